@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* Node names, which any host can set, and lines of files that people edit. */
+#ifndef IBWATCH_TEXT_H
+#define IBWATCH_TEXT_H
+
+#include "util.h"
+
+/* Four times what OpenSM reads from a line of its name map. */
+#define NAME_LIMIT 1024
+
+/*
+ * Makes text safe for JSON and terminals, in place: control codes become
+ * blanks, and if it is not UTF-8, bytes outside ASCII become question marks.
+ */
+char *text_clean(char *text);
+
+/* Cuts white space from both ends, in place. */
+char *text_trim(char *text);
+
+/* Copies the first word of a node's name, which by habit is its host name. */
+void name_host(const char *name, char host[NAME_LIMIT + 1]);
+
+/* Whether a glob matches a whole name or its first word. */
+bool name_matches(const char *glob, const char *name);
+
+/* Parses 0x and up to sixteen hexadecimal digits, and nothing else. */
+bool guid_parse(const char *text, uint64_t *guid);
+
+/* Walks the lines of a text, which it cuts up in place. */
+struct lines {
+	char *rest;
+	unsigned int number;
+};
+
+/* The next line without its ending or byte-order mark, or NULL. */
+char *lines_next(struct lines *lines);
+
+#endif

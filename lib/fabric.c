@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "fabric.h"
+
+#include <stdlib.h>
+
+const char *const kind_names[N_KINDS] = { "unknown", "host", "switch",
+					  "router" };
+const char *const state_names[N_STATES] = { "unreachable", "down", "up" };
+const char *const reason_names[N_REASONS] = { "sound", "expected", "training",
+					      "history", "settings" };
+
+/* clang-format off */
+#define FIELD(name, max) { #name, offsetof(struct port_info, name), max }
+
+const struct info_field info_fields[N_INFO_FIELDS] = {
+	FIELD(lid, UINT16_MAX),
+	FIELD(lmc, 7),
+	FIELD(port_state, 15),
+	FIELD(physical_state, 15),
+	FIELD(width, N_WIDTHS - 1),
+	FIELD(widths_enabled, BIT(N_WIDTHS) - 1),
+	FIELD(widths_supported, BIT(N_WIDTHS) - 1),
+	FIELD(speed, N_SPEEDS - 1),
+	FIELD(speeds_enabled, BIT(N_SPEEDS) - 1),
+	FIELD(speeds_supported, BIT(N_SPEEDS) - 1),
+	FIELD(hoq_life, 31),
+	FIELD(vl_stall_count, 7),
+};
+/* clang-format on */
+
+static unsigned int first_port(const struct node_info *info)
+{
+	return info->kind == SWITCH ? 0 : 1;
+}
+
+struct port *node_port(struct node *node, unsigned int num)
+{
+	if (!node || num < first_port(&node->info) ||
+	    num > node->info.last_port)
+		return NULL;
+	return &node->ports[num - first_port(&node->info)];
+}
+
+struct node *fabric_add(struct fabric *fabric, const struct node_info *info)
+{
+	unsigned int num = first_port(info);
+	struct node *node;
+
+	if (fabric->count == fabric->size) {
+		size_t size = fabric->size ? 2 * fabric->size : 64;
+		void *entries = realloc(fabric->entries,
+					size * sizeof(*fabric->entries));
+
+		if (!entries)
+			return NULL;
+		fabric->entries = entries;
+		fabric->size = size;
+	}
+	node = calloc(1, sizeof(*node) + (info->last_port + 1U - num) *
+						 sizeof(struct port));
+	if (!node)
+		return NULL;
+	node->info = *info;
+	for_each_port(port, node) {
+		port->node = node;
+		port->num = (uint8_t)num++;
+	}
+	fabric->entries[fabric->count++] =
+		(struct fabric_entry){ info->guid, node };
+	return node;
+}
+
+static int by_guid(const void *a, const void *b)
+{
+	const struct fabric_entry *x = a, *y = b;
+
+	return COMPARE(x->guid, y->guid);
+}
+
+void fabric_sort(struct fabric *fabric)
+{
+	if (fabric->sorted < fabric->count)
+		qsort(fabric->entries, fabric->count, sizeof(*fabric->entries),
+		      by_guid);
+	fabric->sorted = fabric->count;
+}
+
+size_t fabric_seek(const struct fabric *fabric, uint64_t guid)
+{
+	size_t low = 0, high = fabric->sorted;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (fabric->entries[middle].guid < guid)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct node *fabric_find(const struct fabric *fabric, uint64_t guid)
+{
+	size_t at = fabric_seek(fabric, guid);
+
+	if (at == fabric->sorted || fabric->entries[at].guid != guid)
+		return NULL;
+	return fabric->entries[at].node;
+}
+
+static void node_free(struct node *node)
+{
+	free(node->name);
+	free(node->description);
+	free(node->json_name);
+	free(node);
+}
+
+void fabric_remove_marked(struct fabric *fabric)
+{
+	size_t kept = 0;
+
+	for_each_node(node, fabric)
+		for_each_port(port, node)
+			if (port->peer && port->peer->node->marked)
+				port->peer = NULL;
+	for (size_t i = 0; i < fabric->count; i++) {
+		if (fabric->entries[i].node->marked)
+			node_free(fabric->entries[i].node);
+		else
+			fabric->entries[kept++] = fabric->entries[i];
+	}
+	fabric->count = fabric->sorted = kept;
+}
+
+void fabric_free(struct fabric *fabric)
+{
+	for_each_node(node, fabric)
+		node_free(node);
+	free(fabric->entries);
+	*fabric = (struct fabric){ 0 };
+}
+
+struct rate port_supported_rate(const struct port *port)
+{
+	const struct port_info *a = &port->info, *b = &port->peer->info;
+
+	return (struct rate){
+		best_of(a->widths_supported & b->widths_supported),
+		best_of(a->speeds_supported & b->speeds_supported),
+	};
+}
+
+bool port_leads(const struct port *a, const struct port *b)
+{
+	const struct node_info *x = &a->node->info, *y = &b->node->info;
+
+	if ((x->kind == SWITCH) != (y->kind == SWITCH))
+		return x->kind == SWITCH;
+	return x->guid != y->guid ? x->guid < y->guid : a->num <= b->num;
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "text.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <jansson.h>
+
+#define BLANKS " \t\r\n\v\f"
+
+static bool is_utf8(const char *text)
+{
+	json_t *string = json_string(text);
+	bool valid = string;
+
+	json_decref(string);
+	return valid;
+}
+
+char *text_clean(char *text)
+{
+	bool ascii = true;
+
+	for (unsigned char *p = (unsigned char *)text; *p; p++) {
+		if (p[0] == 0xc2 && p[1] >= 0x80 && p[1] < 0xa0)
+			p[0] = p[1] = ' '; /* the C1 controls */
+		else if (*p < ' ' || *p == 0x7f)
+			*p = ' ';
+		ascii &= *p < 0x80;
+	}
+	if (!ascii && !is_utf8(text))
+		for (char *p = text; *p; p++)
+			if (*p & 0x80)
+				*p = '?';
+	return text;
+}
+
+char *text_trim(char *text)
+{
+	size_t len;
+
+	text += strspn(text, BLANKS);
+	len = strlen(text);
+	while (len && strchr(BLANKS, text[len - 1]))
+		text[--len] = '\0';
+	return text;
+}
+
+void name_host(const char *name, char host[NAME_LIMIT + 1])
+{
+	size_t len;
+
+	name += strspn(name, " ");
+	len = strcspn(name, " ");
+	if (len > NAME_LIMIT)
+		len = NAME_LIMIT;
+	memcpy(host, name, len);
+	host[len] = '\0';
+}
+
+bool name_matches(const char *glob, const char *name)
+{
+	char host[NAME_LIMIT + 1];
+
+	if (!strcmp(glob, name) || !fnmatch(glob, name, 0))
+		return true;
+	name_host(name, host);
+	return !fnmatch(glob, host, 0);
+}
+
+bool guid_parse(const char *text, uint64_t *guid)
+{
+	size_t digits;
+
+	if (!text || strncasecmp(text, "0x", 2) != 0)
+		return false;
+	digits = strspn(text + 2, "0123456789abcdefABCDEF");
+	if (!digits || digits > 16 || text[2 + digits])
+		return false;
+	*guid = strtoull(text, NULL, 16);
+	return true;
+}
+
+char *lines_next(struct lines *lines)
+{
+	char *line = lines->rest, *end;
+
+	if (!*line)
+		return NULL;
+	if (!strncmp(line, "\xef\xbb\xbf", 3))
+		line += 3;
+	end = line + strcspn(line, "\r\n");
+	lines->rest = end + strspn(end, "\r");
+	if (*lines->rest == '\n')
+		lines->rest++;
+	else if (*end)
+		lines->rest = end + 1;
+	*end = '\0';
+	lines->number++;
+	return line;
+}
