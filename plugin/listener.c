@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "listener.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define DEFAULT_GROUP "ibwatch"
+
+/* The steps below return NULL, or why there will be no socket. */
+
+static const char *expand_path(struct sockaddr_un *address, const char *pattern,
+			       uint64_t sm_guid)
+{
+	struct buf path = { 0 };
+	const char *fault = NULL;
+
+	for (const char *p = pattern; *p; p++) {
+		if (p[0] == '%' && p[1] == 'g') {
+			buf_guid(&path, sm_guid);
+			p++;
+		} else {
+			buf_add(&path, p, 1);
+		}
+	}
+	if (path.failed)
+		fault = strerror(ENOMEM);
+	else if (path.len >= sizeof(address->sun_path))
+		fault = "the path is too long; the limit is 107 bytes";
+	else
+		stpcpy(address->sun_path, buf_text(&path));
+	buf_free(&path);
+	return fault;
+}
+
+static const char *make_directories(struct sockaddr_un address)
+{
+	char *slash = address.sun_path;
+
+	while ((slash = strchr(slash + 1, '/'))) {
+		*slash = '\0';
+		if (!mkdir(address.sun_path, 0755))
+			chmod(address.sun_path, 0755); /* whatever the umask */
+		else if (errno != EEXIST)
+			return strerror(errno);
+		*slash = '/';
+	}
+	return NULL;
+}
+
+static int new_socket(void)
+{
+	return socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+}
+
+/* Removes a socket that nobody listens on, and nothing else. */
+static const char *clear_the_way(const struct sockaddr_un *address)
+{
+	struct stat old;
+	int fd, error;
+
+	if (lstat(address->sun_path, &old))
+		return NULL;
+	if (!S_ISSOCK(old.st_mode))
+		return "it exists and is not a socket";
+	fd = new_socket();
+	if (fd < 0)
+		return strerror(errno);
+	error = connect(fd, (const void *)address, sizeof(*address)) ? errno :
+								       0;
+	close(fd);
+	if (!error || error == EAGAIN)
+		return "another process is listening there; with several "
+		       "OpenSMs on a host, put %g in [socket] path";
+	if (error != ECONNREFUSED)
+		return strerror(error);
+	return unlink(address->sun_path) ? strerror(errno) : NULL;
+}
+
+static void set_group(const char *path, const char *name, struct logger *log)
+{
+	struct group entry, *found = NULL;
+	struct buf space = { 0 };
+	int error = ERANGE;
+
+	/* An entry lists all of its members, so it may be of any size. */
+	while (error == ERANGE && buf_reserve(&space, space.size + 4096))
+		error = getgrnam_r(name ? name : DEFAULT_GROUP, &entry,
+				   space.data, space.size, &found);
+	if (found && lchown(path, (uid_t)-1, found->gr_gid))
+		logger_complain(log,
+				"socket %s: cannot give it to group %s: %s",
+				path, found->gr_name, strerror(errno));
+	else if (!found && name)
+		logger_complain(log, "socket %s: there is no group %s", path,
+				name);
+	buf_free(&space);
+}
+
+static const char *listen_at(struct listener *l,
+			     const struct settings *settings,
+			     struct logger *log)
+{
+	const char *path = l->address.sun_path;
+
+	/* The file takes its first mode from the socket; umask is not ours. */
+	l->fd = new_socket();
+	if (l->fd < 0 || fchmod(l->fd, settings->socket_mode & 0700) ||
+	    bind(l->fd, (const void *)&l->address, sizeof(l->address)))
+		return strerror(errno);
+	set_group(path, settings->socket_group, log);
+	if (chmod(path, settings->socket_mode) || lstat(path, &l->stat) ||
+	    listen(l->fd, SOMAXCONN))
+		return strerror(errno);
+	return NULL;
+}
+
+void listener_open(struct listener *l, const struct settings *settings,
+		   uint64_t sm_guid, struct logger *log)
+{
+	const char *fault;
+
+	*l = (struct listener){ .fd = -1, .address.sun_family = AF_UNIX };
+	fault = expand_path(&l->address, settings->socket_path, sm_guid);
+	if (!fault)
+		fault = make_directories(l->address);
+	if (!fault)
+		fault = clear_the_way(&l->address);
+	if (!fault)
+		fault = listen_at(l, settings, log);
+	if (!fault)
+		return;
+	logger_complain(log, "no socket at %.300s: %s; logging goes on",
+			l->address.sun_path[0] ? l->address.sun_path :
+						 settings->socket_path,
+			fault);
+	listener_close(l);
+}
+
+void listener_close(struct listener *l)
+{
+	struct stat now;
+
+	if (l->fd < 0)
+		return;
+	if (!lstat(l->address.sun_path, &now) && now.st_dev == l->stat.st_dev &&
+	    now.st_ino == l->stat.st_ino)
+		unlink(l->address.sun_path);
+	close(l->fd);
+	l->fd = -1;
+}

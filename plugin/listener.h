@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* The socket's place in the file system. */
+#ifndef IBWATCH_LISTENER_H
+#define IBWATCH_LISTENER_H
+
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include "logger.h"
+
+struct listener {
+	int fd; /* -1 if there is no socket */
+	struct sockaddr_un address;
+	struct stat stat; /* of the file that we made */
+};
+
+/* Follows [socket]. A failure is logged, and leaves the plugin without one. */
+void listener_open(struct listener *listener, const struct settings *settings,
+		   uint64_t sm_guid, struct logger *log);
+void listener_close(struct listener *listener);
+
+#endif

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* The plugin as OpenSM sees it. */
+#include "internals.h"
+
+#include <errno.h>
+#include <syslog.h>
+
+#include "watch.h"
+
+#define CONFIG_OPTION "--ibwatch-config="
+
+#define TRAP_PORT_LEFT 65
+
+/* These pointers lead back into the same struct, so none is followed. */
+static bool layout_matches(const osm_opensm_t *osm)
+{
+	return osm->subn.p_osm == osm && osm->sm.p_subn == &osm->subn &&
+	       osm->sm.p_log == &osm->log && osm->sm.p_lock == &osm->lock;
+}
+
+/* The file that event_plugin_options names, or "". */
+static void find_config(const char *options, char path[PATH_MAX])
+{
+	const char *separators = " \t\r\n\"";
+
+	path[0] = '\0';
+	while (options && *options) {
+		size_t len = strcspn(options, separators);
+		size_t skip = strlen(CONFIG_OPTION);
+
+		if (!strncmp(options, CONFIG_OPTION, skip))
+			snprintf(path, PATH_MAX, "%.*s", (int)(len - skip),
+				 options + skip);
+		options += len + strspn(options + len, separators);
+	}
+}
+
+static void *create(osm_opensm_t *osm)
+{
+	char path[PATH_MAX];
+	struct watch *watch;
+
+	if (!layout_matches(osm)) {
+		/* OpenSM's log is one of the things that we cannot find. */
+		devlog_once(LOG_DAEMON | LOG_ERR,
+			    "not loaded: OpenSM's structures are not laid out "
+			    "as in the headers that ibwatch was built with; "
+			    "rebuild it with --with-opensm set to the headers "
+			    "of this OpenSM");
+		return NULL;
+	}
+	find_config(osm->subn.opt.event_plugin_options, path);
+	watch = watch_create(osm, path[0] ? path : NULL);
+	if (!watch)
+		osm_log(&osm->log, OSM_LOG_ERROR, "ibwatch: not loaded: %s\n",
+			strerror(errno));
+	return watch;
+}
+
+static void destroy(void *watch)
+{
+	watch_destroy(watch);
+}
+
+static void record_reading(struct watch *watch, const osm_epi_port_id_t *id,
+			   enum bank_id bank)
+{
+	struct reading reading;
+
+	if (copy_reading(watch->osm, id, bank, &reading))
+		intake_add_reading(watch->intake, &reading);
+}
+
+static void record_topology(struct watch *watch)
+{
+	struct snapshot *snapshot = copy_topology(watch->osm);
+
+	if (snapshot)
+		intake_add_snapshot(watch->intake, snapshot);
+	else
+		survey_request_topology(watch->survey);
+}
+
+/* A standby whose own link fails has no other way to tell us. */
+static bool port_left_standby(osm_opensm_t *osm, ib_mad_notice_attr_t *notice)
+{
+	return ib_notice_is_generic(notice) &&
+	       cl_ntoh16(notice->g_or_v.generic.trap_num) == TRAP_PORT_LEFT &&
+	       PEEK(osm->subn.sm_state) != IB_SMINFO_STATE_MASTER;
+}
+
+static void report(void *context, osm_epi_event_id_t id, void *event)
+{
+	struct watch *watch = context;
+
+	watch_note_event(watch);
+	switch (id) {
+	case OSM_EVENT_ID_PORT_ERRORS:
+		record_reading(watch, event, ERROR_BANK);
+		break;
+	case OSM_EVENT_ID_PORT_DATA_COUNTERS:
+		record_reading(watch, event, DATA_BANK);
+		break;
+	case OSM_EVENT_ID_SUBNET_UP:
+		record_topology(watch);
+		break;
+	case OSM_EVENT_ID_TRAP:
+		if (port_left_standby(watch->osm, event))
+			survey_request(watch->survey);
+		break;
+	case OSM_EVENT_ID_STATE_CHANGE:
+		survey_request(watch->survey);
+		break;
+	default:
+		break;
+	}
+}
+
+__attribute__((visibility("default"))) osm_event_plugin_t osm_event_plugin = {
+	.osm_version = OSM_VERSION,
+	.create = create,
+	.delete = destroy,
+	.report = report,
+};

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* OpenSM's state and its log. */
+#include "internals.h"
+
+static const char *state_name(unsigned int state)
+{
+	static const char *const names[] = {
+		[IB_SMINFO_STATE_NOTACTIVE] = "inactive",
+		[IB_SMINFO_STATE_DISCOVERING] = "discovering",
+		[IB_SMINFO_STATE_STANDBY] = "standby",
+		[IB_SMINFO_STATE_MASTER] = "master",
+	};
+
+	return state < ARRAY_SIZE(names) ? names[state] : "unknown";
+}
+
+struct sm_status sm_status(const osm_opensm_t *osm)
+{
+	const osm_perfmgr_t *pm = &osm->perfmgr;
+	const osm_subn_opt_t *opt = &osm->subn.opt;
+	unsigned int state = PEEK(osm->subn.sm_state);
+	/* Plugins are created before the performance manager is. */
+	bool exists = PEEK(pm->db);
+
+	return (struct sm_status){
+		.version = osm->osm_version,
+		.state = state_name(state),
+		.guid = cl_ntoh64(PEEK(osm->subn.sm_port_guid)),
+		.master = state == IB_SMINFO_STATE_MASTER,
+		.perfmgr = exists ? PEEK(pm->state) == PERFMGR_STATE_ENABLED :
+				    opt->perfmgr,
+		.ignores_hosts = PEEK(pm->ignore_cas),
+		.logs_errors = PEEK(opt->perfmgr_log_errors),
+		.sweep_time = exists ? PEEK(pm->sweep_time_s) :
+				       opt->perfmgr_sweep_time_s,
+		.querying = PEEK(pm->sweep_state) != PERFMGR_SWEEP_SLEEP,
+		.awaiting = PEEK(pm->outstanding_queries) > 0 ||
+			    PEEK(osm->disp.msg_fifo.count),
+	};
+}
+
+void sm_log(osm_opensm_t *osm, const char *line)
+{
+	/*
+	 * osm_log() overruns its stack at 4,096 bytes, log_prefix included.
+	 * ERROR is the level that it flushes at once.
+	 */
+	osm_log(&osm->log, OSM_LOG_ERROR, "ibwatch: %.3500s\n", line);
+}

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* Copies OpenSM's view of the subnet, under its lock held shared. */
+#include "internals.h"
+
+#include "text.h"
+
+#define MLNX_FDR10 1
+#define DESCRIPTION_LIMIT (IB_NODE_DESCRIPTION_SIZE - 1)
+
+#define for_each_osm_node(n, osm)                                            \
+	for (osm_node_t *n =                                                 \
+		     (osm_node_t *)cl_qmap_head(&(osm)->subn.node_guid_tbl); \
+	     &n->map_item != cl_qmap_end(&(osm)->subn.node_guid_tbl);        \
+	     n = (osm_node_t *)cl_qmap_next(&n->map_item))
+
+static void copy_speeds(struct port_info *info, const osm_physp_t *physp,
+			const ib_port_info_t *owner)
+{
+	const ib_mlnx_ext_port_info_t *mlnx = &physp->ext_port_info;
+	const ib_port_info_t *pi = &physp->port_info;
+	unsigned int base = ib_port_info_get_link_speed_active(pi);
+	unsigned int active = 0, enabled = 0, supported = 0;
+
+	if (owner->capability_mask & IB_PORT_CAP_HAS_EXT_SPEEDS) {
+		active = ib_port_info_get_link_speed_ext_active(pi);
+		enabled = ib_port_info_get_link_speed_ext_enabled(pi);
+		supported = ib_port_info_get_link_speed_ext_sup(pi);
+		if (enabled == IB_LINK_SPEED_EXT_DISABLE)
+			enabled = 0;
+	}
+	info->speed = best_of(speeds_from_wire(
+		base, active,
+		base == IB_LINK_SPEED_ACTIVE_10 &&
+			(mlnx->link_speed_active & MLNX_FDR10)));
+	info->speeds_supported =
+		speeds_from_wire(ib_port_info_get_link_speed_sup(pi), supported,
+				 mlnx->link_speed_supported & MLNX_FDR10);
+	info->speeds_enabled =
+		info->speeds_supported &
+		speeds_from_wire(ib_port_info_get_link_speed_enabled(pi),
+				 enabled,
+				 mlnx->link_speed_enabled & MLNX_FDR10);
+}
+
+/* owner has the addresses and abilities: port 0 on a switch. */
+static void copy_port(struct snapshot_port *port, const osm_physp_t *physp,
+		      const osm_physp_t *owner)
+{
+	const osm_physp_t *remote = physp->p_remote_physp;
+	const ib_port_info_t *pi = &physp->port_info;
+
+	*port = (struct snapshot_port){
+		.num = physp->port_num,
+		.info.guid = cl_ntoh64(owner->port_guid),
+		.info.lid = cl_ntoh16(owner->port_info.base_lid),
+		.info.lmc = ib_port_info_get_lmc(&owner->port_info),
+		.info.port_state = ib_port_info_get_port_state(pi),
+		.info.physical_state = ib_port_info_get_port_phys_state(pi),
+	};
+	/* The rest of a down port's information is left over from before. */
+	if (port->info.port_state <= PORT_DOWN)
+		return;
+	port->info.width = best_of(widths_from_wire(pi->link_width_active));
+	port->info.widths_supported =
+		widths_from_wire(pi->link_width_supported);
+	port->info.widths_enabled = port->info.widths_supported &
+				    widths_from_wire(pi->link_width_enabled);
+	copy_speeds(&port->info, physp, &owner->port_info);
+	port->info.hoq_life = ib_port_info_get_hoq_lifetime(pi);
+	port->info.vl_stall_count = ib_port_info_get_vl_stall_count(pi);
+	if (remote && remote->p_node) {
+		port->peer_guid =
+			cl_ntoh64(remote->p_node->node_info.node_guid);
+		port->peer_num = remote->port_num;
+	}
+}
+
+static size_t copy_ports(struct snapshot_port *ports, osm_node_t *node)
+{
+	bool is_switch = node->node_info.node_type == IB_NODE_TYPE_SWITCH;
+	size_t n = 0;
+
+	for (uint32_t num = !is_switch; num < node->physp_tbl_size; num++) {
+		const osm_physp_t *physp = osm_node_get_physp_ptr(node, num);
+
+		if (physp)
+			copy_port(&ports[n++], physp,
+				  is_switch ? node->physp_table : physp);
+	}
+	return n;
+}
+
+static struct node_info copy_node_info(const osm_node_t *node)
+{
+	const ib_node_info_t *ni = &node->node_info;
+
+	return (struct node_info){
+		.guid = cl_ntoh64(ni->node_guid),
+		.system_guid = cl_ntoh64(ni->sys_guid),
+		.vendor = cl_ntoh32(ib_node_info_get_vendor_id(ni)),
+		.device = cl_ntoh16(ni->device_id),
+		.kind = ni->node_type < N_KINDS ? ni->node_type : 0,
+		.last_port = (uint8_t)(node->physp_tbl_size - 1),
+		.enhanced_port0 = node->sw && ib_switch_info_is_enhanced_port0(
+						      &node->sw->switch_info),
+	};
+}
+
+static const char *copy_text(char **pool, const void *text, size_t limit)
+{
+	size_t len = strnlen(text, limit);
+	char *copy = memcpy(*pool, text, len);
+
+	copy[len] = '\0';
+	*pool += len + 1;
+	return copy;
+}
+
+static bool has_name(const osm_node_t *node)
+{
+	return node->print_desc &&
+	       strcmp(node->print_desc, OSM_NODE_DESC_UNKNOWN) != 0;
+}
+
+/* The caller holds OpenSM's lock. */
+static struct snapshot *copy(osm_opensm_t *osm, bool with_ports)
+{
+	size_t n_nodes = 0, n_ports = 0, text_size = 0;
+	int64_t start = now_ns();
+	struct snapshot_node *to;
+	struct snapshot_port *ports;
+	struct snapshot *snapshot;
+	char *text;
+
+	for_each_osm_node(node, osm) {
+		n_nodes++;
+		n_ports += with_ports ? node->physp_tbl_size : 0;
+		if (has_name(node))
+			text_size += strnlen(node->print_desc, NAME_LIMIT) +
+				     DESCRIPTION_LIMIT + 2;
+	}
+	snapshot = malloc(sizeof(*snapshot) + n_nodes * sizeof(*to) +
+			  n_ports * sizeof(*ports) + text_size);
+	if (!snapshot)
+		return NULL;
+	to = snapshot->nodes;
+	ports = (struct snapshot_port *)(to + n_nodes);
+	text = (char *)(ports + n_ports);
+	for_each_osm_node(node, osm) {
+		*to = (struct snapshot_node){
+			.info = copy_node_info(node),
+			.ports = ports,
+			.n_ports = with_ports ? copy_ports(ports, node) : 0,
+		};
+		if (has_name(node)) {
+			to->name =
+				copy_text(&text, node->print_desc, NAME_LIMIT);
+			to->description = copy_text(&text, &node->node_desc,
+						    DESCRIPTION_LIMIT);
+		}
+		ports += to->n_ports;
+		to++;
+	}
+	snapshot->n_nodes = n_nodes;
+	snapshot->has_ports = with_ports;
+	snapshot->time = start;
+	snapshot->lock_time = now_ns() - start;
+	return snapshot;
+}
+
+struct snapshot *copy_topology(osm_opensm_t *osm)
+{
+	struct snapshot *snapshot;
+
+	cl_plock_acquire(&osm->lock);
+	snapshot = copy(osm, true);
+	cl_plock_release(&osm->lock);
+	return snapshot;
+}
+
+/* A discovery stops at hop 0, and drops all other nodes, if our link is down. */
+static bool is_cut_off(osm_opensm_t *osm)
+{
+	const cl_qmap_t *ports = &osm->subn.port_guid_tbl;
+	const osm_port_t *own =
+		(osm_port_t *)cl_qmap_get(ports, osm->subn.sm_port_guid);
+
+	return cl_qmap_count(&osm->subn.node_guid_tbl) == 1 &&
+	       &own->map_item != cl_qmap_end(ports) &&
+	       osm_physp_get_port_state(own->p_physp) == IB_LINK_DOWN;
+}
+
+static bool discovery_is_over(osm_opensm_t *osm)
+{
+	if (PEEK(osm->stats.qp0_mads_outstanding) ||
+	    cl_is_qmap_empty(&osm->subn.node_guid_tbl) ||
+	    (PEEK(osm->subn.in_sweep_hop_0) && !is_cut_off(osm)))
+		return false;
+	for_each_osm_node(node, osm)
+		if (!node->discovery_count)
+			return false;
+	return true;
+}
+
+struct snapshot *sm_survey(osm_opensm_t *osm, bool need_ports)
+{
+	struct snapshot *snapshot = NULL;
+
+	cl_plock_acquire(&osm->lock);
+	if (osm->subn.sm_state == IB_SMINFO_STATE_MASTER && !need_ports)
+		snapshot = copy(osm, false);
+	else if (discovery_is_over(osm))
+		snapshot = copy(osm, true);
+	cl_plock_release(&osm->lock);
+	return snapshot;
+}

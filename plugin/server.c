@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "server.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define ACCEPTS_PER_TURN 16
+#define ACCEPT_PAUSE (200 * MS)
+
+struct server *server_create(struct watch *w)
+{
+	struct server *server = calloc(1, sizeof(*server));
+
+	if (!server)
+		return NULL;
+	server->watch = w;
+	listener_open(&server->listener, &w->settings, sm_status(w->osm).guid,
+		      &w->log);
+	return server;
+}
+
+void server_destroy(struct server *server)
+{
+	if (!server)
+		return;
+	listener_close(&server->listener);
+	for (size_t i = 0; i < server->n_clients; i++) {
+		client_serve(server->clients[i], 0);
+		client_destroy(server->clients[i]);
+	}
+	free(server);
+}
+
+size_t server_pollfds(struct server *server, struct pollfd fds[SERVER_FDS])
+{
+	fds[0] = (struct pollfd){
+		.fd = now_ns() < server->paused_until ? -1 :
+							server->listener.fd,
+		.events = POLLIN,
+	};
+	for (size_t i = 0; i < server->n_clients; i++) {
+		server->events_dropped += client_catch_up(server->clients[i]);
+		fds[1 + i] = client_pollfd(server->clients[i]);
+	}
+	return 1 + server->n_clients;
+}
+
+static void refuse(struct server *server, int fd)
+{
+	static const char line[] = "{\"type\":\"error\",\"id\":null,"
+				   "\"message\":\"too many clients\"}\n";
+
+	send(fd, line, sizeof(line) - 1, MSG_NOSIGNAL);
+	close(fd);
+	server->clients_refused++;
+}
+
+static void accept_clients(struct server *server)
+{
+	for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+		int fd = accept4(server->listener.fd, NULL, NULL,
+				 SOCK_NONBLOCK | SOCK_CLOEXEC);
+		struct client *client = NULL;
+
+		if (fd < 0) {
+			if (errno != EAGAIN && errno != ECONNABORTED)
+				server->paused_until = now_ns() + ACCEPT_PAUSE;
+			return;
+		}
+		if (server->n_clients < CLIENT_LIMIT)
+			client = client_create(server->watch, fd);
+		if (client)
+			server->clients[server->n_clients++] = client;
+		else
+			refuse(server, fd);
+	}
+}
+
+void server_serve(struct server *server, const struct pollfd fds[SERVER_FDS])
+{
+	bool traffic_wanted = false;
+
+	/* Backwards, so that the last client can fill a gap. */
+	for (size_t i = server->n_clients; i--;) {
+		struct client *client = server->clients[i];
+		short ready = fds[1 + i].revents;
+
+		if (!ready || client_serve(client, ready)) {
+			traffic_wanted |= client_wants(client, TRAFFIC);
+			continue;
+		}
+		client_destroy(client);
+		server->clients[i] = server->clients[--server->n_clients];
+	}
+	server->watch->events.traffic_wanted = traffic_wanted;
+	if (fds[0].revents)
+		accept_clients(server);
+}

@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/*
+ * Read without an INI library, because the keys of [expect] are globs over
+ * switch names, with colons, semicolons and brackets of their own.
+ */
+#include "settings.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "protocol.h"
+#include "text.h"
+
+#define FACILITY_DAEMON 3
+
+const char *const destination_names[4] = { "none", "syslog", "opensm", "both" };
+const char *const check_names[2] = { "enabled", "supported" };
+const char *const facility_names[24] = {
+	[1] = "user", "mail",	       "daemon", "auth",   "syslog",
+	"lpr",	      "news",	       "uucp",	 "cron",   "authpriv",
+	"ftp",	      [16] = "local0", "local1", "local2", "local3",
+	"local4",     "local5",	       "local6", "local7",
+};
+
+/* Each section's reader returns NULL, or what is wrong with the line. */
+#define UNKNOWN_KEY "unknown key"
+
+static bool is(const char *text, const char *word)
+{
+	return !strcasecmp(text, word);
+}
+
+static bool parse_number(const char *text, int base, uint64_t max,
+			 uint64_t *number)
+{
+	char *end;
+	uint64_t value;
+
+	errno = 0;
+	value = strtoull(text, &end, base);
+	if (*text < '0' || *text > '9' || *end || errno || value > max)
+		return false;
+	*number = value;
+	return true;
+}
+
+static const char *choose(int *choice, int found, const char *otherwise)
+{
+	if (found < 0)
+		return otherwise;
+	*choice = found;
+	return NULL;
+}
+
+static const char *read_log(struct settings *s, const char *key,
+			    const char *value)
+{
+	if (is(key, "to"))
+		return choose(&s->to, FIND_WORD(destination_names, value),
+			      "expected syslog, opensm, both or none");
+	if (is(key, "facility"))
+		return choose(&s->facility, FIND_WORD(facility_names, value),
+			      "expected a facility such as daemon or local0");
+	if (!is(key, "max_lines_per_sweep"))
+		return UNKNOWN_KEY;
+	if (!parse_number(value, 10, 1000000, &s->max_lines_per_sweep))
+		return "expected a whole number up to 1000000";
+	return NULL;
+}
+
+static const char *read_threshold(struct settings *s, const char *key,
+				  const char *value)
+{
+	/* The log lines call it XmitWait, as OpenSM's do. */
+	int counter = is(key, "XmitWait") ? XMIT_WAIT : counter_find(key);
+
+	if (counter < 0 || counter >= BANK_SIZE)
+		return "unknown error counter";
+	if (is(value, "off"))
+		s->threshold[counter] = THRESHOLD_OFF;
+	else if (!parse_number(value, 10, INT64_MAX, &s->threshold[counter]))
+		return "expected a whole number or off";
+	return NULL;
+}
+
+static const char *read_links(struct settings *s, const char *key,
+			      const char *value)
+{
+	if (!is(key, "check"))
+		return UNKNOWN_KEY;
+	return choose(&s->check_supported, FIND_WORD(check_names, value),
+		      "expected enabled or supported");
+}
+
+static const char *read_expect(struct settings *s, const char *key,
+			       const char *value)
+{
+	struct expectation rule = { .glob = key };
+
+	if (!is(value, "off") && !rate_parse(value, &rule.rate))
+		return "expected a rate such as 4xEDR, or off";
+	if (strlen(key) > NAME_LIMIT)
+		return "the glob is longer than 1024 bytes";
+	if (s->n_expect == EXPECT_LIMIT)
+		return "more than 1024 rules";
+	s->expect[s->n_expect++] = rule;
+	return NULL;
+}
+
+static const char *read_socket(struct settings *s, const char *key,
+			       const char *value)
+{
+	uint64_t mode;
+
+	if (is(key, "path")) {
+		s->socket_path = value;
+	} else if (is(key, "group")) {
+		s->socket_group = value;
+	} else if (is(key, "mode")) {
+		if (!parse_number(value, 8, 0777, &mode))
+			return "expected an octal mode such as 0660";
+		s->socket_mode = (mode_t)mode;
+	} else {
+		return UNKNOWN_KEY;
+	}
+	return NULL;
+}
+
+static const char *read_unknown(struct settings *s, const char *key,
+				const char *value)
+{
+	return "not in a known section";
+}
+
+typedef const char *read_fn(struct settings *, const char *, const char *);
+
+static read_fn *find_section(const char *name)
+{
+	static const struct {
+		const char *name;
+		read_fn *read;
+	} sections[] = {
+		{ "log", read_log },	   { "thresholds", read_threshold },
+		{ "links", read_links },   { "expect", read_expect },
+		{ "socket", read_socket },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+		if (is(name, sections[i].name))
+			return sections[i].read;
+	return read_unknown;
+}
+
+/* A comment starts a line, or follows a blank outside quotes, or a value. */
+static char *cut_comment(char *line)
+{
+	bool quoted = false, in_value = false;
+
+	for (char *p = line; *p; p++) {
+		bool starts_word = p == line || p[-1] == ' ' || p[-1] == '\t';
+
+		quoted ^= *p == '"';
+		in_value |= *p == '=';
+		if (!quoted && ((*p == '#' && starts_word) ||
+				(*p == ';' && (starts_word || in_value)))) {
+			*p = '\0';
+			break;
+		}
+	}
+	return text_trim(line);
+}
+
+static char *unquote(char *text)
+{
+	size_t len;
+
+	text = text_trim(text);
+	len = strlen(text);
+	if (len < 2 || !strchr("\"'", text[0]) || text[len - 1] != text[0])
+		return text;
+	text[len - 1] = '\0';
+	return text + 1;
+}
+
+static const char *read_line(struct settings *s, char *line, read_fn **section)
+{
+	char *equals = strrchr(line, '='), *key, *value;
+
+	if (!equals && *line == '[') {
+		char *end = strchr(line, ']');
+
+		*section = read_unknown;
+		if (!end || end[1])
+			return "expected [section]";
+		*end = '\0';
+		*section = find_section(text_trim(line + 1));
+		return *section == read_unknown ? "unknown section" : NULL;
+	}
+	if (!equals)
+		return "expected key = value";
+	*equals = '\0';
+	key = unquote(line);
+	value = unquote(equals + 1);
+	return *key && *value ? (*section)(s, key, value) :
+				"expected key = value";
+}
+
+static void set_defaults(struct settings *s)
+{
+	struct buf text = s->text;
+
+	memset(s, 0, sizeof(*s));
+	s->to = TO_SYSLOG;
+	s->facility = FACILITY_DAEMON;
+	s->max_lines_per_sweep = 1000;
+	s->threshold[XMIT_WAIT] = THRESHOLD_OFF;
+	s->socket_path = DEFAULT_SOCKET;
+	s->socket_mode = 0660;
+	s->text = text;
+}
+
+void settings_parse(struct settings *s, complain_fn *complain, void *context)
+{
+	struct lines lines = { .rest = buf_text(&s->text) };
+	read_fn *section = read_unknown;
+	char *line;
+
+	set_defaults(s);
+	if (strlen(lines.rest) != s->text.len) {
+		complain(context, 1, "not plain text; save the file as UTF-8");
+		return;
+	}
+	while ((line = lines_next(&lines))) {
+		char shown[81], cause[200];
+		const char *fault;
+
+		line = cut_comment(line);
+		snprintf(shown, sizeof(shown), "%s", line);
+		fault = *line ? read_line(s, line, &section) : NULL;
+		if (!fault)
+			continue;
+		snprintf(cause, sizeof(cause), "%s: %s", text_clean(shown),
+			 fault);
+		complain(context, lines.number, cause);
+	}
+}
+
+uint16_t settings_find_rule(const struct settings *s, const char *name)
+{
+	uint16_t rule = 0;
+
+	while (rule < s->n_expect && !name_matches(s->expect[rule].glob, name))
+		rule++;
+	return rule;
+}
