@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/plugin \
+	-I$(srcdir)/tools/common -I$(srcdir)/tools/ibwatch \
+	-DSYSCONFDIR='"$(sysconfdir)"' -DPKGDATADIR='"$(pkgdatadir)"' \
+	$(OPENSM_CFLAGS) $(JANSSON_CFLAGS) $(SMARTCOLS_CFLAGS) $(IBMAD_CFLAGS) \
+	$(SQLITE_CFLAGS) $(MICROHTTPD_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden $(WARNINGS)
+
+noinst_LTLIBRARIES = libshared.la libplugin.la libtools.la
+lib_LTLIBRARIES = libibwatch.la
+bin_PROGRAMS = ibwatch
+
+include $(srcdir)/lib/local.am
+include $(srcdir)/plugin/local.am
+include $(srcdir)/tools/local.am
+include $(srcdir)/tests/local.am
+
+dist_doc_DATA = README.md conf/ibwatch.conf conf/opensm.conf
+EXTRA_DIST = COPYING .ci .clang-format .clang-tidy check demo pytest.ini \
+	conf doc scripts tests/fuzz tests/harness tests/system tests/bench
+
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
+
+print-cppflags:
+	@echo $(filter-out -DSYSCONFDIR% -DPKGDATADIR%,$(subst -I$(srcdir),-I$(abs_srcdir),$(AM_CPPFLAGS)))

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* Failure, memory and files, for both programs. */
+#ifndef IBWATCH_BASE_H
+#define IBWATCH_BASE_H
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "buf.h"
+
+/* The exit statuses of monitoring plugins. */
+enum { EXIT_FINE, EXIT_WARNING, EXIT_CRITICAL, EXIT_UNKNOWN };
+
+/* Why something failed, in words for the user. */
+struct fault {
+	char text[1024];
+};
+
+/* Sets the text and returns false. */
+bool fail(struct fault *fault, const char *format, ...) PRINTF(2, 3);
+
+/* A line on standard error. die() then exits with EXIT_UNKNOWN. */
+void note(const char *format, ...) PRINTF(1, 2);
+_Noreturn void die(const char *format, ...) PRINTF(1, 2);
+
+/* Outside the subnet manager, running out of memory ends the program. */
+void *must(void *allocated) __attribute__((returns_nonnull));
+char *format(const char *format, ...) PRINTF(1, 2);
+
+/* Makes room for element n of an array that grows by one at a time. */
+void *grow(void *array, size_t n, size_t size);
+
+/* Adds a zeroed element to an array, and gives its address. */
+#define APPEND(array, n) \
+	((array) = grow((array), (n), sizeof(*(array))), &(array)[(n)++])
+
+/* qsort() for arrays that may be empty, and so NULL. */
+#define SORT(array, n, compare) \
+	((n) ? qsort((array), (n), sizeof(*(array)), (compare)) : (void)0)
+
+/* Reads a text file, or standard input for "-". */
+bool read_text_file(const char *path, size_t limit, struct buf *text,
+		    struct fault *fault);
+
+/* A file that appears whole or not at all. Standard output for NULL or "-". */
+struct output {
+	FILE *file;
+	char *path, *temporary;
+};
+
+bool output_open(struct output *out, const char *path, struct fault *fault);
+/* Puts the file in place if `keep`, and says whether that worked. */
+bool output_close(struct output *out, bool keep, struct fault *fault);
+
+#endif

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* The nodes that a user names: by GUID, name, glob or host list. */
+#ifndef IBWATCH_SELECTION_H
+#define IBWATCH_SELECTION_H
+
+#include "fields.h"
+#include "hostlist.h"
+
+struct selection {
+	char *const *words;
+	size_t n_words;
+	struct hostlist patterns;
+	size_t *ends; /* of each word's patterns */
+};
+
+/* Whatever it returns, the selection must be freed. */
+bool selection_parse(struct selection *selection, char *const *words, size_t n,
+		     struct fault *fault);
+void selection_free(struct selection *selection);
+
+/* Adds filters to a request, unless they would pass the plugin's limits. */
+void selection_filter(const struct selection *selection, json_t *request);
+
+/* Marks the nodes that are named, or all. Fails if a name matches nothing. */
+bool selection_mark(const struct selection *selection, struct fabric *fabric,
+		    struct fault *fault);
+
+#endif

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* Where records come from: the plugin's socket, or a dump of it. */
+#ifndef IBWATCH_SOURCE_H
+#define IBWATCH_SOURCE_H
+
+#include "fields.h"
+
+#define DUMP_VERSION 1
+
+struct source {
+	const char *path;
+	int fd; /* -1 for a dump */
+	struct buf text; /* the dump, or what the socket has sent */
+	size_t taken;
+	json_t *hello;
+	struct fault fault;
+	/* If set, replayed events are only parsed when it likes their text. */
+	bool (*sieve)(const char *line, void *context);
+};
+
+/* Whatever these return, the source must be closed. */
+bool source_connect(struct source *source, const char *path);
+bool source_open_dump(struct source *source, const char *path);
+void source_close(struct source *source);
+
+/* The record is only lent. */
+typedef void record_fn(json_t *record, void *context);
+
+/*
+ * Sends a request, which it frees, and passes on the records of the reply; for
+ * `subscribe`, the replayed events. A dump ignores filters, so callers must be
+ * ready for more than they asked for.
+ */
+bool source_ask(struct source *source, json_t *request, record_fn *take,
+		void *context);
+
+/* The `status` record, or NULL. */
+json_t *source_status(struct source *source);
+/* The whole backlog. A `gap` comes first if it no longer reaches the start. */
+bool source_backlog(struct source *source, record_fn *take, void *context);
+
+/*
+ * The next record from the socket. NULL with an empty fault means that none
+ * came in time; a timeout of -1 waits for ever.
+ */
+json_t *source_next(struct source *source, int timeout_ms);
+
+#endif

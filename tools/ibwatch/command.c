@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "command.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "protocol.h"
+
+char *option_next(const struct call *call, const char *name, size_t *at)
+{
+	while (*at < call->n_options)
+		if (!strcmp(call->options[(*at)++].name, name))
+			return call->options[*at - 1].value;
+	return NULL;
+}
+
+const char *option(const struct call *call, const char *name)
+{
+	const char *value, *last = NULL;
+	size_t at = 0;
+
+	while ((value = option_next(call, name, &at)))
+		last = value;
+	return last;
+}
+
+uint64_t whole_number(const char *what, const char *text, uint64_t max)
+{
+	char *end;
+	uint64_t number;
+
+	errno = 0;
+	number = strtoull(text, &end, 10);
+	if (*text < '0' || *text > '9' || *end || errno || number > max)
+		die("%s must be a whole number up to %" PRIu64 ", not \"%s\"",
+		    what, max, text);
+	return number;
+}
+
+bool try_source(struct call *call)
+{
+	const char *path = option(call, "socket");
+
+	if (option(call, "from"))
+		return source_open_dump(&call->source, option(call, "from"));
+	if (!path)
+		path = getenv("IBWATCH_SOCKET");
+	return source_connect(&call->source,
+			      path && *path ? path : DEFAULT_SOCKET);
+}
+
+struct source *need_source(struct call *call)
+{
+	if (!call->source.path && !try_source(call))
+		die("%s", call->source.fault.text);
+	return &call->source;
+}
+
+struct view *need_view(struct call *call, const struct query *query)
+{
+	view_free(&call->view);
+	if (!view_load(&call->view, need_source(call), query))
+		die("%s", call->source.fault.text);
+	return &call->view;
+}
+
+int listing_status(const struct call *call,
+		   bool (*check)(const json_t *status, struct fault *why))
+{
+	struct fault why;
+
+	if (check(call->view.status, &why))
+		return EXIT_FINE;
+	note("%s", why.text);
+	return EXIT_UNKNOWN;
+}
+
+const char *paint(enum colour colour)
+{
+	static const char *const codes[] = { "\033[0m", "\033[1m", "\033[1;31m",
+					     "\033[33m", "\033[32m" };
+	static int wanted = -1;
+
+	if (wanted < 0) {
+		const char *refusal = getenv("NO_COLOR"),
+			   *term = getenv("TERM");
+
+		wanted = isatty(STDOUT_FILENO) && !(refusal && *refusal) &&
+			 !(term && !strcmp(term, "dumb"));
+	}
+	return wanted ? codes[colour] : "";
+}

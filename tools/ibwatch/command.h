@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* What a command is, and what it is given. */
+#ifndef IBWATCH_COMMAND_H
+#define IBWATCH_COMMAND_H
+
+#include "view.h"
+#include "words.h"
+
+#define OPTIONS_LIMIT 8 /* of one command */
+
+struct option_spec {
+	const char *name;
+	char letter;
+	const char *argument; /* its name in the help, or NULL for none */
+	const char *help;
+};
+
+struct call {
+	const struct command *command;
+	char **operands;
+	size_t n_operands;
+	struct given {
+		const char *name;
+		char *value;
+	} * options;
+	size_t n_options;
+	bool json;
+	struct source source;
+	struct view view;
+};
+
+struct command {
+	const char *name, *operands, *answers, *example;
+	size_t min_operands, max_operands;
+	struct option_spec options[OPTIONS_LIMIT];
+	int (*run)(struct call *call); /* returns the exit status */
+};
+
+#define ANY_NUMBER SIZE_MAX
+
+extern const struct command status_command, events_command, errors_command,
+	links_command, topology_command, diff_command, port_command,
+	top_command, group_command, metrics_command, diagnose_command,
+	dump_command;
+
+/* An option's last value, "" if it takes none, or NULL if it was not given. */
+const char *option(const struct call *call, const char *name);
+/* Walks all values of an option. *at starts at 0. */
+char *option_next(const struct call *call, const char *name, size_t *at);
+/* Dies unless the text is a whole number up to max. */
+uint64_t whole_number(const char *what, const char *text, uint64_t max);
+
+/* Opens call->source. */
+bool try_source(struct call *call);
+/* These two die if they fail. */
+struct source *need_source(struct call *call);
+struct view *need_view(struct call *call, const struct query *query);
+
+/* The exit status of a listing: says so if `check` finds the data not current. */
+int listing_status(const struct call *call,
+		   bool (*check)(const json_t *status, struct fault *why));
+
+enum colour { PLAIN, BOLD, RED, YELLOW, GREEN };
+
+/* The escape code that starts a colour; "" if colour is not wanted. */
+const char *paint(enum colour colour);
+
+#endif

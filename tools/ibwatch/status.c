@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include <inttypes.h>
+
+#include "command.h"
+#include "health.h"
+#include "protocol.h"
+
+#define PORTS_TO_NAME 10
+
+PRINTF(2, 3) static void row(const char *label, const char *format, ...)
+{
+	char text[4096];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	printf("%-16s%s\n", label, text_clean(text));
+}
+
+static void print_system(const json_t *s)
+{
+	row("Host", "%s, kernel %s", get_text(s, "host"),
+	    get_text(s, "kernel"));
+	row("Subnet manager", "%s, %s, on port %s",
+	    get_text(s, "opensm_version"), get_text(s, "sm_state"),
+	    get_text(s, "sm_guid"));
+	row("Plugin", "ibwatch %s, run %s, up %s, clients %" PRIu64,
+	    get_text(s, "version"), get_text(s, "run"),
+	    duration_text(get_real(s, "uptime")).s, get_count(s, "clients"));
+	if (get_count(s, "sweeps"))
+		row("Sweeps",
+		    "%" PRIu64 ", every %s; the last read %" PRIu64
+		    " ports in %.2f s, %s ago",
+		    get_count(s, "sweeps"),
+		    duration_text(get_real(s, "sweep_time")).s,
+		    get_count(s, "ports_read"), get_real(s, "sweep_duration"),
+		    duration_text(get_real(s, "sweep_age")).s);
+	else
+		row("Sweeps", "none yet");
+	row("Nodes", "%" PRIu64 " in sight, %" PRIu64 " absent",
+	    get_count(s, "nodes"), get_count(s, "nodes_absent"));
+	row("Ports",
+	    "%" PRIu64 " up, %" PRIu64 " down, %" PRIu64 " unreachable",
+	    get_count(s, "ports_up"), get_count(s, "ports_down"),
+	    get_count(s, "ports_unreachable"));
+	row("Degraded links", "%" PRIu64, get_count(s, "links_degraded"));
+	if (get_count(s, "log_lines_waiting"))
+		row("Log", "%" PRIu64 " lines are waiting for /dev/log",
+		    get_count(s, "log_lines_waiting"));
+}
+
+static void print_section(const char *section, json_t *settings)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(json_object_get(settings, section), key, value) {
+		if (json_is_string(value))
+			row("", "[%s] %s = %s", section, key,
+			    json_string_value(value));
+		else
+			row("", "[%s] %s = %.15g", section, key,
+			    json_number_value(value));
+	}
+}
+
+static void print_settings(json_t *s)
+{
+	const json_t *rules = json_object_get(s, "expect");
+
+	row("Settings", "%s%s", get_text(s, "file"),
+	    get_bool(s, "file_read") ? "" :
+				       " is not there; the defaults apply");
+	row("", "[log] to = %s, facility = %s, max_lines_per_sweep = %" PRIu64,
+	    get_text(s, "to"), get_text(s, "facility"),
+	    get_count(s, "max_lines_per_sweep"));
+	print_section("thresholds", s);
+	row("", "[links] check = %s", get_text(s, "check"));
+	for (size_t i = 0; i < json_array_size(rules); i++)
+		row("", "[expect] %s = %s",
+		    get_text(json_array_get(rules, i), "glob"),
+		    get_text(json_array_get(rules, i), "rate"));
+	print_section("diagnose", s);
+	row("", "[socket] path = %s, mode = %s", get_text(s, "socket"),
+	    get_text(s, "mode"));
+}
+
+static void print_blind_spots(const json_t *spots, const json_t *unread)
+{
+	size_t n = json_array_size(unread);
+
+	putchar('\n');
+	if (!json_array_size(spots))
+		printf("%sMonitoring is working.%s\n", paint(GREEN),
+		       paint(PLAIN));
+	for (size_t i = 0; i < json_array_size(spots); i++) {
+		const json_t *spot = json_array_get(spots, i);
+
+		fputs(paint(YELLOW), stdout);
+		row("Blind spot", "%s", get_text(spot, "summary"));
+		fputs(paint(PLAIN), stdout);
+		row("  remedy", "%s", get_text(spot, "action"));
+	}
+	for (size_t i = 0; i < n && i < PORTS_TO_NAME; i++) {
+		const json_t *port = json_array_get(unread, i);
+
+		row(i ? "" : "Unread ports", "%s",
+		    end_text(get_text(port, "name"),
+			     (unsigned int)get_count(port, "num"))
+			    .s);
+	}
+	if (n > PORTS_TO_NAME)
+		row("", "and %zu more; --json has them all", n - PORTS_TO_NAME);
+}
+
+static int run(struct call *call)
+{
+	struct view *view = need_view(
+		call, &(struct query){ .only = "unread", .counters = "none" });
+	json_t *spots = blind_spots(view->status), *unread = json_array();
+
+	for_each_chosen_port(port, view) {
+		if (port->missed >= MISSES_TO_REPORT)
+			json_array_append_new(unread, port_json(port));
+	}
+	json_object_set_new(view->status, "blind_spots", spots);
+	json_object_set_new(view->status, "unread_ports", unread);
+	if (call->json) {
+		emit(json_incref(view->status));
+	} else {
+		print_system(view->status);
+		print_settings(json_object_get(view->status, "settings"));
+		print_blind_spots(spots, unread);
+	}
+	if (is_stale(view->status))
+		return EXIT_UNKNOWN;
+	return json_array_size(spots) ? EXIT_WARNING : EXIT_FINE;
+}
+
+const struct command status_command = {
+	.name = "status",
+	.operands = "",
+	.answers = "Is monitoring working? If not, why, and what to change",
+	.example = "status",
+	.run = run,
+};
