@@ -1,0 +1,68 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+# What ./demo and ./check share. Both run from the top of the source.
+
+BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libtool pkg-config
+	libopensm-dev libjansson-dev libsmartcols-dev libibmad-dev libibumad-dev
+	libsqlite3-dev libmicrohttpd-dev)
+SIMULATOR_PACKAGES=(ibsim-utils libumad2sim0 infiniband-diags libwrap0 python3)
+
+export PATH=$PATH:/usr/sbin:/sbin:$PWD/build/unpacked/usr/sbin:$PWD/build/unpacked/usr/bin
+export PYTHONPATH=$PWD/tests PYTHONDONTWRITEBYTECODE=1
+
+apt_get() {
+	local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+
+	[ "$(id -u)" = 0 ] || apt=(sudo "${apt[@]}")
+	if [ -z "${apt_updated:-}" ]; then
+		# One broken source among many is no reason to stop.
+		"${apt[@]}" update || true
+		apt_updated=yes
+	fi
+	"${apt[@]}" "$@"
+}
+
+install_packages() {
+	local package missing=()
+
+	for package in "${BUILD_PACKAGES[@]}" "${SIMULATOR_PACKAGES[@]}" "$@"; do
+		dpkg-query -Wf '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+			missing+=("$package")
+	done
+	if [ ${#missing[@]} -gt 0 ]; then
+		echo "Installing ${missing[*]}"
+		apt_get install -y --no-install-recommends "${missing[@]}" >/dev/null
+	fi
+}
+
+# Usage: unpack_daemon PROGRAM PACKAGE...
+# Installing a daemon's package would enable and start its service, and opensm
+# would take over whatever fabric this machine is on. So it is only unpacked.
+unpack_daemon() {
+	local program=$1 deb
+	shift
+
+	command -v "$program" >/dev/null && return
+	echo "Unpacking $* in build/unpacked"
+	mkdir -p build/unpacked
+	apt_get check
+	(cd build/unpacked && apt-get -qq download "$@" 2>&1 | sed /unsandboxed/d)
+	for deb in build/unpacked/*.deb; do
+		dpkg-deb -x "$deb" build/unpacked
+		rm "$deb"
+	done
+}
+
+# Usage: build DIRECTORY [CONFIGURE_OPTION...]
+build() {
+	local top=$PWD directory=$1
+	shift
+
+	[ -x configure ] || autoreconf -fi 2>&1 | sed '/^libtoolize\|installing/d'
+	mkdir -p "$directory"
+	if [ "$(cat "$directory/options" 2>/dev/null)" != "configure $*" ]; then
+		(cd "$directory" && "$top/configure" -q "$@" && make -s clean >/dev/null)
+		echo "configure $*" >"$directory/options"
+	fi
+	make -s -C "$directory" -j "$(nproc)" >/dev/null
+}

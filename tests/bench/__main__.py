@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""Speed and cost on the simulator, each as a ratio within this run."""
+import argparse
+from pathlib import Path
+
+from harness import topology
+
+from . import plugin, tools
+from .report import Report
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("fabric", nargs="?", type=Path,
+                        help="an ibnetdiscover file; or else a fat tree")
+    parser.add_argument("--only", choices=["plugin", "tools"])
+    parser.add_argument("--sweeps", type=int, default=15)
+    args = parser.parse_args()
+    fabric = args.fabric or topology.fat_tree(120, 16, 32)
+    report = Report()
+    if args.only != "tools":
+        plugin.measure(fabric, args.sweeps, report)
+    if args.only != "plugin":
+        tools.measure(fabric, report)
+
+
+main()

@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""The story that ./demo tells, and the shell of ./demo --shell."""
+import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
+
+from . import topology
+from .lab import Lab
+from .opensm import OpenSM
+from .process import BUILD
+
+# The simulator discards management packets whenever a cable changes.
+SETTINGS = """
+[log]
+to = opensm
+[thresholds]
+PortXmitDiscards = off
+PortRcvSwitchRelayErrors = off
+"""
+
+
+def heading(text: str) -> None:
+    bold = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    print(f"\n\033[1m{text}\033[0m" if bold else f"\n== {text}", flush=True)
+
+
+class Story:
+    def __init__(self, sm: OpenSM) -> None:
+        self.sm = sm
+        self.lines_shown = 0
+
+    def show(self, text: str) -> None:
+        heading(text)
+        self.sm.rediscover()
+        self.sm.sweep()
+        events = [e for e in self.sm.client.take() if e["type"] == "link"
+                  or "SymbolErrorCounter" in e.get("delta", {})]
+        lines = self.sm.own_log()[self.lines_shown:]
+        self.lines_shown += len(lines)
+        for line, event in zip(lines, events):
+            print("log:    ibwatch:", line)
+            print("socket:", json.dumps(event, separators=(",", ":")))
+
+    def run(self, command: str) -> None:
+        heading(f"$ ibwatch {command}")
+        result = self.sm.ibwatch(*shlex.split(command), cwd=self.sm.directory)
+        print(result.stdout + result.stderr, end="")
+
+
+def tell(lab: Lab, t: topology.Topology) -> None:
+    sim = lab.sim
+    sm = lab.opensm(settings=SETTINGS, syslog=False,
+                    perfmgr_sweep_time_s=60).start()
+    story = Story(sm)
+    (sm.directory / "plan.txt").write_text(sm.ibwatch("topology").stdout)
+    story.run("status")
+
+    sim.set(t.leaf1[2], SymbolErrorCounter=4200)
+    story.show("The cable of cn002 takes errors")
+
+    sim.unlink(t.core1[4])
+    sim.link(t.core1[4], t.leaf2[10])
+    story.show("One of leaf1's uplinks is moved to leaf2")
+
+    sim.enable(t.leaf2[1], "width", 1)
+    sim.unlink(t.cn004)
+    sm.rediscover()
+    sim.relink(t.cn004)
+    story.show("The link of cn004 comes back narrow")
+
+    sim.unlink(t.core1[6])
+    story.show("An uplink of leaf2 is pulled")
+
+    for command in ("errors cn002 leaf1", "links --degraded", "diff plan.txt"):
+        story.run(command)
+
+
+def shell(lab: Lab, t: topology.Topology) -> None:
+    sm = lab.opensm(settings=SETTINGS, syslog=False,
+                    perfmgr_sweep_time_s=2).start()
+    sm.client.ask("subscribe", types=[])
+    rc = lab.directory / "bashrc"
+    rc.write_text("PS1='ibwatch demo$ '\n"
+                  f"sim() {{ echo \"$*\" >&{lab.sim.process.stdin.fileno()}; }}\n")
+    leaf, host = f'"{t.leaf1.id}"', f'"{t.cn003.id}"'
+    print(f"""
+The fabric is running, with a sweep every 2 s. "exit" stops it. Try:
+
+  sim 'PerformanceSet {leaf}[2] PortCounters.SymbolErrorCounter=5000'
+  sim 'Unlink {host}'      # pull the cable of cn003
+  sim 'ReLink {host}'      # and put it back
+  ibwatch events     ibwatch errors     ibwatch links     ibwatch --help
+  grep ibwatch: $LOG
+""", flush=True)
+    signal.signal(signal.SIGINT, lambda *_: None)
+    subprocess.run(
+        ["bash", "--rcfile", rc, "-i"], cwd=lab.directory,
+        pass_fds=[lab.sim.process.stdin.fileno()],
+        env=dict(os.environ, IBWATCH_SOCKET=str(sm.socket), LOG=str(sm.log),
+                 PATH=f"{BUILD}:{os.environ['PATH']}"))
+
+
+def main() -> None:
+    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+        signal.signal(number, lambda n, _: sys.exit(128 + n))
+    t = topology.small()
+    t.cable(t.core1[7], t.leaf2[10], "4xHDR")
+    print("Starting OpenSM on a simulated fabric of 3 switches and 8 hosts")
+    with Lab(t) as lab:
+        lab.sim.unlink(t.core1[7])
+        (shell if sys.argv[1:] == ["--shell"] else tell)(lab, t)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except BrokenPipeError:
+        os._exit(141)

@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""A scratch directory with a simulator and its subnet managers."""
+import contextlib
+import tempfile
+from pathlib import Path
+from typing import Any, Optional, Union
+
+from .opensm import OpenSM
+from .simulator import Simulator
+from .topology import Node, Topology
+
+
+class Lab(contextlib.ExitStack):
+    """Leaving the `with` block stops and removes everything."""
+
+    def __init__(self, fabric: Union[Topology, Path]) -> None:
+        super().__init__()
+        # Not under $TMPDIR: a socket's path has room for only 107 bytes.
+        self.directory = Path(self.enter_context(
+            tempfile.TemporaryDirectory(prefix="ibwatch-", dir="/tmp")))
+        self.fabric = fabric
+        self.sim = Simulator(self.directory, fabric)
+        self.callback(self.sim.close)
+        self.managers = 0
+
+    def opensm(self, host: Optional[Node] = None, **options: Any) -> OpenSM:
+        """An OpenSM that is yet to be started, by default on admin1."""
+        self.managers += 1
+        sm = OpenSM(self.sim, self.directory / f"sm{self.managers}",
+                    host or getattr(self.fabric, "admin1", None), **options)
+        self.callback(sm.close)
+        return sm

@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""Where the programs are, and children that never outlive us."""
+import ctypes
+import glob
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+from typing import Any, Callable, TypeVar
+
+T = TypeVar("T")
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("IBWATCH_BUILD", SOURCE / "build")).resolve()
+PATIENCE = float(os.environ.get("IBWATCH_PATIENCE", 60))
+PR_SET_PDEATHSIG = 1
+LIBC = ctypes.CDLL(None)
+
+os.environ["PATH"] += f":/usr/sbin:/sbin:{SOURCE}/build/unpacked/usr/sbin"
+os.environ["PATH"] += f":{SOURCE}/build/unpacked/usr/bin"
+os.environ["IBWATCH_GROUPS"] = str(SOURCE / "conf/groups")
+
+
+def simulator_library() -> str:
+    """Without this library OpenSM would manage the machine's real fabric."""
+    for pattern in ("/usr/lib*/umad2sim", "/usr/lib/*/umad2sim"):
+        for path in glob.glob(pattern + "/libumad2sim.so"):
+            # The loader merely warns of a library that it cannot preload.
+            probe = subprocess.run(["cat", "/proc/self/maps"], text=True,
+                                   env={"LD_PRELOAD": path},
+                                   capture_output=True)
+            if "libumad2sim" in probe.stdout:
+                return path
+    raise SystemExit("libumad2sim.so is missing, so OpenSM will not be "
+                     "started: install the package libumad2sim0")
+
+
+def wait_for(condition: Callable[[], T], what: str = "",
+             patience: float = PATIENCE) -> T:
+    """Returns the condition's first true value."""
+    deadline = time.monotonic() + patience
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {patience} s for {what or condition}")
+        time.sleep(0.005)
+    return value
+
+
+def spawn(command: list, **options: Any) -> subprocess.Popen:
+    """Starts a child that dies with us, and that Ctrl-C leaves to us."""
+    return subprocess.Popen(
+        [str(word) for word in command], start_new_session=True,
+        preexec_fn=lambda: LIBC.prctl(PR_SET_PDEATHSIG, signal.SIGKILL),
+        **options)
+
+
+def stop(child: subprocess.Popen, how: int = signal.SIGTERM) -> int:
+    child.send_signal(how)
+    try:
+        return child.wait(PATIENCE)
+    finally:
+        child.kill()
+        child.wait()

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* The delta rule against a model of a port, of OpenSM and of other tools. */
+#include "meter.h"
+
+#include <string.h>
+
+#include "unit.h"
+
+struct model {
+	uint64_t hardware[BANK_SIZE];
+	uint64_t since_reading[BANK_SIZE]; /* errors that really happened */
+	uint64_t at_reading[BANK_SIZE]; /* as OpenSM left the counters */
+	bool reset; /* by another tool, since the reading */
+};
+
+static uint64_t limit_of(int c)
+{
+	static const uint64_t by_bits[] = {
+		[4] = 10, [8] = 192, [16] = 49152, [32] = 3221225472
+	};
+
+	return by_bits[counters[c].bits];
+}
+
+static void take_errors(struct model *m)
+{
+	int c = (int)below(BANK_SIZE);
+	uint64_t max = (1ULL << counters[c].bits) - 1;
+	uint64_t n = below(below(8) ? 4 : max + max / 4);
+
+	m->since_reading[c] += n;
+	m->hardware[c] = m->hardware[c] + n > max ? max : m->hardware[c] + n;
+}
+
+static bool read_port(struct model *m, struct meter *meter)
+{
+	struct reading reading = { .counters = ERROR_BANK_COUNTERS };
+	bool clear = false;
+
+	memcpy(reading.value, m->hardware, sizeof(m->hardware));
+	for (int c = 0; c < BANK_SIZE; c++)
+		clear |= m->hardware[c] >= limit_of(c);
+	if (clear)
+		memset(m->hardware, 0, sizeof(m->hardware));
+	return meter_update(meter, &reading);
+}
+
+static void check_reading(struct model *m, struct meter *meter)
+{
+	bool fell = false;
+
+	for (int c = 0; c < BANK_SIZE; c++)
+		fell |= m->hardware[c] < m->at_reading[c];
+	assert_true(read_port(m, meter));
+	assert_int_equal(!!(meter->bank[0].flags & BIT(FLAG_CLEARED)), fell);
+	for (int c = 0; c < BANK_SIZE; c++) {
+		if (m->reset || (meter->saturated & BIT(c)))
+			assert_in_range(meter->last[c], 0, m->since_reading[c]);
+		else
+			assert_int_equal(meter->last[c], m->since_reading[c]);
+	}
+}
+
+static void never_too_much_and_exact_unless_hidden(void **state)
+{
+	struct meter meter = { 0 };
+	struct model m = { .hardware = { 77, 3 } };
+
+	seed_random();
+	assert_false(read_port(&m, &meter));
+	for (int sweep = 0; sweep < 200000; sweep++) {
+		memcpy(m.at_reading, m.hardware, sizeof(m.hardware));
+		memset(m.since_reading, 0, sizeof(m.since_reading));
+		m.reset = false;
+		for (uint64_t n = below(6); n; n--) {
+			take_errors(&m);
+			if (below(20))
+				continue;
+			m.reset = true;
+			if (below(2))
+				m.hardware[below(BANK_SIZE)] = 0;
+			else
+				memset(m.hardware, 0, sizeof(m.hardware));
+		}
+		check_reading(&m, &meter);
+	}
+}
+
+static void amounts_stay_below_two_to_the_63(void **state)
+{
+	struct reading r = { .counters = DATA_BANK_COUNTERS,
+			     .bank = DATA_BANK };
+	struct meter meter = { 0 };
+
+	meter_update(&meter, &r);
+	for (int i = 1; i <= 2; i++) {
+		r.value[0] = (uint64_t)i << 62;
+		meter_update(&meter, &r);
+		assert_int_equal(meter.total[XMIT_BYTES], INT64_MAX);
+	}
+}
+
+static void a_change_of_counter_width_starts_a_new_baseline(void **state)
+{
+	struct reading r = { .counters = DATA_BANK_COUNTERS,
+			     .bank = DATA_BANK,
+			     .narrow = true };
+	struct meter meter = { 0 };
+
+	meter_update(&meter, &r);
+	r.narrow = false;
+	r.value[0] = 1ULL << 40;
+	assert_false(meter_update(&meter, &r));
+	assert_int_equal(meter.total[XMIT_BYTES], 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(never_too_much_and_exact_unless_hidden),
+		cmocka_unit_test(amounts_stay_below_two_to_the_63),
+		cmocka_unit_test(
+			a_change_of_counter_width_starts_a_new_baseline),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "settings.h"
+
+#include "unit.h"
+
+static struct settings s;
+static struct buf complaints;
+
+static void complain(void *context, unsigned int line, const char *cause)
+{
+	buf_printf(&complaints, "%u: %s\n", line, cause);
+}
+
+static const char *parse(const char *text)
+{
+	buf_clear(&complaints);
+	buf_clear(&s.text);
+	buf_str(&s.text, text);
+	settings_parse(&s, complain, NULL);
+	return buf_text(&complaints);
+}
+
+static void as_windows_saves_and_people_type_it(void **state)
+{
+	assert_string_equal(parse("\xef\xbb\xbf[ LOG ] # where\r\n"
+				  "   To=BOTH;all\r\n\r\n"
+				  "\tFacility\t=\t\"Local3\"  \r\n"
+				  "[Thresholds]\r  vl15dropped = OFF\r"
+				  "[expect]\nCn* = 4X edr"),
+			    "");
+	assert_int_equal(s.to, TO_SYSLOG | TO_OPENSM);
+	assert_int_equal(s.facility, 19);
+	assert_int_equal(s.threshold[VL15_DROPPED], THRESHOLD_OFF);
+	assert_string_equal(s.expect[0].glob, "Cn*");
+	assert_int_equal(s.expect[0].rate.speed, SPEED_EDR);
+}
+
+static void globs_keep_their_punctuation(void **state)
+{
+	assert_string_equal(parse("[expect]\n"
+				  "MF0;sw1:MQM8700/U1 = 4xHDR ; the core\n"
+				  "[ab]*#2 = off\n"
+				  "\"rack #3*\" = 2xHDR\n"),
+			    "");
+	assert_int_equal(settings_find_rule(&s, "MF0;sw1:MQM8700/U1"), 0);
+	assert_int_equal(settings_find_rule(&s, "b7#2 mlx5_0"), 1);
+	assert_int_equal(settings_find_rule(&s, "rack #3 top"), 2);
+	assert_int_equal(settings_find_rule(&s, "MF0;sw2:MQM8700/U1"), 3);
+}
+
+static void a_wrong_line_is_named_and_the_rest_apply(void **state)
+{
+	assert_string_equal(
+		parse("to = none\n[log]\nto = pager\nmax_lines_per_sweep = -1\n"
+		      "colour = red\nfacility = user\nnonsense\n[lgo]\n"
+		      "to = none\n[socket]\nmode = 0990\n"),
+		"1: to = none: not in a known section\n"
+		"3: to = pager: expected syslog, opensm, both or none\n"
+		"4: max_lines_per_sweep = -1: expected a whole number up to 1000000\n"
+		"5: colour = red: unknown key\n"
+		"7: nonsense: expected key = value\n"
+		"8: [lgo]: unknown section\n"
+		"9: to = none: not in a known section\n"
+		"11: mode = 0990: expected an octal mode such as 0660\n");
+	assert_int_equal(s.to, TO_SYSLOG);
+	assert_int_equal(s.facility, 1);
+	assert_int_equal(s.max_lines_per_sweep, 1000);
+	assert_int_equal(s.socket_mode, 0660);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(as_windows_saves_and_people_type_it),
+		cmocka_unit_test(globs_keep_their_punctuation),
+		cmocka_unit_test(a_wrong_line_is_named_and_the_rest_apply),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
