@@ -84,7 +84,7 @@ struct port {
 	bool listed; /* OpenSM has seen it at some time */
 	bool linked; /* the latest topology has its peer */
 	bool was_down; /* seen down, and not connected since */
-	bool peer_changed; /* since the latest reading of its errors */
+	uint8_t moved; /* the banks not read since its peer changed */
 	struct rate best; /* with this peer */
 	struct verdict verdict;
 	int64_t state_time, error_time; /* Unix time in ms, or 0 */

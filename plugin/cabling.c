@@ -43,7 +43,8 @@ static void check(struct watch *w, struct port *port)
 
 static void attach(struct port *port, struct port *peer)
 {
-	port->peer_changed = port->peer && port->peer != peer;
+	if (port->peer && port->peer != peer)
+		port->moved = BIT(N_BANKS) - 1;
 	port->peer = peer;
 	port->best = (struct rate){ 0 };
 	port->verdict = (struct verdict){ SOUND };
@@ -175,6 +176,7 @@ void cabling_update(struct watch *w, const struct snapshot *snapshot)
 
 void cabling_recheck(struct watch *w)
 {
+	w->topology.rules_changed = false;
 	for_each_node(node, &w->fabric)
 		for_each_port(port, node)
 			if (port->state == LINK_UP && port_is_cabled(port) &&

@@ -7,7 +7,7 @@
 
 /* The snapshot's nodes must be in the table. */
 void cabling_update(struct watch *w, const struct snapshot *snapshot);
-/* Runs the link check again, after a change of settings. */
+/* Runs the link check again, after a change of settings or names. */
 void cabling_recheck(struct watch *w);
 
 #endif

@@ -6,7 +6,7 @@
 #include "change.h"
 #include "ring.h"
 
-#define BACKLOG_SIZE (6 << 20)
+#define BACKLOG_SIZE (4 << 20)
 #define TRAFFIC_SIZE (2 << 20)
 
 enum event_type { ERRORS, BASELINE, LINK, SWEEP, TRAFFIC, N_EVENT_TYPES };

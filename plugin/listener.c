@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #define DEFAULT_GROUP "ibwatch"
+#define GROUP_ENTRY_LIMIT 1000000 /* bytes, with all of its members */
 
 /* The steps below return NULL, or why there will be no socket. */
 
@@ -79,16 +80,35 @@ static const char *clear_the_way(const struct sockaddr_un *address)
 	return unlink(address->sun_path) ? strerror(errno) : NULL;
 }
 
+/*
+ * OpenSM waits for us here, and a directory server may be behind the very
+ * fabric that it is about to bring up. So only a group that the admin has named
+ * is looked for beyond /etc/group.
+ */
+static struct group *find_group(const char *name, struct group *entry,
+				struct buf *space)
+{
+	FILE *file = fopen("/etc/group", "re");
+	struct group *found = NULL;
+
+	while (file &&
+	       !fgetgrent_r(file, entry, space->data, space->size, &found) &&
+	       strcmp(found->gr_name, name ? name : DEFAULT_GROUP) != 0)
+		found = NULL;
+	if (file)
+		fclose(file);
+	if (!found && name)
+		getgrnam_r(name, entry, space->data, space->size, &found);
+	return found;
+}
+
 static void set_group(const char *path, const char *name, struct logger *log)
 {
 	struct group entry, *found = NULL;
 	struct buf space = { 0 };
-	int error = ERANGE;
 
-	/* An entry lists all of its members, so it may be of any size. */
-	while (error == ERANGE && buf_reserve(&space, space.size + 4096))
-		error = getgrnam_r(name ? name : DEFAULT_GROUP, &entry,
-				   space.data, space.size, &found);
+	if (buf_reserve(&space, GROUP_ENTRY_LIMIT))
+		found = find_group(name, &entry, &space);
 	if (found && lchown(path, (uid_t)-1, found->gr_gid))
 		logger_complain(log,
 				"socket %s: cannot give it to group %s: %s",

@@ -81,7 +81,9 @@ static void put_meter(struct buf *b, const struct request *r,
 				    ERROR_BANK;
 	uint64_t raw[N_COUNTERS];
 
-	if (m->bank[bank].interval_ms)
+	if (m->bank[bank].interval_ms &&
+	    (r->counters == ALL_COUNTERS ||
+	     counters_nonzero(m->last, r->counters)))
 		put_seconds(b, "interval", m->bank[bank].interval_ms);
 	if (counters_nonzero(m->total, r->counters))
 		put_counters(b, "total", m->total, r->counters);

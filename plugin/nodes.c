@@ -48,6 +48,7 @@ static bool rename_node(struct watch *w, struct node *node,
 	node->name = copy;
 	node->description = description_copy;
 	node->rule = settings_find_rule(&w->settings, name);
+	w->topology.rules_changed = true;
 	return true;
 }
 

@@ -54,6 +54,13 @@ bool config_refresh(struct config *config, struct settings *settings,
 	stat(config->path, &now);
 	if (!config->error && same_file(&now, &config->stat))
 		return false;
+	/* An editor that is saving leaves no file, or an empty one, for a moment. */
+	if (config->loaded && !now.st_size && !config->error &&
+	    !config->was_empty) {
+		config->was_empty = true;
+		return false;
+	}
+	config->was_empty = false;
 	error = read_text(config->path, &text);
 	if (error == ENOENT && !config->named)
 		error = 0;

@@ -12,6 +12,7 @@ struct config {
 	char path[PATH_MAX];
 	bool named; /* by the admin, so it is expected to exist */
 	bool loaded;
+	bool was_empty; /* or missing, at the last look */
 	int error; /* of the last attempt to read it */
 	unsigned int faults; /* wrong lines in it */
 	struct stat stat;

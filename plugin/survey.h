@@ -16,7 +16,7 @@ void survey_destroy(struct survey *survey);
 
 /* Has sm_survey() tried until it puts a snapshot in the intake. Never blocks. */
 void survey_request(struct survey *survey);
-/* The same, with ports even on a master: its own copy was lost. */
+/* The same, with ports even on a master: its own copy was lost or never made. */
 void survey_request_topology(struct survey *survey);
 
 #endif

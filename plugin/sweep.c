@@ -25,10 +25,15 @@ static bool was_read(const struct watch *w, const struct port *port,
 	return port->meter.bank[bank].sweep == w->sweep.number;
 }
 
-static unsigned int link_flags(const struct port *port)
+static unsigned int link_flags(const struct port *port, enum bank_id bank)
 {
+	/* Up, with an unknown peer, while the old one is cabled elsewhere. */
+	bool forsaken = port->state == LINK_UNREACHABLE && port->peer &&
+			!port_is_cabled(port);
+
 	return (port->state == LINK_DOWN ? BIT(FLAG_LINK_DOWN) : 0) |
-	       (port->peer_changed ? BIT(FLAG_PEER_CHANGED) : 0);
+	       (forsaken || (port->moved & BIT(bank)) ? BIT(FLAG_PEER_CHANGED) :
+							0);
 }
 
 static void tell_errors(struct watch *w, struct port *port)
@@ -42,13 +47,13 @@ static void tell_errors(struct watch *w, struct port *port)
 
 	if (!increment.counters)
 		return;
-	increment.flags = increment.bank->flags | link_flags(port);
+	increment.flags = increment.bank->flags;
 	log_increment(&w->log, &increment);
 	publish_increment(&w->events, ERRORS, &increment);
 	if (!(increment.counters & ERROR_COUNTERS))
 		return;
 	port->error_time = unix_ms();
-	meter->total_flags |= increment.bank->flags;
+	meter->total_flags |= (uint8_t)(increment.flags & ~BIT(FLAG_LINK_DOWN));
 	if (meter->saturated & ERROR_COUNTERS)
 		meter->total_flags |= BIT(FLAG_SATURATED);
 }
@@ -57,11 +62,8 @@ static void tell_errors(struct watch *w, struct port *port)
 static void finish_port(struct watch *w, struct port *port)
 {
 	const struct meter *meter = &port->meter;
-	struct increment increment = { .port = port,
-				       .flags = link_flags(port) };
+	struct increment increment = { .port = port };
 
-	if (was_read(w, port, ERROR_BANK))
-		port->peer_changed = false;
 	if (!w->events.traffic_wanted)
 		return;
 	for (enum bank_id bank = 0; bank < N_BANKS; bank++) {
@@ -150,6 +152,9 @@ void sweep_take(struct watch *w, const struct reading *reading)
 	}
 	has_increments = meter_update(&port->meter, reading);
 	port->meter.bank[reading->bank].sweep = w->sweep.number;
+	port->meter.bank[reading->bank].flags |=
+		(uint8_t)link_flags(port, reading->bank);
+	port->moved &= (uint8_t)~BIT(reading->bank);
 	port->listed = true;
 	if (reading->bank == ERROR_BANK && has_increments)
 		tell_errors(w, port);

@@ -26,7 +26,9 @@ static void apply_snapshots(struct watch *w, int64_t taken_by)
 		else if (snapshot->has_ports &&
 			 snapshot->time > w->topology.time)
 			cabling_update(w, snapshot);
-		free(snapshot);
+		else if (w->topology.rules_changed)
+			cabling_recheck(w);
+		snapshot_free(snapshot);
 	}
 }
 
@@ -56,7 +58,10 @@ static void digest(struct watch *w)
 	while ((reading = intake_peek(w->intake))) {
 		apply_snapshots(w, reading->time);
 		if (sweep_begin(w, reading)) {
-			survey_request(w->survey);
+			if (atomic_exchange(&w->unannounced, false))
+				survey_request_topology(w->survey);
+			else
+				survey_request(w->survey);
 			reread_settings(w);
 			return;
 		}
@@ -157,6 +162,7 @@ void watch_destroy(struct watch *w)
 		w->stop = true;
 		intake_wake(w->intake);
 		pthread_join(w->thread, NULL);
+		apply_snapshots(w, INT64_MAX);
 		sweep_flush(w);
 	}
 	survey_destroy(w->survey);

@@ -31,6 +31,7 @@ struct sweep {
 struct topology {
 	int64_t time; /* of the latest snapshot with ports; 0 before one */
 	int64_t lock_time; /* that all snapshots held OpenSM's lock */
+	bool rules_changed; /* by a rename, since the links were checked */
 	size_t peak_ports;
 	uint64_t nodes_forgotten;
 };
@@ -42,6 +43,8 @@ struct watch {
 	atomic_bool stop;
 	/* Until an event, OpenSM may yet destroy its log without telling us. */
 	atomic_bool had_event;
+	/* A master's sweep that aborts leaves a new topology, but no SUBNET_UP. */
+	atomic_bool unannounced;
 	pthread_t thread;
 	bool running;
 

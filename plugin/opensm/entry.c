@@ -75,6 +75,7 @@ static void record_topology(struct watch *watch)
 {
 	struct snapshot *snapshot = copy_topology(watch->osm);
 
+	watch->unannounced = false;
 	if (snapshot)
 		intake_add_snapshot(watch->intake, snapshot);
 	else
@@ -100,6 +101,9 @@ static void report(void *context, osm_epi_event_id_t id, void *event)
 		break;
 	case OSM_EVENT_ID_PORT_DATA_COUNTERS:
 		record_reading(watch, event, DATA_BANK);
+		break;
+	case OSM_EVENT_ID_HEAVY_SWEEP_DONE:
+		watch->unannounced = true;
 		break;
 	case OSM_EVENT_ID_SUBNET_UP:
 		record_topology(watch);

@@ -125,7 +125,7 @@ static bool has_name(const osm_node_t *node)
 /* The caller holds OpenSM's lock. */
 static struct snapshot *copy(osm_opensm_t *osm, bool with_ports)
 {
-	size_t n_nodes = 0, n_ports = 0, text_size = 0;
+	size_t n_nodes = 0, n_ports = 0, text_size = 0, size;
 	int64_t start = now_ns();
 	struct snapshot_node *to;
 	struct snapshot_port *ports;
@@ -139,8 +139,9 @@ static struct snapshot *copy(osm_opensm_t *osm, bool with_ports)
 			text_size += strnlen(node->print_desc, NAME_LIMIT) +
 				     DESCRIPTION_LIMIT + 2;
 	}
-	snapshot = malloc(sizeof(*snapshot) + n_nodes * sizeof(*to) +
-			  n_ports * sizeof(*ports) + text_size);
+	size = sizeof(*snapshot) + n_nodes * sizeof(*to) +
+	       n_ports * sizeof(*ports) + text_size;
+	snapshot = malloc(size);
 	if (!snapshot)
 		return NULL;
 	to = snapshot->nodes;
@@ -161,6 +162,7 @@ static struct snapshot *copy(osm_opensm_t *osm, bool with_ports)
 		ports += to->n_ports;
 		to++;
 	}
+	snapshot->size = size;
 	snapshot->n_nodes = n_nodes;
 	snapshot->has_ports = with_ports;
 	snapshot->time = start;

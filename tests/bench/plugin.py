@@ -123,8 +123,8 @@ def measure(fabric: Union[Topology, Path], sweeps: int,
         added = ours.memory() - idle.memory()
         # The backlog and the log's queue fill only in time.
         report.at_most("Added memory a port, with full buffers",
-                       (added + (7 << 20)) / ports / 1024, 1, "KB",
-                       f"{added / 2**20:.1f} MiB resident, 7 MiB yet to fill")
+                       (added + (5 << 20)) / ports / 1024, 1, "KB",
+                       f"{added / 2**20:.1f} MiB resident, 5 MiB yet to fill")
         scaling(ports, one.directory / "replay.conf", report)
 
 

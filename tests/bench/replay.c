@@ -106,6 +106,7 @@ int main(int argc, char **argv)
 {
 	size_t ports = 0;
 	struct watch *w;
+	uint64_t dropped;
 	int64_t start;
 
 	if (argc != 3)
@@ -113,12 +114,15 @@ int main(int argc, char **argv)
 	n_nodes = strtoul(argv[1], NULL, 10) / (3 * RADIX) * (RADIX + 2);
 	w = must(watch_create(NULL, argv[2]));
 	intake_add_snapshot(w->intake, sm_survey(NULL, true));
+	sleep(1);
 	play_sweep(w, 0);
 	play_sweep(w, 1);
+	sleep(1);
+	dropped = intake_dropped(w->intake); /* while the table was built */
 	start = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	for (uint64_t sweep = 2; sweep < 2 + SWEEPS; sweep++)
 		ports += play_sweep(w, sweep);
-	if (intake_dropped(w->intake))
+	if (intake_dropped(w->intake) > dropped)
 		die("readings were dropped");
 	printf("%.1f\n", (double)(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start) /
 				 (double)ports);

@@ -115,6 +115,7 @@ def test_zeros_followed_by_the_old_values_are_uncertain(sm, sim, t):
     swept(sm, errors(port, port.peer, SymbolErrorCounter=30))
     sim.set(port, SymbolErrorCounter=0)
     swept(sm)
+    swept(sm)
     sim.set(port, SymbolErrorCounter=31)
     swept(sm, errors(port, port.peer, "uncertain", SymbolErrorCounter=31))
 

@@ -175,3 +175,26 @@ def test_settings(new_lab, rate, could_be):
     sm.configure("[links]\ncheck = supported")
     swept(sm, link("degraded", host.peer, host, rate.replace("x", "X "),
                    reason="settings", **could_be))
+
+
+def test_a_rename_brings_a_link_under_another_rule(sm, sim, t):
+    sm.configure("[expect]\nstorage* = 4xHDR")
+    swept(sm)
+    sim.rename(t.cn001, b"storage1 mlx5_0")
+    sm.console("update_desc")
+    wait_for(lambda: "storage1" in sm.console("perfmgr print_counters"))
+    swept(sm, link("degraded", t.leaf1[1], t.cn001[1], "4X EDR",
+                   reason="expected", speed="HDR"))
+
+
+def test_a_master_whose_routing_fails_still_follows_the_cables(lab, sim, t):
+    roots = lab.directory / "roots"
+    roots.write_text(f"{t.core1.guid:#x}\n")
+    sm = lab.opensm(routing_engine="updn,no_fallback",
+                    root_guid_file=roots).start()
+    roots.unlink()
+    sim.unlink(t.cn003)
+    wait_for(lambda: "No routing engine able" in sm.log.read_text())
+    sm.sweep()
+    assert [e for e in sm.events() if e["type"] == "link"] == [
+        link("down", t.leaf1[3], t.cn003[1])[1]]

@@ -104,6 +104,7 @@ def test_a_file_that_vanishes_leaves_the_settings_in_force(sm):
     sm.configure("[log]\nmax_lines_per_sweep = 9")
     sm.sweep()
     sm.settings.unlink()
+    sm.sweep()
     swept(sm, ([f"{sm.settings}: No such file or directory; the settings "
                 "stay as they are"], None))
     assert sm.status()["settings"]["max_lines_per_sweep"] == 9

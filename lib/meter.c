@@ -105,7 +105,7 @@ bool meter_update(struct meter *m, const struct reading *r)
 	}
 
 	bank->flags = comparable ? doubts(bank, any_fell) : 0;
-	bank->zeroed = all_zero && (bank->flags & BIT(FLAG_CLEARED));
+	bank->zeroed = all_zero && any_fell && !bank->clear_due;
 	bank->interval_ms =
 		comparable ? (uint32_t)((r->time - bank->time + MS - 1) / MS) :
 			     0;
