@@ -3,6 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/plugin \
 	-I$(srcdir)/tools/common -I$(srcdir)/tools/ibwatch \
+	-I$(srcdir)/tools/metrics -I$(srcdir)/tools/diagnose \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DPKGDATADIR='"$(pkgdatadir)"' \
 	$(OPENSM_CFLAGS) $(JANSSON_CFLAGS) $(SMARTCOLS_CFLAGS) $(IBMAD_CFLAGS) \
 	$(SQLITE_CFLAGS) $(MICROHTTPD_CFLAGS)

@@ -106,8 +106,7 @@ static bool load(struct loader *loader, struct source *source,
 	if (!source_ask(source, request, load_node, loader))
 		return false;
 	load_peers(loader);
-	return selection_mark(selection, loader->fabric, &source->fault) &&
-	       load_far_ends(loader, source, query);
+	return true;
 }
 
 bool view_load(struct view *view, struct source *source,
@@ -121,9 +120,13 @@ bool view_load(struct view *view, struct source *source,
 	if (!view->status)
 		return false;
 	view->now = get_ms(view->status, "time");
-	ok = selection_parse(&selection, query->nodes, query->n_nodes,
-			     &source->fault) &&
-	     load(&loader, source, query, &selection);
+	view->misnamed = !selection_parse(&selection, query->nodes,
+					  query->n_nodes, &source->fault);
+	ok = !view->misnamed && load(&loader, source, query, &selection);
+	if (ok)
+		view->misnamed = !selection_mark(&selection, &view->fabric,
+						 &source->fault);
+	ok = ok && !view->misnamed && load_far_ends(&loader, source, query);
 	selection_free(&selection);
 	free(loader.ends);
 	for_each_node(node, &view->fabric)

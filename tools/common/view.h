@@ -20,6 +20,7 @@ struct view {
 	struct fabric fabric;
 	struct node **nodes; /* the chosen ones, in natural order of name */
 	size_t n_nodes;
+	bool misnamed; /* loading failed because of what the user named */
 };
 
 /* Fails with source->fault. Whatever it returns, the view must be freed. */

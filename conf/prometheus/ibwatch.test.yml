@@ -1,0 +1,54 @@
+# promtool test rules ibwatch.test.yml
+rule_files: [ibwatch.rules.yml]
+tests:
+  - interval: 1m
+    input_series:
+      - {series: ibwatch_up, values: 1x70}
+      - {series: ibwatch_stale, values: 0x9 1x60}
+      # 600 errors an hour are too many at EDR, but not at HDR.
+      - {series: 'infiniband_switch_port_symbol_error_total{switch="a",port="1"}', values: 0+10x70}
+      - {series: 'infiniband_switch_port_rate_bytes_per_second{switch="a",port="1"}', values: 12.5e9x70}
+      - {series: 'infiniband_switch_port_symbol_error_total{switch="a",port="2"}', values: 0+10x70}
+      - {series: 'infiniband_switch_port_rate_bytes_per_second{switch="a",port="2"}', values: 25e9x70}
+      - {series: 'infiniband_hca_port_symbol_error_total{hca="h",port="1"}', values: 0+10x70}
+      - {series: 'infiniband_hca_port_rate_bytes_per_second{hca="h",port="1"}', values: 12.5e9x70}
+      - {series: 'infiniband_switch_port_state{switch="a",port="3"}', values: 0x70}
+      - {series: 'infiniband_switch_uplink_info{switch="a",port="3",uplink="b",uplink_type="SW"}', values: 1x70}
+      - {series: 'infiniband_switch_port_state{switch="a",port="4"}', values: 0x70}
+      - {series: 'infiniband_switch_uplink_info{switch="a",port="4",uplink="h",uplink_type="CA"}', values: 1x70}
+      - {series: 'ibwatch_link_degraded{node="a",port="5",rate="1X EDR"}', values: 1x70}
+      - {series: 'ibwatch_finding{node="a",port="1",cause="physical",severity="critical"}', values: 1x70}
+      - {series: 'ibwatch_finding{node="a",port="6",cause="reboot",severity="info"}', values: 1x70}
+    alert_rule_test:
+      - {alertname: IbwatchBlind, eval_time: 12m, exp_alerts: []}
+      - alertname: IbwatchBlind
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: InfiniBand counters are not being read; see "ibwatch status"
+      - alertname: InfinibandSwitchSymbolErrors
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {severity: warning, switch: a, port: "1"}
+            exp_annotations: {summary: Bad cable at a port 1}
+      - alertname: InfinibandHostSymbolErrors
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {severity: warning, hca: h, port: "1"}
+            exp_annotations: {summary: Bad cable at h port 1}
+      - alertname: InfinibandSwitchLinkDown
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, switch: a, port: "3", uplink: b, uplink_type: SW}
+            exp_annotations: {summary: a port 3 to b is down}
+      - alertname: InfinibandLinkDegraded
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, node: a, port: "5", rate: 1X EDR}
+            exp_annotations: {summary: a port 5 runs at 1X EDR}
+      - alertname: InfinibandCriticalFinding
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, node: a, port: "1", cause: physical}
+            exp_annotations: {summary: physical at a port 1}

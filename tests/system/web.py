@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""HTTP on loopback."""
+import json
+import socket
+import urllib.error
+import urllib.parse
+import urllib.request
+
+OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def free_address():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return "127.0.0.1:%d" % probe.getsockname()[1]
+
+
+def fetch(address, path, data=None, **query):
+    """The response, with its body as .text; None if nobody is listening."""
+    url = f"http://{address}{path}?{urllib.parse.urlencode(query, True)}"
+    try:
+        response = OPENER.open(url, data, 60)
+    except urllib.error.HTTPError as error:
+        response = error
+    except OSError:
+        return None
+    with response:
+        response.text = response.read().decode()
+    return response
+
+
+def fetch_json(address, path, **query):
+    response = fetch(address, path, **query)
+    return response and response.status == 200 and json.loads(response.text)

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "live.h"
+
+#include <endian.h>
+#include <unistd.h>
+
+#include <infiniband/mad.h>
+#include <infiniband/umad.h>
+
+#include "meter.h"
+
+/* Bits of the performance agent's CapabilityMask. */
+#define HAS_ALL_WIDE BIT(9)
+#define HAS_WIDE_DATA BIT(10)
+#define HAS_XMIT_WAIT BIT(12)
+
+struct probe {
+	struct ibmad_port *local;
+	struct port *port;
+	ib_portid_t address;
+	unsigned int abilities;
+	uint8_t reply[IB_MAD_SIZE];
+	struct meter meter;
+};
+
+static struct ibmad_port *open_local_port(uint64_t guid)
+{
+	int classes[] = { IB_SMI_CLASS, IB_PERFORMANCE_CLASS };
+	char names[UMAD_MAX_DEVICES][UMAD_CA_NAME_LEN];
+	int n = umad_init() ? 0 : umad_get_cas_names(names, UMAD_MAX_DEVICES);
+
+	for (int i = 0; i < n; i++) {
+		__be64 guids[UMAD_CA_MAX_PORTS + 1];
+		int ports = umad_get_ca_portguids(names[i], guids,
+						  ARRAY_SIZE(guids));
+
+		for (int num = 0; num < ports; num++)
+			if (be64toh(guids[num]) == guid)
+				return mad_rpc_open_port(names[i], num, classes,
+							 2);
+	}
+	return n > 0 ? mad_rpc_open_port(NULL, 0, classes, 2) : NULL;
+}
+
+static bool ask(struct probe *p, unsigned int attribute)
+{
+	memset(p->reply, 0, sizeof(p->reply));
+	return pma_query_via(p->reply, &p->address, p->port->num, 0, attribute,
+			     p->local);
+}
+
+/* A LID can pass to another node, and means nothing on another fabric. */
+static bool identify(struct probe *p)
+{
+	p->address.lid = p->port->info.lid;
+	if (!p->port->node->present || !p->address.lid ||
+	    !smp_query_via(p->reply, &p->address, IB_ATTR_NODE_INFO, 0, 0,
+			   p->local) ||
+	    mad_get_field64(p->reply, 0, IB_NODE_GUID_F) !=
+		    p->port->node->info.guid ||
+	    !ask(p, CLASS_PORT_INFO))
+		return false;
+	p->abilities = mad_get_field(p->reply, 0, IB_CPI_CAPMASK_F);
+	return true;
+}
+
+static void take(struct probe *p, struct reading *reading)
+{
+	reading->time = now_ns();
+	meter_update(&p->meter, reading);
+	/* Unlike OpenSM, we follow no reading with a clear. */
+	p->meter.bank[ERROR_BANK].clear_due = false;
+	p->meter.bank[DATA_BANK].clear_due = false;
+}
+
+static bool read_counters(struct probe *p)
+{
+	static const enum MAD_FIELDS error_fields[BANK_SIZE] = {
+		IB_PC_ERR_SYM_F,	IB_PC_LINK_RECOVERS_F,
+		IB_PC_LINK_DOWNED_F,	IB_PC_ERR_RCV_F,
+		IB_PC_ERR_PHYSRCV_F,	IB_PC_ERR_SWITCH_REL_F,
+		IB_PC_XMT_DISCARDS_F,	IB_PC_ERR_XMTCONSTR_F,
+		IB_PC_ERR_RCVCONSTR_F,	IB_PC_ERR_LOCALINTEG_F,
+		IB_PC_ERR_EXCESS_OVR_F, IB_PC_VL15_DROPPED_F,
+		IB_PC_XMT_WAIT_F,
+	};
+	struct reading errors = { .counters = p->abilities & HAS_XMIT_WAIT ?
+						      ERROR_BANK_COUNTERS :
+						      ERROR_COUNTERS };
+	struct reading data = {
+		.bank = DATA_BANK,
+		.counters = DATA_BANK_COUNTERS &
+			    ~(p->abilities & HAS_ALL_WIDE ? 0 : CAST_COUNTERS),
+		.narrow = !(p->abilities & (HAS_ALL_WIDE | HAS_WIDE_DATA)),
+	};
+
+	if (!ask(p, IB_GSI_PORT_COUNTERS))
+		return false;
+	for_each_counter(c, errors.counters)
+		errors.value[c] = mad_get_field(p->reply, 0, error_fields[c]);
+	take(p, &errors);
+	if (!data.narrow && !ask(p, IB_GSI_PORT_COUNTERS_EXT))
+		return false;
+	for_each_counter(c, data.counters) {
+		unsigned int i = (unsigned int)c - BANK_SIZE;
+
+		data.value[i] =
+			data.narrow ?
+				mad_get_field(p->reply, 0,
+					      IB_PC_XMT_BYTES_F + i) :
+				mad_get_field64(p->reply, 0,
+						IB_PC_EXT_XMT_BYTES_F + i);
+	}
+	take(p, &data);
+	return true;
+}
+
+static void read_details(struct probe *p, json_t *details,
+			 unsigned int attribute, enum MAD_FIELDS first,
+			 enum MAD_FIELDS end)
+{
+	if (!ask(p, attribute))
+		return;
+	for (enum MAD_FIELDS f = first; f < end; f++)
+		json_object_set_new(
+			details, mad_field_name(f),
+			json_integer(mad_get_field(p->reply, 0, f)));
+}
+
+static json_t *finish(struct probe *p)
+{
+	struct meter *m = &p->port->meter;
+	json_t *details = json_object();
+
+	for_each_counter(c, ALL_COUNTERS) {
+		m->raw[c] = meter_raw(&p->meter, c);
+		m->last[c] = p->meter.last[c];
+	}
+	m->known = p->meter.known;
+	m->saturated = p->meter.saturated;
+	m->bank[ERROR_BANK] = p->meter.bank[DATA_BANK];
+	p->port->missed = 0;
+	read_details(p, details, IB_GSI_PORT_XMIT_DISCARD_DETAILS,
+		     IB_PC_XMT_INACT_DISC_F, IB_PC_XMT_DISC_LAST_F);
+	read_details(p, details, IB_GSI_PORT_RCV_ERROR_DETAILS,
+		     IB_PC_RCV_LOCAL_PHY_ERR_F, IB_PC_RCV_ERR_LAST_F);
+	return details;
+}
+
+bool read_live(struct port *const *ports, size_t n, uint64_t from,
+	       json_t **details, struct fault *fault)
+{
+	struct ibmad_port *local = open_local_port(from);
+	struct probe *probes;
+
+	if (!local)
+		return fail(fault, "--live cannot open an InfiniBand port; it "
+				   "needs access to /dev/infiniband/umad*");
+	probes = must(calloc(n, sizeof(*probes)));
+	for (size_t i = 0; i < n; i++) {
+		probes[i] = (struct probe){ local, ports[i] };
+		if (!identify(&probes[i]) || !read_counters(&probes[i]))
+			probes[i].port = NULL;
+	}
+	sleep(1);
+	for (size_t i = 0; i < n; i++)
+		details[i] = probes[i].port && read_counters(&probes[i]) ?
+				     finish(&probes[i]) :
+				     NULL;
+	mad_rpc_close_port(local);
+	free(probes);
+	return true;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* Reads ports now, through libibmad. It only ever sends Get. */
+#ifndef IBWATCH_LIVE_H
+#define IBWATCH_LIVE_H
+
+#include "fields.h"
+
+/*
+ * Reads the ports twice, a second apart, and puts the readings and increments
+ * in their meters. details[i] gets an object with the finer counters that port
+ * i has, or NULL if it did not answer. The query leaves from the local port
+ * with the GUID `from` if there is one.
+ */
+bool read_live(struct port *const *ports, size_t n, uint64_t from,
+	       json_t **details, struct fault *fault);
+
+#endif

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include <unistd.h>
+
+#include "health.h"
+#include "ranking.h"
+#include "table.h"
+
+#define DEFAULT_ROWS "20"
+
+/* By its number, its whole name, or a part of just one name. */
+static size_t find_metric(const struct group *g, const char *wanted)
+{
+	size_t found = 0, matches = 0;
+	char *end;
+	size_t number = strtoul(wanted, &end, 10);
+
+	if (!*end && number >= 1 && number <= g->n_metrics)
+		return number - 1;
+	for (size_t i = 0; i < g->n_metrics; i++) {
+		if (!strcasecmp(g->metrics[i].name, wanted))
+			return i;
+		if (strcasestr(g->metrics[i].name, wanted)) {
+			found = i;
+			matches++;
+		}
+	}
+	if (matches != 1)
+		die("\"%s\" matches %zu metrics; see \"ibwatch group %s\"",
+		    wanted, matches, g->name);
+	return found;
+}
+
+static void emit_rank(const struct ranking *r, const struct rank *rank)
+{
+	json_t *all = json_object();
+	struct inputs inputs;
+
+	inputs_of_port(&inputs, &r->group, rank->port);
+	for (size_t i = 0; i < r->group.n_metrics; i++)
+		json_object_set_new(
+			all, r->group.metrics[i].name,
+			value_json(metric_value(&r->group, i, &inputs).value));
+	emit(json_pack("{ss so so ss so sb so}", "type", "rank", "port",
+		       port_json(rank->port), "peer",
+		       port_json(rank->port->peer), "name",
+		       r->group.metrics[r->metric].name, "value",
+		       value_json(rank->result.value), "saturated",
+		       rank->result.saturated, "metrics", all));
+}
+
+static void print(const struct ranking *r, size_t rows)
+{
+	char *heading = format(">%s", r->group.metrics[r->metric].name);
+	struct libscols_table *table =
+		table_create(CELLS(heading, "PORT", "PEER", "RATE"));
+
+	for (const struct rank *k = r->ranks; k < r->ranks + rows; k++)
+		table_add(table,
+			  CELLS(result_text(k->result).s, port_text(k->port).s,
+				port_text(k->port->peer).s,
+				rate_text(port_rate(k->port)).s));
+	table_print(table);
+	free(heading);
+}
+
+static int run(struct call *call)
+{
+	const char *group = option(call, "group"),
+		   *limit = option(call, "rows");
+	size_t rows =
+		whole_number("--rows", limit ? limit : DEFAULT_ROWS, INT32_MAX);
+	struct ranking r = { .lowest_first = option(call, "reverse") };
+	struct fault fault;
+
+	if (!group_load_for_ports(&r.group, group ? group : "OVERVIEW", true,
+				  &fault))
+		die("%s", fault.text);
+	if (option(call, "metric"))
+		r.metric = find_metric(&r.group, option(call, "metric"));
+	if (!ranking_load(&r, call))
+		die("%s", call->source.fault.text);
+	if (!rows || rows > r.count)
+		rows = r.count;
+	if (call->json)
+		for (size_t i = 0; i < rows; i++)
+			emit_rank(&r, &r.ranks[i]);
+	else if (limit || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+		print(&r, rows);
+	else
+		ranking_watch(&r, call);
+	group_free(&r.group);
+	free(r.ranks);
+	return listing_status(call, counters_are_current);
+}
+
+const struct command top_command = {
+	.name = "top",
+	.operands = "[NODE...]",
+	.max_operands = ANY_NUMBER,
+	.answers = "Which links are busiest, or worst?",
+	.example = "top -g ERRORS 'leaf*'",
+	.options = {
+		{ "group", 'g', "GROUP", "a group's name or file; OVERVIEW by default" },
+		{ "metric", 'm', "METRIC", "rank by this: its number, or part of its name" },
+		{ "reverse", 'r', NULL, "lowest first" },
+		{ "rows", 'n', "NUMBER", "print so many once, or all for 0; 20 in a pipe" },
+	},
+	.run = run,
+};

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "analysis.h"
+
+#include <math.h>
+
+#define PEER "PEER_"
+
+static bool bind_event(struct group *g, struct event *event,
+		       struct fault *fault)
+{
+	const char *names[N_COUNTERS], *name = event->name;
+	struct fault cause;
+	size_t distance;
+
+	event->of_peer = !strncasecmp(name, PEER, strlen(PEER));
+	name += event->of_peer ? strlen(PEER) : 0;
+	event->counter = counter_find(name);
+	if (event->counter >= 0)
+		return true;
+	for_each_counter(c, ALL_COUNTERS)
+		names[c] = counters[c].name;
+	fail(&cause, "\"%s\" is not a port counter; the nearest is \"%s%s\"",
+	     event->name, event->of_peer ? PEER : "",
+	     nearest_name(name, names, N_COUNTERS, &distance));
+	return group_fault(g, event->place, fault, cause.text);
+}
+
+bool group_bind(struct group *g, struct fault *fault)
+{
+	for (size_t i = 0; i < g->n_events; i++)
+		if (!bind_event(g, &g->events[i], fault))
+			return false;
+	return true;
+}
+
+bool group_load_for_ports(struct group *g, const char *name, bool paths,
+			  struct fault *fault)
+{
+	if (!group_load(g, name, paths, fault) || !group_bind(g, fault))
+		return false;
+	if (g->stray_line)
+		return group_fault(g, (struct place){ g->stray_line, 1 }, fault,
+				   "this line would be ignored");
+	return g->n_metrics || fail(fault, "%s has no metrics", g->path);
+}
+
+double port_interval(const struct port *port)
+{
+	uint32_t ms = port->meter.bank[ERROR_BANK].interval_ms;
+
+	return ms && !port->missed && port->info.port_state > PORT_DOWN ?
+		       ms / 1000.0 :
+		       NAN;
+}
+
+static double or_no_value(double value)
+{
+	return value > 0 ? value : NAN;
+}
+
+void inputs_of_port(struct inputs *in, const struct group *g,
+		    const struct port *port)
+{
+	const struct port *peer = port->state == LINK_UP ? port->peer : NULL;
+
+	for (size_t i = 0; i < g->variables.count; i++) {
+		in->value[i] = NAN;
+		in->saturated[i] = false;
+	}
+	in->value[VAR_TIME] = port_interval(port);
+	if (peer) {
+		in->value[VAR_LINK_RATE] =
+			or_no_value(rate_bps(port_rate(port)));
+		in->value[VAR_LINK_WIDTH] =
+			or_no_value(rate_lanes(port_rate(port)));
+		in->value[VAR_LINK_BEST_RATE] =
+			or_no_value(rate_bps(port_supported_rate(port)));
+	}
+	for (size_t i = 0; i < g->n_events; i++) {
+		const struct port *end = g->events[i].of_peer ? peer : port;
+		int c = g->events[i].counter;
+
+		if (!end || isnan(port_interval(end)) ||
+		    !(end->meter.known & BIT(c)))
+			continue;
+		in->value[N_BUILTINS + i] = (double)end->meter.last[c];
+		in->saturated[N_BUILTINS + i] = end->meter.saturated & BIT(c);
+	}
+}
+
+struct result metric_value(const struct group *g, size_t metric,
+			   const struct inputs *in)
+{
+	const struct formula *formula = &g->metrics[metric].formula;
+	struct result result = { formula_value(formula, in->value) };
+
+	for (size_t i = N_BUILTINS; i < g->variables.count; i++)
+		result.saturated |= in->saturated[i] &&
+				    formula_uses(formula, i);
+	return result;
+}
+
+json_t *value_json(double value)
+{
+	return isnan(value) ? json_null() : json_real(value);
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* A performance group in LIKWID's file format. */
+#ifndef IBWATCH_GROUP_H
+#define IBWATCH_GROUP_H
+
+#include "formula.h"
+
+#define GROUP_SIZE_LIMIT (1 << 20)
+#define GROUP_EVENT_LIMIT 512
+#define GROUP_METRIC_LIMIT 512
+
+/* The variables that come before a group's own counters. */
+enum {
+	VAR_TIME,
+	VAR_LINK_RATE,
+	VAR_LINK_WIDTH,
+	VAR_LINK_BEST_RATE,
+	N_BUILTINS = VAR_LINK_BEST_RATE + 4 /* and three for a CPU */
+};
+
+#define VARIABLE_LIMIT (N_BUILTINS + GROUP_EVENT_LIMIT)
+
+/* Where something stands in the file. */
+struct place {
+	unsigned int line, column;
+};
+
+struct group {
+	char *name, *path;
+	const char *summary;
+	struct buf text; /* which the strings point into */
+	struct buf explanation;
+	struct variables variables;
+	struct event {
+		const char *name;
+		struct place place;
+		int counter; /* of ours, once the group is bound to ports */
+		bool of_peer;
+	} * events; /* event i feeds variable N_BUILTINS + i */
+	size_t n_events;
+	struct metric {
+		const char *name, *source;
+		struct place place;
+		struct formula formula;
+	} * metrics;
+	size_t n_metrics;
+	unsigned int stray_line; /* the first that a blank line cut off, or 0 */
+};
+
+/* Reads group->text, for which group->path speaks in a fault. */
+bool group_parse(struct group *group, struct fault *fault);
+void group_free(struct group *group);
+
+bool group_fault(const struct group *group, struct place place,
+		 struct fault *fault, const char *cause);
+
+#endif
