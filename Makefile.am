@@ -4,6 +4,7 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/plugin \
 	-I$(srcdir)/tools/common -I$(srcdir)/tools/ibwatch \
 	-I$(srcdir)/tools/metrics -I$(srcdir)/tools/diagnose \
+	-I$(srcdir)/tools/history -DPAGE_DIR='"$(srcdir)/tools/ibwatchd/page"' \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DPKGDATADIR='"$(pkgdatadir)"' \
 	$(OPENSM_CFLAGS) $(JANSSON_CFLAGS) $(SMARTCOLS_CFLAGS) $(IBMAD_CFLAGS) \
 	$(SQLITE_CFLAGS) $(MICROHTTPD_CFLAGS)
@@ -12,6 +13,7 @@ AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden $(WARNINGS)
 noinst_LTLIBRARIES = libshared.la libplugin.la libtools.la
 lib_LTLIBRARIES = libibwatch.la
 bin_PROGRAMS = ibwatch
+sbin_PROGRAMS = ibwatchd
 
 include $(srcdir)/lib/local.am
 include $(srcdir)/plugin/local.am
@@ -26,4 +28,4 @@ dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
 
 print-cppflags:
-	@echo $(filter-out -DSYSCONFDIR% -DPKGDATADIR%,$(subst -I$(srcdir),-I$(abs_srcdir),$(AM_CPPFLAGS)))
+	@echo $(filter-out -DSYSCONFDIR% -DPKGDATADIR% -DPAGE_DIR%,$(subst -I$(srcdir),-I$(abs_srcdir),$(AM_CPPFLAGS)))

@@ -108,6 +108,23 @@ static const char *read_expect(struct settings *s, const char *key,
 	return NULL;
 }
 
+static const char *read_diagnose(struct settings *s, const char *key,
+				 const char *value)
+{
+	char *end;
+	double limit = strtod(value, &end);
+
+	for (int i = 0; i < N_TOLERANCES; i++) {
+		if (!is(key, tolerances[i].name))
+			continue;
+		if (*end || !(limit >= 1e-30 && limit <= 1e15))
+			return "expected a number above 0";
+		s->tolerance[i] = limit;
+		return NULL;
+	}
+	return UNKNOWN_KEY;
+}
+
 static const char *read_socket(struct settings *s, const char *key,
 			       const char *value)
 {
@@ -141,9 +158,9 @@ static read_fn *find_section(const char *name)
 		const char *name;
 		read_fn *read;
 	} sections[] = {
-		{ "log", read_log },	   { "thresholds", read_threshold },
-		{ "links", read_links },   { "expect", read_expect },
-		{ "socket", read_socket },
+		{ "log", read_log },	       { "thresholds", read_threshold },
+		{ "links", read_links },       { "expect", read_expect },
+		{ "diagnose", read_diagnose }, { "socket", read_socket },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
@@ -215,6 +232,8 @@ static void set_defaults(struct settings *s)
 	s->facility = FACILITY_DAEMON;
 	s->max_lines_per_sweep = 1000;
 	s->threshold[XMIT_WAIT] = THRESHOLD_OFF;
+	for (int i = 0; i < N_TOLERANCES; i++)
+		s->tolerance[i] = tolerances[i].standard;
 	s->socket_path = DEFAULT_SOCKET;
 	s->socket_mode = 0660;
 	s->text = text;

@@ -8,6 +8,7 @@
 #include "buf.h"
 #include "counters.h"
 #include "rate.h"
+#include "tolerance.h"
 
 #define SETTINGS_SIZE_LIMIT (1 << 20)
 #define EXPECT_LIMIT 1024
@@ -31,6 +32,7 @@ struct settings {
 	int check_supported;
 	struct expectation expect[EXPECT_LIMIT];
 	uint16_t n_expect;
+	double tolerance[N_TOLERANCES];
 	const char *socket_path;
 	const char *socket_group; /* NULL for the default, which may be absent */
 	mode_t socket_mode;

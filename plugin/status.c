@@ -109,6 +109,12 @@ static void put_rules(struct buf *b, const struct settings *s)
 			put_number(b, counters[c].name, s->threshold[c]);
 	}
 	buf_str(b, "}");
+	put_json(b, "diagnose", "{");
+	for (int i = 0; i < N_TOLERANCES; i++) {
+		put_key(b, tolerances[i].name);
+		buf_printf(b, "%.15g", s->tolerance[i]);
+	}
+	buf_str(b, "}");
 	put_json(b, "expect", "[");
 	for (size_t i = 0; i < s->n_expect; i++) {
 		struct rate rate = s->expect[i].rate;

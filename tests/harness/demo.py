@@ -74,7 +74,8 @@ def tell(lab: Lab, t: topology.Topology) -> None:
     sim.unlink(t.core1[6])
     story.show("An uplink of leaf2 is pulled")
 
-    for command in ("errors cn002 leaf1", "links --degraded", "diff plan.txt"):
+    for command in ("errors cn002 leaf1", "links --degraded", "diff plan.txt",
+                    "port cn004 1", "top", "diagnose"):
         story.run(command)
 
 
@@ -82,9 +83,11 @@ def shell(lab: Lab, t: topology.Topology) -> None:
     sm = lab.opensm(settings=SETTINGS, syslog=False,
                     perfmgr_sweep_time_s=2).start()
     sm.client.ask("subscribe", types=[])
+    daemon = lab.daemon(sm).start()
     rc = lab.directory / "bashrc"
+    sim = lab.sim.process.stdin.fileno()
     rc.write_text("PS1='ibwatch demo$ '\n"
-                  f"sim() {{ echo \"$*\" >&{lab.sim.process.stdin.fileno()}; }}\n")
+                  f"sim() {{ echo \"$*\" >&{sim}; }}\n")
     leaf, host = f'"{t.leaf1.id}"', f'"{t.cn003.id}"'
     print(f"""
 The fabric is running, with a sweep every 2 s. "exit" stops it. Try:
@@ -92,13 +95,15 @@ The fabric is running, with a sweep every 2 s. "exit" stops it. Try:
   sim 'PerformanceSet {leaf}[2] PortCounters.SymbolErrorCounter=5000'
   sim 'Unlink {host}'      # pull the cable of cn003
   sim 'ReLink {host}'      # and put it back
-  ibwatch events     ibwatch errors     ibwatch links     ibwatch --help
+  ibwatch diagnose     ibwatch events     ibwatch top     ibwatch --help
   grep ibwatch: $LOG
+
+The page is at http://{daemon.address}/
 """, flush=True)
     signal.signal(signal.SIGINT, lambda *_: None)
     subprocess.run(
         ["bash", "--rcfile", rc, "-i"], cwd=lab.directory,
-        pass_fds=[lab.sim.process.stdin.fileno()],
+        pass_fds=[sim],
         env=dict(os.environ, IBWATCH_SOCKET=str(sm.socket), LOG=str(sm.log),
                  PATH=f"{BUILD}:{os.environ['PATH']}"))
 

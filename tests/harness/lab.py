@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import Any, Optional, Union
 
+from .daemon import Daemon
 from .opensm import OpenSM
 from .simulator import Simulator
 from .topology import Node, Topology
@@ -30,3 +31,10 @@ class Lab(contextlib.ExitStack):
                     host or getattr(self.fabric, "admin1", None), **options)
         self.callback(sm.close)
         return sm
+
+    def daemon(self, sm: OpenSM, *options: object,
+               db: Optional[str] = "history.db", **more: Any) -> Daemon:
+        """An ibwatchd that is yet to be started."""
+        daemon = Daemon(sm.socket, db and self.directory / db, *options, **more)
+        self.callback(daemon.close)
+        return daemon

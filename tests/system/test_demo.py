@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+import re
 import signal
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness.process import SOURCE, spawn, wait_for
+from web import fetch
 
 DEMO = [sys.executable, "-m", "harness.demo"]
 
@@ -23,6 +25,9 @@ def test_each_line_stands_beside_its_record():
                           ("LINK DEGRADED", '"degraded"')]:
         at = next(i for i, line in enumerate(lines) if words in line)
         assert lines[at + 1].startswith("socket:") and member in lines[at + 1]
+    assert re.findall(r"^(\w+ \w+): ", out.split("ibwatch diagnose")[1], re.M
+                      ) == ["critical physical", "warning link_down",
+                            "warning degraded"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
@@ -46,6 +51,8 @@ def test_the_shell_s_hints_work():
     demo = spawn(DEMO + ["--shell"], cwd=SOURCE / "tests", text=True,
                  stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     hint = next(line for line in demo.stdout if "PerformanceSet" in line)
+    page = next(line for line in demo.stdout if "The page is at" in line)
+    assert "Findings" in fetch(page.split("/")[2], "/").text
     out, _ = demo.communicate(
         hint + "until ibwatch errors | grep 5000; do sleep 0.1; done\n", 60)
     assert '"leaf1" port 2  "cn002 mlx5_0" port 1' in out

@@ -29,7 +29,7 @@ bool dumpfile_write(struct source *s, FILE *out)
 			&w) ||
 	    !source_ask(s, json_pack("{ss sb}", "op", "nodes", "raw", true),
 			write_record, &w) ||
-	    !source_backlog(s, write_record, &w))
+	    !source_backlog(s, 0, write_record, &w))
 		return false;
 	emit_to(out, json_pack("{ss sI}", "type", "end", "records", w.records));
 	return true;

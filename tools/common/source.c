@@ -97,7 +97,7 @@ static json_t *await(struct source *s, void *context)
 
 	do
 		line = next_line(s, PATIENCE_S * 1000);
-	while (line && s->sieve && strstr(line, "\"seq\":") &&
+	while (line && context && s->sieve && strstr(line, "\"seq\":") &&
 	       !s->sieve(line, context));
 	if (!line && !s->fault.text[0])
 		fail(&s->fault, "%s: no answer in %d s; is OpenSM stopped?",
@@ -105,19 +105,25 @@ static json_t *await(struct source *s, void *context)
 	return line ? parse(s, line) : NULL;
 }
 
-static bool ask_socket(struct source *s, const json_t *request, record_fn *take,
-		       void *context)
+static bool send_request(struct source *s, const json_t *request)
 {
 	char *text = must(json_dumps(request, JSON_COMPACT));
 	size_t len = strlen(text);
-	json_t *record;
 	ssize_t sent;
 
 	text[len++] = '\n';
 	sent = send(s->fd, text, len, MSG_NOSIGNAL);
 	free(text);
-	if (sent != (ssize_t)len)
-		return explain(s, errno);
+	return sent == (ssize_t)len || explain(s, errno);
+}
+
+static bool ask_socket(struct source *s, const json_t *request, record_fn *take,
+		       void *context)
+{
+	json_t *record;
+
+	if (!send_request(s, request))
+		return false;
 	while ((record = await(s, context))) {
 		bool done = is_type(record, "end");
 
@@ -150,6 +156,13 @@ static bool mute(struct source *s)
 	return s->fd < 0 ||
 	       source_ask(s, json_pack("{ss s[]}", "op", "subscribe", "types"),
 			  NULL, NULL);
+}
+
+const char *default_socket(void)
+{
+	const char *path = getenv("IBWATCH_SOCKET");
+
+	return path && *path ? path : DEFAULT_SOCKET;
 }
 
 bool source_connect(struct source *s, const char *path)
@@ -215,10 +228,25 @@ json_t *source_status(struct source *s)
 	return status;
 }
 
-bool source_backlog(struct source *s, record_fn *take, void *context)
+bool source_backlog(struct source *s, uint64_t since, record_fn *take,
+		    void *context)
 {
 	return source_ask(s,
-			  json_pack("{ss si}", "op", "subscribe", "since", 0),
+			  json_pack("{ss sI}", "op", "subscribe", "since",
+				    (json_int_t)since),
 			  take, context) &&
 	       mute(s);
+}
+
+bool source_follow(struct source *s, const struct position *after)
+{
+	json_t *request = json_pack("{si ss sI}", "id", 1, "op", "subscribe",
+				    "since", (json_int_t)after->seq);
+	bool ok;
+
+	if (after->run[0])
+		json_object_set_new(request, "run", json_string(after->run));
+	ok = send_request(s, request);
+	json_decref(request);
+	return ok;
 }

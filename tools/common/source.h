@@ -7,6 +7,15 @@
 
 #define DUMP_VERSION 1
 
+/* Whether a record is worth parsing, by its text. */
+typedef bool sieve_fn(const char *line, void *context);
+
+/* The last event that a reader has had. */
+struct position {
+	char run[32]; /* empty before the first */
+	uint64_t seq;
+};
+
 struct source {
 	const char *path;
 	int fd; /* -1 for a dump */
@@ -14,9 +23,11 @@ struct source {
 	size_t taken;
 	json_t *hello;
 	struct fault fault;
-	/* If set, replayed events are only parsed when it likes their text. */
-	bool (*sieve)(const char *line, void *context);
+	sieve_fn *sieve; /* for replayed events, or NULL */
 };
+
+/* $IBWATCH_SOCKET, or the usual path. */
+const char *default_socket(void);
 
 /* Whatever these return, the source must be closed. */
 bool source_connect(struct source *source, const char *path);
@@ -36,8 +47,11 @@ bool source_ask(struct source *source, json_t *request, record_fn *take,
 
 /* The `status` record, or NULL. */
 json_t *source_status(struct source *source);
-/* The whole backlog. A `gap` comes first if it no longer reaches the start. */
-bool source_backlog(struct source *source, record_fn *take, void *context);
+/* The backlog after a seq. A `gap` comes first if it no longer reaches there. */
+bool source_backlog(struct source *source, uint64_t since, record_fn *take,
+		    void *context);
+/* Asks for all events after a position, which source_next() then gives. */
+bool source_follow(struct source *source, const struct position *after);
 
 /*
  * The next record from the socket. NULL with an empty fault means that none

@@ -8,7 +8,7 @@
 #include "selection.h"
 
 /* strverscmp() would take the 010 of cn010 for a fraction. */
-static int natural_order(const char *a, const char *b)
+int natural_order(const char *a, const char *b)
 {
 	while (*a && *b) {
 		size_t x, y;

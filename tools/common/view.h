@@ -46,7 +46,15 @@ static inline bool port_speaks_for_cable(const struct port *port)
 	       port_leads(port, port->peer);
 }
 
-/* By name, with cn9 before cn10; then by GUID. */
+/* When OpenSM loaded the plugin, in Unix ms. */
+static inline int64_t run_start(const json_t *status)
+{
+	return get_ms(status, "time") - get_ms(status, "uptime");
+}
+
+/* Puts cn9 before cn10. */
+int natural_order(const char *a, const char *b);
+/* By name, then by GUID. */
 int node_order(const struct node *a, const struct node *b);
 int port_order(const struct port *a, const struct port *b);
 

@@ -41,19 +41,26 @@ struct words value_text(double value)
 	return w;
 }
 
-struct port_words end_text(const char *name, unsigned int num)
+static struct port_words name_end(const char *name, uint64_t num)
 {
-	struct port_words w;
+	struct port_words w = { "no known peer" };
 
-	snprintf(w.s, sizeof(w.s), "\"%.*s\" port %u", NAME_LIMIT, name, num);
+	if (name)
+		snprintf(w.s, sizeof(w.s), "\"%.*s\" port %" PRIu64, NAME_LIMIT,
+			 name, num);
 	text_clean(w.s);
 	return w;
 }
 
+struct port_words end_text(const json_t *end)
+{
+	return name_end(json_is_object(end) ? get_text(end, "name") : NULL,
+			get_count(end, "num"));
+}
+
 struct port_words port_text(const struct port *port)
 {
-	return port ? end_text(port->node->name, port->num) :
-		      (struct port_words){ "no known peer" };
+	return port ? name_end(port->node->name, port->num) : name_end(NULL, 0);
 }
 
 void put_amounts(struct buf *b, const uint64_t value[N_COUNTERS], uint32_t set)

@@ -22,7 +22,7 @@ struct words time_text(int64_t unix_ms);
 struct words value_text(double value);
 
 /* "cn001 mlx5_0" port 1 */
-struct port_words end_text(const char *name, unsigned int num);
+struct port_words end_text(const json_t *end);
 struct port_words port_text(const struct port *port);
 
 /* "SymbolErrorCounter 17, VL15Dropped 2", for those that are not zero. */

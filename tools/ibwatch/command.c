@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "protocol.h"
-
 char *option_next(const struct call *call, const char *name, size_t *at)
 {
 	while (*at < call->n_options)
@@ -44,10 +42,8 @@ bool try_source(struct call *call)
 
 	if (option(call, "from"))
 		return source_open_dump(&call->source, option(call, "from"));
-	if (!path)
-		path = getenv("IBWATCH_SOCKET");
 	return source_connect(&call->source,
-			      path && *path ? path : DEFAULT_SOCKET);
+			      path && *path ? path : default_socket());
 }
 
 struct source *need_source(struct call *call)

@@ -1,104 +1,99 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "command.h"
 #include "health.h"
+#include "suspects.h"
 #include "table.h"
 
-struct row {
-	const struct port *port;
-	uint64_t baseline[N_COUNTERS];
-	uint64_t sum, baseline_sum;
-};
+static uint64_t sum(const uint64_t value[N_COUNTERS])
+{
+	uint64_t total = 0;
+
+	for_each_counter(c, ERROR_COUNTERS)
+		total += value[c];
+	return total;
+}
 
 static int worst_first(const void *a, const void *b)
 {
-	const struct row *x = a, *y = b;
+	const struct suspect *x = a, *y = b;
+	int order = COMPARE(sum(y->total), sum(x->total));
 
-	if (x->sum != y->sum)
-		return COMPARE(y->sum, x->sum);
-	if (x->baseline_sum != y->baseline_sum)
-		return COMPARE(y->baseline_sum, x->baseline_sum);
-	return port_order(x->port, y->port);
+	if (!order)
+		order = COMPARE(sum(y->baseline), sum(x->baseline));
+	if (!order)
+		order = natural_order(get_text(x->port, "name"),
+				      get_text(y->port, "name"));
+	if (!order)
+		order = COMPARE(get_guid(x->port, "guid"),
+				get_guid(y->port, "guid"));
+	return order ? order :
+		       COMPARE(get_count(x->port, "num"),
+			       get_count(y->port, "num"));
 }
 
-static void emit_row(const struct row *row)
+static json_t *amounts_json(const uint64_t value[N_COUNTERS])
 {
-	const struct port *port = row->port;
-	const uint64_t *total = port->meter.total;
-
-	emit(json_pack(
-		"{ss so so ss so so so so}", "type", "port", "port",
-		port_json(port), "peer", port_json(port->peer), "state",
-		state_names[port->state], "total",
-		counters_json(total, counters_nonzero(total, ERROR_COUNTERS)),
-		"baseline",
-		counters_json(row->baseline,
-			      counters_nonzero(row->baseline, ERROR_COUNTERS)),
-		"last_error", time_json(port->error_time), "flags",
-		flags_json(port->meter.total_flags)));
+	return counters_json(value, counters_nonzero(value, ERROR_COUNTERS));
 }
 
-static void add_row(struct libscols_table *table, const struct row *row)
+static void emit_row(const struct suspect *s)
 {
-	const struct port *port = row->port;
+	emit(json_pack("{ss sO sO ss? so so so so}", "type", "port", "port",
+		       s->port, "peer", s->peer, "state", s->state, "total",
+		       amounts_json(s->total), "baseline",
+		       amounts_json(s->baseline), "last_error",
+		       time_json(s->last_error), "flags",
+		       flags_json(s->flags)));
+}
+
+static void add_row(struct libscols_table *table, const struct suspect *s)
+{
+	bool down = s->state == state_names[LINK_DOWN];
 	struct buf errors = { 0 };
 
-	put_amounts(&errors, port->meter.total, ERROR_COUNTERS);
-	put_tags(&errors,
-		 port->meter.total_flags |
-			 (port->state == LINK_DOWN ? BIT(FLAG_LINK_DOWN) : 0));
-	if (row->baseline_sum) {
+	put_amounts(&errors, s->total, ERROR_COUNTERS);
+	put_tags(&errors, s->flags | (down ? BIT(FLAG_LINK_DOWN) : 0));
+	if (sum(s->baseline)) {
 		buf_str(&errors, errors.len ? "; baseline: " : "baseline: ");
-		put_amounts(&errors, row->baseline, ERROR_COUNTERS);
+		put_amounts(&errors, s->baseline, ERROR_COUNTERS);
 	}
 	table_add(table,
-		  CELLS(port_text(port).s, port_text(port->peer).s,
-			row->sum ? time_text(port->error_time).s : "unknown",
+		  CELLS(end_text(s->port).s, end_text(s->peer).s,
+			sum(s->total) ? time_text(s->last_error).s : "unknown",
 			text_trim(buf_text(&errors))));
 	buf_free(&errors);
 }
 
-static void print_rows(const struct row *rows, size_t n)
+static void print_rows(const struct suspects *all)
 {
-	struct libscols_table *table;
+	struct libscols_table *table =
+		table_create(CELLS("PORT", "PEER", "LAST ROSE", "ERRORS"));
 
-	if (!n)
-		return;
-	table = table_create(CELLS("PORT", "PEER", "LAST ROSE", "ERRORS"));
-	for (size_t i = 0; i < n; i++)
-		add_row(table, &rows[i]);
+	for (size_t i = 0; i < all->count; i++)
+		add_row(table, &all->list[i]);
 	table_print(table);
 }
 
 static int run(struct call *call)
 {
-	const struct query query = { call->operands, call->n_operands,
-				     .only = "errors", .counters = "errors" };
-	struct view *view = need_view(call, &query);
-	bool all = option(call, "all");
-	struct row *rows = NULL;
-	size_t n = 0;
-	int status;
+	bool window = option(call, "since") || option(call, "db");
+	int status = EXIT_FINE;
+	struct suspects all;
 
-	for_each_chosen_port(port, view) {
-		struct row row = { .port = port };
-
-		for_each_counter(c, ERROR_COUNTERS) {
-			row.baseline[c] = all ? port->meter.baseline[c] : 0;
-			row.baseline_sum += row.baseline[c];
-			row.sum += port->meter.total[c];
-		}
-		if (row.sum || row.baseline_sum)
-			*APPEND(rows, n) = row;
-	}
-	SORT(rows, n, worst_first);
-	for (size_t i = 0; call->json && i < n; i++)
-		emit_row(&rows[i]);
-	if (!call->json)
-		print_rows(rows, n);
-	free(rows);
-	status = listing_status(call, counters_are_current);
-	if (!n && !call->json && status == EXIT_FINE)
+	if (window && option(call, "all"))
+		die("baselines are of unknown age, so --all cannot go with "
+		    "--since or --db");
+	all = window ? suspects_of_window(call) :
+		       suspects_of_run(call, option(call, "all"));
+	SORT(all.list, all.count, worst_first);
+	for (size_t i = 0; call->json && i < all.count; i++)
+		emit_row(&all.list[i]);
+	if (!call->json && all.count)
+		print_rows(&all);
+	if (call->view.status)
+		status = listing_status(call, counters_are_current);
+	if (!all.count && !call->json && status == EXIT_FINE)
 		puts("No errors.");
+	suspects_free(&all);
 	return status;
 }
 
@@ -110,6 +105,8 @@ const struct command errors_command = {
 	.example = "errors 'cn[001-064]' 'leaf*'",
 	.options = {
 		{ "all", 'a', NULL, "add the errors from before OpenSM started" },
+		{ "since", 0, "WHEN", "only from then on, such as 90m, 7d or 2026-03-01" },
+		{ "db", 0, "FILE", "add the history that ibwatchd keeps" },
 	},
 	.run = run,
 };

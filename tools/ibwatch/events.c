@@ -16,10 +16,7 @@ static void put_end(struct buf *line, const char *lead, const json_t *event,
 	const json_t *end = json_object_get(event, key);
 
 	if (json_is_object(end))
-		buf_printf(line, "%s%s", lead,
-			   end_text(get_text(end, "name"),
-				    (unsigned int)get_count(end, "num"))
-				   .s);
+		buf_printf(line, "%s%s", lead, end_text(end).s);
 }
 
 static void describe_link(struct buf *line, const json_t *event)

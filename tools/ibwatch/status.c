@@ -4,6 +4,7 @@
 #include "command.h"
 #include "health.h"
 #include "protocol.h"
+#include "tolerance.h"
 
 #define PORTS_TO_NAME 10
 
@@ -50,6 +51,14 @@ static void print_system(const json_t *s)
 		    get_count(s, "log_lines_waiting"));
 }
 
+static bool is_standard(const char *key, double value)
+{
+	for (int i = 0; i < N_TOLERANCES; i++)
+		if (!strcmp(key, tolerances[i].name))
+			return value == tolerances[i].standard;
+	return false;
+}
+
 static void print_section(const char *section, json_t *settings)
 {
 	const char *key;
@@ -59,7 +68,7 @@ static void print_section(const char *section, json_t *settings)
 		if (json_is_string(value))
 			row("", "[%s] %s = %s", section, key,
 			    json_string_value(value));
-		else
+		else if (!is_standard(key, json_number_value(value)))
 			row("", "[%s] %s = %.15g", section, key,
 			    json_number_value(value));
 	}
@@ -102,14 +111,9 @@ static void print_blind_spots(const json_t *spots, const json_t *unread)
 		fputs(paint(PLAIN), stdout);
 		row("  remedy", "%s", get_text(spot, "action"));
 	}
-	for (size_t i = 0; i < n && i < PORTS_TO_NAME; i++) {
-		const json_t *port = json_array_get(unread, i);
-
+	for (size_t i = 0; i < n && i < PORTS_TO_NAME; i++)
 		row(i ? "" : "Unread ports", "%s",
-		    end_text(get_text(port, "name"),
-			     (unsigned int)get_count(port, "num"))
-			    .s);
-	}
+		    end_text(json_array_get(unread, i)).s);
 	if (n > PORTS_TO_NAME)
 		row("", "and %zu more; --json has them all", n - PORTS_TO_NAME);
 }

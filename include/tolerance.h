@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/*
+ * The limits of [diagnose]. The plugin only reads and publishes them, so that
+ * every tool, and a dump, judges by the same ones.
+ */
+#ifndef IBWATCH_TOLERANCE_H
+#define IBWATCH_TOLERANCE_H
+
+#include "util.h"
+
+enum tolerance {
+	BIT_ERROR_RATE,
+	ERROR_BURST,
+	RECOVERIES,
+	FLAPS,
+	DROPS,
+	STALL_PERCENT,
+	DISCARDS,
+	PARTITION_ERRORS,
+	ROUTING_ERRORS,
+	N_TOLERANCES
+};
+
+struct tolerance_type {
+	const char *name;
+	double standard;
+};
+
+extern const struct tolerance_type tolerances[N_TOLERANCES];
+
+#endif

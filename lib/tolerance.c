@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "tolerance.h"
+
+const struct tolerance_type tolerances[N_TOLERANCES] = {
+	[BIT_ERROR_RATE] = { "bit_error_rate", 1e-12 },
+	[ERROR_BURST] = { "error_burst", 1000 },
+	[RECOVERIES] = { "recoveries", 3 },
+	[FLAPS] = { "flaps", 2 },
+	[DROPS] = { "drops", 3 },
+	[STALL_PERCENT] = { "stall_percent", 1 },
+	[DISCARDS] = { "discards", 100 },
+	[PARTITION_ERRORS] = { "partition_errors", 10 },
+	[ROUTING_ERRORS] = { "routing_errors", 100 },
+};

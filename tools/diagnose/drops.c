@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* A link that went down and came back: flapping, or a host's reboot. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "rules.h"
+
+/* A reboot takes down all of a host's ports, and wipes their counters. */
+static bool looks_like_reboot(const struct evidence *e,
+			      const struct cable *cable, const struct drops *d)
+{
+	if (!cable_has_host(cable) || d->counted[1])
+		return false;
+	for_each_port(port, cable->ends[1]->node)
+		if (port_is_up(port) && !drops_of(cable_at(e, port)).most)
+			return false;
+	return true;
+}
+
+static void say_drops(struct finding *f, const struct cable *cable,
+		      const struct drops *d)
+{
+	say(f, "the link went down %" PRIu64 " time%s", d->most,
+	    plural(d->most));
+	if (d->counted[0] && d->counted[1])
+		say(f, ", counted at both ends");
+	else if (d->counted[0] || d->counted[1])
+		say(f, ", counted only by %s",
+		    port_text(cable->ends[!d->counted[0]]).s);
+}
+
+void judge_drops(const struct evidence *e, const struct cable *cable,
+		 struct findings *findings)
+{
+	struct drops d = drops_of(cable);
+	double confirmed = fmin((double)d.counted[0], (double)d.counted[1]);
+	double over = fmax(confirmed / e->limit[FLAPS],
+			   (double)d.most / e->limit[DROPS]);
+	bool reboot = d.most && looks_like_reboot(e, cable, &d);
+	struct finding *f;
+
+	if (!d.most || (over < 1 && !port_is_up(cable->ends[0])))
+		return;
+	if (over < 1 && reboot) {
+		f = finding_add(findings, CAUSE_REBOOT, INFO, cable->ends[0],
+				"Nothing, if the host was meant to restart.");
+		say(f, "\"%s\" left and came back %" PRIu64 " time%s",
+		    cable->ends[1]->node->name, d.most, plural(d.most));
+	} else {
+		f = finding_add(
+			findings, CAUSE_FLAPPING, severity_of(over, 1),
+			cable->ends[0],
+			over < 1 ?
+				"Watch it, unless someone was at work there." :
+			reboot ? "Check the host's uptime; if it has not been "
+				 "rebooting, reseat or replace the cable." :
+				 "Reseat the cable at both ends; if it goes "
+				 "on, replace it.");
+		say_drops(f, cable, &d);
+	}
+	f->weight = over;
+	f->time = d.last;
+}

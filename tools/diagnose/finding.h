@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* What the rules conclude. */
+#ifndef IBWATCH_FINDING_H
+#define IBWATCH_FINDING_H
+
+#include "evidence.h"
+#include "words.h"
+
+/* A severity is also an exit status. */
+enum severity { INFO, WARNING, CRITICAL, N_SEVERITIES };
+
+/* Of two equally severe causes on one cable, the first explains the second. */
+enum cause {
+	CAUSE_SWITCH_DOWN,
+	CAUSE_PHYSICAL,
+	CAUSE_FLAPPING,
+	CAUSE_LINK_DOWN,
+	CAUSE_DEGRADED,
+	CAUSE_REBOOT,
+	CAUSE_CONGESTION,
+	CAUSE_CONFIGURATION,
+	N_CAUSES
+};
+
+extern const char *const severity_names[N_SEVERITIES];
+extern const char *const cause_names[N_CAUSES];
+
+struct finding {
+	enum cause cause;
+	enum severity severity;
+	const struct port *port; /* port 0 stands for a whole switch */
+	const struct cable *cable;
+	double weight; /* orders the findings of one cause */
+	int64_t time; /* when it was last seen or began; 0 for now */
+	struct buf summary;
+	const char *action;
+	/* Ports that suffer from it and are not to blame, or hosts cut off. */
+	const struct port **affected;
+	size_t n_affected;
+	size_t n_lesser; /* the findings after it that are of the same cable */
+};
+
+struct findings {
+	struct finding *list;
+	size_t count;
+};
+
+/* Each finding that is the worst of its cable. */
+#define for_each_finding(f, findings)                       \
+	for (struct finding *f = (findings)->list;          \
+	     f && f < (findings)->list + (findings)->count; \
+	     f += 1 + f->n_lesser)
+
+/* The address is valid until the next one is added. */
+struct finding *finding_add(struct findings *findings, enum cause cause,
+			    enum severity severity, const struct port *port,
+			    const char *action);
+void finding_affects(struct finding *finding, const struct port *port);
+/* Appends to the summary. */
+void say(struct finding *finding, const char *format, ...) PRINTF(2, 3);
+/* "at least 17 symbol errors" */
+void say_tally(struct finding *finding, struct tally tally, const char *what);
+
+/* A limit that is reached is a warning, and ten times that is critical. */
+enum severity severity_of(double amount, double limit);
+
+/* Drops what the user did not ask about, and puts the worst first. */
+void findings_order(struct findings *findings, const struct evidence *evidence);
+void findings_free(struct findings *findings);
+
+/* "s", unless there is one. */
+static inline const char *plural(uint64_t n)
+{
+	return n == 1 ? "" : "s";
+}
+
+#endif
