@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* What both ends of the socket agree on; see doc/protocol.md. */
+/* What both ends of the socket agree on; see ibwatch-protocol(7). */
 #ifndef IBWATCH_PROTOCOL_H
 #define IBWATCH_PROTOCOL_H
 

@@ -136,4 +136,5 @@ def whole_copy(subject: Subject) -> int:
     sweeps = sm.log.read_text().count("SUBNET UP")
     sm.console("resweep heavy")
     wait_for(lambda: sm.log.read_text().count("SUBNET UP") > sweeps, "", 600)
-    return client and wait_for(lambda: client.status()["lock_time_us"] - before)
+    return client and wait_for(
+        lambda: client.status()["lock_time_us"] - before)

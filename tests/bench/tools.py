@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """Whole processes of ours against the diagnostic tools."""
+import contextlib
+import json
+import sqlite3
 import subprocess
 import time
 from pathlib import Path
@@ -26,6 +29,34 @@ def seconds(command: list, runs: int, env: Optional[dict] = None,
         if result.returncode not in (0, 1, 2):
             raise RuntimeError(result.stderr)
     return median(times)
+
+
+def megabytes(command: list) -> float:
+    """Through time(1), since a child of ours would inherit our own peak."""
+    return int(subprocess.run(
+        ["time", "-f", "%M", *command], stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE, check=True).stderr) * 1024 / 1e6
+
+
+def history(lab: Lab, sm: OpenSM, days: int) -> Path:
+    """A database with a million events a year, spread over all cables."""
+    daemon = lab.daemon(sm, db=f"{days}.db").start()
+    daemon.wait_until_said("recording to")
+    daemon.stop()
+    cables = [r for r in sm.records("links") if r["state"] == "up"]
+    now, step = time.time(), 365 * 86400 / 1e6
+    events = ({"type": "errors", "time": round(now - n * step, 3),
+               "interval": 30, "port": cables[n % len(cables)]["port"],
+               "peer": cables[n % len(cables)]["peer"],
+               "delta": {"SymbolErrorCounter": 1}, "flags": []}
+              for n in range(int(days * 86400 / step), 0, -1))
+    with contextlib.closing(sqlite3.connect(daemon.db)) as db, db:
+        db.executemany("INSERT INTO events VALUES (?, 'errors', ?)",
+                       ((int(e["time"] * 1000), json.dumps(e))
+                        for e in events))
+        db.execute("UPDATE extent SET begin_time = ?",
+                   [int(1000 * (now - days * 86400))])
+    return daemon.db
 
 
 def inject_errors(sm: OpenSM) -> None:
@@ -59,3 +90,15 @@ def measure(fabric: Union[Topology, Path], report: Report) -> None:
         race("links", ["links"], ["iblinkinfo"], 10)
         race("topology", ["topology"], ["ibnetdiscover"], 10)
         race("errors", ["errors"], ["ibqueryerrors -r"], 100)
+        race("metrics", ["metrics"], ["ibnetdiscover", "ibqueryerrors"], 5)
+        report.at_most("Memory of metrics", megabytes(ibwatch + ["metrics"]),
+                       100, "MB", "the peak that was resident")
+        host = sm.records("links", "--cas-only")[-1]["port"]["guid"]
+        race("diagnose, one host", ["diagnose", host], ["ibqueryerrors -r"],
+             100)
+        race("diagnose", ["diagnose"], ["ibqueryerrors -r"], 10)
+        day, year = (seconds(ibwatch + ["diagnose", "--db", history(
+            lab, sm, days)], 7) for days in (1, 365))
+        report.at_most("diagnose with a year's history", year / day, 2, "x",
+                       f"{year * 1000:.0f} ms against {day * 1000:.0f} ms "
+                       "with a day's")

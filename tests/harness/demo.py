@@ -75,7 +75,7 @@ def tell(lab: Lab, t: topology.Topology) -> None:
     story.show("An uplink of leaf2 is pulled")
 
     for command in ("errors cn002 leaf1", "links --degraded", "diff plan.txt",
-                    "port cn004 1", "top", "diagnose"):
+                    "top -n 5", "port cn002 1", "diagnose"):
         story.run(command)
 
 

@@ -35,6 +35,7 @@ class Lab(contextlib.ExitStack):
     def daemon(self, sm: OpenSM, *options: object,
                db: Optional[str] = "history.db", **more: Any) -> Daemon:
         """An ibwatchd that is yet to be started."""
-        daemon = Daemon(sm.socket, db and self.directory / db, *options, **more)
+        daemon = Daemon(sm.socket, db and self.directory / db, *options,
+                        **more)
         self.callback(daemon.close)
         return daemon

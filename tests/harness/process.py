@@ -20,6 +20,8 @@ LIBC = ctypes.CDLL(None)
 os.environ["PATH"] += f":/usr/sbin:/sbin:{SOURCE}/build/unpacked/usr/sbin"
 os.environ["PATH"] += f":{SOURCE}/build/unpacked/usr/bin"
 os.environ["IBWATCH_GROUPS"] = str(SOURCE / "conf/groups")
+for modules in SOURCE.glob("build/unpacked/usr/lib/*/rsyslog"):
+    os.environ["RSYSLOG_MODDIR"] = f"{modules}/"
 
 
 def simulator_library() -> str:

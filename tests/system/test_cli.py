@@ -66,7 +66,7 @@ def test_ports_that_are_never_polled_or_do_not_answer(new_lab, t):
 
 
 def test_stale_data_is_said_to_be(sm):
-    # OpenSM's timer still runs for an hour, so the sweeps seem to have stopped.
+    # OpenSM's timer still runs for an hour, so sweeps seem to have stopped.
     sm.console("perfmgr sweep_time 1")
     result = wait_for(lambda: (r := sm.ibwatch("errors")).returncode and r)
     assert result.returncode == 3 and "the data is stale" in result.stderr
@@ -143,7 +143,8 @@ def test_a_question_about_one_node_does_not_fetch_the_fabric(new_lab, cleanup):
     tap, copy = lab.directory / "tap", lab.directory / "copy"
     cleanup.callback(stop, spawn(["socat", "-R", copy, f"UNIX-LISTEN:{tap}",
                                   f"UNIX-CONNECT:{sm.socket}"]))
-    result = wait_for(lambda: ibwatch("--socket", tap, "links", "cn100").stdout)
+    result = wait_for(
+        lambda: ibwatch("--socket", tap, "links", "cn100").stdout)
     assert '"leaf5"' in result
     assert copy.read_text().count('"type":"node"') == 2
 
@@ -230,7 +231,8 @@ def test_no_socket_a_dead_one_and_no_permission(tmp_path):
 def test_a_closed_pipe_is_silent(sm):
     reader, writer = os.pipe()
     os.close(reader)
-    result = subprocess.run([BUILD / "ibwatch", "--socket", sm.socket, "links"],
+    result = subprocess.run([BUILD / "ibwatch", "--socket", sm.socket,
+                             "links"],
                             stdout=writer, stderr=subprocess.PIPE,
                             restore_signals=False)
     os.close(writer)

@@ -57,7 +57,8 @@ def test_a_whole_fabric(new_lab, fabric):
     sm.sweep()
     assert sm.lines() == []
     agrees_with_the_tools(sm)
-    plan = fabric if isinstance(fabric, Path) else lab.directory / "fabric.topo"
+    plan = (fabric if isinstance(fabric, Path)
+            else lab.directory / "fabric.topo")
     # The simulator loads NDR as SDR.
     assert [d for d in sm.records("diff", plan)
             if d["planned_rate"] != "4X NDR"] == []

@@ -38,7 +38,7 @@ def test_thousands_that_vanish_in_mid_reply(sm, t):
 def test_more_than_the_limit(sm, t):
     with stays_level(sm):
         clients = [sm.connect() for _ in range(100)]
-        greetings = [client.hello.get("message", "hello") for client in clients]
+        greetings = [c.hello.get("message", "hello") for c in clients]
         assert greetings == ["hello"] * 63 + ["too many clients"] * 37
         assert sm.status()["dropped"]["clients"] == 37
         still_works(sm, t.leaf1[1])

@@ -221,6 +221,7 @@ def test_port_live_reads_now_and_clears_nothing(sm, sim, t):
                                    env=env, cwd=sim.directory))
     assert near["raw"][SYMBOL] == 60000 and far["live"]
     assert near["details"]["PortInactiveDiscards"] == 5
-    assert analysis(near)["Estimated BER"] == 0 < analysis(far)["Sent size [B]"]
+    assert analysis(near)["Estimated BER"] == 0
+    assert analysis(far)["Sent size [B]"] > 0
     sm.sweep()
     assert port_record(sm, port)["total"][SYMBOL] == 60000

@@ -53,7 +53,8 @@ def test_totals_never_fall_and_series_never_vanish(sm, sim, t):
 
 @pytest.mark.parametrize("form, line", [
     ("prometheus", r"^ibwatch_up 0$"),
-    ("influx", r"^ibwatch_up,hostname=\S+,type=node,type-id=0 value=0 \d{19}$")])
+    ("influx",
+     r"^ibwatch_up,hostname=\S+,type=node,type-id=0 value=0 \d{19}$")])
 def test_no_socket_is_a_metric(tmp_path, form, line):
     result = ibwatch("--socket", "/nonexistent", "metrics", "--format", form,
                      "--output", tmp_path / "out")
@@ -112,7 +113,8 @@ def test_prometheus(lab, sim, t, cleanup):
     sm.sweep()
     publish()
     [alert] = wait_for(lambda: query(
-        'ALERTS{alertname="InfinibandSwitchSymbolErrors",alertstate="firing"}'))
+        'ALERTS{alertname="InfinibandSwitchSymbolErrors",'
+        'alertstate="firing"}'))
     assert (alert["metric"]["switch"], alert["metric"]["port"]) == (NASTY, "1")
     dashboard = json.loads((SOURCE / "conf/grafana/ibwatch.json").read_text())
     for panel in dashboard["panels"]:

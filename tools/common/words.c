@@ -19,6 +19,17 @@ struct words duration_text(double seconds)
 	return w;
 }
 
+struct words times_text(uint64_t n)
+{
+	struct words w;
+
+	if (n == 1 || n == 2)
+		stpcpy(w.s, n == 1 ? "once" : "twice");
+	else
+		snprintf(w.s, sizeof(w.s), "%" PRIu64 " times", n);
+	return w;
+}
+
 struct words time_text(int64_t unix_ms)
 {
 	time_t seconds = unix_ms / 1000;

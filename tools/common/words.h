@@ -16,6 +16,8 @@ struct port_words {
 
 /* "45 s", "12 min", "3 h", "2 d". */
 struct words duration_text(double seconds);
+/* "once", "twice", "3 times". */
+struct words times_text(uint64_t n);
 /* Local date and time. */
 struct words time_text(int64_t unix_ms);
 /* Four significant digits, or "no value" for NaN. */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* A link that went down and came back: flapping, or a host's reboot. */
-#include <inttypes.h>
 #include <math.h>
 
 #include "rules.h"
@@ -20,8 +19,7 @@ static bool looks_like_reboot(const struct evidence *e,
 static void say_drops(struct finding *f, const struct cable *cable,
 		      const struct drops *d)
 {
-	say(f, "the link went down %" PRIu64 " time%s", d->most,
-	    plural(d->most));
+	say(f, "the link went down %s", times_text(d->most).s);
 	if (d->counted[0] && d->counted[1])
 		say(f, ", counted at both ends");
 	else if (d->counted[0] || d->counted[1])
@@ -44,8 +42,8 @@ void judge_drops(const struct evidence *e, const struct cable *cable,
 	if (over < 1 && reboot) {
 		f = finding_add(findings, CAUSE_REBOOT, INFO, cable->ends[0],
 				"Nothing, if the host was meant to restart.");
-		say(f, "\"%s\" left and came back %" PRIu64 " time%s",
-		    cable->ends[1]->node->name, d.most, plural(d.most));
+		say(f, "\"%s\" left and came back %s",
+		    cable->ends[1]->node->name, times_text(d.most).s);
 	} else {
 		f = finding_add(
 			findings, CAUSE_FLAPPING, severity_of(over, 1),

@@ -101,9 +101,9 @@ static void judge_switch(const struct evidence *e, struct node *node,
 		often ? "Check the switch's power, temperature and log." :
 			"Nothing, if the switch was meant to restart.");
 	say(f,
-	    "the switch left and came back %zu time%s: its links to the rest "
+	    "the switch left and came back %s: its links to the rest "
 	    "of the fabric were all down together",
-	    restarts, plural(restarts));
+	    times_text(restarts).s);
 	f->time = last;
 }
 

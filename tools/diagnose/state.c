@@ -26,8 +26,7 @@ void judge_link_down(const struct evidence *e, const struct cable *cable,
 			"If the host is meant to be on, check it, then its cable.";
 	f = finding_add(findings, CAUSE_LINK_DOWN, severity, a, action);
 	f->time = a->state_time;
-	say(f, "the link has been down for %s",
-	    duration_text((double)(e->view->now - a->state_time) / 1000).s);
+	say(f, "the link has been down since %s", time_text(a->state_time).s);
 	if (host_gone)
 		say(f, ", and the host is out of sight");
 }

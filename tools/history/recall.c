@@ -117,7 +117,7 @@ bool recall_events(struct recall *r)
 		sprintf(w.guids[w.n_guids++], "0x%016" PRIx64,
 			r->view->nodes[i]->info.guid);
 	if ((r->db && !read_database(&w, &stored)) ||
-	    (r->source && !read_backlog(&w, &stored)))
+	    (r->source && r->view && !read_backlog(&w, &stored)))
 		return false;
 	if (r->begin < r->since)
 		r->begin = r->since;

@@ -174,7 +174,7 @@ static int run(struct call *call)
 		   option(call, "cas-only")	 ? HOST :
 						   0;
 	struct view *view = need_view(call, &query);
-	const struct node *headed = NULL;
+	const struct port *last = NULL;
 
 	for_each_chosen_port(port, view) {
 		if (!is_shown(port, &style) ||
@@ -184,9 +184,9 @@ static int run(struct call *call)
 			emit_port(port);
 			continue;
 		}
-		if (!style.line && headed != port->node)
+		if (!style.line && (!last || last->node != port->node))
 			print_heading(port);
-		headed = port->node;
+		last = port;
 		print_port(port, &style);
 	}
 	for (size_t i = 0; call->n_operands && i < view->n_nodes; i++)
