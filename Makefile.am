@@ -15,14 +15,16 @@ lib_LTLIBRARIES = libibwatch.la
 bin_PROGRAMS = ibwatch
 sbin_PROGRAMS = ibwatchd
 
+EXTRA_DIST = COPYING .ci .clang-format .clang-tidy check demo pytest.ini \
+	debian ibwatch.spec patches scripts
+CLEANFILES =
+
 include $(srcdir)/lib/local.am
 include $(srcdir)/plugin/local.am
 include $(srcdir)/tools/local.am
+include $(srcdir)/conf/local.am
+include $(srcdir)/doc/local.am
 include $(srcdir)/tests/local.am
-
-dist_doc_DATA = README.md conf/ibwatch.conf conf/opensm.conf
-EXTRA_DIST = COPYING .ci .clang-format .clang-tidy check demo pytest.ini \
-	conf doc scripts tests/fuzz tests/harness tests/system tests/bench
 
 dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -r {} +

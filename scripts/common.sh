@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-# What ./demo and ./check share. Both run from the top of the source.
+# What ./demo, ./check and patches/try share. All run from the top of the source.
 
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libtool pkg-config
 	libopensm-dev libjansson-dev libsmartcols-dev libibmad-dev libibumad-dev
@@ -25,7 +25,7 @@ apt_get() {
 install_packages() {
 	local package missing=()
 
-	for package in "${BUILD_PACKAGES[@]}" "${SIMULATOR_PACKAGES[@]}" "$@"; do
+	for package; do
 		dpkg-query -Wf '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
 			missing+=("$package")
 	done
@@ -51,6 +51,23 @@ unpack_daemon() {
 		dpkg-deb -x "$deb" build/unpacked
 		rm "$deb"
 	done
+}
+
+install_demo_packages() {
+	install_packages "${BUILD_PACKAGES[@]}" "${SIMULATOR_PACKAGES[@]}"
+	unpack_daemon opensm opensm
+}
+
+# Usage: install_test_packages [MORE...]
+install_test_packages() {
+	install_demo_packages
+	install_packages libcmocka-dev python3-pytest python3-selenium chromium \
+		chromium-driver socat graphviz tmux bash-completion jq procps curl \
+		time libestr0 libfastjson4 "$@"
+	unpack_daemon rsyslogd rsyslog
+	unpack_daemon prometheus prometheus
+	unpack_daemon influxd influxdb
+	unpack_daemon likwid-perfctr likwid
 }
 
 # Usage: build DIRECTORY [CONFIGURE_OPTION...]

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""The packages, and each file in them by the program that reads it."""
+import re
+import shutil
+
+from conftest import run
+from harness.process import SOURCE
+
+
+def opensm_version():
+    return re.match(r"[\d.]+", run("dpkg-query", "-Wf", "${Version}",
+                                   "libopensm-dev"))[0]
+
+
+def test_lintian_has_nothing_to_say(debs):
+    said = run("lintian", "--fail-on", "error,warning",
+               *debs.glob("*.changes"))
+    assert re.findall(r"^[EW]: .*", said, re.M) == []
+
+
+def test_the_plugin_is_apart_and_tied_to_its_opensm(debs):
+    [plugin], [tools] = (debs.glob(f"{name}_*.deb")
+                         for name in ("ibwatch-plugin", "ibwatch"))
+    version = opensm_version()
+    assert run("dpkg-deb", "-f", plugin, "Breaks") == (
+        f"opensm (<< {version}), opensm (>> {version}.0)\n")
+    assert not re.search("sqlite|microhttpd|libibmad",
+                         run("dpkg-deb", "-f", plugin, "Depends"))
+    assert "libibwatch.so" not in run("dpkg-deb", "-c", tools)
+    assert "opensm" not in run("dpkg-deb", "-f", tools, "Depends")
+
+
+def test_installing_leaves_opensm_alone(debs, deb_root, tmp_path):
+    for deb in debs.glob("*.deb"):
+        run("dpkg-deb", "-e", deb, tmp_path / deb.name)
+    scripts = list(tmp_path.glob("*/p*"))
+    assert scripts and not any("opensm" in s.read_text() for s in scripts)
+    assert [f.name for f in (deb_root / "etc/opensm").iterdir()] == [
+        "ibwatch.conf"]
+
+
+def test_the_rpm_spec_builds(tarball, tmp_path):
+    run("rpmbuild", "-tb", "--nodeps", "--define", f"_topdir {tmp_path}",
+        "--dbpath", tmp_path / "db", tarball)
+    [plugin] = tmp_path.glob("RPMS/*/ibwatch-plugin-[0-9]*.rpm")
+    assert f"opensm = {opensm_version()}\n" in run(
+        "rpm", "--dbpath", tmp_path / "db", "-qpR", plugin)
+
+
+def test_the_unit_is_valid_and_hardened(deb_root, tmp_path):
+    unit = tmp_path / "ibwatchd.service"
+    text = (deb_root / "lib/systemd/system/ibwatchd.service").read_text()
+    unit.write_text(text.replace("=/usr/sbin", f"={deb_root}/usr/sbin"))
+    assert unit.name not in run("systemd-analyze", "verify", "--man=no", unit)
+    assert " OK " in run("systemd-analyze", "security", "--offline=true",
+                         "--threshold=20", unit).splitlines()[-1]
+
+
+def test_the_user_and_the_directory_are_made(deb_root, tmp_path):
+    root = shutil.copytree(deb_root, tmp_path / "root", symlinks=True)
+    for program in ["systemd-sysusers"], ["systemd-tmpfiles", "--create"]:
+        run("fakeroot", *program, f"--root={root}")
+    assert (root / "etc/passwd").read_text().startswith("ibwatch:")
+    assert (root / "etc/group").read_text().startswith("ibwatch:")
+    assert (root / "run/ibwatch").stat().st_mode & 0o777 == 0o755
+
+
+def test_rsyslog_and_logrotate_agree_on_the_file(deb_root, tmp_path):
+    rule = deb_root / "etc/rsyslog.d/30-ibwatch.conf"
+    assert "error" not in run("rsyslogd", "-N1", "-f", rule)
+    plan = run("logrotate", "--debug", "--state", tmp_path / "state",
+               deb_root / "etc/logrotate.d/ibwatch")
+    assert "error" not in plan
+    assert re.search(r"pattern: (\S+)", plan)[1] in rule.read_text()
+
+
+def test_the_man_page_has_every_command_and_option(deb_root):
+    ibwatch = deb_root / "usr/bin/ibwatch"
+    page = (SOURCE / "doc/ibwatch.1").read_text().replace("\\-", "-")
+    commands = re.findall(r"^  ([a-z]+) {2,}", run(ibwatch, "--help"), re.M)
+    assert commands == re.findall(r"^\.SS (\w+)", page, re.M)
+    common = page.split(".SH COMMANDS")[0]
+    for command, section in zip(commands, page.split("\n.SS ")[1:]):
+        for option in re.findall(r"^ .{5}(--\S+)",
+                                 run(ibwatch, command, "--help"), re.M):
+            assert option in common + section, (command, option)
