@@ -26,6 +26,7 @@ OPTIONS = {
     "force_log_flush": "TRUE",
     "fsync_high_avail_files": "FALSE",
 }
+PROMPT = "OpenSM $ "
 # A sanitizer's library, if the plugin was built with one.
 RUNTIME = os.environ.get("IBWATCH_PRELOAD", "")
 SANITIZERS = {
@@ -119,7 +120,18 @@ class OpenSM:
         if self.status()["ports_missing"]:
             self.sweep()
 
+    def has_console(self) -> bool:
+        return self.process.poll() is None and PROMPT in self.output.read_text(
+            errors="replace")
+
+    def rest(self) -> None:
+        """Ends the counter sweeps: a stock OpenSM cannot exit during one."""
+        self.console("perfmgr disable")
+        wait_for(lambda: "Sleeping" in self.console("perfmgr"), "a pause")
+
     def stop(self, how: int = signal.SIGTERM) -> int:
+        if how == signal.SIGTERM and self.has_console():
+            self.rest()
         if self.client:
             self.client.close()
         process, self.process, self.client = self.process, None, None
@@ -143,7 +155,7 @@ class OpenSM:
 
     def console(self, line: str) -> str:
         def prompts() -> list[str]:
-            return self.output.read_text(errors="replace").split("OpenSM $ ")
+            return self.output.read_text(errors="replace").split(PROMPT)
         before = len(wait_for(lambda: prompts()[1:], "the console"))
         self.process.stdin.write(line.encode() + b"\n")
         self.process.stdin.flush()

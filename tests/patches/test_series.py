@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-"""Each fault of OpenSM's own lines, before and after the series.
+"""Each fault of OpenSM, before and after the series.
 
 patches/try builds both. The plugin is loaded only to tell when a sweep ends.
 """
 import re
+import signal
+import subprocess
 
 import pytest
 
 from harness import topology
 from harness.lab import Lab
-from harness.process import BUILD
+from harness.process import BUILD, wait_for
 from harness.simulator import COUNTER_QUERIES
 
 
@@ -24,10 +26,12 @@ class Trial:
                                   **options).start()
         return self.t
 
+    def show(self, text):
+        print(f"\n{'after: ' if self.after else 'before:'}", text)
+
     def log(self, pattern):
         found = re.findall(pattern, self.sm.log.read_text())
-        print(f"\n{'after: ' if self.after else 'before:'}",
-              found[0] if found else "(no line)")
+        self.show(found[0] if found else "(no line)")
         return found
 
     def tail(self, port, counter="SymbolErrorCounter", amount=7):
@@ -116,6 +120,22 @@ def test_a_second_port_of_a_host(trial):
     trial.sim.link(t.leaf1[5], t.twin[2])
     assert trial.tail(t.twin[2]) == (
         trial.to(t.leaf1[5]) if trial.after else None)
+
+
+def test_sigterm_during_a_sweep(trial):
+    with Lab(topology.fat_tree(40, 8, 24)) as lab:
+        sm = lab.opensm().start()
+        sm.console("perfmgr sweep")
+        wait_for(lambda: sm.status()["sweeping"])
+        sm.process.terminate()
+        try:
+            outcome = f"status {sm.process.wait(10)}"
+        except subprocess.TimeoutExpired:
+            outcome = "hangs"
+        trial.show(outcome)
+        sm.stop(signal.SIGKILL)
+        assert (outcome, sm.socket.exists()) == (
+            ("status 0", False) if trial.after else ("hangs", True))
 
 
 def test_the_fields_of_data_events(trial):

@@ -12,6 +12,7 @@ from level import stays_level
 
 
 def test_sigterm_at_any_moment(new_lab):
+    """Any but among counter queries, which tests/patches has."""
     rng = random.Random(1)
     for delay in [0, 0] + [rng.uniform(0, 0.3) ** 2 for _ in range(8)]:
         sm = new_lab(topology.small()).opensm().launch()
@@ -49,7 +50,8 @@ def test_daemon_mode(lab, sim, t):
     try:
         sm.start(warm=False).client.wait(lambda e: e["type"] == "sweep")
         sim.set(t.leaf1[1], SymbolErrorCounter=2)
-        sm.client.wait(lambda e: e["type"] == "errors")
+        seq = sm.client.wait(lambda e: e["type"] == "errors")["seq"]
+        sm.client.wait(lambda e: e["type"] == "sweep" and e["seq"] > seq)
         told(sm, errors(t.leaf1[1], t.cn001[1], SymbolErrorCounter=2))
     finally:
         os.kill(pid, signal.SIGTERM)
