@@ -139,5 +139,11 @@ def test_sigterm_during_a_sweep(trial):
 
 
 def test_the_fields_of_data_events(trial):
-    trial.start(event_plugin_name="ibwatch casts", perfmgr_query_cpi="FALSE")
+    t = trial.start(event_plugin_name="ibwatch casts",
+                    perfmgr_query_cpi="FALSE")
+    # The error event just before leaves these on the stack.
+    trial.sim.set(t.leaf1[1], PortRcvErrors=1, PortRcvRemotePhysicalErrors=2,
+                  PortRcvSwitchRelayErrors=3, PortXmitDiscards=4,
+                  PortXmitConstraintErrors=5, PortRcvConstraintErrors=6)
+    trial.sm.sweep()
     assert bool(trial.log("casts: .*")) != trial.after
