@@ -97,6 +97,9 @@ char *lines_next(struct lines *lines)
 	else if (*end)
 		lines->rest = end + 1;
 	*end = '\0';
+	/* What is pasted from a web page has no-break spaces. */
+	for (char *p = line; (p = strstr(p, "\xc2\xa0"));)
+		p[0] = p[1] = ' ';
 	lines->number++;
 	return line;
 }

@@ -26,7 +26,7 @@ static void as_windows_saves_and_people_type_it(void **state)
 				  "   To=BOTH;all\r\n\r\n"
 				  "\tFacility\t=\t\"Local3\"  \r\n"
 				  "[Thresholds]\r  vl15dropped = OFF\r"
-				  "[expect]\nCn* = 4X edr"),
+				  "[expect]\nCn*\xc2\xa0= 4X edr"),
 			    "");
 	assert_int_equal(s.to, TO_SYSLOG | TO_OPENSM);
 	assert_int_equal(s.facility, 19);
