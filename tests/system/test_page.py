@@ -47,7 +47,7 @@ def test_findings_search_plot_and_staleness(lab, sim, t, browser):
     assert texts(browser, "#findings button")[0] == (
         f"{HOSTILE} port 2 to cn002 mlx5_0 port 1")
     assert texts(browser, ".bad text") == ["▲"]
-    shows(browser, ".switch.critical text", "✖ 3 hosts")
+    shows(browser, ".switch.critical text", "✖ <img src=x")
 
     for words, title in ("CN002", "cn002"), (f"{t.leaf1.guid:#x}", HOSTILE):
         box = browser.find_element(By.ID, "search")
@@ -74,6 +74,6 @@ def test_hosts_fold_into_their_switch(new_lab, browser):
     lab = new_lab(topology.fat_tree(50, 10, 8))
     daemon = lab.daemon(lab.opensm().start(), db=None).start()
     browser.get(f"http://{daemon.address}/")
-    shows(browser, "#census", "60 switches, 400 hosts, 900 cables")
+    shows(browser, "#census", "60 switches, 400 adapters, 900 cables")
     shows(browser, "#picture text", "Tier 2")
     assert texts(browser, ".switch text") == [""] * 10 + ["8"] * 50

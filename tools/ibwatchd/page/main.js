@@ -32,7 +32,7 @@ async function loadFabric() {
   state.nodes = new Map(nodes.map(node => [node.guid, node]));
   state.fetched = Date.now();
   const switches = nodes.filter(node => node.kind === "switch").length;
-  show("census", `${switches} switches, ${nodes.length - switches} hosts, ` +
+  show("census", `${switches} switches, ${nodes.length - switches} adapters, ` +
                  `${cables.length} cables`);
 }
 

@@ -78,7 +78,7 @@ function drawBadCable(finding, a, b, choose) {
 function drawSwitch(node, at, box, { findings = [], chosen, choose }) {
   const hosts = hostsOf(node).length, worst = findings[0]?.severity;
   const sign = worst ? SIGNS[worst] : "";
-  const name = node.name.length > 16 ? node.name.slice(0, 15) + "…" : node.name;
+  const name = node.name.length > 14 ? node.name.slice(0, 13) + "…" : node.name;
   const classes = ["switch", worst, worst && "marked", !node.present && "absent",
                    chosen && "chosen"];
 
@@ -90,9 +90,9 @@ function drawSwitch(node, at, box, { findings = [], chosen, choose }) {
     svg("rect", { x: -box.width / 2, y: -box.height / 2, rx: 3,
                   width: box.width, height: box.height }),
     box === SMALL ? svg("text", { y: 4 }, sign || String(hosts || "")) : [
-      svg("text", { y: -3 }, name),
-      svg("text", { y: 12 },
-          `${sign} ${node.present ? `${hosts} hosts` : "out of sight"}`)]);
+      svg("text", { y: -3 }, `${sign} ${name}`),
+      svg("text", { y: 12, class: "quiet" },
+          node.present ? `${hosts} hosts` : "out of sight")]);
 }
 
 export function drawFabric(nodes, findings, chosen, choose) {
