@@ -15,7 +15,7 @@ lib_LTLIBRARIES = libibwatch.la
 bin_PROGRAMS = ibwatch
 sbin_PROGRAMS = ibwatchd
 
-EXTRA_DIST = COPYING .ci .clang-format .clang-tidy check demo pytest.ini \
+EXTRA_DIST = COPYING .ci .clang-format .clang-tidy demo pytest.ini \
 	debian ibwatch.spec patches scripts
 CLEANFILES =
 
@@ -26,7 +26,9 @@ include $(srcdir)/conf/local.am
 include $(srcdir)/doc/local.am
 include $(srcdir)/tests/local.am
 
+# In EXTRA_DIST, the script "check" would be taken for the target.
 dist-hook:
+	cp -p $(srcdir)/check $(distdir)
 	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
 
 print-cppflags:
