@@ -11,7 +11,7 @@ from typing import Any, Optional
 
 from .client import Client
 from .devlog import LogDaemon, with_private_dev
-from .process import BUILD, PATIENCE, spawn, stop, wait_for
+from .process import BUILD, PATIENCE, asleep, spawn, stop, wait_for
 from .simulator import Simulator
 from .topology import Node
 
@@ -183,6 +183,8 @@ class OpenSM:
             time.sleep(0.003)
             self.console("resweep heavy")
             wait_for(is_new, "a new topology")
+        # One that is still queued would see the next change half made.
+        wait_for(lambda: asleep(self.process, self.sim.process), "quiet")
 
     def messages(self) -> list[tuple[int, str]]:
         """What syslog has had from us since the last call."""

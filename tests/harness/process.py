@@ -3,6 +3,7 @@
 import ctypes
 import glob
 import os
+import re
 import signal
 import subprocess
 import time
@@ -47,6 +48,16 @@ def wait_for(condition: Callable[[], T], what: str = "",
             raise TimeoutError(f"waited {patience} s for {what or condition}")
         time.sleep(0.005)
     return value
+
+
+def asleep(*children: subprocess.Popen) -> bool:
+    """Whether all their threads sleep, and none ran while we looked."""
+    def look() -> list[list[str]]:
+        return [re.findall(r"(?:State|switches):\s(\w+)", status.read_text())
+                for child in children
+                for status in Path(f"/proc/{child.pid}").glob("task/*/status")]
+    first = look()
+    return all(thread[0] == "S" for thread in first) and first == look()
 
 
 def spawn(command: list, **options: Any) -> subprocess.Popen:

@@ -170,7 +170,7 @@ def test_top_on_a_terminal(busy, sim, t, lab, cleanup):
     def shows(*words):
         def rows():
             screen = tmux("capture-pane", "-p").splitlines()
-            return len(screen) > 4 and all(
+            return screen[23] and all(
                 word in screen[0] + screen[4] for word in words) and screen
         return wait_for(rows, str(words))
     tmux("new", "-d", "-x80", "-y24",
