@@ -22,8 +22,9 @@ def test_the_plugin_is_apart_and_tied_to_its_opensm(debs):
     [plugin], [tools] = (debs.glob(f"{name}_*.deb")
                          for name in ("ibwatch-plugin", "ibwatch"))
     version = opensm_version()
-    assert run("dpkg-deb", "-f", plugin, "Breaks") == (
-        f"opensm (<< {version}), opensm (>> {version}.0)\n")
+    breaks = run("dpkg-deb", "-f", plugin, "Breaks").strip().split(", ")
+    assert sorted(breaks) == [f"opensm (<< {version})",
+                              f"opensm (>> {version}.0)"]
     assert not re.search("sqlite|microhttpd|libibmad",
                          run("dpkg-deb", "-f", plugin, "Depends"))
     assert "libibwatch.so" not in run("dpkg-deb", "-c", tools)
