@@ -32,8 +32,8 @@ RUNTIME = os.environ.get("IBWATCH_PRELOAD", "")
 SANITIZERS = {
     # OpenSM's own leaks and races are not ours to report.
     "ASAN_OPTIONS": "detect_leaks=0",
-    "TSAN_OPTIONS": "ignore_noninstrumented_modules=1 detect_deadlocks=0 "
-                    "report_thread_leaks=0 report_signal_unsafe=0",
+    # Its symbolizer deadlocks with the simulator's library; use addr2line.
+    "TSAN_OPTIONS": "exitcode=0 symbolize=0 detect_deadlocks=0 log_path=",
 }
 
 
@@ -74,6 +74,7 @@ class OpenSM:
                    OSM_TMP_DIR=str(self.directory),
                    LD_LIBRARY_PATH=f"{BUILD}/.libs:{BUILD}/tests/.libs")
         env.update(SANITIZERS, **self.env)
+        env["TSAN_OPTIONS"] += str(self.directory / "races")
         command = [*before, "env", f"LD_PRELOAD={preload}",
                    os.environ.get("IBWATCH_OPENSM", "opensm"),
                    "-F", self.directory / "opensm.conf", *arguments]
@@ -144,11 +145,19 @@ class OpenSM:
                 self.sim.command(f"X {slot}")
         return status
 
+    def races(self) -> list[str]:
+        """ThreadSanitizer's reports that have the plugin in a stack."""
+        return [report for file in self.directory.glob("races.*")
+                for report in file.read_text().split("=" * 18)
+                if re.search(r"lib(ibwatch|faulty)\.so", report)]
+
     def close(self) -> None:
         try:
             if self.process and (status := self.stop()):
                 raise RuntimeError(f"OpenSM ended with status {status}:\n"
                                    + self.output.read_text())
+            if races := self.races():
+                raise RuntimeError("".join(races))
         finally:
             if self.syslog:
                 self.syslog.close()
