@@ -108,6 +108,15 @@ class OpenSM:
             self.warm_up()
         return self
 
+    def start_beside(self, master: "OpenSM") -> "OpenSM":
+        """Until it has found its own port, an OpenSM ignores the master's
+        SMInfo query. ibsim times nothing out, so that sweep would not end."""
+        master.console("sweep off")
+        self.start()
+        master.console("sweep on")
+        master.rediscover()
+        return self
+
     def warm_up(self) -> None:
         """The first pass asks what each port can do, and has no event."""
         def read_once() -> bool:

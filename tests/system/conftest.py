@@ -45,6 +45,6 @@ def sm(lab):
 @pytest.fixture
 def standby(lab, t, sm):
     """A standby beside it."""
-    second = lab.opensm(t.admin2).start()
+    second = lab.opensm(t.admin2).start_beside(sm)
     assert second.status()["sm_state"] == "standby"
     return second

@@ -62,9 +62,9 @@ def test_handover_in_both_directions(lab, sim, t):
     # A standby that claims the fabric sends a trap and waits for an answer,
     # which ibsim neither delivers nor times out. So the master steps down.
     sm, standby = (
-        lab.opensm(host, sm_priority=priority,
-                   sminfo_polling_timeout=3600000).start()
+        lab.opensm(host, sm_priority=priority, sminfo_polling_timeout=3600000)
         for host, priority in ((t.admin1, 15), (t.admin2, 10)))
+    standby.start_beside(sm.start())
     port = t.leaf1[1]
     for turn, (new, old) in enumerate([(standby, sm), (sm, standby)], 1):
         old.console(f"priority {10 - turn}")
