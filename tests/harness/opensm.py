@@ -31,7 +31,8 @@ PROMPT = "OpenSM $ "
 RUNTIME = os.environ.get("IBWATCH_PRELOAD", "")
 SANITIZERS = {
     # OpenSM's own leaks and races are not ours to report.
-    "ASAN_OPTIONS": "detect_leaks=0",
+    "ASAN_OPTIONS": "detect_leaks=0 suppressions="
+                    + str(Path(__file__).with_name("asan.supp")),
     # Its symbolizer deadlocks with the simulator's library; use addr2line.
     "TSAN_OPTIONS": "exitcode=0 symbolize=0 detect_deadlocks=0 log_path=",
 }

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from expect import SYMBOL, port_record
-from harness.opensm import ibwatch, records
+from harness.opensm import RUNTIME, SANITIZERS, ibwatch, records
 from harness.process import BUILD, SOURCE, wait_for
 
 LIKWID = Path(shutil.which("likwid-perfctr")).parents[1].joinpath(
@@ -213,10 +213,8 @@ def test_port_live_reads_now_and_clears_nothing(sm, sim, t):
     port = t.leaf1[2]
     sim.set(port, SymbolErrorCounter=60000)
     sim.set_field(port, "PortXmitDiscardDetails.PortInactiveDiscards", 5)
-    env = sim.environment()
-    env["LD_PRELOAD"] = (os.environ.get("IBWATCH_PRELOAD", "") + " "
-                         + env["LD_PRELOAD"])
-    env["ASAN_OPTIONS"] = "detect_leaks=0"
+    env = dict(sim.environment(), **SANITIZERS)
+    env["LD_PRELOAD"] = f"{RUNTIME} {env['LD_PRELOAD']}"
     near, far = records(sm.ibwatch("--json", "port", "leaf1", 2, "--live",
                                    env=env, cwd=sim.directory))
     assert near["raw"][SYMBOL] == 60000 and far["live"]
