@@ -61,12 +61,14 @@ def tell(lab: Lab, t: topology.Topology) -> None:
     sim.set(t.leaf1[2], SymbolErrorCounter=4200)
     story.show("The cable of cn002 takes errors")
 
-    sim.unlink(t.core1[4])
-    sim.link(t.core1[4], t.leaf2[10])
+    with sm.looking_away():
+        sim.unlink(t.core1[4])
+        sim.link(t.core1[4], t.leaf2[10])
     story.show("One of leaf1's uplinks is moved to leaf2")
 
-    sim.enable(t.leaf2[1], "width", 1)
-    sim.unlink(t.cn004)
+    with sm.looking_away():
+        sim.enable(t.leaf2[1], "width", 1)
+        sim.unlink(t.cn004)
     sm.rediscover()
     sim.relink(t.cn004)
     story.show("The link of cn004 comes back narrow")

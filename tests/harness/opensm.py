@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """One OpenSM with the plugin. Counters are read only when it is told to."""
+import contextlib
 import json
 import os
 import re
@@ -7,7 +8,7 @@ import signal
 import subprocess
 import time
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, Iterator, Optional
 
 from .client import Client
 from .devlog import LogDaemon, with_private_dev
@@ -112,9 +113,8 @@ class OpenSM:
     def start_beside(self, master: "OpenSM") -> "OpenSM":
         """Until it has found its own port, an OpenSM ignores the master's
         SMInfo query. ibsim times nothing out, so that sweep would not end."""
-        master.console("sweep off")
-        self.start()
-        master.console("sweep on")
+        with master.looking_away():
+            self.start()
         master.rediscover()
         return self
 
@@ -203,7 +203,18 @@ class OpenSM:
             self.console("resweep heavy")
             wait_for(is_new, "a new topology")
         # One that is still queued would see the next change half made.
+        self.settle()
+
+    def settle(self) -> None:
         wait_for(lambda: asleep(self.process, self.sim.process), "quiet")
+
+    @contextlib.contextmanager
+    def looking_away(self) -> Iterator[None]:
+        """No discovery runs, so that several changes are seen as one."""
+        self.console("sweep off")
+        self.settle()
+        yield
+        self.console("sweep on")
 
     def messages(self) -> list[tuple[int, str]]:
         """What syslog has had from us since the last call."""

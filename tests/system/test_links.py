@@ -118,8 +118,9 @@ def test_a_standby_knows_the_new_peer_in_the_same_sweep(sm, standby, sim, t):
 
 
 def retrain(sm, port, *setting):
-    sm.sim.enable(port, *setting)
-    sm.sim.unlink(port)
+    with sm.looking_away():
+        sm.sim.enable(port, *setting)
+        sm.sim.unlink(port)
     rediscovered(sm, link("down", port, port.peer))
     sm.sim.relink(port)
     sm.rediscover()
