@@ -82,7 +82,12 @@ def test_handover_in_both_directions(lab, sim, t):
             swept(manager, link("down", gone, gone.peer))
 
 
-def loses_its_own_link(sm, port, look):
+def loses_its_own_link(sm, port, command):
+    def look():
+        sm.console(command)
+        sm.settle()  # asked again too soon, a master abandons its sweep
+        return port_record(sm, port)["state"]
+
     sm.sim.unlink(port)
     look()
     sm.client.wait(lambda e: e["type"] == "link")
@@ -91,19 +96,18 @@ def loses_its_own_link(sm, port, look):
     assert [line for line in sm.lines() if "ERR" not in line] == down[0] + [
         "10 nodes left the subnet manager's sight"]
     sm.sim.relink(port)
-    wait_for(lambda: look() and port_record(sm, port)["state"] == "up")
+    wait_for(lambda: look() == "up")
     assert [e for e in sm.events() if e["type"] == "link"] == [
         link("up", port.peer, port, "4X EDR")[1]]
 
 
 def test_a_master_loses_its_own_link(sm, t):
-    loses_its_own_link(sm, t.admin1[1], lambda: sm.console("resweep heavy"))
+    loses_its_own_link(sm, t.admin1[1], "resweep heavy")
     still_works(sm, t.leaf1[1])
 
 
 def test_a_standby_loses_its_own_link(standby, t):
-    loses_its_own_link(standby, t.admin2[1],
-                       lambda: standby.console("perfmgr sweep"))
+    loses_its_own_link(standby, t.admin2[1], "perfmgr sweep")
 
 
 def test_the_performance_manager_is_disabled_and_enabled(sm, sim, t):
