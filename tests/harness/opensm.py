@@ -35,7 +35,7 @@ SANITIZERS = {
     "ASAN_OPTIONS": "detect_leaks=0 suppressions="
                     + str(Path(__file__).with_name("asan.supp")),
     # Its symbolizer deadlocks with the simulator's library; use addr2line.
-    "TSAN_OPTIONS": "exitcode=0 symbolize=0 detect_deadlocks=0 log_path=",
+    "TSAN_OPTIONS": "exitcode=0 symbolize=0 detect_deadlocks=0",
 }
 
 
@@ -76,7 +76,7 @@ class OpenSM:
                    OSM_TMP_DIR=str(self.directory),
                    LD_LIBRARY_PATH=f"{BUILD}/.libs:{BUILD}/tests/.libs")
         env.update(SANITIZERS, **self.env)
-        env["TSAN_OPTIONS"] += str(self.directory / "races")
+        env["TSAN_OPTIONS"] += f" log_path={self.directory}/races"
         command = [*before, "env", f"LD_PRELOAD={preload}",
                    os.environ.get("IBWATCH_OPENSM", "opensm"),
                    "-F", self.directory / "opensm.conf", *arguments]

@@ -48,11 +48,11 @@ def test_the_socket_of_a_killed_opensm_is_replaced(sm, t):
 
 
 def test_a_live_socket_is_left_alone(lab, sm, t):
-    sm.console("sweep off")
-    second = at(lab.opensm(t.admin2), sm.socket).launch()
-    [line] = wait_for(second.lines)
-    assert "another process is listening there" in line and "%g" in line
-    assert second.stop() == 0
+    with sm.looking_away():
+        second = at(lab.opensm(t.admin2), sm.socket).launch()
+        [line] = wait_for(second.lines)
+        assert "another process is listening there" in line and "%g" in line
+        assert second.stop() == 0
     assert sm.connect().hello["run"] == sm.status()["run"]
 
 
