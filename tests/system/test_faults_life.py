@@ -132,7 +132,10 @@ def test_a_storm_of_link_changes_during_sweeps(sm, standby, sim, t):
     for port in down:
         sim.relink(port)
     sm.rediscover()
-    standby.sweep()
+    # The first sweeps to end may be the storm's, and have seen ports down.
+    wait_for(lambda: standby.sweep() and all(
+        port_record(standby, port)["state"] == "up" for port in flapping),
+        "the standby's view")
     for manager in sm, standby:
         changes = [e for e in manager.events() if e["type"] == "link"]
         for port in flapping:
