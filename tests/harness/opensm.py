@@ -21,8 +21,6 @@ OPTIONS = {
     "perfmgr_log_errors": "FALSE",
     "event_plugin_name": "ibwatch",
     "perfmgr_sweep_time_s": 3600,
-    # With more than a few, OpenSM and ibsim can deadlock on full sockets.
-    "perfmgr_max_outstanding_queries": 8,
     "console": "local",
     "force_log_flush": "TRUE",
     "fsync_high_avail_files": "FALSE",
@@ -37,6 +35,13 @@ SANITIZERS = {
     # Its symbolizer deadlocks with the simulator's library; use addr2line.
     "TSAN_OPTIONS": "exitcode=0 symbolize=0 detect_deadlocks=0",
 }
+
+
+def query_limit(sim: Simulator) -> int:
+    """A stock OpenSM can hang at its limit, so a small fabric's sweep, of two
+    queries a port, fits below it. It is never as many as fill a socket, about
+    160: then OpenSM and ibsim deadlock."""
+    return 128 if sim.ports <= 64 else 8
 
 
 class OpenSM:
@@ -57,6 +62,7 @@ class OpenSM:
         self.configure(settings)
         options = {
             **OPTIONS, "log_file": self.log, "dump_files_dir": directory,
+            "perfmgr_max_outstanding_queries": query_limit(sim),
             "node_name_map_name": "/dev/null",
             "event_plugin_options": f"--ibwatch-config={self.settings}",
             **options}

@@ -25,9 +25,10 @@ class Simulator:
         sizes = re.findall(r"^(Switch|Ca|Rt)\s+(\d+)", fabric.read_text(),
                            re.MULTILINE)
         switches = sum(kind == "Switch" for kind, _ in sizes)
+        self.ports = sum(int(ports) + 1 for _, ports in sizes)
         self.process = spawn(
             ["ibsim", "-s", "-N", len(sizes) + 1, "-S", switches + 1,
-             "-P", sum(int(ports) + 1 for _, ports in sizes) + 64, fabric],
+             "-P", self.ports + 64, fabric],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=dict(os.environ, IBSIM_SOCKNAME=self.name))
