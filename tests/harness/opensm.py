@@ -142,9 +142,11 @@ class OpenSM:
             errors="replace")
 
     def rest(self) -> None:
-        """Ends the counter sweeps: a stock OpenSM cannot exit during one."""
+        """Ends the counter sweeps. A stock OpenSM cannot exit during one, and
+        the simulator's library crashes on a reply that comes as it exits."""
         self.console("perfmgr disable")
         wait_for(lambda: "Sleeping" in self.console("perfmgr"), "a pause")
+        self.settle()
 
     def stop(self, how: int = signal.SIGTERM) -> int:
         if how == signal.SIGTERM and self.has_console():
