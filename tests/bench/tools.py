@@ -16,6 +16,11 @@ from harness.topology import Node, Topology
 
 from .report import Report
 
+# On ibsim, the query for service levels can crash ibqueryerrors.
+RIVALS = {"iblinkinfo": "iblinkinfo", "ibnetdiscover": "ibnetdiscover",
+          "ibqueryerrors": "ibqueryerrors --skip-sl",
+          "ibqueryerrors -r": "ibqueryerrors --skip-sl -r"}
+
 
 def seconds(command: list, runs: int, env: Optional[dict] = None,
             cwd: Optional[Path] = None) -> float:
@@ -27,7 +32,7 @@ def seconds(command: list, runs: int, env: Optional[dict] = None,
                                 stderr=subprocess.PIPE)
         times.append(time.perf_counter() - start)
         if result.returncode not in (0, 1, 2):
-            raise RuntimeError(result.stderr)
+            raise RuntimeError(result)
     return median(times)
 
 
@@ -75,10 +80,9 @@ def measure(fabric: Union[Topology, Path], report: Report) -> None:
                         settings="[log]\nto = opensm").start()
         inject_errors(sm)
         ibwatch = [BUILD / "ibwatch", "--socket", sm.socket]
-        theirs = {tool: seconds(tool.split(), 3, lab.sim.environment(),
+        theirs = {tool: seconds(command.split(), 3, lab.sim.environment(),
                                 lab.directory)
-                  for tool in ("iblinkinfo", "ibnetdiscover",
-                               "ibqueryerrors -r", "ibqueryerrors")}
+                  for tool, command in RIVALS.items()}
 
         def race(label: str, words: list, rivals: list, goal: int) -> None:
             ours, rival = seconds(ibwatch + words, 7), sum(
