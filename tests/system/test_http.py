@@ -79,3 +79,20 @@ def test_the_snippets(address, node, drained, nagios):
     assert status("bash", "-c", '. nhc/ibwatch.nhc; die() { echo "$2"; }; '
                   f"HOSTNAME={node}.example check_ibwatch {url}") == drained
     assert status("nagios/check_ibwatch", url, node) == nagios
+
+
+@pytest.mark.parametrize("name", [
+    "x'; touch ran; '", "x $(touch ran) `touch ran`", 'x"; touch ran; "'])
+def test_a_name_stays_text_in_a_die_that_evals(lab, sim, t, tmp_path, name):
+    sim.rename(t.leaf1, name.encode())
+    sm = lab.opensm().start()
+    daemon = lab.daemon(sm).start()
+    sim.set(t.leaf1[2], SymbolErrorCounter=5000)
+    sm.sweep()
+    result = subprocess.run(
+        ["bash", "-c", """. "$0"; die() { eval "echo '$2' $2"; }
+         HOSTNAME=cn002 check_ibwatch "$1" """,
+         SOURCE / "conf/nhc/ibwatch.nhc", f"http://{daemon.address}"],
+        cwd=tmp_path, capture_output=True, text=True)
+    assert list(tmp_path.iterdir()) == []
+    assert result.returncode == 1 and "critical physical: x" in result.stdout
