@@ -1,16 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/plugin \
-	-I$(srcdir)/tools/common -I$(srcdir)/tools/ibwatch \
-	-I$(srcdir)/tools/metrics -I$(srcdir)/tools/diagnose \
-	-I$(srcdir)/tools/history -DPAGE_DIR='"$(srcdir)/tools/ibwatchd/page"' \
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/include \
+	-DPAGE_DIR='"$(srcdir)/tools/ibwatchd/page"' \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DPKGDATADIR='"$(pkgdatadir)"' \
 	$(OPENSM_CFLAGS) $(JANSSON_CFLAGS) $(SMARTCOLS_CFLAGS) $(IBMAD_CFLAGS) \
 	$(SQLITE_CFLAGS) $(MICROHTTPD_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden $(WARNINGS)
 
-noinst_LTLIBRARIES = libshared.la libplugin.la libtools.la
+noinst_LTLIBRARIES = libshared.la libcollector.la libworker.la libtools.la
 lib_LTLIBRARIES = libibwatch.la
 bin_PROGRAMS = ibwatch
 sbin_PROGRAMS = ibwatchd
@@ -20,6 +18,7 @@ EXTRA_DIST = COPYING .ci .clang-format .clang-tidy demo pytest.ini \
 CLEANFILES =
 
 include $(srcdir)/lib/local.am
+include $(srcdir)/collector/local.am
 include $(srcdir)/plugin/local.am
 include $(srcdir)/tools/local.am
 include $(srcdir)/conf/local.am

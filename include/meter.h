@@ -3,24 +3,55 @@
 #ifndef IBWATCH_METER_H
 #define IBWATCH_METER_H
 
-#include "fabric.h"
+#include "counters.h"
 
+/* One bank of one port's counters, as the hardware gave it. */
 struct reading {
-	uint64_t guid;
+	uint64_t guid; /* of the node */
 	int64_t time; /* monotonic */
-	uint32_t counters; /* the set that it holds, all of one bank */
+	counter_set counters; /* those of the bank that it holds */
+	counter_set cleared; /* what the host cleared afterwards, of any bank */
 	uint8_t num, bank;
-	bool narrow; /* the port has only 32-bit data counters */
-	uint64_t value[BANK_SIZE]; /* from the bank's first counter on */
+	uint8_t bits; /* of each counter; 0 for the widths in the table */
+	uint64_t value[N_COUNTERS];
+};
+
+/* What is known of a port's counters. */
+struct meter {
+	counter_set known; /* those that have been read */
+	counter_set saturated; /* those whose `last` is a lower bound */
+	counter_set zeroed; /* read as 0 for no known reason; `raw` is older */
+	uint32_t interval_ms[N_BANKS]; /* that `last` covers, or 0 */
+	uint8_t total_flags; /* flags that any part of the error totals had */
+	uint64_t *baseline; /* the errors of the first reading, or NULL */
+	uint64_t raw[N_COUNTERS]; /* in the hardware's units */
+	uint64_t last[N_COUNTERS]; /* the rise at the latest reading */
+	uint64_t total[N_COUNTERS];
+};
+
+/* What only the taker of the readings needs, from one to the next. */
+struct meter_memory {
+	counter_set cleared; /* by the host, since they were read */
+	int64_t time[N_BANKS];
+	uint8_t bits[N_BANKS];
+	uint8_t flags[N_BANKS]; /* of the latest increments */
 };
 
 /*
- * Takes in a reading, and leaves the increments in meter->last with their
- * flags in the bank. Returns false for a bank's first reading, its baseline.
+ * Takes in a reading, and leaves the increments in meter->last. Returns false
+ * for a bank's first reading, its baseline.
  */
-bool meter_update(struct meter *meter, const struct reading *reading);
+bool meter_update(struct meter *meter, struct meter_memory *memory,
+		  const struct reading *reading);
 
 /* A counter's value at the latest reading, in our unit. */
 uint64_t meter_raw(const struct meter *meter, int counter);
+
+/* The value at which a counter of a reading stops. */
+static inline uint64_t reading_maximum(const struct reading *r, int counter)
+{
+	return UINT64_MAX >>
+	       (64 - (r->bits ? r->bits : counters[counter].bits));
+}
 
 #endif

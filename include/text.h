@@ -26,6 +26,12 @@ bool name_matches(const char *glob, const char *name);
 /* Parses 0x and up to sixteen hexadecimal digits, and nothing else. */
 bool guid_parse(const char *text, uint64_t *guid);
 
+/* Takes a line about something that is wrong. */
+typedef void complain_fn(void *context, const char *line);
+
+void complainf(complain_fn *complain, void *context, const char *format, ...)
+	PRINTF(3, 4);
+
 /* Walks the lines of a text, which it cuts up in place. */
 struct lines {
 	char *rest;

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /*
- * The limits of [diagnose]. The plugin only reads and publishes them, so that
+ * The limits of [diagnose]. The collector only reads and publishes them, so that
  * every tool, and a dump, judges by the same ones.
  */
 #ifndef IBWATCH_TOLERANCE_H
 #define IBWATCH_TOLERANCE_H
 
-#include "util.h"
+#include "rate.h"
 
 enum tolerance {
 	BIT_ERROR_RATE,
@@ -27,5 +27,8 @@ struct tolerance_type {
 };
 
 extern const struct tolerance_type tolerances[N_TOLERANCES];
+
+/* The symbol and receive errors that one end of a link may count in an hour. */
+double bit_errors_allowed(const double limit[N_TOLERANCES], struct rate rate);
 
 #endif

@@ -9,25 +9,6 @@ const char *const state_names[N_STATES] = { "unreachable", "down", "up" };
 const char *const reason_names[N_REASONS] = { "sound", "expected", "training",
 					      "history", "settings" };
 
-/* clang-format off */
-#define FIELD(name, max) { #name, offsetof(struct port_info, name), max }
-
-const struct info_field info_fields[N_INFO_FIELDS] = {
-	FIELD(lid, UINT16_MAX),
-	FIELD(lmc, 7),
-	FIELD(port_state, 15),
-	FIELD(physical_state, 15),
-	FIELD(width, N_WIDTHS - 1),
-	FIELD(widths_enabled, BIT(N_WIDTHS) - 1),
-	FIELD(widths_supported, BIT(N_WIDTHS) - 1),
-	FIELD(speed, N_SPEEDS - 1),
-	FIELD(speeds_enabled, BIT(N_SPEEDS) - 1),
-	FIELD(speeds_supported, BIT(N_SPEEDS) - 1),
-	FIELD(hoq_life, 31),
-	FIELD(vl_stall_count, 7),
-};
-/* clang-format on */
-
 static unsigned int first_port(const struct node_info *info)
 {
 	return info->kind == SWITCH ? 0 : 1;
@@ -83,6 +64,8 @@ void fabric_sort(struct fabric *fabric)
 		qsort(fabric->entries, fabric->count, sizeof(*fabric->entries),
 		      by_guid);
 	fabric->sorted = fabric->count;
+	for (size_t i = 0; i < fabric->count; i++)
+		fabric->entries[i].node->index = i;
 }
 
 size_t fabric_seek(const struct fabric *fabric, uint64_t guid)
@@ -113,25 +96,29 @@ static void node_free(struct node *node)
 {
 	free(node->name);
 	free(node->description);
-	free(node->json_name);
+	free(node->own);
+	for_each_port(port, node)
+		free(port->meter.baseline);
 	free(node);
 }
 
-void fabric_remove_marked(struct fabric *fabric)
+void fabric_remove(struct fabric *fabric, bool (*test)(const struct node *))
 {
 	size_t kept = 0;
 
 	for_each_node(node, fabric)
 		for_each_port(port, node)
-			if (port->peer && port->peer->node->marked)
+			if (port->peer && test(port->peer->node))
 				port->peer = NULL;
 	for (size_t i = 0; i < fabric->count; i++) {
-		if (fabric->entries[i].node->marked)
+		if (test(fabric->entries[i].node))
 			node_free(fabric->entries[i].node);
 		else
 			fabric->entries[kept++] = fabric->entries[i];
 	}
-	fabric->count = fabric->sorted = kept;
+	fabric->count = kept;
+	fabric->sorted = 0;
+	fabric_sort(fabric);
 }
 
 void fabric_free(struct fabric *fabric)
@@ -140,6 +127,18 @@ void fabric_free(struct fabric *fabric)
 		node_free(node);
 	free(fabric->entries);
 	*fabric = (struct fabric){ 0 };
+}
+
+struct rate link_rate(const struct port *port)
+{
+	struct rate a = port_rate(port), b = port_rate(port->peer);
+
+	/* FDR10 looks like QDR on a device that is not asked about it. */
+	if (a.speed == SPEED_FDR10 && b.speed == SPEED_QDR)
+		b.speed = SPEED_FDR10;
+	if (b.speed == SPEED_FDR10 && a.speed == SPEED_QDR)
+		a.speed = SPEED_FDR10;
+	return rate_equal(a, b) ? a : (struct rate){ 0 };
 }
 
 struct rate port_supported_rate(const struct port *port)

@@ -2,7 +2,8 @@
 #include "text.h"
 
 #include <fnmatch.h>
-#include <stdlib.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 #include <jansson.h>
@@ -69,17 +70,38 @@ bool name_matches(const char *glob, const char *name)
 	return !fnmatch(glob, host, 0);
 }
 
+static int hex_digit(char c)
+{
+	if (c >= '0' && c <= '9')
+		return c - '0';
+	c |= 'a' - 'A';
+	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
+
 bool guid_parse(const char *text, uint64_t *guid)
 {
-	size_t digits;
+	uint64_t value = 0;
+	size_t len = 2;
 
-	if (!text || strncasecmp(text, "0x", 2) != 0)
+	if (!text || text[0] != '0' || (text[1] != 'x' && text[1] != 'X'))
 		return false;
-	digits = strspn(text + 2, "0123456789abcdefABCDEF");
-	if (!digits || digits > 16 || text[2 + digits])
+	for (; len < 18 && hex_digit(text[len]) >= 0; len++)
+		value = value << 4 | (uint64_t)hex_digit(text[len]);
+	if (len == 2 || text[len])
 		return false;
-	*guid = strtoull(text, NULL, 16);
+	*guid = value;
 	return true;
+}
+
+void complainf(complain_fn *complain, void *context, const char *format, ...)
+{
+	char line[4096];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	complain(context, line);
 }
 
 char *lines_next(struct lines *lines)

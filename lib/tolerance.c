@@ -12,3 +12,8 @@ const struct tolerance_type tolerances[N_TOLERANCES] = {
 	[PARTITION_ERRORS] = { "partition_errors", 10 },
 	[ROUTING_ERRORS] = { "routing_errors", 100 },
 };
+
+double bit_errors_allowed(const double limit[N_TOLERANCES], struct rate rate)
+{
+	return 3600 * limit[BIT_ERROR_RATE] * rate_bps(rate);
+}

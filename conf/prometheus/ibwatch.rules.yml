@@ -9,11 +9,11 @@ groups:
         annotations:
           summary: InfiniBand counters are not being read; see "ibwatch status"
 
-      # More than a bit error rate of 1e-12 allows in an hour.
+      # The allowance follows bit_error_rate in ibwatch.conf.
       - alert: InfinibandSwitchSymbolErrors
         expr: >
           increase(infiniband_switch_port_symbol_error_total[1h])
-          > 8 * 3600 * 1e-12 * (infiniband_switch_port_rate_bytes_per_second > 0)
+          > infiniband_switch_port_bit_error_allowance
         labels: {severity: warning}
         annotations:
           summary: Bad cable at {{ $labels.switch }} port {{ $labels.port }}
@@ -21,7 +21,7 @@ groups:
       - alert: InfinibandHostSymbolErrors
         expr: >
           increase(infiniband_hca_port_symbol_error_total[1h])
-          > 8 * 3600 * 1e-12 * (infiniband_hca_port_rate_bytes_per_second > 0)
+          > infiniband_hca_port_bit_error_allowance
         labels: {severity: warning}
         annotations:
           summary: Bad cable at {{ $labels.hca }} port {{ $labels.port }}

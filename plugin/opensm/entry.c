@@ -3,9 +3,8 @@
 #include "internals.h"
 
 #include <errno.h>
-#include <syslog.h>
 
-#include "watch.h"
+#include "plugin/worker.h"
 
 #define CONFIG_OPTION "--ibwatch-config="
 
@@ -38,48 +37,48 @@ static void find_config(const char *options, char path[PATH_MAX])
 static void *create(osm_opensm_t *osm)
 {
 	char path[PATH_MAX];
-	struct watch *watch;
+	struct worker *worker;
 
 	if (!layout_matches(osm)) {
 		/* OpenSM's log is one of the things that we cannot find. */
-		devlog_once(LOG_DAEMON | LOG_ERR,
-			    "not loaded: OpenSM's structures are not laid out "
-			    "as in the headers that ibwatch was built with; "
-			    "rebuild it with --with-opensm set to the headers "
-			    "of this OpenSM");
+		collector_complain_once(
+			"not loaded: OpenSM's structures are not laid out "
+			"as in the headers that ibwatch was built with; "
+			"rebuild it with --with-opensm set to the headers "
+			"of this OpenSM");
 		return NULL;
 	}
 	find_config(osm->subn.opt.event_plugin_options, path);
-	watch = watch_create(osm, path[0] ? path : NULL);
-	if (!watch)
+	worker = worker_create(osm, path[0] ? path : NULL);
+	if (!worker)
 		osm_log(&osm->log, OSM_LOG_ERROR, "ibwatch: not loaded: %s\n",
 			strerror(errno));
-	return watch;
+	return worker;
 }
 
-static void destroy(void *watch)
+static void destroy(void *worker)
 {
-	watch_destroy(watch);
+	worker_destroy(worker);
 }
 
-static void record_reading(struct watch *watch, const osm_epi_port_id_t *id,
-			   enum bank_id bank)
+static void record_reading(struct worker *worker, const osm_epi_port_id_t *id,
+			   enum bank bank)
 {
 	struct reading reading;
 
-	if (copy_reading(watch->osm, id, bank, &reading))
-		intake_add_reading(watch->intake, &reading);
+	if (copy_reading(worker->osm, id, bank, &reading))
+		queue_add_reading(worker->queue, &reading);
 }
 
-static void record_topology(struct watch *watch)
+static void record_topology(struct worker *worker)
 {
-	struct snapshot *snapshot = copy_topology(watch->osm);
+	struct topology *topology = copy_topology(worker->osm);
 
-	watch->unannounced = false;
-	if (snapshot)
-		intake_add_snapshot(watch->intake, snapshot);
+	worker->unannounced = false;
+	if (topology)
+		queue_add_topology(worker->queue, topology);
 	else
-		survey_request_topology(watch->survey);
+		worker_request_topology(worker, true);
 }
 
 /* A standby whose own link fails has no other way to tell us. */
@@ -92,28 +91,29 @@ static bool port_left_standby(osm_opensm_t *osm, ib_mad_notice_attr_t *notice)
 
 static void report(void *context, osm_epi_event_id_t id, void *event)
 {
-	struct watch *watch = context;
+	struct worker *worker = context;
 
-	watch_note_event(watch);
+	if (!atomic_load_explicit(&worker->had_event, memory_order_relaxed))
+		worker->had_event = true;
 	switch (id) {
 	case OSM_EVENT_ID_PORT_ERRORS:
-		record_reading(watch, event, ERROR_BANK);
+		record_reading(worker, event, ERROR_BANK);
 		break;
 	case OSM_EVENT_ID_PORT_DATA_COUNTERS:
-		record_reading(watch, event, DATA_BANK);
+		record_reading(worker, event, DATA_BANK);
 		break;
 	case OSM_EVENT_ID_HEAVY_SWEEP_DONE:
-		watch->unannounced = true;
+		worker->unannounced = true;
 		break;
 	case OSM_EVENT_ID_SUBNET_UP:
-		record_topology(watch);
+		record_topology(worker);
 		break;
 	case OSM_EVENT_ID_TRAP:
-		if (port_left_standby(watch->osm, event))
-			survey_request(watch->survey);
+		if (port_left_standby(worker->osm, event))
+			worker_request_topology(worker, false);
 		break;
 	case OSM_EVENT_ID_STATE_CHANGE:
-		survey_request(watch->survey);
+		worker_request_topology(worker, false);
 		break;
 	default:
 		break;

@@ -14,17 +14,16 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "meter.h"
-#include "sm.h"
+#include "plugin/sm.h"
 
 /* A word that OpenSM's threads write while we look. */
 #define PEEK(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
 
 /* Only in the callback for SUBNET_UP: any other may deadlock on the lock. */
-struct snapshot *copy_topology(osm_opensm_t *osm);
+struct topology *copy_topology(osm_opensm_t *osm);
 
 /* Only in a counter callback, under the lock of the counter database. */
 bool copy_reading(osm_opensm_t *osm, const osm_epi_port_id_t *id,
-		  enum bank_id bank, struct reading *reading);
+		  enum bank bank, struct reading *reading);
 
 #endif

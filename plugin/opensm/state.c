@@ -14,29 +14,36 @@ static const char *state_name(unsigned int state)
 	return state < ARRAY_SIZE(names) ? names[state] : "unknown";
 }
 
-struct sm_status sm_status(const osm_opensm_t *osm)
+struct host_state sm_state(const osm_opensm_t *osm)
 {
 	const osm_perfmgr_t *pm = &osm->perfmgr;
 	const osm_subn_opt_t *opt = &osm->subn.opt;
-	unsigned int state = PEEK(osm->subn.sm_state);
 	/* Plugins are created before the performance manager is. */
-	bool exists = PEEK(pm->db);
+	bool exists = PEEK(pm->db), skips_hosts = PEEK(pm->ignore_cas);
+	bool on = exists ? PEEK(pm->state) == PERFMGR_STATE_ENABLED :
+			   opt->perfmgr;
 
-	return (struct sm_status){
-		.version = osm->osm_version,
-		.state = state_name(state),
+	return (struct host_state){
 		.guid = cl_ntoh64(PEEK(osm->subn.sm_port_guid)),
-		.master = state == IB_SMINFO_STATE_MASTER,
-		.perfmgr = exists ? PEEK(pm->state) == PERFMGR_STATE_ENABLED :
-				    opt->perfmgr,
-		.ignores_hosts = PEEK(pm->ignore_cas),
-		.logs_errors = PEEK(opt->perfmgr_log_errors),
+		.sweeping_on = on,
 		.sweep_time = exists ? PEEK(pm->sweep_time_s) :
 				       opt->perfmgr_sweep_time_s,
-		.querying = PEEK(pm->sweep_state) != PERFMGR_SWEEP_SLEEP,
-		.awaiting = PEEK(pm->outstanding_queries) > 0 ||
-			    PEEK(osm->disp.msg_fifo.count),
+		.skips_hosts = skips_hosts,
+		.facts = {
+			{ "opensm_version", osm->osm_version },
+			{ "sm_state", state_name(PEEK(osm->subn.sm_state)) },
+			{ "perfmgr", .yes = on },
+			{ "perfmgr_ignore_cas", .yes = skips_hosts },
+			{ "perfmgr_log_errors", .yes = PEEK(opt->perfmgr_log_errors) },
+		},
 	};
+}
+
+bool sm_is_querying(const osm_opensm_t *osm)
+{
+	return PEEK(osm->perfmgr.sweep_state) != PERFMGR_SWEEP_SLEEP ||
+	       PEEK(osm->perfmgr.outstanding_queries) > 0 ||
+	       PEEK(osm->disp.msg_fifo.count);
 }
 
 void sm_log(osm_opensm_t *osm, const char *line)

@@ -43,13 +43,13 @@ static void copy_speeds(struct port_info *info, const osm_physp_t *physp,
 }
 
 /* owner has the addresses and abilities: port 0 on a switch. */
-static void copy_port(struct snapshot_port *port, const osm_physp_t *physp,
+static void copy_port(struct topology_port *port, const osm_physp_t *physp,
 		      const osm_physp_t *owner)
 {
 	const osm_physp_t *remote = physp->p_remote_physp;
 	const ib_port_info_t *pi = &physp->port_info;
 
-	*port = (struct snapshot_port){
+	*port = (struct topology_port){
 		.num = physp->port_num,
 		.info.guid = cl_ntoh64(owner->port_guid),
 		.info.lid = cl_ntoh16(owner->port_info.base_lid),
@@ -75,7 +75,7 @@ static void copy_port(struct snapshot_port *port, const osm_physp_t *physp,
 	}
 }
 
-static size_t copy_ports(struct snapshot_port *ports, osm_node_t *node)
+static size_t copy_ports(struct topology_port *ports, osm_node_t *node)
 {
 	bool is_switch = node->node_info.node_type == IB_NODE_TYPE_SWITCH;
 	size_t n = 0;
@@ -123,13 +123,13 @@ static bool has_name(const osm_node_t *node)
 }
 
 /* The caller holds OpenSM's lock. */
-static struct snapshot *copy(osm_opensm_t *osm, bool with_ports)
+static struct topology *copy(osm_opensm_t *osm, bool with_ports)
 {
 	size_t n_nodes = 0, n_ports = 0, text_size = 0, size;
 	int64_t start = now_ns();
-	struct snapshot_node *to;
-	struct snapshot_port *ports;
-	struct snapshot *snapshot;
+	struct topology_node *to;
+	struct topology_port *ports;
+	struct topology *topology;
 	char *text;
 
 	for_each_osm_node(node, osm) {
@@ -139,16 +139,16 @@ static struct snapshot *copy(osm_opensm_t *osm, bool with_ports)
 			text_size += strnlen(node->print_desc, NAME_LIMIT) +
 				     DESCRIPTION_LIMIT + 2;
 	}
-	size = sizeof(*snapshot) + n_nodes * sizeof(*to) +
+	size = sizeof(*topology) + n_nodes * sizeof(*to) +
 	       n_ports * sizeof(*ports) + text_size;
-	snapshot = malloc(size);
-	if (!snapshot)
+	topology = malloc(size);
+	if (!topology)
 		return NULL;
-	to = snapshot->nodes;
-	ports = (struct snapshot_port *)(to + n_nodes);
+	to = topology->nodes;
+	ports = (struct topology_port *)(to + n_nodes);
 	text = (char *)(ports + n_ports);
 	for_each_osm_node(node, osm) {
-		*to = (struct snapshot_node){
+		*to = (struct topology_node){
 			.info = copy_node_info(node),
 			.ports = ports,
 			.n_ports = with_ports ? copy_ports(ports, node) : 0,
@@ -162,22 +162,22 @@ static struct snapshot *copy(osm_opensm_t *osm, bool with_ports)
 		ports += to->n_ports;
 		to++;
 	}
-	snapshot->size = size;
-	snapshot->n_nodes = n_nodes;
-	snapshot->has_ports = with_ports;
-	snapshot->time = start;
-	snapshot->lock_time = now_ns() - start;
-	return snapshot;
+	topology->size = size;
+	topology->n_nodes = n_nodes;
+	topology->has_ports = with_ports;
+	topology->time = start;
+	topology->lock_time = now_ns() - start;
+	return topology;
 }
 
-struct snapshot *copy_topology(osm_opensm_t *osm)
+struct topology *copy_topology(osm_opensm_t *osm)
 {
-	struct snapshot *snapshot;
+	struct topology *topology;
 
 	cl_plock_acquire(&osm->lock);
-	snapshot = copy(osm, true);
+	topology = copy(osm, true);
 	cl_plock_release(&osm->lock);
-	return snapshot;
+	return topology;
 }
 
 /* A discovery stops at hop 0, and drops all other nodes, if our link is down. */
@@ -204,15 +204,15 @@ static bool discovery_is_over(osm_opensm_t *osm)
 	return true;
 }
 
-struct snapshot *sm_survey(osm_opensm_t *osm, bool need_ports)
+struct topology *sm_fetch_topology(osm_opensm_t *osm, bool need_ports)
 {
-	struct snapshot *snapshot = NULL;
+	struct topology *topology = NULL;
 
 	cl_plock_acquire(&osm->lock);
 	if (osm->subn.sm_state == IB_SMINFO_STATE_MASTER && !need_ports)
-		snapshot = copy(osm, false);
+		topology = copy(osm, false);
 	else if (discovery_is_over(osm))
-		snapshot = copy(osm, true);
+		topology = copy(osm, true);
 	cl_plock_release(&osm->lock);
-	return snapshot;
+	return topology;
 }

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base.h"
-#include "watch.h"
+#include "plugin/worker.h"
+#include "tools/util/fail.h"
 
 #define RADIX 40 /* half of a switch's ports have hosts, half a twin switch */
 #define SWEEPS 10
@@ -25,10 +25,10 @@ static bool is_switch(size_t i)
 	return i % (RADIX / 2 + 1) == 0;
 }
 
-static struct snapshot_port cable(size_t i, uint8_t num)
+static struct topology_port cable(size_t i, uint8_t num)
 {
 	size_t group = RADIX / 2 + 1, place = i % group;
-	struct snapshot_port port = {
+	struct topology_port port = {
 		.info = { .port_state = PORT_ACTIVE,
 			  .width = WIDTH_4X,
 			  .speed = SPEED_HDR },
@@ -45,17 +45,17 @@ static struct snapshot_port cable(size_t i, uint8_t num)
 	return port;
 }
 
-struct snapshot *sm_survey(struct osm_opensm *osm, bool need_ports)
+struct topology *sm_fetch_topology(struct osm_opensm *osm, bool need_ports)
 {
-	struct snapshot *s = must(calloc(
+	struct topology *s = must(calloc(
 		1, sizeof(*s) + n_nodes * (sizeof(*s->nodes) +
-					   3 * sizeof(struct snapshot_port))));
-	struct snapshot_port *ports = (void *)(s->nodes + n_nodes);
+					   3 * sizeof(struct topology_port))));
+	struct topology_port *ports = (void *)(s->nodes + n_nodes);
 
 	s->time = now_ns();
 	s->has_ports = need_ports;
 	for (size_t i = 0; i < n_nodes; i++) {
-		struct snapshot_node *node = &s->nodes[s->n_nodes++];
+		struct topology_node *node = &s->nodes[s->n_nodes++];
 
 		node->info.guid = guid_of(i);
 		node->info.kind = is_switch(i) ? SWITCH : HOST;
@@ -68,9 +68,14 @@ struct snapshot *sm_survey(struct osm_opensm *osm, bool need_ports)
 	return s;
 }
 
-struct sm_status sm_status(const struct osm_opensm *osm)
+struct host_state sm_state(const struct osm_opensm *osm)
 {
-	return (struct sm_status){ .perfmgr = true, .querying = true };
+	return (struct host_state){ .sweeping_on = true, .sweep_time = 30 };
+}
+
+bool sm_is_querying(const struct osm_opensm *osm)
+{
+	return true;
 }
 
 void sm_log(struct osm_opensm *osm, const char *line)
@@ -78,22 +83,22 @@ void sm_log(struct osm_opensm *osm, const char *line)
 }
 
 /* One port in a hundred takes an error, and all have traffic. */
-static size_t play_sweep(struct watch *w, uint64_t sweep)
+static size_t play_sweep(struct worker *w, uint64_t sweep)
 {
 	size_t ports = 0;
 
 	for (size_t i = 0; i < n_nodes; i++) {
 		for (int num = is_switch(i) ? RADIX : 1; num; num--) {
 			struct reading r = { guid_of(i), now_ns(),
-					     ERROR_BANK_COUNTERS,
-					     (uint8_t)num };
+					     BANK_COUNTERS(ERROR_BANK),
+					     .num = (uint8_t)num };
 
 			r.value[0] = ports++ % 100 ? 0 : sweep;
-			intake_add_reading(w->intake, &r);
+			queue_add_reading(w->queue, &r);
 			r.bank = DATA_BANK;
-			r.counters = DATA_BANK_COUNTERS;
-			r.value[0] = r.value[1] = sweep << 30;
-			intake_add_reading(w->intake, &r);
+			r.counters = BANK_COUNTERS(DATA_BANK);
+			r.value[XMIT_BYTES] = r.value[RCV_BYTES] = sweep << 30;
+			queue_add_reading(w->queue, &r);
 			/* No faster than 200,000 ports a second. */
 			if (ports % 1000 == 0)
 				usleep(5000);
@@ -105,27 +110,27 @@ static size_t play_sweep(struct watch *w, uint64_t sweep)
 int main(int argc, char **argv)
 {
 	size_t ports = 0;
-	struct watch *w;
+	struct worker *w;
 	uint64_t dropped;
 	int64_t start;
 
 	if (argc != 3)
 		die("usage: replay PORTS SETTINGS");
 	n_nodes = strtoul(argv[1], NULL, 10) / (3 * RADIX) * (RADIX + 2);
-	w = must(watch_create(NULL, argv[2]));
-	intake_add_snapshot(w->intake, sm_survey(NULL, true));
+	w = must(worker_create(NULL, argv[2]));
+	queue_add_topology(w->queue, sm_fetch_topology(NULL, true));
 	sleep(1);
 	play_sweep(w, 0);
 	play_sweep(w, 1);
 	sleep(1);
-	dropped = intake_dropped(w->intake); /* while the table was built */
+	dropped = queue_dropped(w->queue); /* while the table was built */
 	start = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	for (uint64_t sweep = 2; sweep < 2 + SWEEPS; sweep++)
 		ports += play_sweep(w, sweep);
-	if (intake_dropped(w->intake) > dropped)
+	if (queue_dropped(w->queue) > dropped)
 		die("readings were dropped");
 	printf("%.1f\n", (double)(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start) /
 				 (double)ports);
-	watch_destroy(w);
+	worker_destroy(w);
 	return 0;
 }

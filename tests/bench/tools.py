@@ -91,8 +91,8 @@ def measure(fabric: Union[Topology, Path], report: Report) -> None:
                             f"{ours * 1000:.0f} ms against {rival:.2f} s of "
                             + " + ".join(rivals))
 
-        race("links", ["links"], ["iblinkinfo"], 10)
-        race("topology", ["topology"], ["ibnetdiscover"], 10)
+        race("links", ["links"], ["iblinkinfo"], 25)
+        race("topology", ["topology"], ["ibnetdiscover"], 25)
         race("errors", ["errors"], ["ibqueryerrors -r"], 100)
         race("metrics", ["metrics"], ["ibnetdiscover", "ibqueryerrors"], 5)
         report.at_most("Memory of metrics", megabytes(ibwatch + ["metrics"]),

@@ -4,7 +4,7 @@
 
 #include <assert.h>
 
-#include "base.h"
+#include "tools/util/fail.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

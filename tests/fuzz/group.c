@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "group.h"
+#include "tools/metrics/group.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "hostlist.h"
+#include "tools/names/hostlist.h"
 
 #include "fuzz.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "plan.h"
+#include "tools/ibwatch/plan.h"
 
 #include "fuzz.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "settings.h"
+#include "collector/settings/settings.h"
 
 #include "fuzz.h"
 
@@ -12,6 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct settings settings;
 
+	settings_init(&settings, "opensm");
 	buf_add(&settings.text, data, size);
 	settings_parse(&settings, complain, NULL);
 	assert(facility_names[settings.facility]);

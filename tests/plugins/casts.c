@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Logs each data event whose unicast and multicast fields are not all zero. */
-#include "opensm/internals.h"
+#include "plugin/opensm/internals.h"
 
 static void *create(osm_opensm_t *osm)
 {

@@ -6,7 +6,7 @@
  * the counter callbacks; with $PROBE_SHIFTED it hands the target a copy of
  * OpenSM's struct, in which nothing is where its own pointers say.
  */
-#include "opensm/internals.h"
+#include "plugin/opensm/internals.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -1,24 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-import contextlib
-
 import pytest
 
-from harness import topology
 from harness.lab import Lab
-
-pytest.register_assert_rewrite("expect")
-
-
-@pytest.fixture
-def cleanup():
-    with contextlib.ExitStack() as stack:
-        yield stack
-
-
-@pytest.fixture
-def t():
-    """The fabric. A test may add to it before it asks for a lab."""
-    return topology.small()
 
 
 @pytest.fixture

@@ -124,11 +124,18 @@ def test_a_storm_of_link_changes_during_sweeps(sm, standby, sim, t):
     rng = random.Random(1)
     flapping = [t.core1[4], t.core1[6], t.leaf1[2], t.leaf2[1], t.leaf2[2]]
     down = set()
-    for _ in range(150):
+    seen_down = set()
+    for step in range(1, 151):
         port = rng.choice(flapping)
         (sim.relink if port in down else sim.unlink)(port)
         down ^= {port}
         rng.choice([sm, standby]).console("perfmgr sweep")
+        if step % 30 == 0:  # or else both might miss it all
+            sm.rediscover()
+            wait_for(lambda: standby.sweep() and all(
+                port_record(standby, p)["state"] == "down" for p in down))
+            seen_down |= down
+    assert seen_down == set(flapping)
     for port in down:
         sim.relink(port)
     sm.rediscover()
@@ -141,8 +148,8 @@ def test_a_storm_of_link_changes_during_sweeps(sm, standby, sim, t):
         for port in flapping:
             own = [e for e in changes if e["port"] == port.json]
             assert all(e["peer"] == port.peer.json for e in own)
-            assert [e["event"] for e in own] == ["down", "up"] * (
-                len(own) // 2)
+            assert [e["event"] for e in own] == ["down", "up"] * max(
+                len(own) // 2, 1)
             changes = [e for e in changes if e not in own]
         assert changes == []
     still_works(sm, t.leaf1[1])

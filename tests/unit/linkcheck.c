@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* What the simulator cannot show: links that train badly, and NDR. */
-#include "linkcheck.h"
+#include "collector/track/linkcheck.h"
 
 #include "unit.h"
-
-static struct settings defaults;
 
 /* Judges a link whose two ends have these rates active and enabled. */
 static struct verdict judge(struct rate a, struct rate b, struct rate enabled)
@@ -24,7 +22,7 @@ static struct verdict judge(struct rate a, struct rate b, struct rate enabled)
 					 .widths_enabled = BIT(N_WIDTHS) - 2,
 					 .speeds_enabled = BIT(N_SPEEDS) - 2 };
 	here.peer = &there;
-	return link_check(&here, &defaults);
+	return link_check(&here, NULL, (struct rate){ 0 }, false);
 }
 
 static void training_on_every_width_and_speed(void **state)

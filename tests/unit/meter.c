@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* The delta rule against a model of a port, of OpenSM and of other tools. */
+/* The delta rule against a model of a port, of a host and of other tools. */
 #include "meter.h"
 
 #include <string.h>
 
 #include "unit.h"
 
+#define BANK_SIZE (XMIT_WAIT + 1)
+
 struct model {
+	struct meter_memory memory;
 	uint64_t hardware[BANK_SIZE];
 	uint64_t since_reading[BANK_SIZE]; /* errors that really happened */
-	uint64_t at_reading[BANK_SIZE]; /* as OpenSM left the counters */
+	uint64_t at_reading[BANK_SIZE]; /* as the host left the counters */
 	bool reset; /* by another tool, since the reading */
 };
 
@@ -34,7 +37,7 @@ static void take_errors(struct model *m)
 
 static bool read_port(struct model *m, struct meter *meter)
 {
-	struct reading reading = { .counters = ERROR_BANK_COUNTERS };
+	struct reading reading = { .counters = BANK_COUNTERS(ERROR_BANK) };
 	bool clear = false;
 
 	memcpy(reading.value, m->hardware, sizeof(m->hardware));
@@ -42,7 +45,8 @@ static bool read_port(struct model *m, struct meter *meter)
 		clear |= m->hardware[c] >= limit_of(c);
 	if (clear)
 		memset(m->hardware, 0, sizeof(m->hardware));
-	return meter_update(meter, &reading);
+	reading.cleared = clear ? reading.counters : 0;
+	return meter_update(meter, &m->memory, &reading);
 }
 
 static void check_reading(struct model *m, struct meter *meter)
@@ -52,7 +56,8 @@ static void check_reading(struct model *m, struct meter *meter)
 	for (int c = 0; c < BANK_SIZE; c++)
 		fell |= m->hardware[c] < m->at_reading[c];
 	assert_true(read_port(m, meter));
-	assert_int_equal(!!(meter->bank[0].flags & BIT(FLAG_CLEARED)), fell);
+	assert_int_equal(!!(m->memory.flags[ERROR_BANK] & BIT(FLAG_CLEARED)),
+			 fell);
 	for (int c = 0; c < BANK_SIZE; c++) {
 		if (m->reset || (meter->saturated & BIT(c)))
 			assert_in_range(meter->last[c], 0, m->since_reading[c]);
@@ -88,29 +93,31 @@ static void never_too_much_and_exact_unless_hidden(void **state)
 
 static void amounts_stay_below_two_to_the_63(void **state)
 {
-	struct reading r = { .counters = DATA_BANK_COUNTERS,
+	struct reading r = { .counters = BANK_COUNTERS(DATA_BANK),
 			     .bank = DATA_BANK };
+	struct meter_memory memory = { 0 };
 	struct meter meter = { 0 };
 
-	meter_update(&meter, &r);
+	meter_update(&meter, &memory, &r);
 	for (int i = 1; i <= 2; i++) {
-		r.value[0] = (uint64_t)i << 62;
-		meter_update(&meter, &r);
+		r.value[XMIT_BYTES] = (uint64_t)i << 62;
+		meter_update(&meter, &memory, &r);
 		assert_int_equal(meter.total[XMIT_BYTES], INT64_MAX);
 	}
 }
 
 static void a_change_of_counter_width_starts_a_new_baseline(void **state)
 {
-	struct reading r = { .counters = DATA_BANK_COUNTERS,
+	struct reading r = { .counters = BANK_COUNTERS(DATA_BANK),
 			     .bank = DATA_BANK,
-			     .narrow = true };
+			     .bits = 32 };
+	struct meter_memory memory = { 0 };
 	struct meter meter = { 0 };
 
-	meter_update(&meter, &r);
-	r.narrow = false;
-	r.value[0] = 1ULL << 40;
-	assert_false(meter_update(&meter, &r));
+	meter_update(&meter, &memory, &r);
+	r.bits = 64;
+	r.value[XMIT_BYTES] = 1ULL << 40;
+	assert_false(meter_update(&meter, &memory, &r));
 	assert_int_equal(meter.total[XMIT_BYTES], 0);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "settings.h"
+#include "collector/settings/settings.h"
 
 #include "unit.h"
 
@@ -28,7 +28,7 @@ static void as_windows_saves_and_people_type_it(void **state)
 				  "[Thresholds]\r  vl15dropped = OFF\r"
 				  "[expect]\nCn*\xc2\xa0= 4X edr"),
 			    "");
-	assert_int_equal(s.to, TO_SYSLOG | TO_OPENSM);
+	assert_int_equal(s.to, TO_SYSLOG | TO_HOST);
 	assert_int_equal(s.facility, 19);
 	assert_int_equal(s.threshold[VL15_DROPPED], THRESHOLD_OFF);
 	assert_string_equal(s.expect[0].glob, "Cn*");
@@ -76,5 +76,6 @@ int main(void)
 		cmocka_unit_test(a_wrong_line_is_named_and_the_rest_apply),
 	};
 
+	settings_init(&s, "opensm");
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,8 @@
 /* Packets that a port refused for their partition key or their address. */
 #include "rules.h"
 
-#define CONSTRAINTS (BIT(XMIT_CONSTRAINT_ERRORS) | BIT(RCV_CONSTRAINT_ERRORS))
+#define CONSTRAINTS \
+	(COUNTER(XMIT_CONSTRAINT_ERRORS) | COUNTER(RCV_CONSTRAINT_ERRORS))
 
 static void report(struct findings *findings, enum severity severity,
 		   const struct port *port, struct tally tally,
@@ -23,7 +24,7 @@ void judge_configuration(const struct evidence *e, const struct cable *cable,
 		const struct port *port = cable->ends[end];
 		struct tally keys = tally_at(cable, port, CONSTRAINTS);
 		struct tally routes =
-			tally_at(cable, port, BIT(RCV_RELAY_ERRORS));
+			tally_at(cable, port, COUNTER(RCV_RELAY_ERRORS));
 
 		if (keys.sum)
 			report(findings,

@@ -5,10 +5,10 @@
  * port at which this trail ends.
  */
 #include <math.h>
+#include <stdlib.h>
 
 #include "rules.h"
 
-#define TICK_BITS 64 /* of PortXmitWait, on Quantum switches */
 #define HOP_LIMIT 64
 
 struct pressure {
@@ -19,9 +19,9 @@ struct pressure {
 
 static double percent_of(const struct port *port, uint64_t ticks, int64_t ms)
 {
-	double bits = rate_bps(port_rate(port)) * (double)ms / 1000;
+	double stalled_ms = 1000 * stall_seconds(port_rate(port), ticks);
 
-	return bits > 0 ? fmin(100, 100 * TICK_BITS * (double)ticks / bits) : 0;
+	return ms > 0 ? fmin(100, 100 * stalled_ms / (double)ms) : 0;
 }
 
 static struct pressure pressure_at(const struct evidence *e,
@@ -29,22 +29,22 @@ static struct pressure pressure_at(const struct evidence *e,
 {
 	const struct meter *m = &port->meter;
 	const struct cable *cable = cable_at(e, port);
-	int64_t start = run_start(e->view->status);
+	int64_t start = run_start(e->snapshot->status);
 	struct pressure p = {
 		.percent = percent_of(port, m->last[XMIT_WAIT],
-				      m->bank[ERROR_BANK].interval_ms),
-		.at_least = m->saturated & BIT(XMIT_WAIT),
+				      m->interval_ms[ERROR_BANK]),
+		.at_least = m->saturated & COUNTER(XMIT_WAIT),
 		.lately = true,
 	};
 
 	if (!m->last[XMIT_WAIT] && start >= e->since)
 		p = (struct pressure){ percent_of(port, m->total[XMIT_WAIT],
-						  e->view->now - start) };
+						  e->snapshot->now - start) };
 	/* A port also discards what it cannot send while its link is down. */
 	for_each_incident(i, cable)
 		if (i->outage || i->amount[LINK_DOWNED])
 			return p;
-	p.discards = tally_at(cable, port, BIT(XMIT_DISCARDS));
+	p.discards = tally_at(cable, port, COUNTER(XMIT_DISCARDS));
 	return p;
 }
 
@@ -138,7 +138,7 @@ void find_congestion(const struct evidence *e, struct findings *findings)
 	const struct port **pressed = NULL;
 	size_t n = 0, first = findings->count;
 
-	for_each_node(node, &e->view->fabric) {
+	for_each_node(node, &e->snapshot->fabric) {
 		for_each_port(port, node) {
 			if (excess(e, port) < 1)
 				continue;

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "diagnosis.h"
 
-#include "health.h"
 #include "protocol.h"
-#include "recall.h"
 #include "rules.h"
+#include "tools/client/health.h"
+#include "tools/history/window.h"
 
 struct query question_query(const struct question *question)
 {
@@ -21,7 +21,7 @@ static void apply_rules(const struct evidence *e, struct findings *findings)
 	find_switch_restarts(e, findings);
 	for (size_t i = 0; i < e->n_cables; i++)
 		for (size_t r = 0;
-		     cable_is_chosen(&e->cables[i]) && r < ARRAY_SIZE(rules);
+		     cable_is_chosen(e, &e->cables[i]) && r < ARRAY_SIZE(rules);
 		     r++)
 			rules[r](e, &e->cables[i], findings);
 	find_dead_switches(e, findings);
@@ -57,11 +57,11 @@ static bool can_tell(struct diagnosis *d)
 		return fail(&d->why,
 			    "the subnet manager's own link is down, so "
 			    "it cannot see the fabric");
-	if (!counters_are_current(e->view->status, &d->why))
+	if (!counters_are_current(e->snapshot->status, &d->why))
 		return false;
 	for (const struct cable *c = e->cables; c < e->cables + e->n_cables;
 	     c++) {
-		if (!c->ends[1] || !cable_is_chosen(c))
+		if (!c->ends[1] || !cable_is_chosen(e, c))
 			continue;
 		if (is_hidden(e, c)) {
 			hidden = c;
@@ -98,25 +98,26 @@ void diagnosis_impossible(struct diagnosis *d, const struct fault *why)
 }
 
 void diagnose(struct diagnosis *d, const struct question *q,
-	      struct source *source, const struct view *view)
+	      struct client *client, const struct snapshot *snapshot)
 {
-	struct recall recall = { q->db, source, view, .take = evidence_add,
+	struct window window = { q->db, client, snapshot->status,
+				 .take = evidence_add,
 				 .context = &d->evidence };
 
-	diagnosis_impossible(d, &recall.fault);
+	diagnosis_impossible(d, &window.fault);
 	d->misasked = !window_parse(q->since ? q->since : DEFAULT_WINDOW,
-				    view->now, &recall.since, &d->why);
+				    snapshot->now, &window.since, &d->why);
 	if (d->misasked)
 		return;
-	evidence_init(&d->evidence, view);
+	evidence_init(&d->evidence, snapshot);
 	d->evidence.scoped = q->n_nodes;
-	d->evidence.since = recall.since;
-	if (!recall_events(&recall)) {
-		d->why = recall.fault;
+	d->evidence.since = window.since;
+	if (!window_read(&window)) {
+		d->why = window.fault;
 		return;
 	}
-	d->begin = recall.begin;
-	recall_caveats(&recall, d->caveats);
+	d->begin = window.begin;
+	window_caveats(&window, d->caveats);
 	apply_rules(&d->evidence, &d->findings);
 	if (can_tell(d))
 		d->status = d->findings.count ?

@@ -24,12 +24,12 @@ struct diagnosis {
 	bool misasked; /* the question is at fault */
 };
 
-/* The view that a question needs. One with all counters will do as well. */
+/* The snapshot that a question needs. One with all counters will do as well. */
 struct query question_query(const struct question *question);
 
-/* Either of these fills a diagnosis, which must be freed before the view. */
+/* Either of these fills a diagnosis, which must be freed before the snapshot. */
 void diagnose(struct diagnosis *diagnosis, const struct question *question,
-	      struct source *source, const struct view *view);
+	      struct client *client, const struct snapshot *snapshot);
 void diagnosis_impossible(struct diagnosis *diagnosis, const struct fault *why);
 void diagnosis_free(struct diagnosis *diagnosis);
 

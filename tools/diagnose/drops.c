@@ -5,10 +5,9 @@
 #include "rules.h"
 
 /* A reboot takes down all of a host's ports, and wipes their counters. */
-static bool looks_like_reboot(const struct evidence *e,
-			      const struct cable *cable, const struct drops *d)
+bool looks_like_reboot(const struct evidence *e, const struct cable *cable)
 {
-	if (!cable_has_host(cable) || d->counted[1])
+	if (!cable_has_host(cable) || drops_of(cable).counted[1])
 		return false;
 	for_each_port(port, cable->ends[1]->node)
 		if (port_is_up(port) && !drops_of(cable_at(e, port)).most)
@@ -34,7 +33,7 @@ void judge_drops(const struct evidence *e, const struct cable *cable,
 	double confirmed = fmin((double)d.counted[0], (double)d.counted[1]);
 	double over = fmax(confirmed / e->limit[FLAPS],
 			   (double)d.most / e->limit[DROPS]);
-	bool reboot = d.most && looks_like_reboot(e, cable, &d);
+	bool reboot = d.most && looks_like_reboot(e, cable);
 	struct finding *f;
 
 	if (!d.most || (over < 1 && !port_is_up(cable->ends[0])))

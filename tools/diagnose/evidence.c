@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "evidence.h"
 
+#include <stdlib.h>
+
 static const struct port *leading_end(const struct port *port)
 {
 	return port_is_cabled(port) && !port_leads(port, port->peer) ?
@@ -8,14 +10,9 @@ static const struct port *leading_end(const struct port *port)
 		       port;
 }
 
-size_t node_index(const struct evidence *e, const struct node *node)
-{
-	return fabric_seek(&e->view->fabric, node->info.guid);
-}
-
 size_t port_index(const struct evidence *e, const struct port *port)
 {
-	return e->first_cable[node_index(e, port->node)] +
+	return e->first_cable[port->node->index] +
 	       (size_t)(port - port->node->ports);
 }
 
@@ -24,25 +21,13 @@ struct cable *cable_at(const struct evidence *e, const struct port *port)
 	return &e->cables[port_index(e, leading_end(port))];
 }
 
-static void read_limits(struct evidence *e)
-{
-	const json_t *limits = json_object_get(
-		json_object_get(e->view->status, "settings"), "diagnose");
-
-	for (int i = 0; i < N_TOLERANCES; i++) {
-		double limit = get_real(limits, tolerances[i].name);
-
-		e->limit[i] = limit > 0 ? limit : tolerances[i].standard;
-	}
-}
-
-void evidence_init(struct evidence *e, const struct view *view)
+void evidence_init(struct evidence *e, const struct snapshot *snapshot)
 {
 	size_t n_nodes = 0;
 
-	*e = (struct evidence){ .view = view };
-	read_limits(e);
-	for_each_node(node, &view->fabric) {
+	*e = (struct evidence){ .snapshot = snapshot,
+				.limit = snapshot->limit };
+	for_each_node(node, &snapshot->fabric) {
 		*APPEND(e->first_cable, n_nodes) = e->n_cables;
 		for_each_port(port, node) {
 			struct cable *cable = APPEND(e->cables, e->n_cables);
@@ -64,67 +49,73 @@ void evidence_free(struct evidence *e)
 	free(e->first_cable);
 }
 
-static const struct port *find_end(const struct evidence *e,
-				   const json_t *event, const char *key)
+static const struct port *find_end(const struct evidence *e, struct end end)
 {
-	const json_t *end = json_object_get(event, key);
+	return node_port(fabric_find(&e->snapshot->fabric, end.guid), end.num);
+}
 
-	return node_port(fabric_find(&e->view->fabric, get_guid(end, "guid")),
-			 (unsigned int)get_count(end, "num"));
+/* Keeps the incidents in order, though a clock may have been set back. */
+static struct incident *add_incident(struct cable *cable, int64_t time)
+{
+	struct incident *i = APPEND(cable->incidents, cable->n_incidents);
+
+	for (; i > cable->incidents && i[-1].to > time; i--)
+		i[0] = i[-1];
+	*i = (struct incident){ time, time };
+	return i;
 }
 
 static void add_errors(struct cable *cable, const struct port *port,
-		       const json_t *event)
+		       const struct event *event)
 {
-	struct incident *i = APPEND(cable->incidents, cable->n_incidents);
-	uint64_t delta[N_COUNTERS];
+	struct incident *i = add_incident(cable, event->time);
 
-	i->to = get_ms(event, "time");
-	i->from = i->to - get_ms(event, "interval");
+	i->from -= event->interval_ms;
 	i->end = port != cable->ends[0];
-	i->flags = (uint8_t)get_flags(event, "flags");
-	get_counters(event, "delta", delta);
+	i->flags = event->flags;
 	for_each_counter(c, ERROR_COUNTERS)
-		i->amount[c] = (uint32_t)delta[c];
+		i->amount[c] = (uint32_t)event->amount[c];
 }
 
-static void add_link_event(struct cable *cable, const json_t *event)
+static void add_link_event(struct cable *cable, const struct event *event)
 {
-	const char *what = get_text(event, "event");
-	int64_t time = get_ms(event, "time");
 	size_t n = cable->n_incidents;
 
-	if (!strcmp(what, "down")) {
-		*APPEND(cable->incidents, cable->n_incidents) =
-			(struct incident){ time, time, .outage = true };
-	} else if (!strcmp(what, "up")) {
+	if (event->change == WENT_DOWN) {
+		add_incident(cable, event->time)->outage = true;
+	} else if (event->change == CAME_UP) {
 		while (n && !cable->incidents[n - 1].outage)
 			n--;
 		if (n &&
 		    cable->incidents[n - 1].to == cable->incidents[n - 1].from)
-			cable->incidents[n - 1].to = time;
+			cable->incidents[n - 1].to = event->time;
 	}
 }
 
-void evidence_add(json_t *event, void *evidence)
+void evidence_add(const struct event *event, void *evidence)
 {
-	const struct port *port = find_end(evidence, event, "port");
+	const struct port *port = find_end(evidence, event->port);
 
 	/* What happened with another peer says nothing of today's cable. */
-	if (!port || (get_flags(event, "flags") & BIT(FLAG_PEER_CHANGED)) ||
-	    (port->peer && port->peer != find_end(evidence, event, "peer")) ||
+	if (!port || (event->flags & BIT(FLAG_PEER_CHANGED)) ||
+	    (port->peer && port->peer != find_end(evidence, event->peer)) ||
 	    (port->peer && !port_is_cabled(port)))
 		return;
-	if (is_type(event, "errors"))
+	if (event->type == EVENT_ERRORS)
 		add_errors(cable_at(evidence, port), port, event);
 	else
 		add_link_event(cable_at(evidence, port), event);
 }
 
-bool cable_is_chosen(const struct cable *cable)
+bool node_is_chosen(const struct evidence *e, const struct node *node)
 {
-	return (cable->ends[0] && cable->ends[0]->node->marked) ||
-	       (cable->ends[1] && cable->ends[1]->node->marked);
+	return e->snapshot->chosen[node->index];
+}
+
+bool cable_is_chosen(const struct evidence *e, const struct cable *cable)
+{
+	return (cable->ends[0] && node_is_chosen(e, cable->ends[0]->node)) ||
+	       (cable->ends[1] && node_is_chosen(e, cable->ends[1]->node));
 }
 
 bool cable_has_host(const struct cable *cable)
@@ -132,7 +123,7 @@ bool cable_has_host(const struct cable *cable)
 	return cable->ends[1] && cable->ends[1]->node->info.kind == HOST;
 }
 
-uint64_t incident_sum(const struct incident *incident, uint32_t set)
+uint64_t incident_sum(const struct incident *incident, counter_set set)
 {
 	uint64_t sum = 0;
 
@@ -152,7 +143,7 @@ void tally_add(struct tally *tally, const struct incident *incident,
 }
 
 struct tally tally_at(const struct cable *cable, const struct port *port,
-		      uint32_t set)
+		      counter_set set)
 {
 	struct tally tally = { 0 };
 

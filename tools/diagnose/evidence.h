@@ -4,12 +4,12 @@
 #define IBWATCH_EVIDENCE_H
 
 #include "tolerance.h"
-#include "view.h"
+#include "tools/client/snapshot.h"
 
 /* Errors rose at one end between two times, or the link was down then. */
 struct incident {
 	int64_t from, to; /* Unix time in ms */
-	uint32_t amount[N_ERRORS];
+	uint32_t amount[N_COUNTERS];
 	uint8_t end; /* an index into the cable's ends */
 	uint8_t flags;
 	bool outage;
@@ -23,10 +23,10 @@ struct cable {
 };
 
 struct evidence {
-	const struct view *view;
+	const struct snapshot *snapshot;
 	bool scoped; /* the user named nodes */
 	int64_t since;
-	double limit[N_TOLERANCES];
+	const double *limit; /* the snapshot's */
 	struct cable *cables; /* one for each port, used at leading ends */
 	size_t n_cables;
 	size_t *first_cable; /* of each node */
@@ -36,18 +36,19 @@ struct evidence {
 	for (struct incident *i = (cable)->incidents; \
 	     i && i < (cable)->incidents + (cable)->n_incidents; i++)
 
-void evidence_init(struct evidence *evidence, const struct view *view);
-/* A record_fn for `errors` and `link` events. */
-void evidence_add(json_t *event, void *evidence);
+void evidence_init(struct evidence *evidence, const struct snapshot *snapshot);
+/* An event_fn. */
+void evidence_add(const struct event *event, void *evidence);
 void evidence_free(struct evidence *evidence);
 
-size_t node_index(const struct evidence *evidence, const struct node *node);
 size_t port_index(const struct evidence *evidence, const struct port *port);
 struct cable *cable_at(const struct evidence *evidence,
 		       const struct port *port);
 
-/* Whether the user asked about the cable. */
-bool cable_is_chosen(const struct cable *cable);
+/* Whether the user asked about it. */
+bool node_is_chosen(const struct evidence *evidence, const struct node *node);
+bool cable_is_chosen(const struct evidence *evidence,
+		     const struct cable *cable);
 bool cable_has_host(const struct cable *cable);
 
 /* A set of counters at one end, over the window. */
@@ -59,9 +60,9 @@ struct tally {
 
 void tally_add(struct tally *tally, const struct incident *incident,
 	       uint64_t amount);
-uint64_t incident_sum(const struct incident *incident, uint32_t set);
+uint64_t incident_sum(const struct incident *incident, counter_set set);
 struct tally tally_at(const struct cable *cable, const struct port *port,
-		      uint32_t set);
+		      counter_set set);
 
 /* How often the link went down, by each witness, restarts of switches aside. */
 struct drops {

@@ -2,6 +2,7 @@
 #include "finding.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 const char *const severity_names[N_SEVERITIES] = { "info", "warning",
 						   "critical" };
@@ -100,7 +101,8 @@ static void keep_chosen(struct findings *findings, const struct evidence *e)
 
 		f->cable = cable_at(e, f->port);
 		SORT(f->affected, f->n_affected, by_port);
-		if (f->cause == CAUSE_SWITCH_DOWN || cable_is_chosen(f->cable))
+		if (f->cause == CAUSE_SWITCH_DOWN ||
+		    cable_is_chosen(e, f->cable))
 			findings->list[kept++] = *f;
 		else
 			finding_free(f);

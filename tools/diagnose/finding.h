@@ -4,7 +4,7 @@
 #define IBWATCH_FINDING_H
 
 #include "evidence.h"
-#include "words.h"
+#include "tools/util/phrases.h"
 
 /* A severity is also an exit status. */
 enum severity { INFO, WARNING, CRITICAL, N_SEVERITIES };

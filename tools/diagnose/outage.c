@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* A switch that is out of reach: one finding, with the hosts behind it. */
+#include <stdlib.h>
+
 #include "rules.h"
 
 bool manager_is_cut_off(const struct evidence *e)
 {
-	return get_count(e->view->status, "nodes") == 1;
+	return get_count(e->snapshot->status, "nodes") == 1;
 }
 
 bool switch_is_dead(const struct evidence *e, const struct node *node)
@@ -28,13 +30,13 @@ static bool is_frontier(const struct evidence *e, struct node *node)
 {
 	if (!switch_is_dead(e, node))
 		return false;
-	if (e->scoped && node->marked)
+	if (e->scoped && node_is_chosen(e, node))
 		return true;
 	for_each_port(port, node) {
 		const struct node *next =
 			port_is_cabled(port) ? port->peer->node : node;
 
-		if (next->marked &&
+		if (node_is_chosen(e, next) &&
 		    (next->present || (e->scoped && next->info.kind == HOST)))
 			return true;
 	}
@@ -56,9 +58,9 @@ static size_t walk_behind(const struct evidence *e, struct finding *f,
 			struct node *next =
 				port_is_cabled(port) ? port->peer->node : node;
 
-			if (next->present || claimed[node_index(e, next)])
+			if (next->present || claimed[next->index])
 				continue;
-			claimed[node_index(e, next)] = true;
+			claimed[next->index] = true;
 			if (next->info.kind == SWITCH)
 				*APPEND(queue, n) = next;
 			else
@@ -111,7 +113,7 @@ static void report(const struct evidence *e, struct node *node, bool *claimed,
 
 void find_dead_switches(const struct evidence *e, struct findings *findings)
 {
-	const struct fabric *fabric = &e->view->fabric;
+	const struct fabric *fabric = &e->snapshot->fabric;
 	bool *claimed = must(calloc(fabric->count + 1, sizeof(*claimed)));
 
 	for (size_t i = 0; i < fabric->count; i++)

@@ -7,10 +7,10 @@
 #define HOUR_MS 3600000
 #define BURST_MS 900000
 
-#define BIT_ERRORS (BIT(SYMBOL_ERRORS) | BIT(RCV_ERRORS))
-#define SEVERE_ERRORS (BIT(INTEGRITY_ERRORS) | BIT(BUFFER_OVERRUNS))
+#define BIT_ERRORS (COUNTER(SYMBOL_ERRORS) | COUNTER(RCV_ERRORS))
+#define SEVERE_ERRORS (COUNTER(INTEGRITY_ERRORS) | COUNTER(BUFFER_OVERRUNS))
 
-static const char *const words[N_ERRORS] = {
+static const char *const words[N_COUNTERS] = {
 	[SYMBOL_ERRORS] = "symbol error",
 	[LINK_RECOVERIES] = "link retraining",
 	[RCV_ERRORS] = "receive error",
@@ -26,7 +26,7 @@ struct side {
 
 /* A port that loses its peer counts noise, which is no fault of the cable. */
 static uint64_t amount(const struct side *s, const struct incident *i,
-		       uint32_t set)
+		       counter_set set)
 {
 	if (i->end != s->end || i->restart ||
 	    (s->reboots && i->amount[LINK_DOWNED]))
@@ -36,14 +36,14 @@ static uint64_t amount(const struct side *s, const struct incident *i,
 
 /* Of a reading that covers more than the span, only its share is certain. */
 static double share(const struct side *s, const struct incident *i,
-		    uint32_t set, int64_t span)
+		    counter_set set, int64_t span)
 {
 	return (double)amount(s, i, set) *
 	       fmin(1, (double)span / (double)(i->to - i->from + 1));
 }
 
 /* The most errors in any stretch of time of this length. */
-static double peak(const struct side *s, uint32_t set, int64_t span)
+static double peak(const struct side *s, counter_set set, int64_t span)
 {
 	const struct incident *oldest = s->cable->incidents;
 	double sum = 0, most = 0;
@@ -52,7 +52,8 @@ static double peak(const struct side *s, uint32_t set, int64_t span)
 		if (i->outage)
 			continue;
 		sum += share(s, i, set, span);
-		while (oldest->outage || oldest->to <= i->to - span)
+		while (oldest < i &&
+		       (oldest->outage || oldest->to <= i->to - span))
 			sum -= share(s, oldest++, set, span);
 		most = fmax(most, sum);
 	}
@@ -64,11 +65,12 @@ static void say_errors(struct finding *f, const struct side *s)
 	const char *separator = "";
 
 	say(f, "%s counted ", port_text(s->cable->ends[s->end]).s);
-	for_each_counter(c, BIT_ERRORS | SEVERE_ERRORS | BIT(LINK_RECOVERIES)) {
+	for_each_counter(c, BIT_ERRORS | SEVERE_ERRORS |
+				    COUNTER(LINK_RECOVERIES)) {
 		struct tally tally = { 0 };
 
 		for_each_incident(i, s->cable)
-			tally_add(&tally, i, amount(s, i, BIT(c)));
+			tally_add(&tally, i, amount(s, i, COUNTER(c)));
 		if (!tally.sum)
 			continue;
 		say(f, "%s", separator);
@@ -85,8 +87,8 @@ static double excess(const struct evidence *e, const struct side *s,
 
 	if (bits >= 1 && peak(s, BIT_ERRORS, BURST_MS) >= e->limit[ERROR_BURST])
 		bits += 10;
-	return fmax(fmax(bits, peak(s, SEVERE_ERRORS, e->view->now)),
-		    peak(s, BIT(LINK_RECOVERIES), HOUR_MS) /
+	return fmax(fmax(bits, peak(s, SEVERE_ERRORS, e->snapshot->now)),
+		    peak(s, COUNTER(LINK_RECOVERIES), HOUR_MS) /
 			    e->limit[RECOVERIES]);
 }
 
@@ -96,9 +98,9 @@ void judge_physical(const struct evidence *e, const struct cable *cable,
 	/* A link of unknown rate gets the benefit of the doubt. */
 	const struct rate fast = { WIDTH_4X, SPEED_NDR };
 	struct rate rate = port_rate(cable->ends[0]);
-	double allowed = 3600 * e->limit[BIT_ERROR_RATE] *
-			 rate_bps(rate_bps(rate) > 0 ? rate : fast);
-	bool reboots = cable_has_host(cable) && !drops_of(cable).counted[1];
+	double allowed =
+		bit_errors_allowed(e->limit, rate_bps(rate) > 0 ? rate : fast);
+	bool reboots = looks_like_reboot(e, cable);
 	struct side sides[] = { { cable, 0, reboots }, { cable, 1, reboots } };
 	double over[] = { excess(e, &sides[0], allowed),
 			  excess(e, &sides[1], allowed) };

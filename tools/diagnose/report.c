@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "export.h"
+#include "tools/metrics/export.h"
 
 #define PORTS_TO_NAME 8
 

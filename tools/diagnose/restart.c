@@ -24,7 +24,8 @@ static bool is_trunk(const struct evidence *e, const struct port *port)
 {
 	return port_is_up(port) &&
 	       (port->peer->node->info.kind == SWITCH ||
-		port->peer->info.guid == get_guid(e->view->status, "sm_guid"));
+		port->peer->info.guid ==
+			get_guid(e->snapshot->status, "sm_guid"));
 }
 
 /* A restart wipes the switch's own counters, so only its peers count one. */
@@ -109,10 +110,10 @@ static void judge_switch(const struct evidence *e, struct node *node,
 
 void find_switch_restarts(const struct evidence *e, struct findings *findings)
 {
-	for_each_node(node, &e->view->fabric) {
+	for_each_node(node, &e->snapshot->fabric) {
 		const struct cable *quietest = NULL;
 
-		if (node->info.kind != SWITCH || !node->marked)
+		if (node->info.kind != SWITCH || !node_is_chosen(e, node))
 			continue;
 		for_each_port(port, node) {
 			const struct cable *cable = cable_at(e, port);

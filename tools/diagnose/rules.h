@@ -20,6 +20,9 @@ fabric_rule find_dead_switches, find_congestion;
 /* This one comes last: it adds to the physical findings. */
 fabric_rule find_spoiled_packets;
 
+/* Whether the drops of a cable, if it has any, are its host restarting. */
+bool looks_like_reboot(const struct evidence *evidence,
+		       const struct cable *cable);
 /* Whether a switch counts as down, rather than present or replaced. */
 bool switch_is_dead(const struct evidence *evidence, const struct node *node);
 /* Whether the subnet manager can see nothing but its own node. */

@@ -3,13 +3,15 @@
  * A switch passes a spoiled packet on, marked as bad, and each port on its way
  * counts it. Those ports are listed under the nearest bad cable.
  */
+#include <stdlib.h>
+
 #include "rules.h"
 
 /* For each node, the finding that is fewest switches away, or NULL. */
 static struct finding **find_nearest(const struct evidence *e,
 				     const struct findings *findings)
 {
-	size_t nodes = e->view->fabric.count, n = 0;
+	size_t nodes = e->snapshot->fabric.count, n = 0;
 	struct finding **nearest = must(calloc(nodes + 1, sizeof(*nearest)));
 	const struct port **queue = NULL;
 
@@ -18,7 +20,7 @@ static struct finding **find_nearest(const struct evidence *e,
 
 		if (f->cause != CAUSE_PHYSICAL || f->severity == INFO)
 			continue;
-		nearest[node_index(e, f->port->node)] = f;
+		nearest[f->port->node->index] = f;
 		*APPEND(queue, n) = f->port;
 	}
 	for (size_t i = 0; i < n; i++) {
@@ -26,12 +28,12 @@ static struct finding **find_nearest(const struct evidence *e,
 
 		for_each_port(port, node) {
 			size_t next = port_is_cabled(port) ?
-					      node_index(e, port->peer->node) :
-					      node_index(e, node);
+					      port->peer->node->index :
+					      node->index;
 
 			if (nearest[next])
 				continue;
-			nearest[next] = nearest[node_index(e, node)];
+			nearest[next] = nearest[node->index];
 			*APPEND(queue, n) = port->peer;
 		}
 	}
@@ -50,11 +52,11 @@ void find_spoiled_packets(const struct evidence *e, struct findings *findings)
 		for (int end = 0;
 		     cable->n_incidents && cable->ends[1] && end < 2; end++) {
 			const struct port *port = cable->ends[end];
-			struct finding *f =
-				nearest[node_index(e, port->peer->node)];
+			struct finding *f = nearest[port->peer->node->index];
 
 			if (f && cable_at(e, f->port) != cable &&
-			    tally_at(cable, port, BIT(RCV_REMOTE_ERRORS)).sum)
+			    tally_at(cable, port, COUNTER(RCV_REMOTE_ERRORS))
+				    .sum)
 				finding_affects(f, port);
 		}
 	}

@@ -19,7 +19,7 @@ void judge_link_down(const struct evidence *e, const struct cable *cable,
 	host_gone = cable_has_host(cable) && !b->node->present;
 	if (manager_is_cut_off(e))
 		severity = CRITICAL;
-	else if (host_gone && !(e->scoped && b->node->marked))
+	else if (host_gone && !(e->scoped && node_is_chosen(e, b->node)))
 		severity = INFO;
 	if (host_gone)
 		action =

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -202,8 +203,8 @@ bool database_set_extent(struct database *db, const struct extent *e)
 		       (long long)e->end, (long long)e->begin);
 }
 
-bool database_read(struct database *db, int64_t since, sieve_fn *sieve,
-		   record_fn *take, void *context)
+bool database_read(struct database *db, int64_t since, line_fn *take,
+		   void *context)
 {
 	sqlite3_stmt *query;
 	int code;
@@ -214,18 +215,9 @@ bool database_read(struct database *db, int64_t since, sieve_fn *sieve,
 		    -1, &query, NULL))
 		return explain(db);
 	sqlite3_bind_int64(query, 1, since);
-	while ((code = sqlite3_step(query)) == SQLITE_ROW) {
-		const char *text = column_text(query, 0);
-		json_t *record;
-
-		if (!sieve(text, context))
-			continue;
-		record = json_loads(text, 0, NULL);
-		if (!record)
-			break;
-		take(record, context);
-		json_decref(record);
-	}
+	while ((code = sqlite3_step(query)) == SQLITE_ROW &&
+	       take(column_text(query, 0), context))
+		;
 	if (code == SQLITE_ROW)
 		damaged(db, "a record is not JSON");
 	else if (code != SQLITE_DONE)

@@ -5,7 +5,7 @@
 
 #include <sqlite3.h>
 
-#include "source.h"
+#include "tools/client/client.h"
 
 #define SCHEMA_VERSION 1
 
@@ -37,8 +37,8 @@ bool database_add(struct database *db, const json_t *record);
 /* Stores the extent, and forgets what lies before its beginning. */
 bool database_set_extent(struct database *db, const struct extent *extent);
 
-/* Passes on the records from a time on, oldest first, that the sieve likes. */
-bool database_read(struct database *db, int64_t since, sieve_fn *sieve,
-		   record_fn *take, void *context);
+/* Passes on the records from a time on, oldest first. */
+bool database_read(struct database *db, int64_t since, line_fn *take,
+		   void *context);
 
 #endif

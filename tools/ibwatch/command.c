@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 char *option_next(const struct call *call, const char *name, size_t *at)
@@ -36,37 +37,37 @@ uint64_t whole_number(const char *what, const char *text, uint64_t max)
 	return number;
 }
 
-bool try_source(struct call *call)
+bool try_client(struct call *call)
 {
 	const char *path = option(call, "socket");
 
 	if (option(call, "from"))
-		return source_open_dump(&call->source, option(call, "from"));
-	return source_connect(&call->source,
+		return client_open_dump(&call->client, option(call, "from"));
+	return client_connect(&call->client,
 			      path && *path ? path : default_socket());
 }
 
-struct source *need_source(struct call *call)
+struct client *need_client(struct call *call)
 {
-	if (!call->source.path && !try_source(call))
-		die("%s", call->source.fault.text);
-	return &call->source;
+	if (!call->client.path && !try_client(call))
+		die("%s", call->client.fault.text);
+	return &call->client;
 }
 
-struct view *need_view(struct call *call, const struct query *query)
+struct snapshot *need_snapshot(struct call *call, const struct query *query)
 {
-	view_free(&call->view);
-	if (!view_load(&call->view, need_source(call), query))
-		die("%s", call->source.fault.text);
-	return &call->view;
+	snapshot_free(&call->snapshot);
+	if (!snapshot_load(&call->snapshot, need_client(call), query))
+		die("%s", call->client.fault.text);
+	return &call->snapshot;
 }
 
-int listing_status(const struct call *call,
-		   bool (*check)(const json_t *status, struct fault *why))
+int exit_status(const struct call *call,
+		bool (*check)(const json_t *status, struct fault *why))
 {
 	struct fault why;
 
-	if (check(call->view.status, &why))
+	if (check(call->snapshot.status, &why))
 		return EXIT_FINE;
 	note("%s", why.text);
 	return EXIT_UNKNOWN;

@@ -3,8 +3,8 @@
 #ifndef IBWATCH_COMMAND_H
 #define IBWATCH_COMMAND_H
 
-#include "view.h"
-#include "words.h"
+#include "tools/client/snapshot.h"
+#include "tools/util/phrases.h"
 
 #define OPTIONS_LIMIT 8 /* of one command */
 
@@ -25,8 +25,8 @@ struct call {
 	} * options;
 	size_t n_options;
 	bool json;
-	struct source source;
-	struct view view;
+	struct client client;
+	struct snapshot snapshot;
 };
 
 struct command {
@@ -50,15 +50,15 @@ char *option_next(const struct call *call, const char *name, size_t *at);
 /* Dies unless the text is a whole number up to max. */
 uint64_t whole_number(const char *what, const char *text, uint64_t max);
 
-/* Opens call->source. */
-bool try_source(struct call *call);
+/* Opens call->client. */
+bool try_client(struct call *call);
 /* These two die if they fail. */
-struct source *need_source(struct call *call);
-struct view *need_view(struct call *call, const struct query *query);
+struct client *need_client(struct call *call);
+struct snapshot *need_snapshot(struct call *call, const struct query *query);
 
 /* The exit status of a listing: says so if `check` finds the data not current. */
-int listing_status(const struct call *call,
-		   bool (*check)(const json_t *status, struct fault *why));
+int exit_status(const struct call *call,
+		bool (*check)(const json_t *status, struct fault *why));
 
 enum colour { PLAIN, BOLD, RED, YELLOW, GREEN };
 

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "report.h"
+#include "tools/diagnose/report.h"
 
 static void print_json(const struct diagnosis *d)
 {
@@ -22,10 +22,11 @@ static int run(struct call *call)
 	struct diagnosis d;
 	int status;
 
-	if (try_source(call) && view_load(&call->view, &call->source, &query))
-		diagnose(&d, &question, &call->source, &call->view);
+	if (try_client(call) &&
+	    snapshot_load(&call->snapshot, &call->client, &query))
+		diagnose(&d, &question, &call->client, &call->snapshot);
 	else
-		diagnosis_impossible(&d, &call->source.fault);
+		diagnosis_impossible(&d, &call->client.fault);
 	if (call->json)
 		print_json(&d);
 	else

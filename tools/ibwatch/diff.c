@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Pairs the cables of a plan with those of the fabric, and tells the rest. */
+#include <stdlib.h>
+
 #include "command.h"
-#include "health.h"
 #include "plan.h"
+#include "tools/client/health.h"
+#include "tools/util/files.h"
 
 struct difference {
 	const char *kind;
@@ -10,12 +13,25 @@ struct difference {
 	const struct port *peer, *planned_peer; /* either may be NULL */
 };
 
-/* In both fabrics, `linked` marks the ends of cables that are accounted for. */
 struct comparison {
 	struct fabric *plan, *live;
 	struct difference *differences;
 	size_t count;
 };
+
+/* In both fabrics, each port has a flag: its cable is accounted for. */
+static bool *settled(const struct port *port)
+{
+	return (bool *)port->node->own + port->num;
+}
+
+static void add_flags(struct fabric *fabric)
+{
+	for_each_node(node, fabric) {
+		free(node->own);
+		node->own = NEW_ARRAY(bool, node->info.last_port + 1U);
+	}
+}
 
 static struct port *counterpart(struct fabric *fabric, const struct port *port)
 {
@@ -27,7 +43,7 @@ static struct port *live_at(const struct comparison *c, struct port *planned)
 {
 	struct port *port = counterpart(c->live, planned);
 
-	return port && port_is_up(port) && !port->linked ? port : NULL;
+	return port && port_is_up(port) && !*settled(port) ? port : NULL;
 }
 
 /* Accounts for a planned cable, a live one, or both. kind may be NULL. */
@@ -35,9 +51,9 @@ static void settle(struct comparison *c, const char *kind, struct port *planned,
 		   struct port *live)
 {
 	if (planned)
-		planned->linked = planned->peer->linked = true;
+		*settled(planned) = *settled(planned->peer) = true;
 	if (live)
-		live->linked = live->peer->linked = true;
+		*settled(live) = *settled(live->peer) = true;
 	if (kind)
 		*APPEND(c->differences, c->count) =
 			(struct difference){ kind, live ? live : planned,
@@ -82,7 +98,7 @@ static void match_replaced_peer(struct comparison *c, struct port *planned)
 static void match_replaced(struct comparison *c, struct port *planned)
 {
 	match_replaced_peer(c, planned);
-	if (!planned->linked)
+	if (!*settled(planned))
 		match_replaced_peer(c, planned->peer);
 }
 
@@ -129,15 +145,17 @@ static void compare(struct comparison *c)
 		match_moved, match_nothing,
 	};
 
+	add_flags(c->plan);
+	add_flags(c->live);
 	for (size_t i = 0; i < ARRAY_SIZE(passes); i++)
 		for_each_node(node, c->plan)
 			for_each_port(port, node)
-				if (port->peer && !port->linked &&
+				if (port->peer && !*settled(port) &&
 				    port_leads(port, port->peer))
 					passes[i](c, port);
 	for_each_node(node, c->live)
 		for_each_port(port, node)
-			if (port_is_up(port) && !port->linked &&
+			if (port_is_up(port) && !*settled(port) &&
 			    port_leads(port, port->peer))
 				settle(c, "extra", NULL, port);
 	SORT(c->differences, c->count, by_port);
@@ -145,8 +163,8 @@ static void compare(struct comparison *c)
 
 static char *summarise(const struct difference *d)
 {
-	struct port_words port = port_text(d->port), peer = port_text(d->peer);
-	struct port_words planned = port_text(d->planned_peer);
+	struct port_phrase port = port_text(d->port), peer = port_text(d->peer);
+	struct port_phrase planned = port_text(d->planned_peer);
 
 	if (!d->peer || !d->planned_peer)
 		return format("%s to %s", port.s, d->peer ? peer.s : planned.s);
@@ -199,9 +217,9 @@ static int run(struct call *call)
 	    !plan_parse(&plan, path, buf_text(&text), &fault))
 		die("%s", fault.text);
 	buf_free(&text);
-	c.live =
-		&need_view(call, &(struct query){ .counters = "none" })->fabric;
-	if (!topology_is_current(call->view.status, &fault))
+	c.live = &need_snapshot(call, &(struct query){ .counters = "none" })
+			  ->fabric;
+	if (!topology_is_current(call->snapshot.status, &fault))
 		die("%s", fault.text);
 	compare(&c);
 	for (size_t i = 0; i < c.count; i++)

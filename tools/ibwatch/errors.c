@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "health.h"
+#include <stdlib.h>
+
 #include "suspects.h"
 #include "table.h"
+#include "tools/client/health.h"
 
 static uint64_t sum(const uint64_t value[N_COUNTERS])
 {
@@ -50,14 +52,15 @@ static void add_row(struct libscols_table *table, const struct suspect *s)
 	bool down = s->state == state_names[LINK_DOWN];
 	struct buf errors = { 0 };
 
-	put_amounts(&errors, s->total, ERROR_COUNTERS);
-	put_tags(&errors, s->flags | (down ? BIT(FLAG_LINK_DOWN) : 0));
+	add_amounts(&errors, s->total, ERROR_COUNTERS);
+	add_flag_tags(&errors, s->flags | (down ? BIT(FLAG_LINK_DOWN) : 0));
 	if (sum(s->baseline)) {
 		buf_str(&errors, errors.len ? "; baseline: " : "baseline: ");
-		put_amounts(&errors, s->baseline, ERROR_COUNTERS);
+		add_amounts(&errors, s->baseline, ERROR_COUNTERS);
 	}
 	table_add(table,
-		  CELLS(end_text(s->port).s, end_text(s->peer).s,
+		  CELLS(end_text(get_end(s->port)).s,
+			end_text(get_end(s->peer)).s,
 			sum(s->total) ? time_text(s->last_error).s : "unknown",
 			text_trim(buf_text(&errors))));
 	buf_free(&errors);
@@ -89,8 +92,8 @@ static int run(struct call *call)
 		emit_row(&all.list[i]);
 	if (!call->json && all.count)
 		print_rows(&all);
-	if (call->view.status)
-		status = listing_status(call, counters_are_current);
+	if (call->snapshot.status)
+		status = exit_status(call, counters_are_current);
 	if (!all.count && !call->json && status == EXIT_FINE)
 		puts("No errors.");
 	suspects_free(&all);

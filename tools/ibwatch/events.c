@@ -2,138 +2,135 @@
 #include <inttypes.h>
 
 #include "command.h"
-#include "health.h"
+#include "tools/client/health.h"
 
 struct printer {
 	bool json;
-	json_t *types; /* NULL for the plugin's default */
+	unsigned int types; /* a set of event types, or 0 for the default */
 	uint64_t since;
+	struct json_reader reader;
 };
 
-static void put_end(struct buf *line, const char *lead, const json_t *event,
-		    const char *key)
+static void add_end(struct buf *line, const char *lead, struct end end)
 {
-	const json_t *end = json_object_get(event, key);
-
-	if (json_is_object(end))
+	if (end.name)
 		buf_printf(line, "%s%s", lead, end_text(end).s);
 }
 
-static void describe_link(struct buf *line, const json_t *event)
+static void describe_link(struct buf *line, const struct event *event)
 {
-	struct rate rate = get_rate(event);
+	const struct verdict *v = &event->verdict;
 
-	buf_printf(line, ": %s", get_text(event, "event"));
-	if (rate.width || rate.speed)
-		buf_printf(line, ", %s", rate_text(rate).s);
-	put_end(line, ", was on ", event, "was");
-	if (json_object_get(event, "could_be"))
-		buf_printf(
-			line, ", could be %s (%s)",
-			rate_parts(get_rate(json_object_get(event, "could_be")))
-				.s,
-			get_text(event, "reason"));
+	buf_printf(line, ": %s", link_change_names[event->change]);
+	if (v->rate.width || v->rate.speed)
+		buf_printf(line, ", %s", rate_text(v->rate).s);
+	add_end(line, ", was on ", event->was);
+	if (v->reason)
+		buf_printf(line, ", could be %s (%s)",
+			   rate_parts(v->could_be).s, reason_names[v->reason]);
 }
 
-static void describe(struct buf *line, const json_t *event)
+static void describe(struct buf *line, const struct event *event)
 {
-	uint64_t amounts[N_COUNTERS];
-
-	put_end(line, "", event, "port");
-	put_end(line, " to ", event, "peer");
-	if (is_type(event, "link")) {
+	add_end(line, "", event->port);
+	add_end(line, " to ", event->peer);
+	if (event->type == EVENT_LINK) {
 		describe_link(line, event);
-	} else if (is_type(event, "sweep")) {
+	} else if (event->type == EVENT_SWEEP) {
 		buf_printf(line,
 			   "number %" PRIu64 ": %" PRIu64
 			   " ports read, %" PRIu64 " missing",
-			   get_count(event, "number"),
-			   get_count(event, "ports"),
-			   get_count(event, "ports_missing"));
-	} else if (is_type(event, "gap") && get_count(event, "lost")) {
-		buf_printf(line, "%" PRIu64 " events missed",
-			   get_count(event, "lost"));
-	} else if (is_type(event, "gap")) {
-		buf_str(line, "an unknown number of events missed");
-	} else {
-		get_counters(event,
-			     is_type(event, "baseline") ? "counters" : "delta",
-			     amounts);
+			   event->number, event->ports, event->ports_missing);
+	} else if (event->type != EVENT_GAP) {
 		buf_str(line, ": ");
-		put_amounts(line, amounts, ALL_COUNTERS);
-		put_tags(line, get_flags(event, "flags"));
+		add_amounts(line, event->amount, ALL_COUNTERS);
+		add_flag_tags(line, event->flags);
+	} else if (event->lost && event->lost != UNKNOWN_LOSS) {
+		buf_printf(line, "%" PRIu64 " events missed", event->lost);
+	} else {
+		buf_str(line, "an unknown number of events missed");
 	}
 }
 
-/* The plugin applies these filters itself, but a dump does not. */
-static bool is_wanted(const struct printer *p, const json_t *event)
+/* The collector applies these filters itself, but a dump does not. */
+static bool is_wanted(const struct printer *p, const struct event *event)
 {
-	if (is_type(event, "gap"))
+	if (event->type == EVENT_GAP)
 		return true;
-	if (json_object_get(event, "seq") &&
-	    get_count(event, "seq") <= p->since)
-		return false;
-	for (size_t i = 0; i < json_array_size(p->types); i++)
-		if (is_type(event,
-			    json_string_value(json_array_get(p->types, i))))
-			return true;
-	return !p->types;
+	return event->type != EVENT_OTHER &&
+	       (!event->seq || event->seq > p->since) &&
+	       (!p->types || (p->types & BIT(event->type)));
 }
 
-static void print(json_t *event, void *context)
+static bool print(const char *record, void *context)
 {
-	const struct printer *p = context;
+	struct printer *p = context;
 	struct buf line = { 0 };
+	struct event event;
 
-	if (!is_wanted(p, event))
-		return;
+	if (!event_read(&p->reader, record, &event))
+		return false;
+	if (!is_wanted(p, &event))
+		return true;
 	if (p->json) {
-		emit(json_incref(event));
-		return;
+		event_write(&line, &event);
+		fputs(buf_text(&line), stdout);
+	} else {
+		buf_printf(&line, "%s %-9s", time_text(event.time).s,
+			   event_names[event.type]);
+		describe(&line, &event);
+		puts(buf_text(&line));
 	}
-	buf_printf(&line, "%s %-9s", time_text(get_ms(event, "time")).s,
-		   get_text(event, "type"));
-	describe(&line, event);
-	puts(text_clean(buf_text(&line)));
 	buf_free(&line);
+	return true;
 }
 
-static json_t *read_types(const struct call *call)
+static unsigned int read_types(const struct call *call)
 {
-	static const char *const known[] = { "errors", "baseline", "traffic",
-					     "link", "sweep" };
-	json_t *types = option(call, "type") ? json_array() : NULL;
+	unsigned int types = 0;
 	char *list, *word;
 	size_t at = 0;
 
 	while ((list = option_next(call, "type", &at))) {
 		while ((word = strsep(&list, ","))) {
-			int type = FIND_WORD(known, text_trim(word));
+			int type = find_word(event_names, N_SUBSCRIBABLE,
+					     text_trim(word));
 
 			if (type < 0)
 				die("\"%s\" is not errors, baseline, traffic, "
 				    "link or sweep",
 				    word);
-			json_array_append_new(types, json_string(known[type]));
+			types |= BIT(type);
 		}
 	}
 	return types;
 }
 
-static _Noreturn void follow(struct source *source, struct printer *p)
+static json_t *subscription(const struct printer *p)
+{
+	json_t *types = p->types ? json_array() : NULL;
+
+	for (unsigned int type = 0; type < N_SUBSCRIBABLE; type++)
+		if (p->types & BIT(type))
+			json_array_append_new(types,
+					      json_string(event_names[type]));
+	return json_pack("{ss so? sI}", "op", "subscribe", "types", types,
+			 "since", (json_int_t)p->since);
+}
+
+static _Noreturn void follow(struct client *client, struct printer *p)
 {
 	for (;;) {
-		json_t *event = source_next(source, 0);
+		const char *event = client_next(client, 0);
 
-		if (!event && !source->fault.text[0] && !fflush(stdout))
-			event = source_next(source, -1);
+		if (!event && !client->fault.text[0] && !fflush(stdout))
+			event = client_next(client, -1);
 		if (ferror(stdout))
 			die("cannot write the output");
-		if (source->fault.text[0])
-			die("%s", source->fault.text);
+		if (client->fault.text[0])
+			die("%s", client->fault.text);
 		if (event)
 			print(event, p);
-		json_decref(event);
 	}
 }
 
@@ -141,8 +138,8 @@ static int run(struct call *call)
 {
 	struct printer p = { .json = call->json, .types = read_types(call) };
 	bool once = option(call, "backlog") || option(call, "from");
-	struct source *source = need_source(call);
-	json_t *status = source_status(source);
+	struct client *client = need_client(call);
+	json_t *status = client_status(client);
 	struct fault why;
 
 	if (status && is_stale(status) && !counters_are_current(status, &why))
@@ -152,18 +149,15 @@ static int run(struct call *call)
 		p.since = whole_number("--since", option(call, "since"),
 				       INT64_MAX);
 	else if (!once)
-		p.since = get_count(source->hello, "seq");
-	if (!once && p.since > get_count(source->hello, "seq"))
+		p.since = client->hello.seq;
+	if (!once && p.since > client->hello.seq)
 		die("this run of OpenSM has had only %" PRIu64 " events",
-		    get_count(source->hello, "seq"));
-	if (!source_ask(source,
-			json_pack("{ss sO? sI}", "op", "subscribe", "types",
-				  p.types, "since", (json_int_t)p.since),
-			print, &p))
-		die("%s", source->fault.text);
+		    client->hello.seq);
+	if (!client_ask(client, subscription(&p), print, &p))
+		die("%s", client->fault.text);
 	if (!once)
-		follow(source, &p);
-	json_decref(p.types);
+		follow(client, &p);
+	json_reader_free(&p.reader);
 	return EXIT_FINE;
 }
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include <math.h>
 
-#include "analysis.h"
 #include "command.h"
 #include "table.h"
+#include "tools/metrics/analysis.h"
 
 static int list(const struct call *call)
 {
@@ -73,7 +73,7 @@ static void explain(struct group *g, const double *values)
 	table = table_create(CELLS("METRIC", values ? ">VALUE" : "FORMULA"));
 	for (const struct metric *m = g->metrics; m < g->metrics + g->n_metrics;
 	     m++) {
-		struct words value = value_text(
+		struct phrase value = value_text(
 			values ? formula_value(&m->formula, values) : 0);
 
 		table_add(table, CELLS(m->name, values ? value.s : m->source));

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "command.h"
-#include "health.h"
+#include "tools/client/health.h"
 
 #define MELLANOX_IS4 0xbd36
 
@@ -173,10 +173,10 @@ static int run(struct call *call)
 	int kind = option(call, "switches-only") ? SWITCH :
 		   option(call, "cas-only")	 ? HOST :
 						   0;
-	struct view *view = need_view(call, &query);
+	struct snapshot *snapshot = need_snapshot(call, &query);
 	const struct port *last = NULL;
 
-	for_each_chosen_port(port, view) {
+	for_each_chosen_port(port, snapshot) {
 		if (!is_shown(port, &style) ||
 		    (kind && port->node->info.kind != kind))
 			continue;
@@ -189,12 +189,12 @@ static int run(struct call *call)
 		last = port;
 		print_port(port, &style);
 	}
-	for (size_t i = 0; call->n_operands && i < view->n_nodes; i++)
-		if (!view->nodes[i]->present)
+	for (size_t i = 0; call->n_operands && i < snapshot->n_nodes; i++)
+		if (!snapshot->nodes[i]->present)
 			note("\"%s\" is out of the subnet manager's sight; "
 			     "\"ibwatch port\" shows where it was",
-			     view->nodes[i]->name);
-	return listing_status(call, topology_is_current);
+			     snapshot->nodes[i]->name);
+	return exit_status(call, topology_is_current);
 }
 
 const struct command links_command = {

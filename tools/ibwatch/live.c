@@ -2,6 +2,7 @@
 #include "live.h"
 
 #include <endian.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include <infiniband/mad.h>
@@ -21,6 +22,7 @@ struct probe {
 	unsigned int abilities;
 	uint8_t reply[IB_MAD_SIZE];
 	struct meter meter;
+	struct meter_memory memory;
 };
 
 static struct ibmad_port *open_local_port(uint64_t guid)
@@ -67,15 +69,12 @@ static bool identify(struct probe *p)
 static void take(struct probe *p, struct reading *reading)
 {
 	reading->time = now_ns();
-	meter_update(&p->meter, reading);
-	/* Unlike OpenSM, we follow no reading with a clear. */
-	p->meter.bank[ERROR_BANK].clear_due = false;
-	p->meter.bank[DATA_BANK].clear_due = false;
+	meter_update(&p->meter, &p->memory, reading);
 }
 
 static bool read_counters(struct probe *p)
 {
-	static const enum MAD_FIELDS error_fields[BANK_SIZE] = {
+	static const enum MAD_FIELDS error_fields[N_COUNTERS] = {
 		IB_PC_ERR_SYM_F,	IB_PC_LINK_RECOVERS_F,
 		IB_PC_LINK_DOWNED_F,	IB_PC_ERR_RCV_F,
 		IB_PC_ERR_PHYSRCV_F,	IB_PC_ERR_SWITCH_REL_F,
@@ -84,14 +83,20 @@ static bool read_counters(struct probe *p)
 		IB_PC_ERR_EXCESS_OVR_F, IB_PC_VL15_DROPPED_F,
 		IB_PC_XMT_WAIT_F,
 	};
-	struct reading errors = { .counters = p->abilities & HAS_XMIT_WAIT ?
-						      ERROR_BANK_COUNTERS :
-						      ERROR_COUNTERS };
+	bool narrow = !(p->abilities & (HAS_ALL_WIDE | HAS_WIDE_DATA));
+	struct reading errors = {
+		.counters = COUNTER_RANGE(SYMBOL_ERRORS,
+					  p->abilities & HAS_XMIT_WAIT ?
+						  XMIT_WAIT :
+						  VL15_DROPPED),
+	};
 	struct reading data = {
 		.bank = DATA_BANK,
-		.counters = DATA_BANK_COUNTERS &
-			    ~(p->abilities & HAS_ALL_WIDE ? 0 : CAST_COUNTERS),
-		.narrow = !(p->abilities & (HAS_ALL_WIDE | HAS_WIDE_DATA)),
+		.counters = COUNTER_RANGE(XMIT_BYTES,
+					  p->abilities & HAS_ALL_WIDE ?
+						  MULTICAST_RCV_PACKETS :
+						  RCV_PACKETS),
+		.bits = narrow ? 32 : 64,
 	};
 
 	if (!ask(p, IB_GSI_PORT_COUNTERS))
@@ -99,17 +104,16 @@ static bool read_counters(struct probe *p)
 	for_each_counter(c, errors.counters)
 		errors.value[c] = mad_get_field(p->reply, 0, error_fields[c]);
 	take(p, &errors);
-	if (!data.narrow && !ask(p, IB_GSI_PORT_COUNTERS_EXT))
+	if (!narrow && !ask(p, IB_GSI_PORT_COUNTERS_EXT))
 		return false;
 	for_each_counter(c, data.counters) {
-		unsigned int i = (unsigned int)c - BANK_SIZE;
+		unsigned int i = (unsigned int)c - XMIT_BYTES;
 
-		data.value[i] =
-			data.narrow ?
-				mad_get_field(p->reply, 0,
-					      IB_PC_XMT_BYTES_F + i) :
-				mad_get_field64(p->reply, 0,
-						IB_PC_EXT_XMT_BYTES_F + i);
+		data.value[c] =
+			narrow ? mad_get_field(p->reply, 0,
+					       IB_PC_XMT_BYTES_F + i) :
+				 mad_get_field64(p->reply, 0,
+						 IB_PC_EXT_XMT_BYTES_F + i);
 	}
 	take(p, &data);
 	return true;
@@ -133,12 +137,12 @@ static json_t *finish(struct probe *p)
 	json_t *details = json_object();
 
 	for_each_counter(c, ALL_COUNTERS) {
-		m->raw[c] = meter_raw(&p->meter, c);
+		m->raw[c] = meter_raw(&p->meter, c) / counters[c].scale;
 		m->last[c] = p->meter.last[c];
 	}
 	m->known = p->meter.known;
 	m->saturated = p->meter.saturated;
-	m->bank[ERROR_BANK] = p->meter.bank[DATA_BANK];
+	m->interval_ms[ERROR_BANK] = p->meter.interval_ms[DATA_BANK];
 	p->port->missed = 0;
 	read_details(p, details, IB_GSI_PORT_XMIT_DISCARD_DETAILS,
 		     IB_PC_XMT_INACT_DISC_F, IB_PC_XMT_DISC_LAST_F);

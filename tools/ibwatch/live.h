@@ -3,7 +3,7 @@
 #ifndef IBWATCH_LIVE_H
 #define IBWATCH_LIVE_H
 
-#include "fields.h"
+#include "tools/util/json_tree.h"
 
 /*
  * Reads the ports twice, a second apart, and puts the readings and increments

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "command.h"
-#include "export.h"
+#include "tools/metrics/export.h"
+#include "tools/util/files.h"
 
 static int run(struct call *call)
 {
@@ -22,16 +23,16 @@ static int run(struct call *call)
 				   call->options[i].value, true, &fault))
 			die("%s", fault.text);
 	/* Collectors drop a command that fails, so no answer is a metric too. */
-	answers = try_source(call) &&
-		  view_load(&call->view, &call->source, &query);
-	if (!answers && (option(call, "from") || call->view.misnamed))
-		die("%s", call->source.fault.text);
+	answers = try_client(call) &&
+		  snapshot_load(&call->snapshot, &call->client, &query);
+	if (!answers && (option(call, "from") || call->snapshot.misnamed))
+		die("%s", call->client.fault.text);
 	if (!answers)
-		note("%s", call->source.fault.text);
+		note("%s", call->client.fault.text);
 	if (!output_open(&out, option(call, "output"), &fault))
 		die("%s", fault.text);
 	(influx ? write_influx : write_prometheus)(
-		out.file, &plan, answers ? &call->view : NULL);
+		out.file, &plan, answers ? &call->snapshot : NULL);
 	if (!output_close(&out, true, &fault))
 		die("%s", fault.text);
 	export_free(&plan);

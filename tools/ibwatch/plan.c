@@ -3,8 +3,9 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
-#include "noderecord.h"
+#include "node_record.h"
 #include "text.h"
 
 #define BLANKS " \t"
@@ -36,6 +37,12 @@ static bool fault_at(struct parser *p, unsigned int line, const char *format,
 	vsnprintf(cause, sizeof(cause), format, args);
 	va_end(args);
 	return fail(p->fault, "%s:%u: %s", p->path, line, cause);
+}
+
+/* Where a node is described. */
+static unsigned int *line_of(const struct node *node)
+{
+	return node->own;
 }
 
 /* The scanners skip blanks, and pass what they are after if it is next. */
@@ -95,9 +102,9 @@ static char *find_name(char *comment)
 	char *start = strchr(comment, '"'), *end = strrchr(comment, '"');
 
 	if (start == end)
-		return copy_name("<unknown>");
+		return must(strdup("<unknown>"));
 	*end = '\0';
-	return copy_name(start + 1);
+	return text_clean(must(strndup(start + 1, NAME_LIMIT)));
 }
 
 static uint8_t scan_kind(char **at)
@@ -141,7 +148,8 @@ static bool read_node(struct parser *p, char *at)
 	p->node = must(fabric_add(p->plan, &info));
 	p->node->name = find_name(at);
 	p->node->present = true;
-	p->node->seen = p->lines.number;
+	p->node->own = NEW_ARRAY(unsigned int, 1);
+	*line_of(p->node) = p->lines.number;
 	return true;
 }
 
@@ -192,12 +200,13 @@ static bool check_nodes(struct parser *p)
 				"no node in the file; expected the output of "
 				"ibnetdiscover");
 	for (size_t i = 1; i < p->plan->count; i++) {
-		int64_t a = e[i - 1].node->seen, b = e[i].node->seen;
+		unsigned int a = *line_of(e[i - 1].node),
+			     b = *line_of(e[i].node);
 
 		if (e[i].guid == e[i - 1].guid)
-			return fault_at(p, (unsigned int)(a > b ? a : b),
+			return fault_at(p, a > b ? a : b,
 					"node 0x%016" PRIx64
-					" is already on line %" PRId64,
+					" is already on line %u",
 					e[i].guid, a > b ? b : a);
 	}
 	return p->n_claims ||
@@ -228,10 +237,9 @@ static bool check_cables(struct parser *p)
 
 		if (peer->peer != c->end.port || peer == c->end.port)
 			return fault_at(p, c->line,
-					"port %u of \"%s\" (line %" PRId64
-					") %s",
+					"port %u of \"%s\" (line %u) %s",
 					peer->num, peer->node->name,
-					peer->node->seen,
+					*line_of(peer->node),
 					peer->peer ? "contradicts this line" :
 						     "is not listed; is the "
 						     "file cut short?");

@@ -3,8 +3,8 @@
 #ifndef IBWATCH_PLAN_H
 #define IBWATCH_PLAN_H
 
-#include "base.h"
 #include "fabric.h"
+#include "tools/util/fail.h"
 
 #define PLAN_SIZE_LIMIT (256 << 20)
 #define PLAN_PORTS_LIMIT 2000000

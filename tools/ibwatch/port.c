@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "health.h"
 #include "live.h"
 #include "ranking.h"
+#include "tools/client/health.h"
 
 static const char *const sections[] = { "LINK",	     "BANDWIDTH",  "PACKETS",
 					"MULTICAST", "CONGESTION", "ERRORS" };
@@ -38,8 +38,8 @@ static void print_section(const struct group *g, const struct port *port)
 			print_counter("", false, 0);
 		else
 			print_counter(counters[c].name,
-				      port->meter.known & BIT(c),
-				      port->meter.raw[c]);
+				      port->meter.known & COUNTER(c),
+				      meter_raw(&port->meter, c));
 		if (m < g->n_metrics)
 			printf(" | %-22s %9s\n", g->metrics[m].name,
 			       result_text(metric_value(g, m, &inputs)).s);
@@ -63,8 +63,8 @@ static void print_heading(const struct port *port, bool live)
 		       rate_parts(port->verdict.could_be).s, paint(PLAIN));
 	printf("\n %s: %s\n", port_is_up(port) ? "Peer" : "Last known peer",
 	       port->peer ? port_text(port->peer).s : "none");
-	put_amounts(&errors, port->meter.total, ERROR_COUNTERS);
-	put_tags(&errors, port->meter.total_flags);
+	add_amounts(&errors, port->meter.total, ERROR_COUNTERS);
+	add_flag_tags(&errors, port->meter.total_flags);
 	if (errors.len)
 		printf(" Errors since OpenSM started: %s\n", buf_text(&errors));
 	buf_free(&errors);
@@ -98,8 +98,11 @@ static void emit_end(const struct group *groups, const struct port *port,
 {
 	const struct meter *m = &port->meter;
 	json_t *analysis = json_array();
+	uint64_t raw[N_COUNTERS];
 	struct inputs inputs;
 
+	for_each_counter(c, ALL_COUNTERS)
+		raw[c] = meter_raw(m, c);
 	for (const struct group *g = groups; g < groups + N_SECTIONS; g++) {
 		inputs_of_port(&inputs, g, port);
 		for (size_t i = 0; i < g->n_metrics; i++) {
@@ -119,7 +122,7 @@ static void emit_end(const struct group *groups, const struct port *port,
 		state_names[port->state], "rate",
 		port_is_up(port) ? rate_json(port_rate(port)) : json_null(),
 		"live", !!details, "interval", value_json(port_interval(port)),
-		"raw", counters_json(m->raw, m->known), "total",
+		"raw", counters_json(raw, m->known), "total",
 		counters_json(m->total, m->known), "analysis", analysis,
 		"details", details ? json_incref(details) : json_object()));
 }
@@ -129,18 +132,18 @@ static struct port *find_port(struct call *call)
 	const struct query query = { call->operands, 1, .counters = "all",
 				     .raw = true };
 	uint64_t num = whole_number("the port", call->operands[1], UINT8_MAX);
-	struct view *view = need_view(call, &query);
+	struct snapshot *snapshot = need_snapshot(call, &query);
 	struct port *port;
 
-	if (view->n_nodes > 1)
+	if (snapshot->n_nodes > 1)
 		die("\"%s\" matches %zu nodes, such as \"%s\" (0x%016" PRIx64
 		    "); give one whole name or GUID",
-		    call->operands[0], view->n_nodes, view->nodes[0]->name,
-		    view->nodes[0]->info.guid);
-	port = node_port(view->nodes[0], (unsigned int)num);
+		    call->operands[0], snapshot->n_nodes,
+		    snapshot->nodes[0]->name, snapshot->nodes[0]->info.guid);
+	port = node_port(snapshot->nodes[0], (unsigned int)num);
 	if (!port || !port->listed)
 		die("OpenSM knows no port %" PRIu64 " of \"%s\"", num,
-		    view->nodes[0]->name);
+		    snapshot->nodes[0]->name);
 	return port;
 }
 
@@ -160,8 +163,9 @@ static int run(struct call *call)
 		if (!group_load_for_ports(&groups[i], sections[i], false,
 					  &fault))
 			die("%s", fault.text);
-	if (live && !read_live(ends, n, get_guid(call->view.status, "sm_guid"),
-			       details, &fault))
+	if (live &&
+	    !read_live(ends, n, get_guid(call->snapshot.status, "sm_guid"),
+		       details, &fault))
 		die("%s", fault.text);
 	for (size_t i = 0; i < n; i++) {
 		if (i && !call->json)
@@ -177,7 +181,7 @@ static int run(struct call *call)
 	}
 	for (size_t i = 0; i < N_SECTIONS; i++)
 		group_free(&groups[i]);
-	return live ? status : listing_status(call, counters_are_current);
+	return live ? status : exit_status(call, counters_are_current);
 }
 
 const struct command port_command = {

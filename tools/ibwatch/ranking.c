@@ -2,6 +2,7 @@
 #include "ranking.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static int by_value(const void *a, const void *b, void *context)
 {
@@ -25,15 +26,16 @@ static struct rank rank_of(const struct ranking *r, const struct port *port)
 			      metric_value(&r->group, r->metric, &inputs) };
 }
 
-void ranking_update(struct ranking *r, const struct view *view)
+void ranking_update(struct ranking *r, const struct snapshot *snapshot)
 {
 	free(r->ranks);
 	r->ranks = NULL;
 	r->count = 0;
-	for_each_chosen_port(port, view) {
+	for_each_chosen_port(port, snapshot) {
 		struct rank here, there;
 
-		if (!port_is_up(port) || !port_speaks_for_cable(port) ||
+		if (!port_is_up(port) ||
+		    !port_speaks_for_cable(snapshot, port) ||
 		    !(strcasestr(port->node->name, r->filter) ||
 		      strcasestr(port->peer->node->name, r->filter)))
 			continue;
@@ -51,16 +53,16 @@ bool ranking_load(struct ranking *r, struct call *call)
 	const struct query query = { call->operands, call->n_operands,
 				     .counters = "all" };
 
-	view_free(&call->view);
-	if (!view_load(&call->view, need_source(call), &query))
+	snapshot_free(&call->snapshot);
+	if (!snapshot_load(&call->snapshot, need_client(call), &query))
 		return false;
-	ranking_update(r, &call->view);
+	ranking_update(r, &call->snapshot);
 	return true;
 }
 
-struct words result_text(struct result result)
+struct phrase result_text(struct result result)
 {
-	struct words w = value_text(result.value);
+	struct phrase w = value_text(result.value);
 
 	if (result.saturated && !isnan(result.value))
 		stpcpy(w.s + strlen(w.s), "+");

@@ -3,8 +3,8 @@
 #ifndef IBWATCH_RANKING_H
 #define IBWATCH_RANKING_H
 
-#include "analysis.h"
 #include "command.h"
+#include "tools/metrics/analysis.h"
 
 struct ranking {
 	struct group group;
@@ -19,13 +19,13 @@ struct ranking {
 	size_t count;
 };
 
-/* Fetches call->view afresh and ranks it. Fails with call->source.fault. */
+/* Fetches call->snapshot afresh and ranks it. Fails with call->client.fault. */
 bool ranking_load(struct ranking *ranking, struct call *call);
-/* Ranks the same view again, after a change of metric, order or filter. */
-void ranking_update(struct ranking *ranking, const struct view *view);
+/* Ranks the same snapshot again, after a change of metric, order or filter. */
+void ranking_update(struct ranking *ranking, const struct snapshot *snapshot);
 
 /* The value, with a + if a counter in it was saturated. */
-struct words result_text(struct result result);
+struct phrase result_text(struct result result);
 
 /* Shows the ranking on the terminal until the user quits. */
 void ranking_watch(struct ranking *ranking, struct call *call);

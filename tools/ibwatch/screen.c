@@ -9,8 +9,8 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#include "health.h"
 #include "ranking.h"
+#include "tools/client/health.h"
 
 #define VALUE_WIDTH 10
 #define KEYS "g group  s sort by  r reverse  / filter  q quit"
@@ -45,7 +45,7 @@ static void enter_screen(void)
 }
 
 /* name:port in so many columns. A ~ shows that the name was cut. */
-static void put_end(const struct port *port, int width)
+static void print_end(const struct port *port, int width)
 {
 	const char *name = port->node->name;
 	char number[8];
@@ -74,7 +74,7 @@ static void put_end(const struct port *port, int width)
 static void draw_heading(const struct screen *s)
 {
 	const struct ranking *r = s->ranking;
-	const json_t *status = s->call->view.status;
+	const json_t *status = s->call->snapshot.status;
 	struct fault why = s->message;
 
 	printf("\033[H%s%s%s by %s, %s first\033[K\n", paint(BOLD),
@@ -85,7 +85,7 @@ static void draw_heading(const struct screen *s)
 	else
 		printf("%zu links, sweep %" PRIu64 " at %s\033[K\n", r->count,
 		       get_count(status, "sweeps"),
-		       time_text(s->call->view.now -
+		       time_text(s->call->snapshot.now -
 				 get_ms(status, "sweep_age"))
 			       .s);
 }
@@ -123,8 +123,8 @@ static void draw_table(const struct ranking *r, int rows, int columns)
 		struct inputs inputs;
 
 		inputs_of_port(&inputs, g, port);
-		put_end(port, width);
-		put_end(port->peer, width);
+		print_end(port, width);
+		print_end(port->peer, width);
 		fputs("\033[K", stdout);
 		for (size_t i = 0; i < shown; i++)
 			printf(" %*s", VALUE_WIDTH,
@@ -212,7 +212,7 @@ static bool read_key(struct screen *s)
 		r->lowest_first = !r->lowest_first;
 	else if (key == '/')
 		s->typing = true;
-	ranking_update(r, &s->call->view);
+	ranking_update(r, &s->call->snapshot);
 	return true;
 }
 
@@ -224,13 +224,12 @@ static bool read_signal(int fd)
 	return read(fd, &info, sizeof(info)) > 0 && info.ssi_signo == SIGWINCH;
 }
 
-static bool follow(struct screen *s, struct source *sweeps, int signals)
+static bool follow(struct screen *s, struct client *sweeps, int signals)
 {
 	for (;;) {
 		struct pollfd fds[] = { { STDIN_FILENO, POLLIN },
 					{ signals, POLLIN },
 					{ sweeps->fd, POLLIN } };
-		json_t *event;
 		bool idle;
 
 		draw(s);
@@ -241,8 +240,8 @@ static bool follow(struct screen *s, struct source *sweeps, int signals)
 			return true;
 		if (!idle && !fds[2].revents)
 			continue;
-		while ((event = source_next(sweeps, 0)))
-			json_decref(event);
+		while (client_next(sweeps, 0))
+			;
 		if (sweeps->fault.text[0] || !ranking_load(s->ranking, s->call))
 			return false;
 	}
@@ -251,13 +250,13 @@ static bool follow(struct screen *s, struct source *sweeps, int signals)
 void ranking_watch(struct ranking *ranking, struct call *call)
 {
 	struct screen screen = { ranking, call };
-	struct source sweeps = { .fd = -1 };
+	struct client sweeps = { .fd = -1 };
 	sigset_t signals;
 	bool ok;
 
-	if (call->source.fd >= 0 &&
-	    !(source_connect(&sweeps, call->source.path) &&
-	      source_ask(&sweeps,
+	if (call->client.fd >= 0 &&
+	    !(client_connect(&sweeps, call->client.path) &&
+	      client_ask(&sweeps,
 			 json_pack("{ss s[s]}", "op", "subscribe", "types",
 				   "sweep"),
 			 NULL, NULL)))
@@ -273,6 +272,6 @@ void ranking_watch(struct ranking *ranking, struct call *call)
 	ok = follow(&screen, &sweeps, signalfd(-1, &signals, 0));
 	leave_screen();
 	if (!ok)
-		die("%s%s", sweeps.fault.text, call->source.fault.text);
-	source_close(&sweeps);
+		die("%s%s", sweeps.fault.text, call->client.fault.text);
+	client_close(&sweeps);
 }

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 
 #include "command.h"
-#include "health.h"
 #include "protocol.h"
 #include "tolerance.h"
+#include "tools/client/health.h"
 
 #define PORTS_TO_NAME 10
 
@@ -113,31 +113,31 @@ static void print_blind_spots(const json_t *spots, const json_t *unread)
 	}
 	for (size_t i = 0; i < n && i < PORTS_TO_NAME; i++)
 		row(i ? "" : "Unread ports", "%s",
-		    end_text(json_array_get(unread, i)).s);
+		    end_text(get_end(json_array_get(unread, i))).s);
 	if (n > PORTS_TO_NAME)
 		row("", "and %zu more; --json has them all", n - PORTS_TO_NAME);
 }
 
 static int run(struct call *call)
 {
-	struct view *view = need_view(
+	struct snapshot *snapshot = need_snapshot(
 		call, &(struct query){ .only = "unread", .counters = "none" });
-	json_t *spots = blind_spots(view->status), *unread = json_array();
+	json_t *spots = blind_spots(snapshot->status), *unread = json_array();
 
-	for_each_chosen_port(port, view) {
+	for_each_chosen_port(port, snapshot) {
 		if (port->missed >= MISSES_TO_REPORT)
 			json_array_append_new(unread, port_json(port));
 	}
-	json_object_set_new(view->status, "blind_spots", spots);
-	json_object_set_new(view->status, "unread_ports", unread);
+	json_object_set_new(snapshot->status, "blind_spots", spots);
+	json_object_set_new(snapshot->status, "unread_ports", unread);
 	if (call->json) {
-		emit(json_incref(view->status));
+		emit(json_incref(snapshot->status));
 	} else {
-		print_system(view->status);
-		print_settings(json_object_get(view->status, "settings"));
+		print_system(snapshot->status);
+		print_settings(json_object_get(snapshot->status, "settings"));
 		print_blind_spots(spots, unread);
 	}
-	if (is_stale(view->status))
+	if (is_stale(snapshot->status))
 		return EXIT_UNKNOWN;
 	return json_array_size(spots) ? EXIT_WARNING : EXIT_FINE;
 }

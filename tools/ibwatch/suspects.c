@@ -2,19 +2,19 @@
 #include "suspects.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
-#include "noderecord.h"
-#include "recall.h"
-#include "selection.h"
+#include "tools/history/window.h"
+#include "tools/names/selection.h"
 
 struct suspects suspects_of_run(struct call *call, bool baselines)
 {
 	const struct query query = { call->operands, call->n_operands,
 				     .only = "errors", .counters = "errors" };
-	const struct view *view = need_view(call, &query);
+	const struct snapshot *snapshot = need_snapshot(call, &query);
 	struct suspects all = { 0 };
 
-	for_each_chosen_port(port, view) {
+	for_each_chosen_port(port, snapshot) {
 		struct suspect s = { .state = state_names[port->state],
 				     .last_error = port->error_time,
 				     .flags = port->meter.total_flags };
@@ -22,7 +22,9 @@ struct suspects suspects_of_run(struct call *call, bool baselines)
 
 		for_each_counter(c, ERROR_COUNTERS) {
 			s.total[c] = port->meter.total[c];
-			s.baseline[c] = baselines ? port->meter.baseline[c] : 0;
+			s.baseline[c] = baselines && port->meter.baseline ?
+						port->meter.baseline[c] :
+						0;
 			any |= s.total[c] | s.baseline[c];
 		}
 		if (!any)
@@ -39,46 +41,43 @@ struct gathering {
 	json_t *places; /* in the list, by both ends, counted from 1 */
 };
 
-static void gather(json_t *event, void *context)
+static void gather(const struct event *event, void *context)
 {
-	json_t *port = json_object_get(event, "port");
-	json_t *peer = json_object_get(event, "peer");
 	struct gathering *g = context;
-	uint64_t delta[N_COUNTERS];
 	struct suspect *s;
 	char key[96];
 
-	if (!is_type(event, "errors") || !port || !peer)
+	if (event->type != EVENT_ERRORS)
 		return;
-	sprintf(key, "%" PRIx64 " %" PRIu64 " %" PRIx64 " %" PRIu64,
-		get_guid(port, "guid"), get_count(port, "num"),
-		get_guid(peer, "guid"), get_count(peer, "num"));
+	sprintf(key, "%" PRIx64 " %u %" PRIx64 " %u", event->port.guid,
+		event->port.num, event->peer.guid, event->peer.num);
 	if (!get_count(g->places, key)) {
 		APPEND(g->all.list, g->all.count);
 		json_object_set_new(g->places, key,
 				    json_integer((json_int_t)g->all.count));
 	}
 	s = &g->all.list[get_count(g->places, key) - 1];
-	json_decref(s->port);
-	json_decref(s->peer);
-	s->port = json_incref(port);
-	s->peer = json_incref(peer);
-	s->last_error = get_ms(event, "time");
-	s->flags |= get_flags(event, "flags") & ~BIT(FLAG_LINK_DOWN);
-	get_counters(event, "delta", delta);
+	if (event->time >= s->last_error) {
+		json_decref(s->port);
+		json_decref(s->peer);
+		s->port = end_json(event->port);
+		s->peer = end_json(event->peer);
+		s->last_error = event->time;
+	}
+	s->flags |= event->flags & ~BIT(FLAG_LINK_DOWN);
 	for_each_counter(c, ERROR_COUNTERS)
-		s->total[c] += delta[c];
+		s->total[c] += event->amount[c];
 }
 
 /* Without the socket, the history's own names are all that NODE can match. */
 static void choose_from_history(struct call *call, const struct suspects *all)
 {
-	struct fabric *fabric = &call->view.fabric;
+	struct fabric *fabric = &call->snapshot.fabric;
 	json_t *seen = json_object();
 	struct selection selection;
 	struct fault fault;
 
-	view_free(&call->view);
+	snapshot_free(&call->snapshot);
 	for (size_t i = all->count; i--;) {
 		const json_t *end = all->list[i].port;
 		const struct node_info info = { get_guid(end, "guid"),
@@ -89,13 +88,14 @@ static void choose_from_history(struct call *call, const struct suspects *all)
 			continue;
 		json_object_set_new(seen, get_text(end, "guid"), json_true());
 		node = must(fabric_add(fabric, &info));
-		node->name = copy_name(get_text(end, "name"));
+		node->name = must(strdup(get_text(end, "name")));
 	}
 	json_decref(seen);
 	fabric_sort(fabric);
 	if (!selection_parse(&selection, call->operands, call->n_operands,
 			     &fault) ||
-	    !selection_mark(&selection, fabric, &fault))
+	    !(call->snapshot.chosen =
+		      selection_match(&selection, fabric, &fault)))
 		die("%s among those with errors in the history", fault.text);
 	selection_free(&selection);
 }
@@ -106,7 +106,7 @@ static void keep_chosen(struct suspects *all, const struct call *call)
 
 	for (size_t i = 0; i < all->count; i++) {
 		struct suspect *s = &all->list[i];
-		struct node *node = fabric_find(&call->view.fabric,
+		struct node *node = fabric_find(&call->snapshot.fabric,
 						get_guid(s->port, "guid"));
 		const struct port *port = node_port(
 			node, (unsigned int)get_count(s->port, "num"));
@@ -115,7 +115,8 @@ static void keep_chosen(struct suspects *all, const struct call *call)
 		    port->peer->node->info.guid == get_guid(s->peer, "guid") &&
 		    port->peer->num == get_count(s->peer, "num"))
 			s->state = state_names[port->state];
-		if (!call->n_operands || (node && node->marked)) {
+		if (!call->n_operands ||
+		    (node && call->snapshot.chosen[node->index])) {
 			all->list[kept++] = *s;
 		} else {
 			json_decref(s->port);
@@ -130,24 +131,25 @@ struct suspects suspects_of_window(struct call *call)
 	const struct query query = { call->operands, call->n_operands,
 				     .counters = "none" };
 	struct gathering g = { .places = json_object() };
-	struct recall recall = { option(call, "db"), .take = gather,
+	struct window window = { option(call, "db"), .take = gather,
 				 .context = &g };
 	const char *since = option(call, "since");
 	json_t *caveats = json_array();
 
-	if (!recall.db || option(call, "from") || try_source(call)) {
-		recall.view = need_view(call, &query);
-		recall.source = &call->source;
+	if (!window.db || option(call, "from") || try_client(call)) {
+		window.status = need_snapshot(call, &query)->status;
+		window.client = &call->client;
 	}
 	if ((since &&
-	     !window_parse(since, recall.view ? recall.view->now : unix_ms(),
-			   &recall.since, &recall.fault)) ||
-	    !recall_events(&recall))
-		die("%s", recall.fault.text);
-	if (!recall.view)
+	     !window_parse(since,
+			   window.status ? call->snapshot.now : unix_ms(),
+			   &window.since, &window.fault)) ||
+	    !window_read(&window))
+		die("%s", window.fault.text);
+	if (!window.status)
 		choose_from_history(call, &g.all);
 	keep_chosen(&g.all, call);
-	recall_caveats(&recall, caveats);
+	window_caveats(&window, caveats);
 	for (size_t i = 0; i < json_array_size(caveats); i++)
 		note("%s", json_string_value(json_array_get(caveats, i)));
 	json_decref(caveats);

@@ -5,7 +5,7 @@
 
 #include <libsmartcols/libsmartcols.h>
 
-#include "base.h"
+#include "tools/util/fail.h"
 
 /* Headings end with NULL. One that starts with '>' is aligned to the right. */
 struct libscols_table *table_create(const char *const *headings);

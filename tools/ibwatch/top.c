@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include <stdlib.h>
 #include <unistd.h>
 
-#include "health.h"
 #include "ranking.h"
 #include "table.h"
+#include "tools/client/health.h"
 
 #define DEFAULT_ROWS "20"
 
@@ -78,7 +79,7 @@ static int run(struct call *call)
 	if (option(call, "metric"))
 		r.metric = find_metric(&r.group, option(call, "metric"));
 	if (!ranking_load(&r, call))
-		die("%s", call->source.fault.text);
+		die("%s", call->client.fault.text);
 	if (!rows || rows > r.count)
 		rows = r.count;
 	if (call->json)
@@ -90,7 +91,7 @@ static int run(struct call *call)
 		ranking_watch(&r, call);
 	group_free(&r.group);
 	free(r.ranks);
-	return listing_status(call, counters_are_current);
+	return exit_status(call, counters_are_current);
 }
 
 const struct command top_command = {

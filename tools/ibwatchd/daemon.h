@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-#include "base.h"
+#include "tools/util/fail.h"
 
 struct daemon {
 	const char *socket;

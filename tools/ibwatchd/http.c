@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <netdb.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 
 #include <microhttpd.h>
@@ -62,7 +63,7 @@ static result answer(void *daemon, struct MHD_Connection *connection,
 		     const char *path, const char *method, const char *version,
 		     const char *upload, size_t *upload_size, void **state)
 {
-	struct request r = { daemon, .source.fd = -1, .code = MHD_HTTP_OK,
+	struct request r = { daemon, .client.fd = -1, .code = MHD_HTTP_OK,
 			     .status = -1 };
 	size_t size;
 	char *body;
@@ -77,8 +78,8 @@ static result answer(void *daemon, struct MHD_Connection *connection,
 		       "more than 256 arguments; use a host list");
 	else
 		route(&r, path);
-	view_free(&r.view);
-	source_close(&r.source);
+	snapshot_free(&r.snapshot);
+	client_close(&r.client);
 	if (fclose(r.out))
 		die("out of memory");
 	return send_reply(connection, &r, body, size);

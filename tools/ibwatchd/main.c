@@ -3,10 +3,11 @@
 #include <getopt.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 
 #include "http.h"
 #include "recorder.h"
-#include "words.h"
+#include "tools/util/phrases.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:19315"
 #define DEFAULT_KEEP "400d"

@@ -51,11 +51,11 @@ static json_t *cable_json(const struct fabric *fabric, const struct port *port)
 		port_is_up(port) ? rate_json(port_rate(port)) : json_null());
 }
 
-json_t *map_json(const struct view *view)
+json_t *map_json(const struct snapshot *snapshot)
 {
 	json_t *nodes = json_array(), *cables = json_array();
 
-	for_each_node(node, &view->fabric) {
+	for_each_node(node, &snapshot->fabric) {
 		json_array_append_new(nodes,
 				      json_pack("{so ss ss sb}", "guid",
 						guid_json(node->info.guid),
@@ -65,9 +65,9 @@ json_t *map_json(const struct view *view)
 		for_each_port(port, node)
 			if (port_is_cabled(port) &&
 			    port_leads(port, port->peer))
-				json_array_append_new(cables,
-						      cable_json(&view->fabric,
-								 port));
+				json_array_append_new(
+					cables,
+					cable_json(&snapshot->fabric, port));
 	}
 	return json_pack("{so so}", "nodes", nodes, "cables", cables);
 }

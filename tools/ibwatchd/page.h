@@ -3,11 +3,11 @@
 #ifndef IBWATCH_PAGE_H
 #define IBWATCH_PAGE_H
 
-#include "view.h"
+#include "tools/client/snapshot.h"
 
 /* Writes the file at this path, and returns its media type; or NULL. */
 const char *write_page_file(FILE *out, const char *path);
 
-json_t *map_json(const struct view *view);
+json_t *map_json(const struct snapshot *snapshot);
 
 #endif

@@ -26,7 +26,7 @@ static json_t *step_json(const struct step *step, int number, int near)
 json_t *plot_json(const struct evidence *e, const struct port *port)
 {
 	const struct cable *cable = cable_at(e, port);
-	int64_t width = (e->view->now - e->since) / STEPS + 1;
+	int64_t width = (e->snapshot->now - e->since) / STEPS + 1;
 	struct step steps[STEPS] = { 0 };
 	json_t *list = json_array();
 
@@ -49,6 +49,6 @@ json_t *plot_json(const struct evidence *e, const struct port *port)
 						port != cable->ends[0]));
 	return json_pack("{so so so so si so}", "port", port_json(port), "peer",
 			 port_json(port->peer), "from", time_json(e->since),
-			 "to", time_json(e->view->now), "n_steps", STEPS,
+			 "to", time_json(e->snapshot->now), "n_steps", STEPS,
 			 "steps", list);
 }

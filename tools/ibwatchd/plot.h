@@ -3,7 +3,7 @@
 #ifndef IBWATCH_PLOT_H
 #define IBWATCH_PLOT_H
 
-#include "evidence.h"
+#include "tools/diagnose/evidence.h"
 
 json_t *plot_json(const struct evidence *evidence, const struct port *port);
 

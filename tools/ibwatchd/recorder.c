@@ -7,7 +7,7 @@
 
 #include <poll.h>
 
-#include "view.h"
+#include "tools/client/snapshot.h"
 
 #define RETRY_MS 500
 #define BATCH_LIMIT 10000
@@ -15,7 +15,7 @@
 struct recorder {
 	struct daemon *daemon;
 	struct database *db;
-	struct source source;
+	struct client client;
 	int64_t run_start;
 	json_t *gap; /* held until the next event says when it ended */
 	struct fault fault;
@@ -39,7 +39,7 @@ static bool close_gap(struct recorder *r, struct extent *extent, int64_t time)
 
 static bool store(struct recorder *r, struct extent *extent, json_t *event)
 {
-	const char *run = get_text(r->source.hello, "run");
+	const char *run = r->client.hello.run;
 	int64_t time = get_ms(event, "time");
 
 	if (is_type(event, "gap")) {
@@ -62,6 +62,13 @@ static bool store(struct recorder *r, struct extent *extent, json_t *event)
 	return is_type(event, "sweep") || database_add(r->db, event);
 }
 
+static json_t *next_event(struct recorder *r, int timeout_ms)
+{
+	const char *line = client_next(&r->client, timeout_ms);
+
+	return line ? json_loads(line, 0, NULL) : NULL;
+}
+
 /* Stores an event, which it frees, and those that are waiting behind it. */
 static bool store_batch(struct recorder *r, json_t *event)
 {
@@ -72,13 +79,12 @@ static bool store_batch(struct recorder *r, json_t *event)
 	for (int n = 1; event; n++) {
 		ok = ok && store(r, &extent, event);
 		json_decref(event);
-		event = ok && n < BATCH_LIMIT ? source_next(&r->source, 0) :
-						NULL;
+		event = ok && n < BATCH_LIMIT ? next_event(r, 0) : NULL;
 	}
 	if (extent.begin < oldest)
 		extent.begin = oldest;
 	ok = database_end(r->db, ok && database_set_extent(r->db, &extent));
-	r->fault = ok ? r->source.fault : r->db->fault;
+	r->fault = ok ? r->client.fault : r->db->fault;
 	return !r->fault.text[0];
 }
 
@@ -88,13 +94,13 @@ static bool resume(struct recorder *r)
 	json_t *status = NULL;
 
 	r->fault.text[0] = '\0';
-	if (source_connect(&r->source, r->daemon->socket))
-		status = source_status(&r->source);
+	if (client_connect(&r->client, r->daemon->socket))
+		status = client_status(&r->client);
 	r->run_start = run_start(status);
 	if (status && !database_end(r->db, database_begin(r->db, &stored)))
 		r->fault = r->db->fault;
-	else if (!status || !source_follow(&r->source, &stored.last))
-		r->fault = r->source.fault;
+	else if (!status || !client_follow(&r->client, &stored.last))
+		r->fault = r->client.fault;
 	json_decref(status);
 	return !r->fault.text[0];
 }
@@ -102,9 +108,9 @@ static bool resume(struct recorder *r)
 static void follow(struct recorder *r, const atomic_bool *stop)
 {
 	while (!*stop) {
-		json_t *event = source_next(&r->source, RETRY_MS);
+		json_t *event = next_event(r, RETRY_MS);
 
-		r->fault = r->source.fault;
+		r->fault = r->client.fault;
 		if (r->fault.text[0] || (event && !store_batch(r, event)))
 			return;
 		if (event && !atomic_exchange(&r->daemon->recording, true))
@@ -123,7 +129,7 @@ void record_history(struct daemon *daemon, struct database *db,
 		if (resume(&r))
 			follow(&r, stop);
 		json_decref(r.gap);
-		source_close(&r.source);
+		client_close(&r.client);
 		if (*stop)
 			return;
 		if (atomic_exchange(&daemon->recording, false) ||

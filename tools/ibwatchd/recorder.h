@@ -4,7 +4,7 @@
 #define IBWATCH_RECORDER_H
 
 #include "daemon.h"
-#include "database.h"
+#include "tools/history/database.h"
 
 /* Runs until *stop, through restarts of OpenSM and faults of the disk. */
 void record_history(struct daemon *daemon, struct database *db,

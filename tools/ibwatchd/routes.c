@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "routes.h"
 
-#include "export.h"
+#include <stdlib.h>
+
 #include "page.h"
 #include "plot.h"
-#include "report.h"
+#include "tools/diagnose/report.h"
+#include "tools/metrics/export.h"
 
 #define JSON "application/json"
 #define JSON_LINES "application/x-ndjson"
@@ -40,13 +42,13 @@ static struct question read_question(const struct request *r,
 
 static bool load(struct request *r, const struct query *query)
 {
-	return source_connect(&r->source, r->daemon->socket) &&
-	       view_load(&r->view, &r->source, query);
+	return client_connect(&r->client, r->daemon->socket) &&
+	       snapshot_load(&r->snapshot, &r->client, query);
 }
 
 static unsigned int failure_code(const struct request *r)
 {
-	return r->view.misnamed ? NOT_FOUND : UNAVAILABLE;
+	return r->snapshot.misnamed ? NOT_FOUND : UNAVAILABLE;
 }
 
 static void serve_diagnosis(struct request *r)
@@ -64,9 +66,9 @@ static void serve_diagnosis(struct request *r)
 		return;
 	}
 	if (load(r, &query))
-		diagnose(&d, &question, &r->source, &r->view);
+		diagnose(&d, &question, &r->client, &r->snapshot);
 	else
-		diagnosis_impossible(&d, &r->source.fault);
+		diagnosis_impossible(&d, &r->client.fault);
 	r->status = d.status;
 	if (d.status == EXIT_UNKNOWN && form != REPORT)
 		r->code = d.misasked ? BAD_REQUEST : failure_code(r);
@@ -91,11 +93,11 @@ static void write_metrics(struct request *r, const struct export_plan *plan)
 	struct diagnosis d;
 
 	r->type = "text/plain; version=0.0.4; charset=utf-8";
-	write_prometheus(r->out, plan, answers ? &r->view : NULL);
+	write_prometheus(r->out, plan, answers ? &r->snapshot : NULL);
 	if (answers)
-		diagnose(&d, &question, &r->source, &r->view);
+		diagnose(&d, &question, &r->client, &r->snapshot);
 	else
-		diagnosis_impossible(&d, &r->source.fault);
+		diagnosis_impossible(&d, &r->client.fault);
 	report_prometheus(r->out, &d);
 	diagnosis_free(&d);
 	if (!r->daemon->db)
@@ -128,7 +130,7 @@ static void write_plot(struct request *r, const struct question *question,
 	struct diagnosis d;
 	json_t *plot;
 
-	diagnose(&d, question, &r->source, &r->view);
+	diagnose(&d, question, &r->client, &r->snapshot);
 	if (d.begin) {
 		plot = plot_json(&d.evidence, port);
 		json_object_set_new(plot, "known_from", time_json(d.begin));
@@ -149,11 +151,11 @@ static void serve_history(struct request *r)
 	const struct port *port = NULL;
 
 	if (!load(r, &query)) {
-		refuse(r, failure_code(r), r->source.fault.text);
+		refuse(r, failure_code(r), r->client.fault.text);
 		return;
 	}
-	if (num && r->view.n_nodes == 1)
-		port = node_port(r->view.nodes[0],
+	if (num && r->snapshot.n_nodes == 1)
+		port = node_port(r->snapshot.nodes[0],
 				 (unsigned int)strtoul(num, NULL, 10));
 	if (port)
 		write_plot(r, &question, port);
@@ -164,11 +166,11 @@ static void serve_history(struct request *r)
 static void serve_fabric(struct request *r)
 {
 	if (!load(r, &(struct query){ .counters = "none" })) {
-		refuse(r, UNAVAILABLE, r->source.fault.text);
+		refuse(r, UNAVAILABLE, r->client.fault.text);
 		return;
 	}
 	r->type = JSON;
-	emit_to(r->out, map_json(&r->view));
+	emit_to(r->out, map_json(&r->snapshot));
 }
 
 void route(struct request *r, const char *path)

@@ -4,7 +4,7 @@
 #define IBWATCH_ROUTES_H
 
 #include "daemon.h"
-#include "view.h"
+#include "tools/client/snapshot.h"
 
 #define ARGUMENT_LIMIT 256
 
@@ -14,8 +14,8 @@ struct request {
 		const char *key, *value;
 	} arguments[ARGUMENT_LIMIT];
 	size_t n_arguments;
-	struct source source;
-	struct view view;
+	struct client client;
+	struct snapshot snapshot;
 
 	/* The reply. */
 	FILE *out;

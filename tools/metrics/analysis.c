@@ -5,7 +5,7 @@
 
 #define PEER "PEER_"
 
-static bool bind_event(struct group *g, struct event *event,
+static bool bind_event(struct group *g, struct group_event *event,
 		       struct fault *fault)
 {
 	const char *names[N_COUNTERS], *name = event->name;
@@ -46,7 +46,7 @@ bool group_load_for_ports(struct group *g, const char *name, bool paths,
 
 double port_interval(const struct port *port)
 {
-	uint32_t ms = port->meter.bank[ERROR_BANK].interval_ms;
+	uint32_t ms = port->meter.interval_ms[ERROR_BANK];
 
 	return ms && !port->missed && port->info.port_state > PORT_DOWN ?
 		       ms / 1000.0 :
@@ -73,6 +73,8 @@ void inputs_of_port(struct inputs *in, const struct group *g,
 			or_no_value(rate_bps(port_rate(port)));
 		in->value[VAR_LINK_WIDTH] =
 			or_no_value(rate_lanes(port_rate(port)));
+		in->value[VAR_LINK_TICK] =
+			or_no_value(stall_seconds(port_rate(port), 1));
 		in->value[VAR_LINK_BEST_RATE] =
 			or_no_value(rate_bps(port_supported_rate(port)));
 	}
@@ -81,10 +83,11 @@ void inputs_of_port(struct inputs *in, const struct group *g,
 		int c = g->events[i].counter;
 
 		if (!end || isnan(port_interval(end)) ||
-		    !(end->meter.known & BIT(c)))
+		    !(end->meter.known & COUNTER(c)))
 			continue;
 		in->value[N_BUILTINS + i] = (double)end->meter.last[c];
-		in->saturated[N_BUILTINS + i] = end->meter.saturated & BIT(c);
+		in->saturated[N_BUILTINS + i] = end->meter.saturated &
+						COUNTER(c);
 	}
 }
 

@@ -2,9 +2,11 @@
 #include "catalogue.h"
 
 #include <dirent.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "text.h"
+#include "tools/util/files.h"
 
 #define DIRECTORIES SYSCONFDIR "/ibwatch/groups:" PKGDATADIR "/groups"
 #define SUFFIX ".txt"

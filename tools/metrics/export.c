@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "export.h"
 
+#include <stdlib.h>
+
 #include "text.h"
 
 void export_init(struct export_plan *plan)
@@ -41,7 +43,7 @@ static bool add_counters(struct export_plan *plan, const char *name,
 	else if (!strcasecmp(name, "traffic"))
 		plan->counters |= TRAFFIC_COUNTERS;
 	else if (counter_find(name) >= 0)
-		plan->counters |= BIT(counter_find(name));
+		plan->counters |= COUNTER(counter_find(name));
 	else if (strcasecmp(name, "none") != 0)
 		return fail(fault,
 			    "\"%.100s\" is not errors, traffic, none or "
@@ -93,6 +95,6 @@ bool export_has_port(const struct export_plan *plan, const struct port *port)
 bool export_has_counter(const struct export_plan *plan, const struct port *port,
 			int counter)
 {
-	return (plan->counters & port->meter.known & BIT(counter)) &&
+	return (plan->counters & port->meter.known & COUNTER(counter)) &&
 	       (!plan->sparse || port->meter.total[counter]);
 }

@@ -4,7 +4,7 @@
 #define IBWATCH_EXPORT_H
 
 #include "analysis.h"
-#include "view.h"
+#include "tools/client/snapshot.h"
 
 #define EXPORT_GROUP_LIMIT 32
 
@@ -12,7 +12,7 @@
 struct export_plan {
 	struct group groups[EXPORT_GROUP_LIMIT];
 	size_t n_groups;
-	uint32_t counters;
+	counter_set counters;
 	uint8_t kind; /* of the nodes, or 0 for all */
 	bool sparse; /* leave out counters that are 0 */
 };
@@ -28,11 +28,11 @@ bool export_has_port(const struct export_plan *plan, const struct port *port);
 bool export_has_counter(const struct export_plan *plan, const struct port *port,
 			int counter);
 
-/* view is NULL when the plugin cannot be reached. */
+/* snapshot is NULL when the plugin cannot be reached. */
 void write_prometheus(FILE *out, const struct export_plan *plan,
-		      const struct view *view);
+		      const struct snapshot *snapshot);
 void write_influx(FILE *out, const struct export_plan *plan,
-		  const struct view *view);
+		  const struct snapshot *snapshot);
 
 /* For other Prometheus series: a family's heading, and a cable's labels. */
 void prometheus_family(FILE *out, const char *name, const char *type,

@@ -3,7 +3,7 @@
 #ifndef IBWATCH_FORMULA_H
 #define IBWATCH_FORMULA_H
 
-#include "base.h"
+#include "tools/util/fail.h"
 
 #define FORMULA_DEPTH_LIMIT 64
 #define FORMULA_STEP_LIMIT 2048

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "group.h"
 
+#include <stdlib.h>
+
 #include "text.h"
 
 #define BLANKS " \t"
@@ -81,7 +83,7 @@ static bool read_event(struct reader *r, char *line)
 		return fault_at(r, line, "more than 512 events");
 	*APPEND(g->variables.names, g->variables.count) = text_clean(line);
 	*APPEND(g->events, g->n_events) =
-		(struct event){ text_clean(name), place_of(r, name), -1 };
+		(struct group_event){ text_clean(name), place_of(r, name), -1 };
 	return true;
 }
 
@@ -148,13 +150,9 @@ static bool compile(struct group *g, struct metric *metric, struct fault *fault)
 bool group_parse(struct group *g, struct fault *fault)
 {
 	static const char *const builtins[N_BUILTINS] = {
-		"time",
-		"link_rate",
-		"link_width",
-		"link_best_rate",
-		"inverseClock",
-		"num_sockets",
-		"num_numadomains",
+		"time",		  "link_rate",	     "link_width",
+		"link_best_rate", "link_wait_tick",  "inverseClock",
+		"num_sockets",	  "num_numadomains",
 	};
 	struct reader r = { g, fault, .lines.rest = buf_text(&g->text) };
 	char *line;

@@ -15,7 +15,8 @@ enum {
 	VAR_LINK_RATE,
 	VAR_LINK_WIDTH,
 	VAR_LINK_BEST_RATE,
-	N_BUILTINS = VAR_LINK_BEST_RATE + 4 /* and three for a CPU */
+	VAR_LINK_TICK,
+	N_BUILTINS = VAR_LINK_TICK + 4 /* and three for a CPU */
 };
 
 #define VARIABLE_LIMIT (N_BUILTINS + GROUP_EVENT_LIMIT)
@@ -31,7 +32,7 @@ struct group {
 	struct buf text; /* which the strings point into */
 	struct buf explanation;
 	struct variables variables;
-	struct event {
+	struct group_event {
 		const char *name;
 		struct place place;
 		int counter; /* of ours, once the group is bound to ports */

@@ -5,8 +5,8 @@
 #include <sys/utsname.h>
 
 #include "export.h"
-#include "health.h"
 #include "text.h"
+#include "tools/client/health.h"
 
 struct writer {
 	FILE *out;
@@ -116,27 +116,28 @@ static void write_port(struct writer *w, const struct export_plan *plan,
 	/* So that they appear beside the host's jobs. */
 	if (port->node->info.kind == SWITCH || !peer)
 		return;
-	for_each_counter(c, ERROR_BANK_COUNTERS)
+	for_each_counter(c, BANK_COUNTERS(ERROR_BANK))
 		if (export_has_counter(plan, peer, c))
 			put_count(w, "ib_switch_", counters[c].metric,
 				  peer->meter.total[c]);
 }
 
 void write_influx(FILE *out, const struct export_plan *plan,
-		  const struct view *view)
+		  const struct snapshot *snapshot)
 {
-	struct writer w = { out, view ? view->now : unix_ms() };
-	bool stale = !view || is_stale(view->status);
+	struct writer w = { out, snapshot ? snapshot->now : unix_ms() };
+	bool stale = !snapshot || is_stale(snapshot->status);
 	struct utsname system = { 0 };
 
 	uname(&system);
-	start_tags(&w, view ? get_text(view->status, "host") : system.nodename);
-	put_count(&w, "ibwatch_", "up", !!view);
+	start_tags(&w, snapshot ? get_text(snapshot->status, "host") :
+				  system.nodename);
+	put_count(&w, "ibwatch_", "up", !!snapshot);
 	put_count(&w, "ibwatch_", "stale", stale);
-	if (view) {
+	if (snapshot) {
 		put_count(&w, "ibwatch_", "ports_missing",
-			  get_count(view->status, "ports_missing"));
-		for_each_chosen_port(port, view) {
+			  get_count(snapshot->status, "ports_missing"));
+		for_each_chosen_port(port, snapshot) {
 			if (export_has_port(plan, port))
 				write_port(&w, plan, port, !stale);
 		}

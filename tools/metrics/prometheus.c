@@ -2,14 +2,16 @@
 /* Prometheus's text format, in the names of infiniband_exporter. */
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "export.h"
-#include "health.h"
+#include "tools/client/health.h"
 
 /* A port's labels are escaped once, and used for some twenty series. */
 struct series {
 	const struct port *port;
 	char *labels;
+	double allowance;
 };
 
 struct side {
@@ -54,13 +56,15 @@ void prometheus_cable_labels(FILE *out, const struct port *port)
 	put_label(out, "peer", port->peer->node->name);
 }
 
-static void add_series(struct side *side, const struct port *port)
+static void add_series(struct side *side, const struct port *port,
+		       const double *limit)
 {
 	struct series *series = APPEND(side->series, side->count);
 	size_t size;
 	FILE *labels = must(open_memstream(&series->labels, &size));
 
 	series->port = port;
+	series->allowance = bit_errors_allowed(limit, port_rate(port));
 	put_port_labels(labels, port, side->word);
 	fclose(labels);
 }
@@ -111,6 +115,12 @@ static void put_rate(FILE *out, const char *name, const struct series *s)
 			s->port->state == LINK_UP ? (uint64_t)(bps / 8) : 0);
 }
 
+static void put_allowance(FILE *out, const char *name, const struct series *s)
+{
+	if (port_is_up(s->port) && s->allowance > 0)
+		fprintf(out, "%s{%s} %.6g\n", name, s->labels, s->allowance);
+}
+
 static void put_uplink(FILE *out, const char *name, const struct series *s)
 {
 	static const char *const types[N_KINDS] = { "??", "CA", "SW", "RT" };
@@ -154,6 +164,8 @@ static void write_side(FILE *out, const struct export_plan *plan,
 	} gauges[] = {
 		{ "port_state", "1 up, 0 down, NaN out of sight.", put_state },
 		{ "port_rate_bytes_per_second", "The data rate.", put_rate },
+		{ "port_bit_error_allowance", "Errors allowed in an hour.",
+		  put_allowance },
 		{ "uplink_info", "Always 1: the last known peer.", put_uplink },
 	};
 
@@ -175,12 +187,13 @@ static void write_side(FILE *out, const struct export_plan *plan,
 	free(side->series);
 }
 
-static void write_degraded(FILE *out, const struct view *view)
+static void write_degraded(FILE *out, const struct snapshot *snapshot)
 {
 	prometheus_family(out, "ibwatch_link_degraded", "gauge",
 			  "1 for each cable that fails the link check.");
-	for_each_chosen_port(port, view) {
-		if (!port->verdict.reason || !port_speaks_for_cable(port))
+	for_each_chosen_port(port, snapshot) {
+		if (!port->verdict.reason ||
+		    !port_speaks_for_cable(snapshot, port))
 			continue;
 		fputs("ibwatch_link_degraded{", out);
 		prometheus_cable_labels(out, port);
@@ -255,32 +268,33 @@ static void write_health(FILE *out, json_t *status)
 }
 
 void write_prometheus(FILE *out, const struct export_plan *plan,
-		      const struct view *view)
+		      const struct snapshot *snapshot)
 {
 	struct side switches = { "switch" }, hosts = { "hca" };
-	bool stale = !view || is_stale(view->status);
+	bool stale = !snapshot || is_stale(snapshot->status);
 
-	write_value(out, "ibwatch_up", "Whether the plugin answers.", !!view);
+	write_value(out, "ibwatch_up", "Whether the plugin answers.",
+		    !!snapshot);
 	write_value(out, "ibwatch_stale",
 		    "Whether the counters are out of date.", stale);
-	if (!view)
+	if (!snapshot)
 		return;
-	write_health(out, view->status);
-	for_each_chosen_port(port, view) {
+	write_health(out, snapshot->status);
+	for_each_chosen_port(port, snapshot) {
 		if (export_has_port(plan, port))
 			add_series(port->node->info.kind == SWITCH ? &switches :
 								     &hosts,
-				   port);
+				   port, snapshot->limit);
 	}
 	write_side(out, plan, &switches);
 	write_side(out, plan, &hosts);
-	write_degraded(out, view);
+	write_degraded(out, snapshot);
 	if (!plan->n_groups || stale)
 		return;
 	prometheus_family(
 		out, "ibwatch_group_value", "gauge",
 		"A metric of a performance group, over the last sweep.");
-	for_each_chosen_port(port, view) {
+	for_each_chosen_port(port, snapshot) {
 		for (size_t g = 0;
 		     export_has_port(plan, port) && g < plan->n_groups; g++)
 			write_group(out, &plan->groups[g], port);

@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* Connects the four parts, none of which knows of another but the settings. */
+#include "collector.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <syslog.h>
+
+#include "log/devlog.h"
+#include "log/logger.h"
+#include "serve/server.h"
+#include "settings/file.h"
+#include "status.h"
+#include "track/tracker.h"
+
+#define SETTINGS_PERIOD (1 * SECOND)
+#define LOG_PERIOD_WITHOUT_SWEEPS (30 * SECOND)
+
+struct collector {
+	struct collector_host host;
+	struct settings settings;
+	struct settings_file settings_file;
+	struct tracker *tracker;
+	struct logger *logger;
+	struct server *server;
+	int64_t start, settings_checked;
+	/* What had been dropped when the last two sweeps ended, oldest first. */
+	struct drops drops_then[2];
+};
+
+static struct host_state host_state(const struct collector *c)
+{
+	return c->host.state(c->host.context);
+}
+
+static struct drops drops_so_far(const struct collector *c)
+{
+	const struct tracker_status *tracker = tracker_status(c->tracker);
+	struct server_status server = server_status(c->server);
+	struct logger_status log = logger_status(c->logger);
+
+	return (struct drops){ {
+		[DROPPED_READINGS] =
+			host_state(c).readings_dropped + tracker->strays,
+		[DROPPED_EVENTS] = server.events_dropped,
+		[DROPPED_CLIENTS] = server.clients_refused,
+		[DROPPED_LINES] = log.dropped,
+		[HELD_BACK_LINES] = log.held_back,
+		[DROPPED_NODES] = tracker->nodes_forgotten,
+	} };
+}
+
+static void write_status(void *context, const char *id, struct buf *out)
+{
+	const struct collector *c = context;
+	const struct status status = {
+		.host = host_state(c),
+		.start = c->start,
+		.fabric = tracker_fabric(c->tracker),
+		.tracker = tracker_status(c->tracker),
+		.server = server_status(c->server),
+		.log = logger_status(c->logger),
+		.settings = &c->settings,
+		.file = &c->settings_file,
+		.drops = drops_so_far(c),
+		.earlier_drops = c->drops_then[0],
+	};
+
+	status_write(out, id, &status);
+}
+
+static uint64_t host_guid(void *context)
+{
+	return host_state(context).guid;
+}
+
+static void complain(void *context, const char *line)
+{
+	collector_complain(context, line);
+}
+
+static void tell_event(void *context, const struct event *event)
+{
+	struct collector *c = context;
+
+	logger_tell_event(c->logger, event);
+	server_publish(c->server, event);
+}
+
+static void tell_nodes_left(void *context, size_t count)
+{
+	logger_tell_nodes_left(((struct collector *)context)->logger, count);
+}
+
+static bool wants_traffic(void *context)
+{
+	return server_wants_traffic(((struct collector *)context)->server);
+}
+
+static bool start(struct collector *c, const char *settings_path)
+{
+	const struct tracker_output output = { c, tell_event, tell_nodes_left,
+					       wants_traffic };
+	const struct server_owner owner = { c, c->host.name, write_status,
+					    host_guid, complain };
+
+	settings_init(&c->settings, c->host.log_name);
+	c->logger = logger_create(&c->settings, c->host.log, c->host.context);
+	if (!c->logger)
+		return false;
+	settings_file_init(&c->settings_file, settings_path, complain, c);
+	settings_file_refresh(&c->settings_file, &c->settings);
+	c->tracker = tracker_create(&c->settings, &output);
+	if (c->tracker)
+		c->server = server_create(&c->settings,
+					  tracker_fabric(c->tracker), &owner);
+	return c->server;
+}
+
+struct collector *collector_create(const struct collector_host *host,
+				   const char *settings_path)
+{
+	struct collector *c = calloc(1, sizeof(*c));
+
+	if (!c)
+		return NULL;
+	c->host = *host;
+	c->start = c->settings_checked = now_ns();
+	if (start(c, settings_path))
+		return c;
+	collector_destroy(c);
+	errno = ENOMEM;
+	return NULL;
+}
+
+void collector_destroy(struct collector *c)
+{
+	if (!c)
+		return;
+	server_destroy(c->server);
+	tracker_destroy(c->tracker);
+	logger_destroy(c->logger);
+	buf_free(&c->settings.text);
+	free(c);
+}
+
+static void refresh_settings(struct collector *c)
+{
+	if (!host_state(c).log_ready)
+		return;
+	c->settings_checked = now_ns();
+	if (settings_file_refresh(&c->settings_file, &c->settings))
+		tracker_apply_settings(c->tracker);
+}
+
+bool collector_take_topology(struct collector *c,
+			     const struct topology *topology)
+{
+	return tracker_take_topology(c->tracker, topology);
+}
+
+void collector_begin_sweep(struct collector *c, int64_t start)
+{
+	tracker_begin_sweep(c->tracker, start);
+	refresh_settings(c);
+}
+
+void collector_take_reading(struct collector *c, const struct reading *reading)
+{
+	tracker_take_reading(c->tracker, reading);
+}
+
+void collector_end_sweep(struct collector *c)
+{
+	tracker_end_sweep(c->tracker, host_state(c).skips_hosts);
+	logger_end_period(c->logger);
+	c->drops_then[0] = c->drops_then[1];
+	c->drops_then[1] = drops_so_far(c);
+}
+
+bool collector_has_read(const struct collector *c,
+			const struct reading *reading)
+{
+	return tracker_has_read(c->tracker, reading);
+}
+
+bool collector_is_backed_up(const struct collector *c)
+{
+	return server_is_backed_up(c->server);
+}
+
+static void keep_time(struct collector *c)
+{
+	struct host_state host = host_state(c);
+	int64_t period = host.sweeping_on ? 2 * SECOND * (host.sweep_time + 1) :
+					    LOG_PERIOD_WITHOUT_SWEEPS;
+
+	/* Link lines come without sweeps too, and their limit must lift. */
+	if (now_ns() - logger_status(c->logger).period_start > period)
+		logger_end_period(c->logger);
+	if (now_ns() - c->settings_checked >= SETTINGS_PERIOD)
+		refresh_settings(c);
+}
+
+void collector_serve(struct collector *c, int wake_fd, int timeout_ms)
+{
+	struct pollfd fds[2 + SERVER_FDS] = { { wake_fd, POLLIN } };
+	size_t n;
+
+	keep_time(c);
+	fds[1] = logger_flush(c->logger);
+	n = server_pollfds(c->server, fds + 2);
+	/* A poll that keeps failing must not become a busy loop. */
+	if (poll(fds, 2 + n, timeout_ms) < 0)
+		nanosleep(&(struct timespec){ 0, 20 * MS }, NULL);
+	server_serve(c->server, fds + 2);
+}
+
+void collector_complain(struct collector *c, const char *line)
+{
+	logger_complain(c->logger, line);
+}
+
+void collector_complain_once(const char *line)
+{
+	struct devlog log;
+
+	if (devlog_init(&log))
+		devlog_add(&log, LOG_DAEMON | LOG_ERR, line);
+	devlog_free(&log);
+}

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/*
+ * The collector turns topologies and counter readings into log lines and a
+ * socket. Its host decides where they come from. It has no thread and no lock:
+ * all calls come from one thread at a time, and only collector_serve() waits.
+ */
+#ifndef IBWATCH_COLLECTOR_COLLECTOR_H
+#define IBWATCH_COLLECTOR_COLLECTOR_H
+
+#include "topology.h"
+
+#define HOST_FACTS_LIMIT 8
+
+struct host_state {
+	uint64_t guid; /* of the port through which it sees the fabric */
+	bool sweeping_on;
+	unsigned int sweep_time; /* seconds from one sweep to the next */
+	bool skips_hosts; /* it reads only the ports of switches */
+	bool log_ready; /* until then, the settings are not read again */
+	uint64_t readings_dropped;
+	/* What else `status` is to say: a text, or without one yes or no. */
+	struct host_fact {
+		const char *name, *text;
+		bool yes;
+	} facts[HOST_FACTS_LIMIT];
+};
+
+struct collector_host {
+	const char *name; /* in messages */
+	const char *log_name; /* of its own log, in [log] to */
+	void *context;
+	struct host_state (*state)(void *context);
+	void (*log)(void *context, const char *line);
+};
+
+struct collector;
+
+/* settings_path is NULL for the default. Fails with errno. */
+struct collector *collector_create(const struct collector_host *host,
+				   const char *settings_path);
+/* Accepts NULL. */
+void collector_destroy(struct collector *c);
+
+/* Returns false if memory ran out; the host then offers a whole one again. */
+bool collector_take_topology(struct collector *c,
+			     const struct topology *topology);
+
+/* A sweep reads each bank of each port once. `start` is monotonic. */
+void collector_begin_sweep(struct collector *c, int64_t start);
+void collector_take_reading(struct collector *c, const struct reading *reading);
+void collector_end_sweep(struct collector *c);
+/* Whether this sweep has had a reading of the same port and bank. */
+bool collector_has_read(const struct collector *c,
+			const struct reading *reading);
+
+/*
+ * Whether a client that is reading will lose events unless it is served first.
+ * A host that has many readings at once should then wait a little.
+ */
+bool collector_is_backed_up(const struct collector *c);
+
+/*
+ * Serves the socket and the log once, and looks at the settings file. Waits
+ * until there is work, wake_fd (or -1) is readable, or the time is up.
+ */
+void collector_serve(struct collector *c, int wake_fd, int timeout_ms);
+
+/* Logs a fault in the host's set-up. */
+void collector_complain(struct collector *c, const char *line);
+/* The same, to syslog, from a host that is not going to create a collector. */
+void collector_complain_once(const char *line);
+
+#endif

@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/*
+ * Read without an INI library, because the keys of [expect] are globs over
+ * switch names, with colons, semicolons and brackets of their own.
+ */
+#include "settings.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "protocol.h"
+#include "text.h"
+
+#define FACILITY_DAEMON 3
+
+const char *const check_names[2] = { "enabled", "supported" };
+const char *const facility_names[24] = {
+	[1] = "user", "mail",	       "daemon", "auth",   "syslog",
+	"lpr",	      "news",	       "uucp",	 "cron",   "authpriv",
+	"ftp",	      [16] = "local0", "local1", "local2", "local3",
+	"local4",     "local5",	       "local6", "local7",
+};
+
+/* Each section's reader returns NULL, or what is wrong with the line. */
+#define UNKNOWN_KEY "unknown key"
+
+/* The message for this one has the host's word for its log in it. */
+static const char unknown_destination[] = "";
+
+static bool is(const char *text, const char *word)
+{
+	return !strcasecmp(text, word);
+}
+
+static bool parse_number(const char *text, int base, uint64_t max,
+			 uint64_t *number)
+{
+	char *end;
+	uint64_t value;
+
+	errno = 0;
+	value = strtoull(text, &end, base);
+	if (*text < '0' || *text > '9' || *end || errno || value > max)
+		return false;
+	*number = value;
+	return true;
+}
+
+static const char *choose(int *choice, int found, const char *otherwise)
+{
+	if (found < 0)
+		return otherwise;
+	*choice = found;
+	return NULL;
+}
+
+static const char *read_log(struct settings *s, const char *key,
+			    const char *value)
+{
+	if (is(key, "to"))
+		return choose(&s->to, FIND_WORD(s->destination_names, value),
+			      unknown_destination);
+	if (is(key, "facility"))
+		return choose(&s->facility, FIND_WORD(facility_names, value),
+			      "expected a facility such as daemon or local0");
+	if (!is(key, "max_lines_per_sweep"))
+		return UNKNOWN_KEY;
+	if (!parse_number(value, 10, 1000000, &s->max_lines_per_sweep))
+		return "expected a whole number up to 1000000";
+	return NULL;
+}
+
+static const char *read_threshold(struct settings *s, const char *key,
+				  const char *value)
+{
+	int counter = -1;
+
+	for_each_counter(c, LOGGED_COUNTERS)
+		if (is(key, counters[c].name) || is(key, counter_log_name(c)))
+			counter = c;
+	if (counter < 0)
+		return "unknown error counter";
+	if (is(value, "off"))
+		s->threshold[counter] = THRESHOLD_OFF;
+	else if (!parse_number(value, 10, INT64_MAX, &s->threshold[counter]))
+		return "expected a whole number or off";
+	return NULL;
+}
+
+static const char *read_links(struct settings *s, const char *key,
+			      const char *value)
+{
+	if (!is(key, "check"))
+		return UNKNOWN_KEY;
+	return choose(&s->check_supported, FIND_WORD(check_names, value),
+		      "expected enabled or supported");
+}
+
+static const char *read_expect(struct settings *s, const char *key,
+			       const char *value)
+{
+	struct expectation rule = { .glob = key };
+
+	if (!is(value, "off") && !rate_parse(value, &rule.rate))
+		return "expected a rate such as 4xEDR, or off";
+	if (strlen(key) > NAME_LIMIT)
+		return "the glob is longer than 1024 bytes";
+	if (s->n_expect == EXPECT_LIMIT)
+		return "more than 1024 rules";
+	s->expect[s->n_expect++] = rule;
+	return NULL;
+}
+
+static const char *read_diagnose(struct settings *s, const char *key,
+				 const char *value)
+{
+	char *end;
+	double limit = strtod(value, &end);
+
+	for (int i = 0; i < N_TOLERANCES; i++) {
+		if (!is(key, tolerances[i].name))
+			continue;
+		if (*end || !(limit >= 1e-30 && limit <= 1e15))
+			return "expected a number above 0";
+		s->tolerance[i] = limit;
+		return NULL;
+	}
+	return UNKNOWN_KEY;
+}
+
+static const char *read_socket(struct settings *s, const char *key,
+			       const char *value)
+{
+	uint64_t mode;
+
+	if (is(key, "path")) {
+		s->socket_path = value;
+	} else if (is(key, "group")) {
+		s->socket_group = value;
+	} else if (is(key, "mode")) {
+		if (!parse_number(value, 8, 0777, &mode))
+			return "expected an octal mode such as 0660";
+		s->socket_mode = (mode_t)mode;
+	} else {
+		return UNKNOWN_KEY;
+	}
+	return NULL;
+}
+
+static const char *read_unknown(struct settings *s, const char *key,
+				const char *value)
+{
+	return "not in a known section";
+}
+
+typedef const char *read_fn(struct settings *, const char *, const char *);
+
+static read_fn *find_section(const char *name)
+{
+	static const struct {
+		const char *name;
+		read_fn *read;
+	} sections[] = {
+		{ "log", read_log },	       { "thresholds", read_threshold },
+		{ "links", read_links },       { "expect", read_expect },
+		{ "diagnose", read_diagnose }, { "socket", read_socket },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+		if (is(name, sections[i].name))
+			return sections[i].read;
+	return read_unknown;
+}
+
+/* A comment starts a line, or follows a blank outside quotes, or a value. */
+static char *cut_comment(char *line)
+{
+	bool quoted = false, in_value = false;
+
+	for (char *p = line; *p; p++) {
+		bool starts_word = p == line || p[-1] == ' ' || p[-1] == '\t';
+
+		quoted ^= *p == '"';
+		in_value |= *p == '=';
+		if (!quoted && ((*p == '#' && starts_word) ||
+				(*p == ';' && (starts_word || in_value)))) {
+			*p = '\0';
+			break;
+		}
+	}
+	return text_trim(line);
+}
+
+static char *unquote(char *text)
+{
+	size_t len;
+
+	text = text_trim(text);
+	len = strlen(text);
+	if (len < 2 || !strchr("\"'", text[0]) || text[len - 1] != text[0])
+		return text;
+	text[len - 1] = '\0';
+	return text + 1;
+}
+
+static const char *read_line(struct settings *s, char *line, read_fn **section)
+{
+	char *equals = strrchr(line, '='), *key, *value;
+
+	if (!equals && *line == '[') {
+		char *end = strchr(line, ']');
+
+		*section = read_unknown;
+		if (!end || end[1])
+			return "expected [section]";
+		*end = '\0';
+		*section = find_section(text_trim(line + 1));
+		return *section == read_unknown ? "unknown section" : NULL;
+	}
+	if (!equals)
+		return "expected key = value";
+	*equals = '\0';
+	key = unquote(line);
+	value = unquote(equals + 1);
+	return *key && *value ? (*section)(s, key, value) :
+				"expected key = value";
+}
+
+void settings_init(struct settings *s, const char *host_log)
+{
+	*s = (struct settings){ { "none", "syslog", host_log, "both" } };
+	s->to = TO_SYSLOG;
+	s->facility = FACILITY_DAEMON;
+	s->max_lines_per_sweep = 1000;
+	s->threshold[XMIT_WAIT] = THRESHOLD_OFF;
+	for (int i = 0; i < N_TOLERANCES; i++)
+		s->tolerance[i] = tolerances[i].standard;
+	s->socket_path = DEFAULT_SOCKET;
+	s->socket_mode = 0660;
+}
+
+void settings_parse(struct settings *s, wrong_line_fn *complain, void *context)
+{
+	const char *host_log = s->destination_names[TO_HOST];
+	struct buf text = s->text;
+	struct lines lines = { .rest = buf_text(&s->text) };
+	read_fn *section = read_unknown;
+	char *line;
+
+	settings_init(s, host_log);
+	s->text = text;
+	if (strlen(lines.rest) != s->text.len) {
+		complain(context, 1, "not plain text; save the file as UTF-8");
+		return;
+	}
+	while ((line = lines_next(&lines))) {
+		char shown[81], cause[200];
+		const char *fault;
+
+		line = cut_comment(line);
+		snprintf(shown, sizeof(shown), "%s", line);
+		fault = *line ? read_line(s, line, &section) : NULL;
+		if (!fault)
+			continue;
+		if (fault == unknown_destination)
+			snprintf(cause, sizeof(cause),
+				 "%s: expected syslog, %s, both or none",
+				 text_clean(shown), host_log);
+		else
+			snprintf(cause, sizeof(cause), "%s: %s",
+				 text_clean(shown), fault);
+		complain(context, lines.number, cause);
+	}
+}
+
+uint16_t settings_find_rule(const struct settings *s, const char *name)
+{
+	uint16_t rule = 0;
+
+	while (rule < s->n_expect && !name_matches(s->expect[rule].glob, name))
+		rule++;
+	return rule;
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* The contents of ibwatch.conf. */
+#ifndef IBWATCH_SETTINGS_H
+#define IBWATCH_SETTINGS_H
+
+#include <sys/types.h>
+
+#include "buf.h"
+#include "counters.h"
+#include "rate.h"
+#include "tolerance.h"
+
+#define SETTINGS_SIZE_LIMIT (1 << 20)
+#define EXPECT_LIMIT 1024
+#define THRESHOLD_OFF UINT64_MAX
+
+enum { TO_SYSLOG = 1, TO_HOST = 2 };
+
+extern const char *const facility_names[24];
+extern const char *const check_names[2];
+
+struct expectation {
+	const char *glob;
+	struct rate rate; /* unknown, which any rate meets, for "off" */
+};
+
+struct settings {
+	const char *destination_names[4];
+	int to, facility; /* indexes into their names */
+	uint64_t max_lines_per_sweep;
+	uint64_t threshold[N_COUNTERS];
+	int check_supported;
+	struct expectation expect[EXPECT_LIMIT];
+	uint16_t n_expect;
+	double tolerance[N_TOLERANCES];
+	const char *socket_path;
+	const char *socket_group; /* NULL for the default, which may be absent */
+	mode_t socket_mode;
+	struct buf text; /* the file, which the strings above point into */
+};
+
+/* Sets the defaults. host_log is what [log] to calls the host's own log. */
+void settings_init(struct settings *settings, const char *host_log);
+
+typedef void wrong_line_fn(void *context, unsigned int line, const char *cause);
+
+/* Goes back to the defaults, and applies settings->text but for wrong lines. */
+void settings_parse(struct settings *settings, wrong_line_fn *complain,
+		    void *context);
+
+/* The first rule that matches a name, or n_expect. */
+uint16_t settings_find_rule(const struct settings *settings, const char *name);
+
+#endif

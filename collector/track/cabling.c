@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* Follows the cables from one topology to the next, and tells each change. */
+#include "linkcheck.h"
+#include "private.h"
+
+static void tell(struct tracker *t, enum link_change change,
+		 const struct port *port, const struct port *was)
+{
+	struct event event = { EVENT_LINK, .change = (uint8_t)change,
+			       .port = port_end(port),
+			       .peer = port_end(port->peer),
+			       .was = port_end(was) };
+
+	if (change == DEGRADED)
+		event.verdict = port->verdict;
+	event.verdict.rate = link_rate(port);
+	t->output.event(t->output.context, &event);
+}
+
+static void set_state(struct port *port, enum link_state state)
+{
+	if (port->state != state)
+		port->state_time = unix_ms();
+	port->state = (uint8_t)state;
+}
+
+static bool same_verdict(const struct verdict *a, const struct verdict *b)
+{
+	return a->reason == b->reason && rate_equal(a->rate, b->rate) &&
+	       rate_equal(a->could_be, b->could_be);
+}
+
+static void check(struct tracker *t, struct port *port)
+{
+	uint16_t here = tracked_node(port->node)->rule;
+	uint16_t there = tracked_node(port->peer->node)->rule;
+	uint16_t rule = here < there ? here : there;
+	const struct settings *s = t->settings;
+	struct rate rate = link_rate(port);
+	struct verdict verdict;
+
+	if (rate_bps(rate) > rate_bps(tracked(port)->best))
+		tracked(port)->best = tracked(port->peer)->best = rate;
+	verdict = link_check(port,
+			     rule < s->n_expect ? &s->expect[rule].rate : NULL,
+			     tracked(port)->best, s->check_supported);
+	if (same_verdict(&verdict, &port->verdict))
+		return;
+	port->verdict = port->peer->verdict = verdict;
+	tell(t, verdict.reason ? DEGRADED : RESTORED, port, NULL);
+}
+
+static void attach(struct port *port, struct port *peer)
+{
+	if (port->peer && port->peer != peer)
+		tracked(port)->moved = BIT(N_BANKS) - 1;
+	port->peer = peer;
+	tracked(port)->best = (struct rate){ 0 };
+	port->verdict = (struct verdict){ SOUND };
+}
+
+/*
+ * A link has come up only if one of its ends was seen down. Otherwise it was
+ * there all along, out of sight. A move is told from an end that had another
+ * peer.
+ */
+static void connect_ends(struct tracker *t, struct port *a, struct port *b)
+{
+	const struct port *a_was = a->peer == b ? NULL : a->peer;
+	const struct port *b_was = b->peer == a ? NULL : b->peer;
+
+	if (a->peer != b || b->peer != a) {
+		attach(a, b);
+		attach(b, a);
+	}
+	if (a_was)
+		tell(t, MOVED, a, a_was);
+	else if (b_was)
+		tell(t, MOVED, b, b_was);
+	else if (tracked(a)->was_down || tracked(b)->was_down)
+		tell(t, CAME_UP, a, NULL);
+	tracked(a)->was_down = tracked(b)->was_down = false;
+	tracked(a)->linked = tracked(b)->linked = true;
+	set_state(a, LINK_UP);
+	set_state(b, LINK_UP);
+	check(t, a);
+}
+
+/* Returns how many nodes have left. */
+static size_t copy_ports(struct fabric *fabric, const struct topology *topology)
+{
+	size_t left = 0;
+
+	for_each_node(node, fabric) {
+		for_each_port(port, node) {
+			port->info.port_state = PORT_UNSEEN;
+			tracked(port)->linked = false;
+		}
+	}
+	for (size_t i = 0; i < topology->n_nodes; i++) {
+		const struct topology_node *from = &topology->nodes[i];
+		struct node *node = fabric_find(fabric, from->info.guid);
+
+		tracked_node(node)->seen = topology->time;
+		for (size_t p = 0; p < from->n_ports; p++) {
+			struct port *port = node_port(node, from->ports[p].num);
+
+			if (!port)
+				continue;
+			port->info = from->ports[p].info;
+			port->listed |= port->num || node->info.enhanced_port0;
+		}
+	}
+	for_each_node(node, fabric) {
+		left += node->present &&
+			tracked_node(node)->seen != topology->time;
+		node->present = tracked_node(node)->seen == topology->time;
+	}
+	return left;
+}
+
+static void connect_node(struct tracker *t, const struct topology_node *from)
+{
+	struct node *node = fabric_find(&t->fabric, from->info.guid);
+
+	for (size_t p = 0; p < from->n_ports; p++) {
+		const struct topology_port *end = &from->ports[p];
+		struct port *port = node_port(node, end->num), *peer;
+
+		if (!port || tracked(port)->linked || !end->peer_guid)
+			continue;
+		peer = node_port(fabric_find(&t->fabric, end->peer_guid),
+				 end->peer_num);
+		if (!peer || tracked(peer)->linked ||
+		    peer->info.port_state <= PORT_DOWN)
+			continue;
+		if (port_leads(port, peer))
+			connect_ends(t, port, peer);
+		else
+			connect_ends(t, peer, port);
+	}
+}
+
+/*
+ * Settles a port that the topology gave no peer. Only an end that is seen down
+ * makes a link down. Returns whether a link has just dropped out of sight.
+ */
+static bool settle(struct tracker *t, struct port *port)
+{
+	struct port *peer = port_is_cabled(port) ? port->peer : NULL;
+	bool was_up = port->state == LINK_UP;
+
+	if (!port->num) {
+		set_state(port,
+			  port->node->present ? LINK_UP : LINK_UNREACHABLE);
+		return false;
+	}
+	if (port->info.port_state != PORT_DOWN &&
+	    !(peer && peer->info.port_state == PORT_DOWN)) {
+		set_state(port, LINK_UNREACHABLE);
+		return was_up && peer;
+	}
+	set_state(port, LINK_DOWN);
+	if (peer && !tracked(port)->was_down && !tracked(peer)->was_down)
+		tell(t, WENT_DOWN, port_leads(port, peer) ? port : peer, NULL);
+	tracked(port)->was_down = true;
+	return false;
+}
+
+void cabling_update(struct tracker *t, const struct topology *topology)
+{
+	size_t left = copy_ports(&t->fabric, topology);
+	bool lost_sight = false;
+
+	t->status.topology_time = topology->time;
+	for (size_t i = 0; i < topology->n_nodes; i++)
+		connect_node(t, &topology->nodes[i]);
+	for_each_node(node, &t->fabric)
+		for_each_port(port, node)
+			if (!tracked(port)->linked)
+				lost_sight |= settle(t, port);
+	/* A host that left with its own link down has had its line. */
+	if (left && lost_sight)
+		t->output.nodes_left(t->output.context, left);
+	nodes_forget(t);
+}
+
+void cabling_recheck(struct tracker *t)
+{
+	t->rules_changed = false;
+	for_each_node(node, &t->fabric)
+		for_each_port(port, node)
+			if (port->state == LINK_UP && port_is_cabled(port) &&
+			    port_leads(port, port->peer))
+				check(t, port);
+}

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* Which nodes the port table holds, and what they are called. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "private.h"
+#include "text.h"
+
+/* For a node that has not told its name yet. */
+#define NO_NAME "<unknown>"
+#define DESCRIPTION_LIMIT 64
+/* Absent nodes may have this many ports, or as many as were ever in sight. */
+#define ABSENT_PORTS_FLOOR 4096
+
+static void copy_clean(char *to, size_t limit, const char *from)
+{
+	*(char *)mempcpy(to, from, strnlen(from, limit)) = '\0';
+	text_clean(to);
+}
+
+/* A failure leaves the node as it was. */
+static bool rename_node(struct tracker *t, struct node *node,
+			const struct topology_node *from)
+{
+	char name[NAME_LIMIT + 1], description[DESCRIPTION_LIMIT + 1];
+	char *copy, *description_copy;
+
+	/* A node that returns keeps its name until it tells another. */
+	if (node->name && !from->name)
+		return true;
+	copy_clean(name, NAME_LIMIT, from->name ? from->name : NO_NAME);
+	copy_clean(description, DESCRIPTION_LIMIT,
+		   from->name ? from->description : NO_NAME);
+	if (node->name && !strcmp(node->name, name) &&
+	    !strcmp(node->description, description))
+		return true;
+
+	copy = strdup(name);
+	description_copy = strdup(description);
+	if (!copy || !description_copy) {
+		free(copy);
+		free(description_copy);
+		return false;
+	}
+	free(node->name);
+	free(node->description);
+	node->name = copy;
+	node->description = description_copy;
+	tracked_node(node)->rule = settings_find_rule(t->settings, name);
+	t->rules_changed = true;
+	return true;
+}
+
+static bool is_to_remove(const struct node *node)
+{
+	return tracked_node(node)->to_remove;
+}
+
+static bool is_half_made(const struct node *node)
+{
+	return !node->name;
+}
+
+static struct node *add_node(struct fabric *fabric,
+			     const struct node_info *info)
+{
+	struct node *node = fabric_add(fabric, info);
+
+	if (node)
+		node->own =
+			calloc(1, sizeof(struct tracked_node) +
+					  node_ports(node) *
+						  sizeof(struct tracked_port));
+	return node && node->own ? node : NULL;
+}
+
+/* Splitting a switch's ports changes their number, and what each one means. */
+static void remove_reshaped(struct fabric *fabric,
+			    const struct topology *topology)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < topology->n_nodes; i++) {
+		const struct node_info *info = &topology->nodes[i].info;
+		struct node *node = fabric_find(fabric, info->guid);
+
+		if (node && (node->info.kind != info->kind ||
+			     node->info.last_port != info->last_port))
+			any = tracked_node(node)->to_remove = true;
+	}
+	if (any)
+		fabric_remove(fabric, is_to_remove);
+}
+
+bool nodes_update(struct tracker *t, const struct topology *topology)
+{
+	bool complete = true;
+
+	remove_reshaped(&t->fabric, topology);
+	for (size_t i = 0; i < topology->n_nodes; i++) {
+		const struct topology_node *from = &topology->nodes[i];
+		struct node *node = fabric_find(&t->fabric, from->info.guid);
+
+		if (!node)
+			node = add_node(&t->fabric, &from->info);
+		if (node && rename_node(t, node, from))
+			node->info = from->info;
+		else
+			complete = false;
+	}
+	fabric_sort(&t->fabric);
+	if (!complete)
+		fabric_remove(&t->fabric, is_half_made);
+	return complete;
+}
+
+/*
+ * Marks the absent nodes that were last seen by a time, and returns their
+ * ports. One that a port in sight remembers as its peer is spared.
+ */
+static size_t mark_absent(struct fabric *fabric, int64_t seen_by)
+{
+	size_t ports = 0;
+
+	for_each_node(node, fabric)
+		tracked_node(node)->to_remove =
+			!node->present && tracked_node(node)->seen <= seen_by;
+	for_each_node(node, fabric)
+		for_each_port(port, node)
+			if (node->present && port->peer)
+				tracked_node(port->peer->node)->to_remove =
+					false;
+	for_each_node(node, fabric)
+		ports += is_to_remove(node) ? node_ports(node) : 0;
+	return ports;
+}
+
+void nodes_forget(struct tracker *t)
+{
+	size_t present = 0, absent = 0, before = t->fabric.count, limit;
+	int64_t early = -1, late = t->status.topology_time;
+
+	for_each_node(node, &t->fabric)
+		*(node->present ? &present : &absent) += node_ports(node);
+	if (present > t->peak_ports)
+		t->peak_ports = present;
+	limit = t->peak_ports > ABSENT_PORTS_FLOOR ? t->peak_ports :
+						     ABSENT_PORTS_FLOOR;
+	if (absent <= limit)
+		return;
+
+	/* Bisect for the earliest time that frees a quarter of the limit. */
+	absent = mark_absent(&t->fabric, late);
+	if (absent <= limit)
+		late = -1;
+	while (late - early > 1) {
+		int64_t middle = early + (late - early) / 2;
+
+		if (absent - mark_absent(&t->fabric, middle) > limit / 4 * 3)
+			early = middle;
+		else
+			late = middle;
+	}
+	mark_absent(&t->fabric, late);
+	fabric_remove(&t->fabric, is_to_remove);
+	t->status.nodes_forgotten += before - t->fabric.count;
+}

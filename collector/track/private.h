@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* What the tracker's files share, and nobody else sees. */
+#ifndef IBWATCH_TRACK_PRIVATE_H
+#define IBWATCH_TRACK_PRIVATE_H
+
+#include "tracker.h"
+
+struct tracked_port {
+	struct meter_memory meter;
+	uint32_t sweep[N_BANKS]; /* in which each bank was last read */
+	bool linked; /* the latest topology has its peer */
+	bool was_down; /* seen down, and not connected since */
+	uint8_t moved; /* the banks not read since its peer changed */
+	struct rate best; /* with this peer */
+};
+
+struct tracked_node {
+	int64_t seen; /* monotonic */
+	uint16_t rule; /* the first [expect] rule that matches */
+	bool to_remove;
+	struct tracked_port ports[];
+};
+
+struct tracker {
+	const struct settings *settings;
+	struct tracker_output output;
+	struct fabric fabric;
+	struct tracker_status status;
+	int64_t first_reading, latest_reading; /* of this sweep */
+	bool rules_changed; /* by a rename, since the links were checked */
+	size_t peak_ports;
+};
+
+static inline struct tracked_node *tracked_node(const struct node *node)
+{
+	return node->own;
+}
+
+static inline struct tracked_port *tracked(const struct port *port)
+{
+	return &tracked_node(port->node)->ports[port - port->node->ports];
+}
+
+/* nodes.c: which nodes the table holds, and what they are called. */
+
+/* Adds and renames the nodes of a topology. False if memory ran out. */
+bool nodes_update(struct tracker *t, const struct topology *topology);
+/* Past the limit, forgets the nodes that have been absent longest. */
+void nodes_forget(struct tracker *t);
+
+/* cabling.c: follows the cables from one topology to the next. */
+
+/* The topology's nodes must be in the table. */
+void cabling_update(struct tracker *t, const struct topology *topology);
+/* Runs the link check again, after a change of settings or names. */
+void cabling_recheck(struct tracker *t);
+
+#endif

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include <stdlib.h>
+
+#include "private.h"
+
+struct tracker *tracker_create(const struct settings *settings,
+			       const struct tracker_output *output)
+{
+	struct tracker *t = calloc(1, sizeof(*t));
+
+	if (t)
+		*t = (struct tracker){ settings, *output };
+	return t;
+}
+
+void tracker_destroy(struct tracker *t)
+{
+	if (t)
+		fabric_free(&t->fabric);
+	free(t);
+}
+
+const struct fabric *tracker_fabric(const struct tracker *t)
+{
+	return &t->fabric;
+}
+
+const struct tracker_status *tracker_status(const struct tracker *t)
+{
+	return &t->status;
+}
+
+void tracker_apply_settings(struct tracker *t)
+{
+	for_each_node(node, &t->fabric)
+		tracked_node(node)->rule =
+			settings_find_rule(t->settings, node->name);
+	cabling_recheck(t);
+}
+
+bool tracker_take_topology(struct tracker *t, const struct topology *topology)
+{
+	t->status.lock_time += topology->lock_time;
+	if (!nodes_update(t, topology))
+		return false;
+	if (topology->has_ports && topology->time > t->status.topology_time)
+		cabling_update(t, topology);
+	else if (t->rules_changed)
+		cabling_recheck(t);
+	return true;
+}
+
+static struct port *find_port(const struct tracker *t, const struct reading *r)
+{
+	return node_port(fabric_find(&t->fabric, r->guid), r->num);
+}
+
+/* A bit for each of a port's banks that this sweep has read. */
+static unsigned int banks_read(const struct tracker *t, const struct port *port)
+{
+	unsigned int banks = 0;
+
+	for (int bank = 0; bank < N_BANKS; bank++)
+		if (tracked(port)->sweep[bank] == t->status.sweep)
+			banks |= BIT(bank);
+	return banks;
+}
+
+#define ALL_BANKS (BIT(N_BANKS) - 1)
+
+bool tracker_has_read(const struct tracker *t, const struct reading *reading)
+{
+	const struct port *port = find_port(t, reading);
+
+	return port && (banks_read(t, port) & BIT(reading->bank));
+}
+
+static uint8_t link_flags(const struct port *port, enum bank bank)
+{
+	/* Its peer is unknown, and the old one is cabled elsewhere. */
+	bool peer_left = port->state == LINK_UNREACHABLE && port->peer &&
+			 !port_is_cabled(port);
+	bool changed = peer_left || (tracked(port)->moved & BIT(bank));
+
+	return (port->state == LINK_DOWN ? BIT(FLAG_LINK_DOWN) : 0) |
+	       (changed ? BIT(FLAG_PEER_CHANGED) : 0);
+}
+
+/* Tells the latest increments of a set of counters, which all rose. */
+static void tell_rise(struct tracker *t, enum event_type type,
+		      const struct port *port, counter_set rose)
+{
+	const struct meter *m = &port->meter;
+	struct event event = { type, .port = port_end(port),
+			       .peer = port_end(port->peer),
+			       .at_least = rose & m->saturated };
+
+	for_each_counter(c, rose) {
+		event.amount[c] = m->last[c];
+		event.flags |= tracked(port)->meter.flags[counters[c].bank];
+		event.interval_ms = m->interval_ms[counters[c].bank];
+	}
+	t->output.event(t->output.context, &event);
+}
+
+static void tell_errors(struct tracker *t, struct port *port, enum bank bank)
+{
+	struct meter *m = &port->meter;
+	counter_set rose = counters_nonzero(
+		m->last,
+		BANK_COUNTERS(bank) & (ERROR_COUNTERS | LOGGED_COUNTERS));
+
+	if (rose)
+		tell_rise(t, EVENT_ERRORS, port, rose);
+	if (!(rose & ERROR_COUNTERS))
+		return;
+	port->error_time = unix_ms();
+	m->total_flags |= tracked(port)->meter.flags[bank] &
+			  (uint8_t)~BIT(FLAG_LINK_DOWN);
+	if (m->saturated & ERROR_COUNTERS)
+		m->total_flags |= BIT(FLAG_SATURATED);
+}
+
+static void tell_baseline(struct tracker *t, struct port *port,
+			  const struct reading *r)
+{
+	counter_set set =
+		counters_nonzero(r->value, r->counters & ERROR_COUNTERS);
+	struct meter *m = &port->meter;
+	struct event event;
+
+	if (!set)
+		return;
+	event = (struct event){ EVENT_BASELINE, .port = port_end(port),
+				.peer = port_end(port->peer) };
+	if (!m->baseline)
+		m->baseline = calloc(N_COUNTERS, sizeof(*m->baseline));
+	for_each_counter(c, set) {
+		event.amount[c] = meter_raw(m, c);
+		if (m->baseline)
+			m->baseline[c] = event.amount[c];
+	}
+	t->output.event(t->output.context, &event);
+}
+
+/* Traffic spans the banks, so it is told when a port's readings are all in. */
+static void tell_traffic(struct tracker *t, const struct port *port)
+{
+	counter_set read = 0;
+
+	if (!t->output.wants_traffic(t->output.context))
+		return;
+	for (unsigned int bank = 0; bank < N_BANKS; bank++)
+		if (banks_read(t, port) & BIT(bank))
+			read |= BANK_COUNTERS(bank);
+	read = counters_nonzero(port->meter.last, read & TRAFFIC_COUNTERS);
+	if (read)
+		tell_rise(t, EVENT_TRAFFIC, port, read);
+}
+
+void tracker_begin_sweep(struct tracker *t, int64_t start)
+{
+	t->status.sweep++;
+	t->status.sweeping = true;
+	t->first_reading = t->latest_reading = start;
+}
+
+void tracker_take_reading(struct tracker *t, const struct reading *r)
+{
+	struct port *port = find_port(t, r);
+	struct tracked_port *own;
+	bool has_increments;
+
+	t->latest_reading = r->time;
+	if (!port) {
+		t->status.strays++;
+		return;
+	}
+	own = tracked(port);
+	has_increments = meter_update(&port->meter, &own->meter, r);
+	own->sweep[r->bank] = t->status.sweep;
+	own->meter.flags[r->bank] |= link_flags(port, r->bank);
+	own->moved &= (uint8_t)~BIT(r->bank);
+	port->listed = true;
+	if (has_increments)
+		tell_errors(t, port, r->bank);
+	else
+		tell_baseline(t, port, r);
+	if (banks_read(t, port) == ALL_BANKS)
+		tell_traffic(t, port);
+}
+
+static bool should_be_read(const struct port *port, bool hosts_skipped)
+{
+	return port->listed && port->info.port_state > PORT_DOWN &&
+	       !(hosts_skipped && port->node->info.kind == HOST);
+}
+
+void tracker_end_sweep(struct tracker *t, bool hosts_skipped)
+{
+	struct event event = { EVENT_SWEEP, .number = t->status.sweep };
+
+	for_each_node(node, &t->fabric) {
+		for_each_port(port, node) {
+			unsigned int banks = banks_read(t, port);
+			bool read = banks & BIT(ERROR_BANK);
+
+			if (banks && banks != ALL_BANKS)
+				tell_traffic(t, port);
+			event.ports += read;
+			if (read || !should_be_read(port, hosts_skipped)) {
+				port->missed = 0;
+				continue;
+			}
+			event.ports_missing++;
+			if (port->missed < UINT8_MAX)
+				port->missed++;
+		}
+	}
+	t->status.sweeping = false;
+	t->status.last_sweep.end = t->latest_reading;
+	t->status.last_sweep.duration = t->latest_reading - t->first_reading;
+	t->status.last_sweep.ports = event.ports;
+	t->status.last_sweep.missing = event.ports_missing;
+	event.duration_ms = t->status.last_sweep.duration / MS;
+	t->output.event(t->output.context, &event);
+}

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "worker.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* During a sweep readings are fetched in batches, and wake nobody. */
+#define BUSY_TICK_MS 20
+#define IDLE_TICK_MS 500
+#define READINGS_PER_TURN 512
+#define TOPOLOGY_PATIENCE (1 * SECOND)
+#define CLIENT_PATIENCE (2 * SECOND)
+
+/*
+ * No event ends a sweep. It is over when OpenSM has nothing left to send or
+ * to wait for, and the readings have stopped for a time: longer if some are
+ * missing, and much longer if OpenSM's queues never look empty.
+ */
+#define QUIET_IF_WHOLE (20 * MS)
+#define QUIET_IF_SHORT (250 * MS)
+#define QUIET_IF_BUSY (5 * SECOND)
+
+void worker_request_topology(struct worker *w, bool need_ports)
+{
+	if (need_ports)
+		w->ports_wanted = true;
+	if (!atomic_exchange(&w->topology_wanted, true))
+		sem_post(&w->wake_fetcher);
+}
+
+static void *run_fetcher(void *context)
+{
+	struct worker *w = context;
+
+	while (!w->stop) {
+		struct topology *topology = NULL;
+		bool need_ports = false;
+
+		if (sem_wait(&w->wake_fetcher) || !w->topology_wanted)
+			continue;
+		while (!topology && !w->stop) {
+			w->topology_wanted = false;
+			need_ports |= atomic_exchange(&w->ports_wanted, false);
+			topology = sm_fetch_topology(w->osm, need_ports);
+			if (topology)
+				queue_add_topology(w->queue, topology);
+			else
+				usleep(BUSY_TICK_MS * 1000);
+		}
+	}
+	return NULL;
+}
+
+/* Gives the pages back too, or each of OpenSM's threads would keep a copy. */
+static void topology_free(struct topology *topology)
+{
+	size_t page = (size_t)getpagesize();
+	size_t skip = page - (uintptr_t)topology % page;
+
+	if (topology->size > skip + page)
+		madvise((char *)topology + skip,
+			(topology->size - skip) / page * page, MADV_DONTNEED);
+	free(topology);
+}
+
+static void pass_topologies(struct worker *w, int64_t made_by)
+{
+	struct topology *topology;
+
+	while ((topology = queue_take_topology(w->queue, made_by))) {
+		if (topology->time >= w->first_reading)
+			w->topology_deadline = 0;
+		if (!collector_take_topology(w->collector, topology))
+			worker_request_topology(w, true);
+		topology_free(topology);
+	}
+}
+
+static void end_sweep(struct worker *w)
+{
+	w->sweeping = false;
+	w->last_sweeps_readings = w->readings;
+	collector_end_sweep(w->collector);
+}
+
+/* A second reading of a port also ends a sweep, one that had no pause. */
+static bool begins_sweep(struct worker *w, const struct reading *reading)
+{
+	if (w->sweeping && !collector_has_read(w->collector, reading))
+		return false;
+	if (w->sweeping)
+		end_sweep(w);
+	w->sweeping = true;
+	w->readings = 0;
+	w->first_reading = w->latest_reading = reading->time;
+	collector_begin_sweep(w->collector, reading->time);
+	return true;
+}
+
+static bool sweep_is_over(struct worker *w)
+{
+	bool whole = w->last_sweeps_readings &&
+		     w->readings >= w->last_sweeps_readings;
+	int64_t quiet = whole ? QUIET_IF_WHOLE : QUIET_IF_SHORT;
+
+	/* Asked in this order, a reading cannot slip between the two. */
+	if (sm_is_querying(w->osm))
+		quiet = QUIET_IF_BUSY;
+	return !queue_fetch(w->queue) && now_ns() - w->latest_reading >= quiet;
+}
+
+static void pass_reading(struct worker *w, const struct reading *reading)
+{
+	w->latest_reading = reading->time;
+	w->readings++;
+	collector_take_reading(w->collector, reading);
+	queue_pop(w->queue);
+}
+
+/*
+ * Passes on readings and topologies in the order in which they happened, except
+ * that a sweep's readings wait for the topology that its first one asks for: on
+ * a standby nothing else tells us of the discovery that came before them.
+ * Returns whether there is more to do at once.
+ */
+static bool feed_collector(struct worker *w)
+{
+	int64_t before_fetch = now_ns();
+	size_t waiting = queue_fetch(w->queue);
+	const struct reading *reading = queue_peek(w->queue);
+
+	if (w->topology_deadline || !waiting)
+		pass_topologies(w, waiting ? INT64_MAX : before_fetch);
+	if (now_ns() < w->topology_deadline)
+		return false;
+	w->topology_deadline = 0;
+	/* Readings that have piled up must not come faster than clients read. */
+	if (reading && collector_is_backed_up(w->collector) &&
+	    waiting < QUEUE_READINGS / 2 &&
+	    now_ns() - reading->time < CLIENT_PATIENCE)
+		return false;
+	for (int n = 0; n < READINGS_PER_TURN; n++) {
+		if (!(reading = queue_peek(w->queue)))
+			return queue_has_topology(w->queue);
+		pass_topologies(w, reading->time);
+		if (begins_sweep(w, reading)) {
+			w->topology_deadline = now_ns() + TOPOLOGY_PATIENCE;
+			worker_request_topology(
+				w, atomic_exchange(&w->unannounced, false));
+			return false;
+		}
+		pass_reading(w, reading);
+	}
+	return true;
+}
+
+static void *run_collector(void *context)
+{
+	struct worker *w = context;
+	eventfd_t wakes;
+
+	while (eventfd_read(queue_fd(w->queue), &wakes), !w->stop) {
+		bool more = feed_collector(w);
+		int tick;
+
+		if (w->sweeping && sweep_is_over(w))
+			end_sweep(w);
+		if (!w->sweeping)
+			queue_wake_on_reading(w->queue);
+		tick = w->sweeping ? BUSY_TICK_MS : IDLE_TICK_MS;
+		collector_serve(w->collector, queue_fd(w->queue),
+				more ? 0 : tick);
+	}
+	/* OpenSM is exiting, and nothing is waited for any more. */
+	pass_topologies(w, INT64_MAX);
+	while (queue_fetch(w->queue)) {
+		begins_sweep(w, queue_peek(w->queue));
+		pass_reading(w, queue_peek(w->queue));
+	}
+	return NULL;
+}
+
+static struct host_state host_state(void *context)
+{
+	struct worker *w = context;
+	struct host_state state = sm_state(w->osm);
+
+	state.log_ready = w->had_event;
+	state.readings_dropped = queue_dropped(w->queue);
+	return state;
+}
+
+static void host_log(void *context, const char *line)
+{
+	sm_log(((struct worker *)context)->osm, line);
+}
+
+/* The thread takes none of OpenSM's signals. Fails with errno. */
+static bool start_thread(struct worker *w, const char *name,
+			 void *(*run)(void *))
+{
+	sigset_t all, before;
+	int error;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	error = pthread_create(&w->threads[w->n_threads], NULL, run, w);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (!error)
+		pthread_setname_np(w->threads[w->n_threads++], name);
+	errno = error;
+	return !error;
+}
+
+struct worker *worker_create(struct osm_opensm *osm, const char *settings_path)
+{
+	struct worker *w = calloc(1, sizeof(*w));
+	const struct collector_host host = { "OpenSM", "opensm", w, host_state,
+					     host_log };
+	int error;
+
+	if (!w)
+		return NULL;
+	w->osm = osm;
+	sem_init(&w->wake_fetcher, 0, 0);
+	w->queue = queue_create();
+	w->collector = w->queue ? collector_create(&host, settings_path) : NULL;
+	if (w->collector && !sm_state(osm).sweeping_on)
+		collector_complain(
+			w->collector,
+			"the performance manager is off, so no counters "
+			"are read; set \"perfmgr TRUE\" in opensm.conf");
+	if (w->collector && start_thread(w, "ibwatch-fetch", run_fetcher) &&
+	    start_thread(w, "ibwatch", run_collector))
+		return w;
+	error = errno;
+	worker_destroy(w);
+	errno = error;
+	return NULL;
+}
+
+void worker_destroy(struct worker *w)
+{
+	w->stop = true;
+	sem_post(&w->wake_fetcher);
+	if (w->queue)
+		queue_wake(w->queue);
+	while (w->n_threads)
+		pthread_join(w->threads[--w->n_threads], NULL);
+	collector_destroy(w->collector);
+	queue_destroy(w->queue);
+	sem_destroy(&w->wake_fetcher);
+	free(w);
+}

@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+import contextlib
+
+import pytest
+
+pytest.register_assert_rewrite("expect", "harness.findings")
+
+from harness import topology  # noqa: E402
+from harness.story import Story  # noqa: E402
+
+
+@pytest.fixture
+def cleanup():
+    with contextlib.ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def t():
+    """The fabric. A test may add to it before it is first looked at."""
+    return topology.small()
+
+
+@pytest.fixture
+def story(t, tmp_path):
+    return Story(t, tmp_path)

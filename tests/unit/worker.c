@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* The plugin's threads, with a stand-in for OpenSM whose lock we can hold. */
+#include "pair.h"
+#include "plugin/worker.h"
+
+#define SWITCHES 500 /* their traffic is more than the collector keeps */
+
+static pthread_mutex_t opensm_lock = PTHREAD_MUTEX_INITIALIZER;
+
+struct topology *sm_fetch_topology(struct osm_opensm *osm, bool need_ports)
+{
+	pthread_mutex_lock(&opensm_lock);
+	pthread_mutex_unlock(&opensm_lock);
+	return pairs(SWITCHES);
+}
+
+struct host_state sm_state(const struct osm_opensm *osm)
+{
+	return (struct host_state){ .sweeping_on = true, .sweep_time = 30 };
+}
+
+bool sm_is_querying(const struct osm_opensm *osm)
+{
+	return false;
+}
+
+void sm_log(struct osm_opensm *osm, const char *line)
+{
+}
+
+/* All of a sweep's readings pile up while the topology cannot be had. */
+static void sweep_under_lock(struct worker *w, uint64_t number)
+{
+	pthread_mutex_lock(&opensm_lock);
+	for (unsigned int i = 0; i < SWITCHES * RADIX * N_BANKS; i++) {
+		unsigned int port = i / N_BANKS, bank = i % N_BANKS;
+		struct reading r = { port / RADIX + 1, now_ns(),
+				     BANK_COUNTERS(bank),
+				     .num = (uint8_t)(port % RADIX + 1),
+				     .bank = (uint8_t)bank };
+
+		for_each_counter(c, BANK_COUNTERS(DATA_BANK))
+			r.value[c] = number << 40;
+		queue_add_reading(w->queue, &r);
+	}
+	pthread_mutex_unlock(&opensm_lock);
+}
+
+/* Reads to the end of a sweep, and counts the events of each type. */
+static void read_sweep(struct client *client, size_t count[EVENT_OTHER])
+{
+	const char *line;
+
+	memset(count, 0, EVENT_OTHER * sizeof(*count));
+	while (!count[EVENT_SWEEP]) {
+		assert_non_null(line = client_next(client, 60000));
+		for (int type = 0; type < EVENT_OTHER; type++)
+			count[type] += !strncmp(line + strlen("{\"type\":\""),
+						event_names[type],
+						strlen(event_names[type]));
+	}
+}
+
+static void a_fast_reader_gets_all_traffic_of_a_held_up_sweep(void **state)
+{
+	size_t count[EVENT_OTHER];
+	struct scratch scratch;
+	struct client client;
+	struct worker *w;
+
+	scratch_make(&scratch, "[log]\nto = none\n");
+	w = must(worker_create(NULL, scratch.settings));
+	queue_add_topology(w->queue, pairs(SWITCHES));
+	while (!client_connect(&client, scratch.socket))
+		client_close(&client);
+	assert_true(client_ask(&client,
+			       json_pack("{ss s[ss]}", "op", "subscribe",
+					 "types", "traffic", "sweep"),
+			       NULL, NULL));
+	for (uint64_t number = 0; number < 2; number++) {
+		sweep_under_lock(w, number);
+		read_sweep(&client, count);
+	}
+	assert_int_equal(count[EVENT_GAP], 0);
+	assert_int_equal(count[EVENT_TRAFFIC], SWITCHES * RADIX);
+	client_close(&client);
+	worker_destroy(w);
+	scratch_remove(&scratch);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(
+			a_fast_reader_gets_all_traffic_of_a_held_up_sweep),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

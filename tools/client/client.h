@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* Asks the collector's socket for records, or a dump that stands in for it. */
+#ifndef IBWATCH_CLIENT_H
+#define IBWATCH_CLIENT_H
+
+#include "tools/util/json_tree.h"
+
+/* The last event that a reader has had. */
+struct position {
+	char run[32]; /* empty before the first */
+	uint64_t seq;
+};
+
+struct client {
+	const char *path;
+	int fd; /* -1 for a dump */
+	struct buf text; /* the dump, or what the socket has sent */
+	size_t taken;
+	struct json_reader json;
+	struct position hello; /* where the collector stood when we came */
+	struct fault fault;
+};
+
+/* $IBWATCH_SOCKET, or the usual path. */
+const char *default_socket(void);
+
+/* Whatever these return, the client must be closed. */
+bool client_connect(struct client *client, const char *path);
+bool client_open_dump(struct client *client, const char *path);
+void client_close(struct client *client);
+
+/* Takes one record, which is only lent. Returns false if it is damaged. */
+typedef bool line_fn(const char *line, void *context);
+
+/*
+ * Sends a request, which it frees, and passes on the records of the reply; for
+ * `subscribe`, the replayed events. A dump ignores filters, so callers must be
+ * ready for more than they asked for. `take` may be NULL.
+ */
+bool client_ask(struct client *client, json_t *request, line_fn *take,
+		void *context);
+/* The `status` record, or NULL. */
+json_t *client_status(struct client *client);
+/* The backlog after a seq. A `gap` comes first if it no longer reaches there. */
+bool client_backlog(struct client *client, uint64_t since, line_fn *take,
+		    void *context);
+
+/* Asks for all events after a position, which client_next() then gives. */
+bool client_follow(struct client *client, const struct position *after);
+/*
+ * The next record from the socket, valid until the next call. NULL with an
+ * empty fault means that none came in time; a timeout of -1 waits for ever.
+ */
+const char *client_next(struct client *client, int timeout_ms);
+
+#endif

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* The collector's status and port table at one moment, or a part of the table. */
+#ifndef IBWATCH_SNAPSHOT_H
+#define IBWATCH_SNAPSHOT_H
+
+#include "client.h"
+#include "tolerance.h"
+#include "tools/names/order.h"
+
+struct query {
+	char *const *nodes; /* as the user named them; all if there are none */
+	size_t n_nodes;
+	const char *only; /* a hint that other ports may be left out, or NULL */
+	const char *counters; /* "none", "errors" or "all" */
+	bool raw;
+};
+
+struct snapshot {
+	json_t *status;
+	int64_t now; /* by the collector's clock, so that a dump does not age */
+	double limit[N_TOLERANCES]; /* as the collector's settings have them */
+	struct fabric fabric; /* the chosen nodes, and their peers */
+	bool *chosen; /* by a node's index */
+	struct node **nodes; /* the chosen ones, in natural order of name */
+	size_t n_nodes;
+	bool misnamed; /* loading failed because of what the user named */
+};
+
+/* Fails with client->fault. Whatever it returns, the snapshot must be freed. */
+bool snapshot_load(struct snapshot *snapshot, struct client *client,
+		   const struct query *query);
+void snapshot_free(struct snapshot *snapshot);
+
+/* The known ports of the chosen nodes, in order. Do not break. */
+#define for_each_chosen_port(p, snapshot)                               \
+	for (size_t p##_at = 0; p##_at < (snapshot)->n_nodes; p##_at++) \
+		for_each_port(p, (snapshot)->nodes[p##_at])             \
+			if (p->listed)
+
+static inline bool port_is_up(const struct port *port)
+{
+	return port->state == LINK_UP && port->peer;
+}
+
+/* Whether this is the end from which to report a cable, so as to do it once. */
+static inline bool port_speaks_for_cable(const struct snapshot *snapshot,
+					 const struct port *port)
+{
+	return !port_is_cabled(port) ||
+	       !snapshot->chosen[port->peer->node->index] ||
+	       port_leads(port, port->peer);
+}
+
+/* When the collector started, in Unix ms. */
+static inline int64_t run_start(const json_t *status)
+{
+	return get_ms(status, "time") - get_ms(status, "uptime");
+}
+
+#endif

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "order.h"
+
+#include <ctype.h>
+
+/* strverscmp() would take the 010 of cn010 for a fraction. */
+int natural_order(const char *a, const char *b)
+{
+	while (*a && *b) {
+		size_t x, y;
+		int order;
+
+		if (!isdigit((unsigned char)*a) ||
+		    !isdigit((unsigned char)*b)) {
+			if (*a != *b)
+				break;
+			a++, b++;
+			continue;
+		}
+		a += strspn(a, "0");
+		b += strspn(b, "0");
+		x = strspn(a, "0123456789");
+		y = strspn(b, "0123456789");
+		order = x == y ? strncmp(a, b, x) : COMPARE(x, y);
+		if (order)
+			return order;
+		a += x, b += y;
+	}
+	return COMPARE((unsigned char)*a, (unsigned char)*b);
+}
+
+int node_order(const struct node *a, const struct node *b)
+{
+	int order = natural_order(a->name, b->name);
+
+	return order ? order : COMPARE(a->info.guid, b->info.guid);
+}
+
+int port_order(const struct port *a, const struct port *b)
+{
+	int order = node_order(a->node, b->node);
+
+	return order ? order : COMPARE(a->num, b->num);
+}

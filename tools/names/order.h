@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* The order in which people expect nodes and ports. */
+#ifndef IBWATCH_ORDER_H
+#define IBWATCH_ORDER_H
+
+#include "fabric.h"
+
+/* Puts cn9 before cn10. */
+int natural_order(const char *a, const char *b);
+/* By name, then by GUID. */
+int node_order(const struct node *a, const struct node *b);
+int port_order(const struct port *a, const struct port *b);
+
+#endif

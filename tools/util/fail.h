@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* Failing with a message, and memory whose lack ends the program. */
+#ifndef IBWATCH_FAIL_H
+#define IBWATCH_FAIL_H
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "buf.h"
+
+/* The exit statuses of monitoring plugins. */
+enum { EXIT_FINE, EXIT_WARNING, EXIT_CRITICAL, EXIT_UNKNOWN };
+
+/* Why something failed, in words for the user. */
+struct fault {
+	char text[1024];
+};
+
+/* Sets the text and returns false. */
+bool fail(struct fault *fault, const char *format, ...) PRINTF(2, 3);
+
+/* A line on standard error. die() then exits with EXIT_UNKNOWN. */
+void note(const char *format, ...) PRINTF(1, 2);
+_Noreturn void die(const char *format, ...) PRINTF(1, 2);
+
+/* Outside the subnet manager, running out of memory ends the program. */
+void *must(void *allocated) __attribute__((returns_nonnull));
+char *format(const char *format, ...) PRINTF(1, 2);
+
+/* A zeroed array, which may be empty. */
+#define NEW_ARRAY(type, n) ((type *)must(calloc((n) + 1, sizeof(type))))
+
+/* Makes room for element n of an array that grows by one at a time. */
+void *grow(void *array, size_t n, size_t size);
+
+/* Adds a zeroed element to an array, and gives its address. */
+#define APPEND(array, n) \
+	((array) = grow((array), (n), sizeof(*(array))), &(array)[(n)++])
+
+/* qsort() for arrays that may be empty, and so NULL. */
+#define SORT(array, n, compare) \
+	((n) ? qsort((array), (n), sizeof(*(array)), (compare)) : (void)0)
+
+#endif

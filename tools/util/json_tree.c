@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "json_tree.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "text.h"
+
+const char *get_text(const json_t *object, const char *key)
+{
+	const char *text = json_string_value(json_object_get(object, key));
+
+	return text ? text : "";
+}
+
+uint64_t get_count(const json_t *object, const char *key)
+{
+	json_int_t value = json_integer_value(json_object_get(object, key));
+
+	return value < 0 ? 0 : (uint64_t)value;
+}
+
+double get_real(const json_t *object, const char *key)
+{
+	return json_number_value(json_object_get(object, key));
+}
+
+bool get_bool(const json_t *object, const char *key)
+{
+	return json_is_true(json_object_get(object, key));
+}
+
+uint64_t get_guid(const json_t *object, const char *key)
+{
+	uint64_t guid;
+
+	return guid_parse(get_text(object, key), &guid) ? guid : 0;
+}
+
+int64_t get_ms(const json_t *object, const char *key)
+{
+	double seconds = get_real(object, key);
+
+	return seconds > 0 && seconds < 1e12 ? llround(seconds * 1000) : 0;
+}
+
+bool is_type(const json_t *record, const char *type)
+{
+	return !strcmp(get_text(record, "type"), type);
+}
+
+json_t *guid_json(uint64_t guid)
+{
+	return json_sprintf("0x%016" PRIx64, guid);
+}
+
+json_t *end_json(struct end end)
+{
+	if (!end.name)
+		return json_null();
+	return json_pack("{so ss si}", "guid", guid_json(end.guid), "name",
+			 end.name, "num", end.num);
+}
+
+json_t *port_json(const struct port *port)
+{
+	return end_json(port_end(port));
+}
+
+struct end get_end(const json_t *end)
+{
+	return (struct end){ get_guid(end, "guid"),
+			     json_is_object(end) ? get_text(end, "name") : NULL,
+			     (uint8_t)get_count(end, "num") };
+}
+
+json_t *counters_json(const uint64_t value[N_COUNTERS], counter_set set)
+{
+	json_t *object = json_object();
+
+	for_each_counter(c, set)
+		json_object_set_new(object, counters[c].name,
+				    json_integer((json_int_t)value[c]));
+	return object;
+}
+
+json_t *flags_json(unsigned int flags)
+{
+	json_t *list = json_array();
+
+	for (int flag = 0; flag < N_FLAGS; flag++)
+		if (flags & BIT(flag))
+			json_array_append_new(list,
+					      json_string(flag_names[flag]));
+	return list;
+}
+
+json_t *rate_json(struct rate rate)
+{
+	return rate.width || rate.speed ? json_string(rate_parts(rate).s) :
+					  json_null();
+}
+
+json_t *time_json(int64_t ms)
+{
+	return ms ? json_real((double)ms / 1000) : json_null();
+}
+
+void emit_to(FILE *out, json_t *record)
+{
+	/* Fifteen digits print a time as it came; a metric needs seventeen. */
+	size_t digits = json_object_get(record, "value") ? 17 : 15;
+
+	json_dumpf(must(record), out,
+		   JSON_COMPACT | JSON_REAL_PRECISION(digits));
+	putc('\n', out);
+	json_decref(record);
+}

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "phrases.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+struct phrase duration_text(double seconds)
+{
+	struct phrase w;
+
+	if (seconds < 120)
+		snprintf(w.s, sizeof(w.s), "%.0f s", fmax(seconds, 0));
+	else if (seconds < 2 * 3600)
+		snprintf(w.s, sizeof(w.s), "%.0f min", seconds / 60);
+	else if (seconds < 2 * 86400)
+		snprintf(w.s, sizeof(w.s), "%.0f h", seconds / 3600);
+	else
+		snprintf(w.s, sizeof(w.s), "%.0f d", seconds / 86400);
+	return w;
+}
+
+struct phrase times_text(uint64_t n)
+{
+	struct phrase w;
+
+	if (n == 1 || n == 2)
+		stpcpy(w.s, n == 1 ? "once" : "twice");
+	else
+		snprintf(w.s, sizeof(w.s), "%" PRIu64 " times", n);
+	return w;
+}
+
+struct phrase time_text(int64_t unix_ms)
+{
+	time_t seconds = unix_ms / 1000;
+	struct phrase w = { "unknown" };
+	struct tm local;
+
+	if (localtime_r(&seconds, &local))
+		strftime(w.s, sizeof(w.s), "%F %T", &local);
+	return w;
+}
+
+struct phrase value_text(double value)
+{
+	struct phrase w = { "no value" };
+
+	if (fabs(value) >= 1000 && fabs(value) < 1e9)
+		snprintf(w.s, sizeof(w.s), "%.0f", value);
+	else if (!isnan(value))
+		snprintf(w.s, sizeof(w.s), "%.4g", value);
+	return w;
+}
+
+struct port_phrase end_text(struct end end)
+{
+	struct port_phrase w = { "no known peer" };
+
+	if (end.name)
+		snprintf(w.s, sizeof(w.s), "\"%.*s\" port %u", NAME_LIMIT,
+			 end.name, end.num);
+	text_clean(w.s);
+	return w;
+}
+
+struct port_phrase port_text(const struct port *port)
+{
+	return end_text(port_end(port));
+}
+
+void add_amounts(struct buf *b, const uint64_t value[N_COUNTERS],
+		 counter_set set)
+{
+	const char *separator = "";
+
+	for_each_counter(c, counters_nonzero(value, set)) {
+		buf_printf(b, "%s%s %" PRIu64, separator, counters[c].name,
+			   value[c]);
+		separator = ", ";
+	}
+}
+
+bool parse_duration(const char *text, int64_t *ms)
+{
+	static const char *const units[] = { "s", "m", "min", "h", "d", "w" };
+	static const int seconds[] = { 1, 60, 60, 3600, 86400, 7 * 86400 };
+	char *end;
+	double number = strtod(text, &end);
+	int unit = FIND_WORD(units, end + strspn(end, " "));
+
+	if (end == text || unit < 0 || !(number > 0 && number < 1e8))
+		return false;
+	*ms = llround(number * seconds[unit] * 1000);
+	return true;
+}
+
+bool parse_since(const char *text, int64_t now, int64_t *since)
+{
+	static const char *const forms[] = { "%F", "%F %R", "%F %T", "%FT%R",
+					     "%FT%T" };
+
+	if (parse_duration(text, since)) {
+		*since = now - *since;
+		return true;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		struct tm local = { .tm_isdst = -1 };
+		const char *end = strptime(text, forms[i], &local);
+		int day = local.tm_mday;
+
+		if (!end || *end || local.tm_year < 70)
+			continue;
+		*since = mktime(&local) * 1000;
+		return local.tm_mday == day; /* no 31 February */
+	}
+	return false;
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* Numbers, times and ports as people read them. */
+#ifndef IBWATCH_PHRASES_H
+#define IBWATCH_PHRASES_H
+
+#include "event.h"
+#include "fail.h"
+#include "text.h"
+
+struct phrase {
+	char s[48];
+};
+
+struct port_phrase {
+	char s[NAME_LIMIT + 64];
+};
+
+/* "45 s", "12 min", "3 h", "2 d". */
+struct phrase duration_text(double seconds);
+/* "once", "twice", "3 times". */
+struct phrase times_text(uint64_t n);
+/* Local date and time. */
+struct phrase time_text(int64_t unix_ms);
+/* Four significant digits, or "no value" for NaN. */
+struct phrase value_text(double value);
+
+/* "cn001 mlx5_0" port 1 */
+struct port_phrase end_text(struct end end);
+struct port_phrase port_text(const struct port *port);
+
+/* "SymbolErrorCounter 17, VL15Dropped 2", for those that are not zero. */
+void add_amounts(struct buf *b, const uint64_t value[N_COUNTERS],
+		 counter_set set);
+
+/* Parses "90m", "1h", "7d" before `now`, or a local date with optional time. */
+bool parse_since(const char *text, int64_t now, int64_t *since);
+bool parse_duration(const char *text, int64_t *ms);
+
+#endif
