@@ -68,7 +68,7 @@ static void put_census(struct buf *b, const struct status *s)
 				    port->verdict.reason && port->peer &&
 				    port_leads(port, port->peer);
 			if (port->missed >= MISSES_TO_REPORT)
-				++*(port->meter.known ? &silent : &never_read);
+				++*(port->meter->known ? &silent : &never_read);
 		}
 	}
 	put_number(b, "nodes", nodes);

@@ -46,7 +46,7 @@ struct port {
 	bool listed; /* it has been seen at some time */
 	struct verdict verdict;
 	int64_t state_time, error_time; /* Unix time in ms, or 0 */
-	struct meter meter;
+	struct meter *meter;
 };
 
 struct node_info {
@@ -77,6 +77,8 @@ struct fabric_entry {
 struct fabric {
 	struct fabric_entry *entries;
 	size_t count, sorted, size;
+	/* Saves most of the memory: all ports share one empty, read-only meter. */
+	bool without_counters;
 };
 
 #define for_each_node(n, fabric)                                           \

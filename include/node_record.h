@@ -38,7 +38,8 @@ struct node_reader {
 
 /*
  * Adds a node to the fabric, or its ports to a node that is in the sorted table.
- * Other records are ignored. Fails if it is not JSON, or memory ran out.
+ * Fails if it is not a `node` record, or memory ran out. The fabric is then fit
+ * only to be freed.
  */
 bool node_record_read(struct node_reader *reader, const char *line);
 /* Sorts the table, and gives each port its peer if that has been read. */

@@ -24,7 +24,10 @@ struct port *node_port(struct node *node, unsigned int num)
 
 struct node *fabric_add(struct fabric *fabric, const struct node_info *info)
 {
-	unsigned int num = first_port(info);
+	static const struct meter empty;
+	unsigned int num = first_port(info), n = info->last_port + 1U - num;
+	size_t meters = fabric->without_counters ? 0 : n;
+	struct meter *meter;
 	struct node *node;
 
 	if (fabric->count == fabric->size) {
@@ -37,13 +40,15 @@ struct node *fabric_add(struct fabric *fabric, const struct node_info *info)
 		fabric->entries = entries;
 		fabric->size = size;
 	}
-	node = calloc(1, sizeof(*node) + (info->last_port + 1U - num) *
-						 sizeof(struct port));
+	node = calloc(1, sizeof(*node) + n * sizeof(struct port) +
+				 meters * sizeof(struct meter));
 	if (!node)
 		return NULL;
 	node->info = *info;
+	meter = (void *)(node->ports + n);
 	for_each_port(port, node) {
 		port->node = node;
+		port->meter = meters ? meter++ : (struct meter *)&empty;
 		port->num = (uint8_t)num++;
 	}
 	fabric->entries[fabric->count++] =
@@ -98,7 +103,7 @@ static void node_free(struct node *node)
 	free(node->description);
 	free(node->own);
 	for_each_port(port, node)
-		free(port->meter.baseline);
+		free(port->meter->baseline);
 	free(node);
 }
 

@@ -18,12 +18,15 @@ enum {
 	RAW_WANTED = BIT(6),
 	RENAMED = BIT(7), /* by the name map */
 	IN_PORT_RECORD = BIT(8), /* no condition: `port` records have it too */
+	OF_METER = BIT(9), /* no condition: where its member is */
+	METERED = COUNTED | OF_METER,
 };
 
 enum { PEER_GUID = FIRST_OWN_TYPE, PEER_NUM, INTERVAL, BASELINE, RAW };
 
 #define NODE(member) AT(struct node, member)
 #define PORT(member) AT(struct port, member)
+#define METER(member) AT(struct meter, member)
 #define DERIVED 0, 0
 
 /* clang-format off */
@@ -59,18 +62,18 @@ static const struct field port_fields[] = {
 	{ "speeds_supported", CHANGED,  PORT(info.speeds_supported), NUMBER, BIT(N_SPEEDS) - 1 },
 	{ "hoq_life",         CHANGED,  PORT(info.hoq_life),         NUMBER, 31 },
 	{ "vl_stall_count",   CHANGED,  PORT(info.vl_stall_count),   NUMBER, 7 },
-	{ "read",             CHANGED | COUNTED,                    PORT(meter.known),       COUNTER_MASK },
+	{ "read",             CHANGED | METERED,                    METER(known),            COUNTER_MASK },
 	{ "could_be",         NOT_EMPTY | IS_UP | IN_PORT_RECORD,   PORT(verdict.could_be),  RATE_PARTS },
 	{ "reason",           NOT_EMPTY | IS_UP | IN_PORT_RECORD,   PORT(verdict.reason),    WORD, WORDS(reason_names) },
 	{ "since",            HAS_PEER | IS_NOT_UP,                 PORT(state_time),        SECONDS },
 	{ "missed",           NOT_EMPTY,                            PORT(missed),            NUMBER, UINT8_MAX },
 	{ "interval",         COUNTED,                              DERIVED,                 INTERVAL },
-	{ "total",            NOT_EMPTY | COUNTED,                  PORT(meter.total),       AMOUNTS },
-	{ "delta",            NOT_EMPTY | COUNTED,                  PORT(meter.last),        AMOUNTS },
-	{ "at_least",         NOT_EMPTY | COUNTED,                  PORT(meter.saturated),   COUNTER_NAMES },
+	{ "total",            NOT_EMPTY | METERED,                  METER(total),            AMOUNTS },
+	{ "delta",            NOT_EMPTY | METERED,                  METER(last),             AMOUNTS },
+	{ "at_least",         NOT_EMPTY | METERED,                  METER(saturated),        COUNTER_NAMES },
 	{ "baseline",         COUNTED | IN_PORT_RECORD,             DERIVED,                 BASELINE },
 	{ "last_error",       NOT_EMPTY | COUNTED | IN_PORT_RECORD, PORT(error_time),        SECONDS },
-	{ "total_flags",      NOT_EMPTY | COUNTED | IN_PORT_RECORD, PORT(meter.total_flags), WORD_SET, WORDS(flag_names) },
+	{ "total_flags",      NOT_EMPTY | METERED | IN_PORT_RECORD, METER(total_flags),      WORD_SET, WORDS(flag_names) },
 	{ "raw",              COUNTED | RAW_WANTED,                 DERIVED,                 RAW },
 	{ 0 },
 };
@@ -79,8 +82,14 @@ static const struct field port_fields[] = {
 /* A port that is being read. Members may come in any order, `num` too. */
 struct port_in_progress {
 	struct port port;
+	struct meter meter;
 	uint64_t peer_guid, peer_num;
 };
+
+static void *owner(const struct field *f, const struct port *port)
+{
+	return f->when & OF_METER ? (void *)port->meter : (void *)port;
+}
 
 /* With all counters it is the traffic's. Errors that did not rise need none. */
 static uint32_t interval_of(const struct meter *m, counter_set set)
@@ -95,7 +104,7 @@ static uint32_t interval_of(const struct meter *m, counter_set set)
 static void write_port_field(struct buf *b, const struct field *f,
 			     const struct port *port, counter_set set)
 {
-	const struct meter *m = &port->meter;
+	const struct meter *m = port->meter;
 	uint64_t raw[N_COUNTERS];
 
 	switch (f->type) {
@@ -119,14 +128,14 @@ static void write_port_field(struct buf *b, const struct field *f,
 		put_counters(b, f->key, raw, set);
 		break;
 	default:
-		field_write(b, f, port, set);
+		field_write(b, f, owner(f, port), set);
 	}
 }
 
 static void read_port_field(struct json_reader *r, const struct field *f,
 			    struct port_in_progress *p)
 {
-	struct meter *m = &p->port.meter;
+	struct meter *m = &p->meter;
 	uint32_t interval;
 
 	switch (f->type) {
@@ -154,14 +163,14 @@ static void read_port_field(struct json_reader *r, const struct field *f,
 			m->raw[c] /= counters[c].scale;
 		break;
 	default:
-		field_read(r, f, &p->port);
+		field_read(r, f, owner(f, &p->port));
 	}
 }
 
 /* The conditions that hold for a port, whatever a field's value. */
 static unsigned int conditions(const struct port *port, bool counted, bool raw)
 {
-	return NOT_EMPTY | CHANGED | IN_PORT_RECORD |
+	return NOT_EMPTY | CHANGED | IN_PORT_RECORD | OF_METER |
 	       (port->peer ? HAS_PEER : 0) |
 	       (port->state == LINK_UP ? IS_UP : IS_NOT_UP) |
 	       (counted ? COUNTED : 0) | (raw ? RAW_WANTED : 0);
@@ -177,9 +186,10 @@ static void write_port(struct buf *b, const struct port *port,
 	for (const struct field *f = port_fields; f->key; f++) {
 		if ((f->when & ~met) ||
 		    ((f->when & CHANGED) &&
-		     !field_differs(f, port, before, o->counters)) ||
+		     !field_differs(f, owner(f, port), owner(f, before),
+				    o->counters)) ||
 		    ((f->when & NOT_EMPTY) &&
-		     field_is_empty(f, port, o->counters)))
+		     field_is_empty(f, owner(f, port), o->counters)))
 			continue;
 		write_port_field(b, f, port, o->counters);
 	}
@@ -189,7 +199,8 @@ static void write_port(struct buf *b, const struct port *port,
 size_t node_record_write(struct buf *b, struct node *node,
 			 const struct record_options *o)
 {
-	static const struct port blank;
+	static const struct meter empty;
+	static const struct port blank = { .meter = (struct meter *)&empty };
 	const struct port *before = &blank;
 	bool renamed = node->description &&
 		       strcmp(node->name, node->description) != 0;
@@ -229,10 +240,11 @@ static void write_port_record(struct buf *b, const struct port *port,
 		put_string(b, "width", width_names[link_rate(port).width]);
 		put_string(b, "speed", speed_names[link_rate(port).speed]);
 	}
-	put_counters(b, "total", port->meter.total, o->counters);
+	put_counters(b, "total", port->meter->total, o->counters);
 	for (const struct field *f = port_fields; f->key; f++)
 		if ((f->when & IN_PORT_RECORD) && !(f->when & ~met) &&
-		    !((f->when & NOT_EMPTY) && field_is_empty(f, port, 0)))
+		    !((f->when & NOT_EMPTY) &&
+		      field_is_empty(f, owner(f, port), 0)))
 			write_port_field(b, f, port, o->counters);
 	record_end(b);
 }
@@ -265,28 +277,34 @@ static void finish_port(struct node_reader *reader, struct node *node,
 			struct port_in_progress *p)
 {
 	struct port *port = node_port(node, p->port.num);
-	struct port_in_progress next = { .port.info = p->port.info,
-					 .port.state = p->port.state,
-					 .port.meter.known =
-						 p->port.meter.known };
 
-	free(port ? port->meter.baseline : p->port.meter.baseline);
 	if (port) {
 		p->port.node = node;
 		p->port.listed = true;
+		p->port.meter = port->meter;
 		*port = p->port;
 	}
 	if (port && p->peer_guid && p->peer_num <= UINT8_MAX)
 		reader->json.failed |= !add_loose_end(
 			reader, (struct loose_end){ port, p->peer_guid,
 						    (uint8_t)p->peer_num });
-	*p = next;
+	if (port && !reader->fabric->without_counters) {
+		free(port->meter->baseline);
+		*port->meter = p->meter;
+		p->meter = (struct meter){ .known = p->meter.known };
+	}
+	free(p->meter.baseline);
+	p->meter.baseline = NULL;
+	p->port = (struct port){ .info = p->port.info,
+				 .state = p->port.state,
+				 .meter = &p->meter };
+	p->peer_guid = p->peer_num = 0;
 }
 
 static void read_ports(struct node_reader *reader, struct node *node)
 {
 	struct json_reader *r = &reader->json;
-	struct port_in_progress p = { 0 };
+	struct port_in_progress p = { .port.meter = &p.meter };
 
 	for_each_element(r) {
 		const struct field *next = port_fields, *f;
@@ -301,28 +319,38 @@ static void read_ports(struct node_reader *reader, struct node *node)
 	}
 }
 
-static struct node *add_node(struct fabric *fabric, const struct node *read)
+static struct node *find_or_add(struct fabric *fabric,
+				const struct node_info *info)
 {
-	struct node *node = fabric_find(fabric, read->info.guid);
+	struct node *node = fabric_find(fabric, info->guid);
 
-	if (node)
-		return node;
-	node = fabric_add(fabric, &read->info);
-	if (!node)
-		return NULL;
+	return node ? node : fabric_add(fabric, info);
+}
+
+/* Gives a new node all but its ports. */
+static bool describe(struct node *node, const struct node *read)
+{
+	struct node_info shape = node->info;
+
+	if (node->name)
+		return true;
+	node->info = read->info;
+	node->info.guid = shape.guid;
+	node->info.kind = shape.kind;
+	node->info.last_port = shape.last_port;
 	node->present = read->present;
 	node->name = strdup(read->name ? read->name : "");
 	node->description = read->description ? strdup(read->description) :
 						NULL;
-	return node->name && !node->description == !read->description ? node :
-									NULL;
+	return node->name && !node->description == !read->description;
 }
 
+/* Ports are read as they come if the node's shape is known, or else at the end. */
 bool node_record_read(struct node_reader *reader, const char *line)
 {
 	struct json_reader *r = &reader->json;
 	const struct field *next = node_fields, *f;
-	struct node read = { .present = true }, *node;
+	struct node read = { .present = true }, *node = NULL;
 	const char *type = NULL, *ports = NULL;
 
 	json_reader_start(r, line);
@@ -331,21 +359,26 @@ bool node_record_read(struct node_reader *reader, const char *line)
 			type = take_string(r);
 		} else if ((f = field_find(node_fields, &next, key))) {
 			field_read(r, f, &read);
+		} else if (strcmp(key, "ports") != 0) {
+			skip_value(r);
+		} else if (!node && read.info.guid && read.info.kind &&
+			   read.info.last_port) {
+			node = find_or_add(reader->fabric, &read.info);
+			read_ports(reader, node);
 		} else {
-			ports = strcmp(key, "ports") ? ports : r->at;
+			ports = r->at;
 			skip_value(r);
 		}
 	}
-	if (!json_reader_done(r))
+	if (!json_reader_done(r) || !type || strcmp(type, "node") != 0)
 		return false;
-	if (!type || strcmp(type, "node") != 0)
-		return true;
-	node = add_node(reader->fabric, &read);
-	if (node && ports) {
+	if (!node)
+		node = find_or_add(reader->fabric, &read.info);
+	if (ports) {
 		r->at = ports;
 		read_ports(reader, node);
 	}
-	return node && !r->failed;
+	return node && describe(node, &read) && !r->failed;
 }
 
 void node_reader_connect(struct node_reader *reader)

@@ -80,7 +80,7 @@ static bool is_listed(const struct port *port)
 
 static bool has_errors(const struct port *port)
 {
-	return port->error_time || port->meter.baseline;
+	return port->error_time || port->meter->baseline;
 }
 
 static bool is_down(const struct port *port)

@@ -90,7 +90,7 @@ static uint8_t link_flags(const struct port *port, enum bank bank)
 static void tell_rise(struct tracker *t, enum event_type type,
 		      const struct port *port, counter_set rose)
 {
-	const struct meter *m = &port->meter;
+	const struct meter *m = port->meter;
 	struct event event = { type, .port = port_end(port),
 			       .peer = port_end(port->peer),
 			       .at_least = rose & m->saturated };
@@ -105,7 +105,7 @@ static void tell_rise(struct tracker *t, enum event_type type,
 
 static void tell_errors(struct tracker *t, struct port *port, enum bank bank)
 {
-	struct meter *m = &port->meter;
+	struct meter *m = port->meter;
 	counter_set rose = counters_nonzero(
 		m->last,
 		BANK_COUNTERS(bank) & (ERROR_COUNTERS | LOGGED_COUNTERS));
@@ -126,7 +126,7 @@ static void tell_baseline(struct tracker *t, struct port *port,
 {
 	counter_set set =
 		counters_nonzero(r->value, r->counters & ERROR_COUNTERS);
-	struct meter *m = &port->meter;
+	struct meter *m = port->meter;
 	struct event event;
 
 	if (!set)
@@ -153,7 +153,7 @@ static void tell_traffic(struct tracker *t, const struct port *port)
 	for (unsigned int bank = 0; bank < N_BANKS; bank++)
 		if (banks_read(t, port) & BIT(bank))
 			read |= BANK_COUNTERS(bank);
-	read = counters_nonzero(port->meter.last, read & TRAFFIC_COUNTERS);
+	read = counters_nonzero(port->meter->last, read & TRAFFIC_COUNTERS);
 	if (read)
 		tell_rise(t, EVENT_TRAFFIC, port, read);
 }
@@ -177,7 +177,7 @@ void tracker_take_reading(struct tracker *t, const struct reading *r)
 		return;
 	}
 	own = tracked(port);
-	has_increments = meter_update(&port->meter, &own->meter, r);
+	has_increments = meter_update(port->meter, &own->meter, r);
 	own->sweep[r->bank] = t->status.sweep;
 	own->meter.flags[r->bank] |= link_flags(port, r->bank);
 	own->moved &= (uint8_t)~BIT(r->bank);

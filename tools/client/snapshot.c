@@ -116,6 +116,7 @@ bool snapshot_load(struct snapshot *s, struct client *client,
 	if (!s->status)
 		return false;
 	s->now = get_ms(s->status, "time");
+	s->fabric.without_counters = !strcmp(query->counters, "none");
 	read_limits(s);
 	s->misnamed = !selection_parse(&selection, query->nodes, query->n_nodes,
 				       &client->fault);

@@ -27,7 +27,7 @@ static double percent_of(const struct port *port, uint64_t ticks, int64_t ms)
 static struct pressure pressure_at(const struct evidence *e,
 				   const struct port *port)
 {
-	const struct meter *m = &port->meter;
+	const struct meter *m = port->meter;
 	const struct cable *cable = cable_at(e, port);
 	int64_t start = run_start(e->snapshot->status);
 	struct pressure p = {

@@ -32,7 +32,7 @@ static void apply_rules(const struct evidence *e, struct findings *findings)
 
 static bool is_watched(const struct port *port)
 {
-	return port->meter.known && port->missed < MISSES_TO_REPORT;
+	return port->meter->known && port->missed < MISSES_TO_REPORT;
 }
 
 /* Whether nothing is known of a cable now, though no finding says so. */

@@ -208,7 +208,7 @@ static void print(const struct difference *d, bool json)
 static int run(struct call *call)
 {
 	const char *path = call->operands[0];
-	struct fabric plan = { 0 };
+	struct fabric plan = { .without_counters = true };
 	struct comparison c = { .plan = &plan };
 	struct buf text = { 0 };
 	struct fault fault;

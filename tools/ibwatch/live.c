@@ -133,7 +133,7 @@ static void read_details(struct probe *p, json_t *details,
 
 static json_t *finish(struct probe *p)
 {
-	struct meter *m = &p->port->meter;
+	struct meter *m = p->port->meter;
 	json_t *details = json_object();
 
 	for_each_counter(c, ALL_COUNTERS) {

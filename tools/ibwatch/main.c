@@ -142,11 +142,14 @@ static int run(struct call *call)
 
 int main(int argc, char **argv)
 {
+	static char output[65536];
 	static struct call call;
 	int status;
 
 	setlocale(LC_CTYPE, "");
 	signal(SIGPIPE, SIG_DFL);
+	if (!isatty(STDOUT_FILENO))
+		setvbuf(stdout, output, _IOFBF, sizeof(output));
 	read_options(&call, argc, argv);
 	if (call.n_operands) {
 		call.command = find_command(call.operands[0]);

@@ -38,8 +38,8 @@ static void print_section(const struct group *g, const struct port *port)
 			print_counter("", false, 0);
 		else
 			print_counter(counters[c].name,
-				      port->meter.known & COUNTER(c),
-				      meter_raw(&port->meter, c));
+				      port->meter->known & COUNTER(c),
+				      meter_raw(port->meter, c));
 		if (m < g->n_metrics)
 			printf(" | %-22s %9s\n", g->metrics[m].name,
 			       result_text(metric_value(g, m, &inputs)).s);
@@ -63,8 +63,8 @@ static void print_heading(const struct port *port, bool live)
 		       rate_parts(port->verdict.could_be).s, paint(PLAIN));
 	printf("\n %s: %s\n", port_is_up(port) ? "Peer" : "Last known peer",
 	       port->peer ? port_text(port->peer).s : "none");
-	add_amounts(&errors, port->meter.total, ERROR_COUNTERS);
-	add_flag_tags(&errors, port->meter.total_flags);
+	add_amounts(&errors, port->meter->total, ERROR_COUNTERS);
+	add_flag_tags(&errors, port->meter->total_flags);
 	if (errors.len)
 		printf(" Errors since OpenSM started: %s\n", buf_text(&errors));
 	buf_free(&errors);
@@ -96,7 +96,7 @@ static void print_end(const struct group *groups, const struct port *port,
 static void emit_end(const struct group *groups, const struct port *port,
 		     json_t *details)
 {
-	const struct meter *m = &port->meter;
+	const struct meter *m = port->meter;
 	json_t *analysis = json_array();
 	uint64_t raw[N_COUNTERS];
 	struct inputs inputs;

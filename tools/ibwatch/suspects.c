@@ -17,13 +17,13 @@ struct suspects suspects_of_run(struct call *call, bool baselines)
 	for_each_chosen_port(port, snapshot) {
 		struct suspect s = { .state = state_names[port->state],
 				     .last_error = port->error_time,
-				     .flags = port->meter.total_flags };
+				     .flags = port->meter->total_flags };
 		uint64_t any = 0;
 
 		for_each_counter(c, ERROR_COUNTERS) {
-			s.total[c] = port->meter.total[c];
-			s.baseline[c] = baselines && port->meter.baseline ?
-						port->meter.baseline[c] :
+			s.total[c] = port->meter->total[c];
+			s.baseline[c] = baselines && port->meter->baseline ?
+						port->meter->baseline[c] :
 						0;
 			any |= s.total[c] | s.baseline[c];
 		}

@@ -46,7 +46,7 @@ bool group_load_for_ports(struct group *g, const char *name, bool paths,
 
 double port_interval(const struct port *port)
 {
-	uint32_t ms = port->meter.interval_ms[ERROR_BANK];
+	uint32_t ms = port->meter->interval_ms[ERROR_BANK];
 
 	return ms && !port->missed && port->info.port_state > PORT_DOWN ?
 		       ms / 1000.0 :
@@ -83,10 +83,10 @@ void inputs_of_port(struct inputs *in, const struct group *g,
 		int c = g->events[i].counter;
 
 		if (!end || isnan(port_interval(end)) ||
-		    !(end->meter.known & COUNTER(c)))
+		    !(end->meter->known & COUNTER(c)))
 			continue;
-		in->value[N_BUILTINS + i] = (double)end->meter.last[c];
-		in->saturated[N_BUILTINS + i] = end->meter.saturated &
+		in->value[N_BUILTINS + i] = (double)end->meter->last[c];
+		in->saturated[N_BUILTINS + i] = end->meter->saturated &
 						COUNTER(c);
 	}
 }

@@ -95,6 +95,6 @@ bool export_has_port(const struct export_plan *plan, const struct port *port)
 bool export_has_counter(const struct export_plan *plan, const struct port *port,
 			int counter)
 {
-	return (plan->counters & port->meter.known & COUNTER(counter)) &&
-	       (!plan->sparse || port->meter.total[counter]);
+	return (plan->counters & port->meter->known & COUNTER(counter)) &&
+	       (!plan->sparse || port->meter->total[counter]);
 }

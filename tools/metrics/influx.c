@@ -73,12 +73,12 @@ static void write_counters(struct writer *w, const struct export_plan *plan,
 		if (!export_has_counter(plan, port, c))
 			continue;
 		put_count(w, "ib_", own ? own : counters[c].metric,
-			  port->meter.total[c]);
+			  port->meter->total[c]);
 		if (!own || !current)
 			continue;
 		snprintf(name, sizeof(name), "ib_%s_bw", own);
 		put_real(w, name,
-			 (double)port->meter.last[c] / port_interval(port));
+			 (double)port->meter->last[c] / port_interval(port));
 	}
 }
 
@@ -119,7 +119,7 @@ static void write_port(struct writer *w, const struct export_plan *plan,
 	for_each_counter(c, BANK_COUNTERS(ERROR_BANK))
 		if (export_has_counter(plan, peer, c))
 			put_count(w, "ib_switch_", counters[c].metric,
-				  peer->meter.total[c]);
+				  peer->meter->total[c]);
 }
 
 void write_influx(FILE *out, const struct export_plan *plan,

@@ -88,7 +88,7 @@ static void write_counter(FILE *out, const struct export_plan *plan,
 		buf_str(&line, "{");
 		buf_str(&line, s->labels);
 		buf_str(&line, "} ");
-		buf_u64(&line, s->port->meter.total[c]);
+		buf_u64(&line, s->port->meter->total[c]);
 		buf_str(&line, "\n");
 		fputs_unlocked(buf_text(&line), out);
 	}
