@@ -5,7 +5,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/include \
 	-DPAGE_DIR='"$(srcdir)/tools/ibwatchd/page"' \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DPKGDATADIR='"$(pkgdatadir)"' \
 	$(OPENSM_CFLAGS) $(JANSSON_CFLAGS) $(SMARTCOLS_CFLAGS) $(IBMAD_CFLAGS) \
-	$(SQLITE_CFLAGS) $(MICROHTTPD_CFLAGS)
+	$(SQLITE_CFLAGS) $(MICROHTTPD_CFLAGS) $(ZLIB_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden $(WARNINGS)
 
 noinst_LTLIBRARIES = libshared.la libcollector.la libworker.la libtools.la

@@ -20,6 +20,7 @@ IBWATCH_NEED([SMARTCOLS], [smartcols], [libsmartcols-dev], [libsmartcols-devel])
 IBWATCH_NEED([IBMAD], [libibmad libibumad], [libibmad-dev], [rdma-core-devel])
 IBWATCH_NEED([SQLITE], [sqlite3], [libsqlite3-dev], [sqlite-devel])
 IBWATCH_NEED([MICROHTTPD], [libmicrohttpd], [libmicrohttpd-dev], [libmicrohttpd-devel])
+IBWATCH_NEED([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
 	[AC_MSG_WARN([make check needs the package libcmocka-dev])])
 

@@ -12,7 +12,7 @@ Summary:        Views, metrics and diagnosis of an InfiniBand fabric
 License:        GPL-2.0-only OR Linux-OpenIB
 Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  gcc make pkgconfig systemd-rpm-macros
-BuildRequires:  jansson-devel libmicrohttpd-devel libsmartcols-devel
+BuildRequires:  jansson-devel libmicrohttpd-devel libsmartcols-devel zlib-devel
 BuildRequires:  opensm-devel rdma-core-devel sqlite-devel
 Requires(post): systemd
 

@@ -38,6 +38,7 @@ struct end {
 	uint64_t guid;
 	const char *name; /* NULL if there is no such end */
 	uint8_t num;
+	bool has_namesake; /* as in struct node; no record has it */
 };
 
 #define UNKNOWN_LOSS UINT64_MAX
@@ -74,8 +75,8 @@ static inline struct end port_end(const struct port *port)
 {
 	if (!port)
 		return (struct end){ 0 };
-	return (struct end){ port->node->info.guid, port->node->name,
-			     port->num };
+	return (struct end){ port->node->info.guid, port->node->name, port->num,
+			     port->node->has_namesake };
 }
 
 void put_end(struct buf *b, const char *key, const struct end *end);

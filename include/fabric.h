@@ -43,6 +43,8 @@ struct port {
 	uint8_t num;
 	uint8_t state; /* enum link_state */
 	uint8_t missed; /* sweeps in a row that should have read it */
+	uint8_t settling; /* sweeps for which it may yet be Initialize or Armed */
+	bool ran_faster; /* with this peer, though it fails the check otherwise */
 	bool listed; /* it has been seen at some time */
 	struct verdict verdict;
 	int64_t state_time, error_time; /* Unix time in ms, or 0 */
@@ -63,6 +65,7 @@ struct node {
 	char *name; /* after the name map and text_clean() */
 	char *description; /* as the node itself gives it */
 	bool present; /* in the collector's sight */
+	bool has_namesake; /* another node is known to have its name */
 	size_t index; /* its place in the sorted table, for arrays beside it */
 	void *own; /* a block of the table's owner, freed with the node */
 	struct port ports[];
@@ -116,6 +119,12 @@ static inline bool port_is_cabled(const struct port *port)
 	return port->peer && port->peer->peer == port;
 }
 
+/* Whether its link has trained, but carries no traffic yet. */
+static inline bool port_is_inactive(const struct port_info *info)
+{
+	return info->port_state == PORT_INIT || info->port_state == PORT_ARMED;
+}
+
 static inline struct rate port_rate(const struct port *port)
 {
 	return (struct rate){ (uint8_t)port->info.width,
@@ -127,6 +136,8 @@ static inline struct rate port_rate(const struct port *port)
  * that it retrained between the looks at them.
  */
 struct rate link_rate(const struct port *port);
+/* The verdict on a rate that is narrower or slower than a goal; or else SOUND. */
+struct verdict short_of(struct rate rate, struct rate goal, enum reason reason);
 /* The best rate that both ends of a cabled port support. */
 struct rate port_supported_rate(const struct port *port);
 

@@ -20,6 +20,12 @@ char *text_trim(char *text);
 /* Copies the first word of a node's name, which by habit is its host name. */
 void name_host(const char *name, char host[NAME_LIMIT + 1]);
 
+/* What a node is called until it has told its name. */
+#define UNKNOWN_NAME "<unknown>"
+
+/* Whether nobody chose this name, so that any number of nodes may have it. */
+bool name_is_factory_set(const char *name);
+
 /* Whether a glob matches a whole name or its first word. */
 bool name_matches(const char *glob, const char *name);
 

@@ -109,14 +109,17 @@ static void node_free(struct node *node)
 
 void fabric_remove(struct fabric *fabric, bool (*test)(const struct node *))
 {
+	const size_t doomed = SIZE_MAX;
 	size_t kept = 0;
 
 	for_each_node(node, fabric)
+		node->index = test(node) ? doomed : 0;
+	for_each_node(node, fabric)
 		for_each_port(port, node)
-			if (port->peer && test(port->peer->node))
+			if (port->peer && port->peer->node->index == doomed)
 				port->peer = NULL;
 	for (size_t i = 0; i < fabric->count; i++) {
-		if (test(fabric->entries[i].node))
+		if (fabric->entries[i].node->index == doomed)
 			node_free(fabric->entries[i].node);
 		else
 			fabric->entries[kept++] = fabric->entries[i];
@@ -144,6 +147,18 @@ struct rate link_rate(const struct port *port)
 	if (b.speed == SPEED_FDR10 && a.speed == SPEED_QDR)
 		a.speed = SPEED_FDR10;
 	return rate_equal(a, b) ? a : (struct rate){ 0 };
+}
+
+struct verdict short_of(struct rate rate, struct rate goal, enum reason reason)
+{
+	struct rate could_be = {
+		goal.width > rate.width ? goal.width : 0,
+		goal.speed > rate.speed ? goal.speed : 0,
+	};
+
+	if (!could_be.width && !could_be.speed)
+		return (struct verdict){ SOUND };
+	return (struct verdict){ (uint8_t)reason, rate, could_be };
 }
 
 struct rate port_supported_rate(const struct port *port)

@@ -65,6 +65,8 @@ static const struct field port_fields[] = {
 	{ "read",             CHANGED | METERED,                    METER(known),            COUNTER_MASK },
 	{ "could_be",         NOT_EMPTY | IS_UP | IN_PORT_RECORD,   PORT(verdict.could_be),  RATE_PARTS },
 	{ "reason",           NOT_EMPTY | IS_UP | IN_PORT_RECORD,   PORT(verdict.reason),    WORD, WORDS(reason_names) },
+	{ "ran_faster",       NOT_EMPTY | IS_UP,                    PORT(ran_faster),        TRUE_IF_SET },
+	{ "settling",         NOT_EMPTY,                            PORT(settling),          NUMBER, UINT8_MAX },
 	{ "since",            HAS_PEER | IS_NOT_UP,                 PORT(state_time),        SECONDS },
 	{ "missed",           NOT_EMPTY,                            PORT(missed),            NUMBER, UINT8_MAX },
 	{ "interval",         COUNTED,                              DERIVED,                 INTERVAL },

@@ -60,6 +60,26 @@ void name_host(const char *name, char host[NAME_LIMIT + 1])
 	host[len] = '\0';
 }
 
+bool name_is_factory_set(const char *name)
+{
+	/* An adapter's host may not have known its own name yet. */
+	static const char *const first_words[] = {
+		"",
+		UNKNOWN_NAME,
+		"(none)",
+		"localhost",
+		"localhost.localdomain",
+	};
+	char host[NAME_LIMIT + 1];
+
+	name_host(name, host);
+	return strstr(name, "Mellanox Technologies") ||
+	       strstr(name, "QLogic Infiniband HCA") ||
+	       (!strncmp(host, "MT", 2) && strstr(name, " ConnectX")) ||
+	       FIND_WORD(first_words, host) >= 0 || !strncmp(host, "HCA-", 4) ||
+	       !strncmp(host, "mlx5_", 5);
+}
+
 bool name_matches(const char *glob, const char *name)
 {
 	char host[NAME_LIMIT + 1];

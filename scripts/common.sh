@@ -4,7 +4,7 @@
 
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libtool pkg-config
 	libopensm-dev libjansson-dev libsmartcols-dev libibmad-dev libibumad-dev
-	libsqlite3-dev libmicrohttpd-dev)
+	libsqlite3-dev libmicrohttpd-dev zlib1g-dev)
 SIMULATOR_PACKAGES=(ibsim-utils libumad2sim0 infiniband-diags libwrap0 python3)
 
 export PATH=$PATH:/usr/sbin:/sbin:$PWD/build/unpacked/usr/sbin:$PWD/build/unpacked/usr/bin
@@ -63,7 +63,7 @@ install_test_packages() {
 	install_demo_packages
 	install_packages libcmocka-dev python3-pytest python3-selenium chromium \
 		chromium-driver socat graphviz tmux bash-completion jq procps curl \
-		time libestr0 libfastjson4 "$@"
+		time libfaketime libestr0 libfastjson4 "$@"
 	unpack_daemon rsyslogd rsyslog
 	unpack_daemon prometheus prometheus
 	unpack_daemon influxd influxdb

@@ -3,6 +3,8 @@
 #include "linkcheck.h"
 #include "private.h"
 
+#define SWEEPS_TO_ACTIVATE 2
+
 static void tell(struct tracker *t, enum link_change change,
 		 const struct port *port, const struct port *was)
 {
@@ -44,6 +46,9 @@ static void check(struct tracker *t, struct port *port)
 	verdict = link_check(port,
 			     rule < s->n_expect ? &s->expect[rule].rate : NULL,
 			     tracked(port)->best, s->check_supported);
+	port->ran_faster = port->peer->ran_faster =
+		verdict.reason == TRAINING &&
+		rate_bps(tracked(port)->best) > rate_bps(verdict.rate);
 	if (same_verdict(&verdict, &port->verdict))
 		return;
 	port->verdict = port->peer->verdict = verdict;
@@ -93,6 +98,8 @@ static size_t copy_ports(struct fabric *fabric, const struct topology *topology)
 
 	for_each_node(node, fabric) {
 		for_each_port(port, node) {
+			tracked(port)->was_inactive =
+				port_is_inactive(&port->info);
 			port->info.port_state = PORT_UNSEEN;
 			tracked(port)->linked = false;
 		}
@@ -108,6 +115,10 @@ static size_t copy_ports(struct fabric *fabric, const struct topology *topology)
 			if (!port)
 				continue;
 			port->info = from->ports[p].info;
+			if (!port_is_inactive(&port->info))
+				port->settling = 0;
+			else if (!tracked(port)->was_inactive)
+				port->settling = SWEEPS_TO_ACTIVATE;
 			port->listed |= port->num || node->info.enhanced_port0;
 		}
 	}

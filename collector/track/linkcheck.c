@@ -11,19 +11,6 @@ static struct rate enabled_rate(const struct port *port)
 	};
 }
 
-static struct verdict short_of(struct rate rate, struct rate goal,
-			       enum reason reason)
-{
-	struct rate could_be = {
-		goal.width > rate.width ? goal.width : 0,
-		goal.speed > rate.speed ? goal.speed : 0,
-	};
-
-	if (!could_be.width && !could_be.speed)
-		return (struct verdict){ SOUND };
-	return (struct verdict){ (uint8_t)reason, rate, could_be };
-}
-
 /* By data rate, so that 2X HDR is as good as 4X EDR. */
 static struct verdict slower_than(struct rate rate, struct rate goal,
 				  enum reason reason)

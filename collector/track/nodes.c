@@ -6,8 +6,6 @@
 #include "private.h"
 #include "text.h"
 
-/* For a node that has not told its name yet. */
-#define NO_NAME "<unknown>"
 #define DESCRIPTION_LIMIT 64
 /* Absent nodes may have this many ports, or as many as were ever in sight. */
 #define ABSENT_PORTS_FLOOR 4096
@@ -28,9 +26,9 @@ static bool rename_node(struct tracker *t, struct node *node,
 	/* A node that returns keeps its name until it tells another. */
 	if (node->name && !from->name)
 		return true;
-	copy_clean(name, NAME_LIMIT, from->name ? from->name : NO_NAME);
+	copy_clean(name, NAME_LIMIT, from->name ? from->name : UNKNOWN_NAME);
 	copy_clean(description, DESCRIPTION_LIMIT,
-		   from->name ? from->description : NO_NAME);
+		   from->name ? from->description : UNKNOWN_NAME);
 	if (node->name && !strcmp(node->name, name) &&
 	    !strcmp(node->description, description))
 		return true;

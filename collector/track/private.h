@@ -9,6 +9,7 @@ struct tracked_port {
 	struct meter_memory meter;
 	uint32_t sweep[N_BANKS]; /* in which each bank was last read */
 	bool linked; /* the latest topology has its peer */
+	bool was_inactive; /* in the topology before */
 	bool was_down; /* seen down, and not connected since */
 	uint8_t moved; /* the banks not read since its peer changed */
 	struct rate best; /* with this peer */

@@ -106,9 +106,9 @@ static void tell_rise(struct tracker *t, enum event_type type,
 static void tell_errors(struct tracker *t, struct port *port, enum bank bank)
 {
 	struct meter *m = port->meter;
-	counter_set rose = counters_nonzero(
-		m->last,
-		BANK_COUNTERS(bank) & (ERROR_COUNTERS | LOGGED_COUNTERS));
+	const counter_set errors = ERROR_COUNTERS, logged = LOGGED_COUNTERS;
+	counter_set rose = counters_nonzero(m->last, BANK_COUNTERS(bank) &
+							     (errors | logged));
 
 	if (rose)
 		tell_rise(t, EVENT_ERRORS, port, rose);
@@ -207,6 +207,8 @@ void tracker_end_sweep(struct tracker *t, bool hosts_skipped)
 
 			if (banks && banks != ALL_BANKS)
 				tell_traffic(t, port);
+			if (port->settling)
+				port->settling--;
 			event.ports += read;
 			if (read || !should_be_read(port, hosts_skipped)) {
 				port->missed = 0;

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include <jansson.h>
+
 #include "collector/serve/request.h"
 #include "fuzz.h"
 

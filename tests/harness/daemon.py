@@ -1,12 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """ibwatchd on a port of loopback that it picks itself."""
+import contextlib
 import re
 import signal
+import sqlite3
 import subprocess
 from pathlib import Path
 from typing import Any, Optional
 
-from .process import BUILD, spawn, stop, wait_for
+from .findings import by_place
+from .process import BUILD, PATIENCE, spawn, stop, wait_for
+from .web import fetch, fetch_json
+
+
+def query(db: Path, text: str, *parameters: object) -> list[tuple]:
+    with contextlib.closing(sqlite3.connect(db, timeout=PATIENCE)) as opened:
+        with opened:
+            return opened.execute(text, parameters).fetchall()
 
 
 class Daemon:
@@ -35,6 +45,35 @@ class Daemon:
                 raise RuntimeError(self.output.read_text())
             return re.search(pattern, self.output.read_text())
         return wait_for(said, pattern)
+
+    def report(self, **arguments: Any) -> dict:
+        return fetch_json(self.address, "/diagnose", format="report",
+                          **arguments)
+
+    def check(self, node: str) -> str:
+        answer = fetch(self.address, "/check", node=node)
+        if answer.status != 200:
+            raise RuntimeError(answer.text)
+        return answer.text
+
+    def finds(self, expected: dict, verdict: str = "") -> dict:
+        """Waits for a report with these findings, and returns it."""
+        def found() -> Optional[dict]:
+            last[:] = [self.report()]
+            right = (by_place(last[0]["findings"]) == expected
+                     and (last[0]["verdict"] == verdict if verdict
+                          else last[0]["verdict"] != "UNKNOWN"))
+            return last[0] if right else None
+        last: list[dict] = []
+        try:
+            return wait_for(found)
+        except TimeoutError:
+            raise AssertionError(f"{last} is not {expected}") from None
+
+    def has_stored(self, status: dict) -> None:
+        """Waits until the database has all events up to this status."""
+        wait_for(lambda: query(self.db, "SELECT run, seq FROM extent")
+                 == [(status["run"], status["seq"])], "the recorder")
 
     def stop(self, how: int = signal.SIGTERM) -> int:
         process, self.process = self.process, None

@@ -29,6 +29,7 @@ class Story:
         self.events: list[dict] = []
         self.down_since: dict[frozenset, float] = {}
         self.members: dict[Port, dict] = {}
+        self.unknown: set = set()  # what was out of sight at the last start
         self.status: dict[str, Any] = {
             "type": "status", "protocol": 1, "run": "00000001",
             "sm_guid": f"0x{fabric.admin1.guid + 1:016x}",
@@ -92,6 +93,21 @@ class Story:
             del self.members[end]
         self.tell("link", port, ago, event="restored", **self.rate(port))
 
+    def remove(self, port: Port) -> None:
+        """Takes a cable away for good. A restart must follow."""
+        self.down_since.pop(cable(port), None)
+        for end in cable(port):
+            del end.node.cables[end.num]
+
+    def restart(self) -> None:
+        """The collector starts anew, and knows only what it sees."""
+        self.status["run"] = f"{int(self.status['run']) + 1:08}"
+        self.start, self.events = self.now, []
+        self.unknown = {*self.down_since, *self.fabric.nodes} - self.in_sight()
+        for members in self.members.values():
+            if members.get("reason") == "history":
+                del members["reason"], members["could_be"]
+
     def rate(self, port: Port) -> dict:
         width, speed = port.node.cables[port.num][1].split("x")
         set_width = self.members.get(port, {}).get("width")
@@ -115,7 +131,8 @@ class Story:
                   "lid": self.fabric.nodes.index(port.node) + 1,
                   "port_state": int(here), "physical_state": 2, "width": 0,
                   "speed": 0, "read": ALL_READ, "interval": 30}
-        if port.num in port.node.cables:
+        if port.num in port.node.cables and not (
+                cable(port) in self.unknown & set(self.down_since)):
             rate, since = self.rate(port), self.down_since.get(cable(port))
             record.update(peer=port.peer.json["guid"], peer_num=port.peer.num,
                           width=WIDTHS.index(rate["width"]),
@@ -131,6 +148,8 @@ class Story:
     def node_records(self) -> Iterator[dict]:
         seen = self.in_sight()
         for node in self.fabric.nodes:
+            if node in self.unknown and node not in seen:
+                continue
             yield {"type": "node", "guid": node[0].json["guid"],
                    "name": node.name, "device": node.device,
                    "kind": "switch" if node.is_switch else "host",

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness.process import SOURCE, spawn, wait_for
-from web import fetch
+from harness.web import fetch
 
 DEMO = [sys.executable, "-m", "harness.demo"]
 

@@ -14,7 +14,7 @@ import pytest
 
 from harness.opensm import ibwatch, records
 from harness.process import BUILD, SOURCE, wait_for
-from web import fetch
+from harness.web import fetch
 
 NO_SOCKET = "--socket", "/nonexistent"
 
@@ -164,7 +164,7 @@ def overwrite(db, offset):
 
 
 @pytest.mark.parametrize("spoil, message", [
-    (lambda db: query(db, "PRAGMA user_version = 2"), "newer ibwatch"),
+    (lambda db: query(db, "PRAGMA user_version = 3"), "newer ibwatch"),
     (lambda db: query(db, "PRAGMA application_id = 7"), "not a history"),
     (lambda db: overwrite(db, 0), "damaged"),
     (lambda db: overwrite(db, 4096), "damaged")])

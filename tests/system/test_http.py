@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from harness.process import SOURCE
-from web import fetch
+from harness.web import fetch
 
 
 @pytest.fixture

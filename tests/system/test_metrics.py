@@ -9,7 +9,7 @@ import pytest
 
 from harness.opensm import ibwatch
 from harness.process import SOURCE, spawn, stop, wait_for
-from web import fetch, fetch_json, free_address
+from harness.web import fetch, fetch_json, free_address
 
 NASTY = 'a"b,c=d\\e \\, f'
 RULES = SOURCE / "conf/prometheus"

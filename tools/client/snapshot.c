@@ -81,16 +81,70 @@ static int by_name(const void *a, const void *b)
 	return node_order(*(struct node *const *)a, *(struct node *const *)b);
 }
 
+static void find_namesakes(struct node **sorted, size_t n)
+{
+	for (size_t i = 0; i < n; i++)
+		sorted[i]->has_namesake = false;
+	for (size_t i = 1; i < n; i++)
+		if (!strcmp(sorted[i - 1]->name, sorted[i]->name))
+			sorted[i - 1]->has_namesake = sorted[i]->has_namesake =
+				true;
+}
+
 static bool choose(struct snapshot *s, const struct selection *selection,
 		   struct fault *fault)
 {
-	s->chosen = selection_match(selection, &s->fabric, fault);
-	s->misnamed = !s->chosen;
+	struct name_index index = { &s->fabric };
+	size_t n = 0;
+
+	free(s->chosen);
+	free(s->nodes);
+	s->chosen = NEW_ARRAY(bool, s->fabric.count);
+	s->nodes = NEW_ARRAY(struct node *, s->fabric.count);
+	if (selection->n_words)
+		name_index_init(&index, &s->fabric);
+	s->misnamed = !selection_match(selection, &index, s->chosen, fault);
+	name_index_free(&index);
+
 	for_each_node(node, &s->fabric)
-		if (s->chosen && s->chosen[node->index])
-			*APPEND(s->nodes, s->n_nodes) = node;
-	SORT(s->nodes, s->n_nodes, by_name);
-	return s->chosen;
+		s->nodes[n++] = node;
+	SORT(s->nodes, n, by_name);
+	find_namesakes(s->nodes, n);
+	s->n_nodes = 0;
+	for (size_t i = 0; i < n; i++)
+		if (s->chosen[s->nodes[i]->index])
+			s->nodes[s->n_nodes++] = s->nodes[i];
+	return !s->misnamed;
+}
+
+bool snapshot_choose(struct snapshot *s, char *const *words, size_t n,
+		     struct fault *fault)
+{
+	struct selection selection;
+	bool ok = selection_parse(&selection, words, n, fault) &&
+		  choose(s, &selection, fault);
+
+	selection_free(&selection);
+	return ok;
+}
+
+static bool load_table(struct snapshot *s, struct node_reader *reader,
+		       struct client *client, const struct query *query,
+		       const struct selection *selection)
+{
+	size_t before;
+
+	if (!fetch_named(reader, client, query, selection))
+		return false;
+	/* The collector's filter knows only exact names. */
+	if (!choose(s, selection, &client->fault) &&
+	    !(fetch(reader, client, nodes_request(query)) &&
+	      choose(s, selection, &client->fault)))
+		return false;
+	before = s->fabric.count;
+	return fetch_peers(reader, client, query, s->chosen) &&
+	       (s->fabric.count == before ||
+		choose(s, selection, &client->fault));
 }
 
 static void read_limits(struct snapshot *s)
@@ -120,17 +174,9 @@ bool snapshot_load(struct snapshot *s, struct client *client,
 	read_limits(s);
 	s->misnamed = !selection_parse(&selection, query->nodes, query->n_nodes,
 				       &client->fault);
-	ok = !s->misnamed && fetch_named(&reader, client, query, &selection) &&
-	     choose(s, &selection, &client->fault) &&
-	     fetch_peers(&reader, client, query, s->chosen);
+	ok = !s->misnamed && load_table(s, &reader, client, query, &selection);
 	selection_free(&selection);
 	node_reader_free(&reader);
-
-	/* The peers have moved the chosen nodes to other indexes. */
-	free(s->chosen);
-	s->chosen = NEW_ARRAY(bool, s->fabric.count);
-	for (size_t i = 0; i < s->n_nodes; i++)
-		s->chosen[s->nodes[i]->index] = true;
 	return ok;
 }
 

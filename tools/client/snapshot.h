@@ -29,6 +29,9 @@ struct snapshot {
 /* Fails with client->fault. Whatever it returns, the snapshot must be freed. */
 bool snapshot_load(struct snapshot *snapshot, struct client *client,
 		   const struct query *query);
+/* Chooses nodes anew, or all if there are no words, once the table has changed. */
+bool snapshot_choose(struct snapshot *snapshot, char *const *words, size_t n,
+		     struct fault *fault);
 void snapshot_free(struct snapshot *snapshot);
 
 /* The known ports of the chosen nodes, in order. Do not break. */

@@ -10,11 +10,12 @@
 #include "rules.h"
 
 #define HOP_LIMIT 64
+#define DISCARDED COUNTER(XMIT_DISCARDS)
 
 struct pressure {
 	double percent; /* of the time spent waiting */
 	bool at_least, lately; /* in the last sweep, or since OpenSM started */
-	struct tally discards;
+	double daily_discards; /* on the worst day */
 };
 
 static double percent_of(const struct port *port, uint64_t ticks, int64_t ms)
@@ -24,27 +25,45 @@ static double percent_of(const struct port *port, uint64_t ticks, int64_t ms)
 	return ms > 0 ? fmin(100, 100 * stalled_ms / (double)ms) : 0;
 }
 
+/* A port also discards what it cannot send while its link is down. */
+static void excuse_outages(const struct cable *cable, const struct rises *rises)
+{
+	const struct drops *outages = &cable->drops[LINK_EVENTS];
+
+	if (!(rises->counters & DISCARDED))
+		return;
+	for_each_rise(r, rises) {
+		const struct drop *d;
+
+		if (r->counter != XMIT_DISCARDS)
+			continue;
+		d = drops_from(outages, r->time - r->interval_ms).list;
+		r->excused |= r->with_drop ||
+			      (r->flags & BIT(FLAG_LINK_DOWN)) ||
+			      (d && d->from < r->time);
+	}
+}
+
 static struct pressure pressure_at(const struct evidence *e,
 				   const struct port *port)
 {
 	const struct meter *m = port->meter;
-	const struct cable *cable = cable_at(e, port);
-	int64_t start = run_start(e->snapshot->status);
-	struct pressure p = {
-		.percent = percent_of(port, m->last[XMIT_WAIT],
-				      m->interval_ms[ERROR_BANK]),
-		.at_least = m->saturated & COUNTER(XMIT_WAIT),
-		.lately = true,
-	};
+	struct pressure p = { 0 };
 
-	if (!m->last[XMIT_WAIT] && start >= e->since)
-		p = (struct pressure){ percent_of(port, m->total[XMIT_WAIT],
-						  e->snapshot->now - start) };
-	/* A port also discards what it cannot send while its link is down. */
-	for_each_incident(i, cable)
-		if (i->outage || i->amount[LINK_DOWNED])
-			return p;
-	p.discards = tally_at(cable, port, COUNTER(XMIT_DISCARDS));
+	/* Waiting is not in the history, so it is known only of the present. */
+	if (e->until == INT64_MAX && m->last[XMIT_WAIT]) {
+		p.percent = percent_of(port, m->last[XMIT_WAIT],
+				       m->interval_ms[ERROR_BANK]);
+		p.at_least = m->saturated & COUNTER(XMIT_WAIT);
+		p.lately = true;
+	} else if (e->until == INT64_MAX && m->total[XMIT_WAIT]) {
+		int64_t start = run_start(e->snapshot->status);
+
+		if (start >= e->since)
+			p.percent = percent_of(port, m->total[XMIT_WAIT],
+					       e->snapshot->now - start);
+	}
+	p.daily_discards = peak_of(rises_at(e, port), DISCARDED, DAY_MS);
 	return p;
 }
 
@@ -53,16 +72,18 @@ static double excess(const struct evidence *e, const struct port *port)
 {
 	struct pressure p;
 
-	if (port->state != LINK_UP || !port->num)
+	if (!port_is_up(port) || !port->num)
 		return 0;
+	excuse_outages(cable_at(e, port), rises_at(e, port));
 	p = pressure_at(e, port);
 	return fmax(fmax(p.percent / e->limit[STALL_PERCENT], p.at_least),
-		    (double)p.discards.sum / e->limit[DISCARDS]);
+		    p.daily_discards / e->limit[DISCARDS]);
 }
 
 /* The port that holds this one up, or NULL. */
 static const struct port *next_hop(const struct evidence *e,
-				   const struct port *port)
+				   const struct port *port,
+				   const double *excesses)
 {
 	const struct port *worst = NULL;
 	double most = 1;
@@ -72,7 +93,7 @@ static const struct port *next_hop(const struct evidence *e,
 	for_each_port(next, port->peer->node) {
 		/* Packets do not turn back to the switch that they came from. */
 		bool back = next->peer && next->peer->node == port->node;
-		double over = back ? 0 : excess(e, next);
+		double over = back ? 0 : excesses[port_index(e, next)];
 
 		if (over >= most) {
 			most = over;
@@ -102,6 +123,7 @@ static const struct port *trail_end(const struct evidence *e,
 static void describe(const struct evidence *e, struct finding *f)
 {
 	struct pressure p = pressure_at(e, f->port);
+	struct tally discards = tally_of(rises_at(e, f->port), DISCARDED);
 	bool waits = p.percent >= 0.05;
 
 	say(f, "%s ", port_text(f->port).s);
@@ -109,14 +131,13 @@ static void describe(const struct evidence *e, struct finding *f)
 		say(f, "waited %s%.1f%% of the %s%s",
 		    p.at_least ? "at least " : "about ", p.percent,
 		    p.lately ? "last sweep" : "time since OpenSM started",
-		    p.discards.sum ? " and " : "");
-	if (p.discards.sum) {
+		    discards.sum ? " and " : "");
+	if (discards.sum) {
 		say(f, "discarded ");
-		say_tally(f, p.discards, "packet");
+		say_tally(f, discards, "packet");
 	}
-	say(f,
-	    "; as far as the counters tell, the back pressure starts at \"%s\"",
-	    f->port->peer->node->name);
+	say(f, "; as far as the counters tell, the back pressure starts at %s",
+	    node_text(f->port->peer->node).s);
 	if (f->n_affected)
 		say(f, " and holds up %zu other port%s", f->n_affected,
 		    plural(f->n_affected));
@@ -133,42 +154,42 @@ static const char *action_for(const struct port *port)
 
 void find_congestion(const struct evidence *e, struct findings *findings)
 {
-	const struct port **next = must(calloc(e->n_cables + 1, sizeof(*next)));
-	size_t *found = must(calloc(e->n_cables + 1, sizeof(*found)));
+	const struct port **next = NEW_ARRAY(const struct port *, e->n_cables);
+	double *excesses = NEW_ARRAY(double, e->n_cables);
+	size_t *found = NEW_ARRAY(size_t, e->n_cables);
 	const struct port **pressed = NULL;
 	size_t n = 0, first = findings->count;
 
-	for_each_node(node, &e->snapshot->fabric) {
-		for_each_port(port, node) {
-			if (excess(e, port) < 1)
-				continue;
-			*APPEND(pressed, n) = port;
-			next[port_index(e, port)] = next_hop(e, port);
-		}
-	}
+	for_each_node(node, &e->snapshot->fabric)
+		for_each_port(port, node)
+			if ((excesses[port_index(e, port)] = excess(e, port)) >=
+			    1)
+				*APPEND(pressed, n) = port;
+	for (size_t i = 0; i < n; i++)
+		next[port_index(e, pressed[i])] =
+			next_hop(e, pressed[i], excesses);
 	for (size_t i = 0; i < n; i++) {
 		const struct port *root = trail_end(e, pressed[i], next);
 		size_t *place = &found[port_index(e, root)];
 		struct finding *f;
 
-		if (!root->peer) /* the trail leaves what was asked about */
-			continue;
 		if (!*place) {
 			finding_add(findings, CAUSE_CONGESTION, INFO, root,
 				    action_for(root));
 			*place = findings->count;
 		}
 		f = &findings->list[*place - 1];
-		f->weight += excess(e, pressed[i]);
+		f->weight += excesses[port_index(e, pressed[i])];
 		if (pressed[i] != root)
 			finding_affects(f, pressed[i]);
-		if ((double)pressure_at(e, pressed[i]).discards.sum >=
+		if (pressure_at(e, pressed[i]).daily_discards >=
 		    e->limit[DISCARDS])
-			f->severity = WARNING;
+			f->severity = f->for_its_host = WARNING;
 	}
 	for (size_t i = first; i < findings->count; i++)
 		describe(e, &findings->list[i]);
 	free(pressed);
 	free(found);
+	free(excesses);
 	free(next);
 }

@@ -3,6 +3,9 @@
 
 #include <stdlib.h>
 
+#include "marked.h"
+#include "protocol.h"
+
 static const struct port *leading_end(const struct port *port)
 {
 	return port_is_cabled(port) && !port_leads(port, port->peer) ?
@@ -21,152 +24,177 @@ struct cable *cable_at(const struct evidence *e, const struct port *port)
 	return &e->cables[port_index(e, leading_end(port))];
 }
 
-void evidence_init(struct evidence *e, const struct snapshot *snapshot)
+const struct rises *rises_at(const struct evidence *e, const struct port *port)
 {
-	size_t n_nodes = 0;
+	const struct cable *cable = cable_at(e, port);
 
-	*e = (struct evidence){ .snapshot = snapshot,
-				.limit = snapshot->limit };
-	for_each_node(node, &snapshot->fabric) {
-		*APPEND(e->first_cable, n_nodes) = e->n_cables;
+	return &cable->rises[port != cable->ends[0]];
+}
+
+bool cable_has_host(const struct cable *cable)
+{
+	return cable->ends[1] && is_adapter(cable->ends[1]->node);
+}
+
+static void list_drops(const struct evidence *e, struct cable *cable)
+{
+	struct drops *seen = &cable->drops[LINK_EVENTS];
+
+	for (int end = 0; end < 2; end++) {
+		struct drops *counted = &cable->drops[end];
+
+		if (!(cable->rises[end].counters & COUNTER(LINK_DOWNED)))
+			continue;
+		for_each_rise(r, &cable->rises[end])
+			if (r->counter == LINK_DOWNED && !r->excused)
+				*APPEND(counted->list, counted->count) =
+					(struct drop){ r->time - r->interval_ms,
+						       r->time, r->amount, r };
+	}
+	for_each_spell(s, &cable->past->outages)
+		if (s->from >= e->since && s->from <= e->until && !s->excused)
+			*APPEND(seen->list, seen->count) = (struct drop){
+				s->from, s->to > s->from ? s->to : s->from, 1
+			};
+}
+
+static void add_past(const struct evidence *e, struct cable *cable)
+{
+	for (int end = 0; end < 2 && cable->ends[end]; end++) {
+		cable->rises[end] = past_rises(cable->past, cable->ends[end],
+					       e->since, e->until);
+		for_each_rise(r, &cable->rises[end])
+			r->excused = false;
+	}
+	for_each_spell(s, &cable->past->outages)
+		s->excused = false;
+	for_each_spell(s, &cable->past->slow)
+		s->excused = false;
+	excuse_marked_times(e, cable);
+	list_drops(e, cable);
+}
+
+void evidence_init(struct evidence *e, const struct snapshot *s,
+		   const struct memory *memory, const struct past *past,
+		   int64_t since, int64_t until)
+{
+	*e = (struct evidence){ s,     memory, s->limit,
+				since, until,  group_hosts(&s->fabric) };
+	e->first_cable = NEW_ARRAY(size_t, s->fabric.count);
+	for_each_node(node, &s->fabric) {
+		e->first_cable[node->index] = e->n_cables;
+		e->n_cables += node_ports(node);
+	}
+	e->cables = NEW_ARRAY(struct cable, e->n_cables);
+	for_each_node(node, &s->fabric) {
 		for_each_port(port, node) {
-			struct cable *cable = APPEND(e->cables, e->n_cables);
+			struct cable *cable = &e->cables[port_index(e, port)];
 
 			if (leading_end(port) != port)
 				continue;
 			cable->ends[0] = port;
 			cable->ends[1] = port_is_cabled(port) ? port->peer :
 								NULL;
+			cable->past = past_at(past, port);
+			if (cable->past)
+				add_past(e, cable);
 		}
 	}
 }
 
 void evidence_free(struct evidence *e)
 {
-	while (e->n_cables)
-		free(e->cables[--e->n_cables].incidents);
+	for_each_cable(cable, e) {
+		for (int witness = 0; witness < N_WITNESSES; witness++)
+			free(cable->drops[witness].list);
+	}
 	free(e->cables);
 	free(e->first_cable);
+	free(e->hosts);
 }
 
-static const struct port *find_end(const struct evidence *e, struct end end)
+struct drops drops_from(const struct drops *drops, int64_t time)
 {
-	return node_port(fabric_find(&e->snapshot->fabric, end.guid), end.num);
-}
+	size_t low = 0, high = drops->count;
 
-/* Keeps the incidents in order, though a clock may have been set back. */
-static struct incident *add_incident(struct cable *cable, int64_t time)
-{
-	struct incident *i = APPEND(cable->incidents, cable->n_incidents);
+	while (low < high) {
+		size_t middle = (low + high) / 2;
 
-	for (; i > cable->incidents && i[-1].to > time; i--)
-		i[0] = i[-1];
-	*i = (struct incident){ time, time };
-	return i;
-}
-
-static void add_errors(struct cable *cable, const struct port *port,
-		       const struct event *event)
-{
-	struct incident *i = add_incident(cable, event->time);
-
-	i->from -= event->interval_ms;
-	i->end = port != cable->ends[0];
-	i->flags = event->flags;
-	for_each_counter(c, ERROR_COUNTERS)
-		i->amount[c] = (uint32_t)event->amount[c];
-}
-
-static void add_link_event(struct cable *cable, const struct event *event)
-{
-	size_t n = cable->n_incidents;
-
-	if (event->change == WENT_DOWN) {
-		add_incident(cable, event->time)->outage = true;
-	} else if (event->change == CAME_UP) {
-		while (n && !cable->incidents[n - 1].outage)
-			n--;
-		if (n &&
-		    cable->incidents[n - 1].to == cable->incidents[n - 1].from)
-			cable->incidents[n - 1].to = event->time;
+		if (drops->list[middle].to < time)
+			low = middle + 1;
+		else
+			high = middle;
 	}
+	return (struct drops){ low < drops->count ? drops->list + low : NULL,
+			       drops->count - low };
 }
 
-void evidence_add(const struct event *event, void *evidence)
+bool dropped_during(const struct cable *cable, int64_t from, int64_t to)
 {
-	const struct port *port = find_end(evidence, event->port);
+	for (int witness = 0; witness < N_WITNESSES; witness++) {
+		const struct drop *d =
+			drops_from(&cable->drops[witness], from).list;
 
-	/* What happened with another peer says nothing of today's cable. */
-	if (!port || (event->flags & BIT(FLAG_PEER_CHANGED)) ||
-	    (port->peer && port->peer != find_end(evidence, event->peer)) ||
-	    (port->peer && !port_is_cabled(port)))
-		return;
-	if (event->type == EVENT_ERRORS)
-		add_errors(cable_at(evidence, port), port, event);
-	else
-		add_link_event(cable_at(evidence, port), event);
+		if (d && d->from <= to)
+			return true;
+	}
+	return false;
 }
 
-bool node_is_chosen(const struct evidence *e, const struct node *node)
+static bool counts(const struct rise *r, counter_set set)
 {
-	return e->snapshot->chosen[node->index];
+	return (set & COUNTER(r->counter)) && !r->excused;
 }
 
-bool cable_is_chosen(const struct evidence *e, const struct cable *cable)
-{
-	return (cable->ends[0] && node_is_chosen(e, cable->ends[0]->node)) ||
-	       (cable->ends[1] && node_is_chosen(e, cable->ends[1]->node));
-}
-
-bool cable_has_host(const struct cable *cable)
-{
-	return cable->ends[1] && cable->ends[1]->node->info.kind == HOST;
-}
-
-uint64_t incident_sum(const struct incident *incident, counter_set set)
-{
-	uint64_t sum = 0;
-
-	for_each_counter(c, set & ERROR_COUNTERS)
-		sum += incident->amount[c];
-	return sum;
-}
-
-void tally_add(struct tally *tally, const struct incident *incident,
-	       uint64_t amount)
-{
-	if (!amount)
-		return;
-	tally->sum += amount;
-	tally->last = incident->to;
-	tally->flags |= incident->flags;
-}
-
-struct tally tally_at(const struct cable *cable, const struct port *port,
-		      counter_set set)
+struct tally tally_of(const struct rises *rises, counter_set set)
 {
 	struct tally tally = { 0 };
 
-	for_each_incident(i, cable)
-		if (cable->ends[i->end] == port)
-			tally_add(&tally, i, incident_sum(i, set));
+	if (!(rises->counters & set))
+		return tally;
+	for_each_rise(r, rises) {
+		if (!counts(r, set))
+			continue;
+		tally.sum += r->amount;
+		tally.first = tally.first ? tally.first : r->time;
+		tally.last = r->time;
+		tally.flags |= r->flags;
+	}
 	return tally;
 }
 
-struct drops drops_of(const struct cable *cable)
+/* Of a reading that covers more than the span, only its share is certain. */
+static double share(const struct rise *r, counter_set set, int64_t span)
 {
-	struct drops d = { 0 };
+	if (!counts(r, set))
+		return 0;
+	return r->interval_ms <= span ?
+		       r->amount :
+		       r->amount * (double)span / r->interval_ms;
+}
 
-	for_each_incident(i, cable) {
-		uint64_t *witness = i->outage ? &d.events : &d.counted[i->end];
-		uint32_t n =
-			(i->outage ? 1 : i->amount[LINK_DOWNED]) - i->restart;
+double peak_of(const struct rises *rises, counter_set set, int64_t span)
+{
+	const struct rise *oldest = rises->list;
+	double sum = 0, most = 0;
 
-		*witness += n;
-		if (*witness > d.most)
-			d.most = *witness;
-		if (n)
-			d.last = i->outage ? i->from : i->to;
+	if (!(rises->counters & set))
+		return 0;
+	for_each_rise(r, rises) {
+		sum += share(r, set, span);
+		while (oldest < r && oldest->time <= r->time - span)
+			sum -= share(oldest++, set, span);
+		most = sum > most ? sum : most;
 	}
-	return d;
+	return most;
+}
+
+bool is_watched(const struct port *port)
+{
+	return port->meter->known && port->missed < MISSES_TO_REPORT;
+}
+
+bool manager_is_cut_off(const struct evidence *e)
+{
+	return get_count(e->snapshot->status, "nodes") == 1;
 }

@@ -3,73 +3,86 @@
 #ifndef IBWATCH_EVIDENCE_H
 #define IBWATCH_EVIDENCE_H
 
-#include "tolerance.h"
-#include "tools/client/snapshot.h"
+#include "past.h"
+#include "tools/history/memory.h"
+#include "tools/history/window.h"
+#include "tools/names/hosts.h"
 
-/* Errors rose at one end between two times, or the link was down then. */
-struct incident {
-	int64_t from, to; /* Unix time in ms */
-	uint32_t amount[N_COUNTERS];
-	uint8_t end; /* an index into the cable's ends */
-	uint8_t flags;
-	bool outage;
-	bool restart; /* it is put down to the restart of a switch */
+/* Who can tell that a link went down: the counter at each end, and link events. */
+enum { LEADING_END, OTHER_END, LINK_EVENTS, N_WITNESSES };
+
+/* Between two times, the link went down so often. */
+struct drop {
+	int64_t from, to;
+	uint32_t count; /* less those that a restart explains */
+	struct rise *reading; /* that counted it, or NULL for a link event */
+};
+
+/* One witness's, oldest first. */
+struct drops {
+	struct drop *list;
+	size_t count;
 };
 
 struct cable {
 	const struct port *ends[2]; /* the leading one; the other, or NULL */
-	struct incident *incidents; /* oldest first */
-	size_t n_incidents;
+	struct rises rises[2]; /* of the window */
+	struct drops drops[N_WITNESSES];
+	struct cable_past *past; /* or NULL */
 };
 
 struct evidence {
 	const struct snapshot *snapshot;
-	bool scoped; /* the user named nodes */
-	int64_t since;
+	const struct memory *memory;
 	const double *limit; /* the snapshot's */
+	int64_t since, until; /* `until` is INT64_MAX for the present */
+	struct node **hosts; /* see group_hosts() */
 	struct cable *cables; /* one for each port, used at leading ends */
 	size_t n_cables;
 	size_t *first_cable; /* of each node */
 };
 
-#define for_each_incident(i, cable)                   \
-	for (struct incident *i = (cable)->incidents; \
-	     i && i < (cable)->incidents + (cable)->n_incidents; i++)
+#define for_each_cable(c, evidence)                              \
+	for (struct cable *c = (evidence)->cables;               \
+	     c < (evidence)->cables + (evidence)->n_cables; c++) \
+		if (c->ends[0])
+#define for_each_drop(d, drops)              \
+	for (struct drop *d = (drops)->list; \
+	     d && d < (drops)->list + (drops)->count; d++)
 
-void evidence_init(struct evidence *evidence, const struct snapshot *snapshot);
-/* An event_fn. */
-void evidence_add(const struct event *event, void *evidence);
+void evidence_init(struct evidence *evidence, const struct snapshot *snapshot,
+		   const struct memory *memory, const struct past *past,
+		   int64_t since, int64_t until);
 void evidence_free(struct evidence *evidence);
 
 size_t port_index(const struct evidence *evidence, const struct port *port);
 struct cable *cable_at(const struct evidence *evidence,
 		       const struct port *port);
-
-/* Whether the user asked about it. */
-bool node_is_chosen(const struct evidence *evidence, const struct node *node);
-bool cable_is_chosen(const struct evidence *evidence,
-		     const struct cable *cable);
 bool cable_has_host(const struct cable *cable);
+/* The rises at one of a cable's ends. */
+const struct rises *rises_at(const struct evidence *evidence,
+			     const struct port *port);
 
-/* A set of counters at one end, over the window. */
+/* The drops that are not over before a time. They stay in the list. */
+struct drops drops_from(const struct drops *drops, int64_t time);
+/* Whether any witness saw the link go down between two times, for any reason. */
+bool dropped_during(const struct cable *cable, int64_t from, int64_t to);
+
+/* Some amounts, summed. */
 struct tally {
 	uint64_t sum;
-	int64_t last;
+	int64_t first, last;
 	unsigned int flags;
 };
 
-void tally_add(struct tally *tally, const struct incident *incident,
-	       uint64_t amount);
-uint64_t incident_sum(const struct incident *incident, counter_set set);
-struct tally tally_at(const struct cable *cable, const struct port *port,
-		      counter_set set);
+/* These leave out what has been excused. */
+struct tally tally_of(const struct rises *rises, counter_set set);
+/* The most in any stretch of time of this length. */
+double peak_of(const struct rises *rises, counter_set set, int64_t span);
 
-/* How often the link went down, by each witness, restarts of switches aside. */
-struct drops {
-	uint64_t events, counted[2], most;
-	int64_t last;
-};
-
-struct drops drops_of(const struct cable *cable);
+/* Whether the port's counters are being read. */
+bool is_watched(const struct port *port);
+/* Whether the subnet manager can see nothing but its own node. */
+bool manager_is_cut_off(const struct evidence *evidence);
 
 #endif

@@ -17,7 +17,8 @@ struct finding *finding_add(struct findings *findings, enum cause cause,
 {
 	struct finding *f = APPEND(findings->list, findings->count);
 
-	*f = (struct finding){ cause, severity, port, .action = action };
+	*f = (struct finding){ cause, severity, severity, port };
+	buf_str(&f->action, action);
 	return f;
 }
 
@@ -46,6 +47,18 @@ void say_tally(struct finding *f, struct tally tally, const char *what)
 	say(f, "%s%" PRIu64 " %s%s", bound, tally.sum, what, plural(tally.sum));
 	if (tally.last > f->time)
 		f->time = tally.last;
+	if (!f->began || tally.first < f->began)
+		f->began = tally.first;
+}
+
+void advise(struct finding *f, const char *format, ...)
+{
+	va_list args;
+
+	buf_clear(&f->action);
+	va_start(args, format);
+	buf_vprintf(&f->action, format, args);
+	va_end(args);
 }
 
 enum severity severity_of(double amount, double limit)
@@ -55,8 +68,10 @@ enum severity severity_of(double amount, double limit)
 				      INFO;
 }
 
-static int worst_first(const struct finding *a, const struct finding *b)
+int worst_first(const void *x, const void *y)
 {
+	const struct finding *a = x, *b = y;
+
 	if (a->severity != b->severity)
 		return COMPARE(b->severity, a->severity);
 	if (a->cause != b->cause)
@@ -69,15 +84,16 @@ static int worst_first(const struct finding *a, const struct finding *b)
 static int by_cable(const void *x, const void *y)
 {
 	const struct finding *a = x, *b = y;
+	struct place p = place_of(a->port), q = place_of(b->port);
+	int order = place_order(&p, &q);
 
-	return a->cable != b->cable ? COMPARE(a->cable, b->cable) :
-				      worst_first(a, b);
+	return order ? order : worst_first(a, b);
 }
 
-static int by_rank(const void *a, const void *b)
+static int by_worst(const void *a, const void *b)
 {
-	return worst_first(*(struct finding *const *)a,
-			   *(struct finding *const *)b);
+	return worst_first(((const struct findings *)a)->list,
+			   ((const struct findings *)b)->list);
 }
 
 static int by_port(const void *a, const void *b)
@@ -86,56 +102,33 @@ static int by_port(const void *a, const void *b)
 			  *(const struct port *const *)b);
 }
 
-static void finding_free(struct finding *f)
+struct findings *findings_group(struct findings *findings)
 {
-	buf_free(&f->summary);
-	free(f->affected);
-}
-
-static void keep_chosen(struct findings *findings, const struct evidence *e)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < findings->count; i++) {
-		struct finding *f = &findings->list[i];
-
-		f->cable = cable_at(e, f->port);
-		SORT(f->affected, f->n_affected, by_port);
-		if (f->cause == CAUSE_SWITCH_DOWN ||
-		    cable_is_chosen(e, f->cable))
-			findings->list[kept++] = *f;
-		else
-			finding_free(f);
-	}
-	findings->count = kept;
-}
-
-void findings_order(struct findings *findings, const struct evidence *e)
-{
-	struct findings ordered = { 0 };
-	struct finding **worst = NULL;
+	struct findings *groups = NEW_ARRAY(struct findings, findings->count);
+	struct place last = { 0 };
 	size_t n = 0;
 
-	keep_chosen(findings, e);
 	SORT(findings->list, findings->count, by_cable);
-	for (size_t i = 0; i < findings->count; i++) {
-		if (n && worst[n - 1]->cable == findings->list[i].cable)
-			worst[n - 1]->n_lesser++;
-		else
-			*APPEND(worst, n) = &findings->list[i];
+	for_each_finding(f, findings) {
+		struct place place = place_of(f->port);
+
+		SORT(f->affected, f->n_affected, by_port);
+		if (!n || place_order(&place, &last))
+			groups[n++].list = f;
+		groups[n - 1].count++;
+		last = place;
 	}
-	SORT(worst, n, by_rank);
-	for (size_t i = 0; i < n; i++)
-		for (size_t j = 0; j <= worst[i]->n_lesser; j++)
-			*APPEND(ordered.list, ordered.count) = worst[i][j];
-	free(worst);
-	free(findings->list);
-	*findings = ordered;
+	SORT(groups, n, by_worst);
+	return groups;
 }
 
 void findings_free(struct findings *findings)
 {
-	while (findings->count)
-		finding_free(&findings->list[--findings->count]);
+	for_each_finding(f, findings) {
+		buf_free(&f->summary);
+		buf_free(&f->action);
+		free(f->affected);
+		free(f->behind);
+	}
 	free(findings->list);
 }

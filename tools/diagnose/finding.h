@@ -28,16 +28,20 @@ extern const char *const cause_names[N_CAUSES];
 struct finding {
 	enum cause cause;
 	enum severity severity;
+	enum severity for_its_host; /* to whoever asks about that; never less */
 	const struct port *port; /* port 0 stands for a whole switch */
-	const struct cable *cable;
 	double weight; /* orders the findings of one cause */
+	int64_t began; /* as far as the evidence tells, or 0 */
 	int64_t time; /* when it was last seen or began; 0 for now */
-	struct buf summary;
-	const char *action;
+	bool is_state; /* it tells how things are, not what happened */
+	bool blames_cable; /* so that a failed repair changes the advice */
+	struct buf summary, action;
+	const struct mark *mark; /* or NULL */
 	/* Ports that suffer from it and are not to blame, or hosts cut off. */
 	const struct port **affected;
 	size_t n_affected;
-	size_t n_lesser; /* the findings after it that are of the same cable */
+	struct node **behind; /* the other switches that a dead one hides */
+	size_t n_behind;
 };
 
 struct findings {
@@ -45,11 +49,9 @@ struct findings {
 	size_t count;
 };
 
-/* Each finding that is the worst of its cable. */
-#define for_each_finding(f, findings)                       \
-	for (struct finding *f = (findings)->list;          \
-	     f && f < (findings)->list + (findings)->count; \
-	     f += 1 + f->n_lesser)
+#define for_each_finding(f, findings)              \
+	for (struct finding *f = (findings)->list; \
+	     f && f < (findings)->list + (findings)->count; f++)
 
 /* The address is valid until the next one is added. */
 struct finding *finding_add(struct findings *findings, enum cause cause,
@@ -58,14 +60,21 @@ struct finding *finding_add(struct findings *findings, enum cause cause,
 void finding_affects(struct finding *finding, const struct port *port);
 /* Appends to the summary. */
 void say(struct finding *finding, const char *format, ...) PRINTF(2, 3);
-/* "at least 17 symbol errors" */
+/* "at least 17 symbol errors". Its times become the finding's. */
 void say_tally(struct finding *finding, struct tally tally, const char *what);
+/* Replaces the action. */
+void advise(struct finding *finding, const char *format, ...) PRINTF(2, 3);
 
 /* A limit that is reached is a warning, and ten times that is critical. */
 enum severity severity_of(double amount, double limit);
 
-/* Drops what the user did not ask about, and puts the worst first. */
-void findings_order(struct findings *findings, const struct evidence *evidence);
+/* For qsort(). */
+int worst_first(const void *a, const void *b);
+/*
+ * Sorts them into one group for each cable or switch, and returns the groups.
+ * Both are worst first. The caller frees the array, and its end is a NULL list.
+ */
+struct findings *findings_group(struct findings *findings);
 void findings_free(struct findings *findings);
 
 /* "s", unless there is one. */

@@ -1,76 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Errors that only the cable or its two ports can have caused. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "rules.h"
 
-#define HOUR_MS 3600000
-#define BURST_MS 900000
-
+#define BURST_MS (HOUR_MS / 4)
 #define BIT_ERRORS (COUNTER(SYMBOL_ERRORS) | COUNTER(RCV_ERRORS))
 #define SEVERE_ERRORS (COUNTER(INTEGRITY_ERRORS) | COUNTER(BUFFER_OVERRUNS))
 
-static const char *const words[N_COUNTERS] = {
-	[SYMBOL_ERRORS] = "symbol error",
-	[LINK_RECOVERIES] = "link retraining",
-	[RCV_ERRORS] = "receive error",
-	[INTEGRITY_ERRORS] = "link integrity error",
-	[BUFFER_OVERRUNS] = "buffer overrun",
-};
-
-struct side {
-	const struct cable *cable;
-	uint8_t end;
-	bool reboots; /* drops of this link are the host's doing */
-};
-
-/* A port that loses its peer counts noise, which is no fault of the cable. */
-static uint64_t amount(const struct side *s, const struct incident *i,
-		       counter_set set)
+static void say_errors(struct finding *f, const struct cable *cable, int end)
 {
-	if (i->end != s->end || i->restart ||
-	    (s->reboots && i->amount[LINK_DOWNED]))
-		return 0;
-	return incident_sum(i, set);
-}
-
-/* Of a reading that covers more than the span, only its share is certain. */
-static double share(const struct side *s, const struct incident *i,
-		    counter_set set, int64_t span)
-{
-	return (double)amount(s, i, set) *
-	       fmin(1, (double)span / (double)(i->to - i->from + 1));
-}
-
-/* The most errors in any stretch of time of this length. */
-static double peak(const struct side *s, counter_set set, int64_t span)
-{
-	const struct incident *oldest = s->cable->incidents;
-	double sum = 0, most = 0;
-
-	for_each_incident(i, s->cable) {
-		if (i->outage)
-			continue;
-		sum += share(s, i, set, span);
-		while (oldest < i &&
-		       (oldest->outage || oldest->to <= i->to - span))
-			sum -= share(s, oldest++, set, span);
-		most = fmax(most, sum);
-	}
-	return most;
-}
-
-static void say_errors(struct finding *f, const struct side *s)
-{
+	static const char *const words[N_COUNTERS] = {
+		[SYMBOL_ERRORS] = "symbol error",
+		[LINK_RECOVERIES] = "link retraining",
+		[RCV_ERRORS] = "receive error",
+		[INTEGRITY_ERRORS] = "link integrity error",
+		[BUFFER_OVERRUNS] = "buffer overrun",
+	};
 	const char *separator = "";
 
-	say(f, "%s counted ", port_text(s->cable->ends[s->end]).s);
+	say(f, "%s counted ", port_text(cable->ends[end]).s);
 	for_each_counter(c, BIT_ERRORS | SEVERE_ERRORS |
 				    COUNTER(LINK_RECOVERIES)) {
-		struct tally tally = { 0 };
+		struct tally tally = tally_of(&cable->rises[end], COUNTER(c));
 
-		for_each_incident(i, s->cable)
-			tally_add(&tally, i, amount(s, i, COUNTER(c)));
 		if (!tally.sum)
 			continue;
 		say(f, "%s", separator);
@@ -80,34 +34,37 @@ static void say_errors(struct finding *f, const struct side *s)
 }
 
 /* How many times its limit the worst kind of error reached. */
-static double excess(const struct evidence *e, const struct side *s,
-		     double allowed)
+static double excess(const struct evidence *e, const struct rises *rises,
+		     double bits)
 {
-	double bits = peak(s, BIT_ERRORS, HOUR_MS) / allowed;
-
-	if (bits >= 1 && peak(s, BIT_ERRORS, BURST_MS) >= e->limit[ERROR_BURST])
+	if (bits >= 1 &&
+	    peak_of(rises, BIT_ERRORS, BURST_MS) >= e->limit[ERROR_BURST])
 		bits += 10;
-	return fmax(fmax(bits, peak(s, SEVERE_ERRORS, e->snapshot->now)),
-		    peak(s, COUNTER(LINK_RECOVERIES), HOUR_MS) /
+	return fmax(fmax(bits, ceil(peak_of(rises, SEVERE_ERRORS, DAY_MS))),
+		    peak_of(rises, COUNTER(LINK_RECOVERIES), HOUR_MS) /
 			    e->limit[RECOVERIES]);
 }
 
-void judge_physical(const struct evidence *e, const struct cable *cable,
+void judge_physical(const struct evidence *e, struct cable *cable,
 		    struct findings *findings)
 {
 	/* A link of unknown rate gets the benefit of the doubt. */
 	const struct rate fast = { WIDTH_4X, SPEED_NDR };
 	struct rate rate = port_rate(cable->ends[0]);
-	double allowed =
-		bit_errors_allowed(e->limit, rate_bps(rate) > 0 ? rate : fast);
-	bool reboots = looks_like_reboot(e, cable);
-	struct side sides[] = { { cable, 0, reboots }, { cable, 1, reboots } };
-	double over[] = { excess(e, &sides[0], allowed),
-			  excess(e, &sides[1], allowed) };
-	int worse = over[1] > over[0];
-	double hourly = peak(&sides[worse], BIT_ERRORS, HOUR_MS);
+	double allowed, hourly[2], over[2];
 	struct finding *f;
+	int worse;
 
+	if (!cable->past)
+		return;
+	allowed =
+		bit_errors_allowed(e->limit, rate_bps(rate) > 0 ? rate : fast);
+	for (int end = 0; end < 2; end++) {
+		hourly[end] = peak_of(&cable->rises[end], BIT_ERRORS, HOUR_MS);
+		over[end] =
+			excess(e, &cable->rises[end], hourly[end] / allowed);
+	}
+	worse = over[1] > over[0];
 	if (over[worse] < 0.5)
 		return;
 	f = finding_add(
@@ -118,12 +75,73 @@ void judge_physical(const struct evidence *e, const struct cable *cable,
 			"Reseat the cable at both ends; if the errors go "
 			"on, replace it, then try other ports.");
 	f->weight = over[worse];
-	say_errors(f, &sides[worse]);
-	if (hourly >= 1 && rate_bps(rate) > 0)
+	f->blames_cable = over[worse] >= 1;
+	say_errors(f, cable, worse);
+	if (hourly[worse] >= 1 && rate_bps(rate) > 0)
 		say(f, " (%.0f in the worst hour, where %s allows %.0f)",
-		    hourly, rate_text(rate).s, allowed);
+		    hourly[worse], rate_text(rate).s, allowed);
 	if (over[!worse] > 0) {
 		say(f, ", and ");
-		say_errors(f, &sides[!worse]);
+		say_errors(f, cable, !worse);
 	}
+}
+
+/* For each node, the bad cable that is fewest switches away, or NULL. */
+static struct finding **find_nearest(const struct evidence *e,
+				     const struct findings *findings)
+{
+	struct finding **nearest =
+		NEW_ARRAY(struct finding *, e->snapshot->fabric.count);
+	struct node **queue = NULL;
+	size_t n = 0;
+
+	for_each_finding(f, findings) {
+		if (f->cause != CAUSE_PHYSICAL || f->severity == INFO)
+			continue;
+		nearest[f->port->node->index] = f;
+		*APPEND(queue, n) = f->port->node;
+	}
+	for (size_t i = 0; i < n; i++) {
+		struct node *node = queue[i];
+
+		for_each_port(port, node) {
+			if (!port_is_cabled(port) ||
+			    nearest[port->peer->node->index])
+				continue;
+			nearest[port->peer->node->index] = nearest[node->index];
+			*APPEND(queue, n) = port->peer->node;
+		}
+	}
+	free(queue);
+	return nearest;
+}
+
+/*
+ * A switch passes a spoiled packet on, marked as bad, and each port on its way
+ * counts it. Those ports are listed under the nearest bad cable.
+ */
+void find_spoiled_packets(const struct evidence *e, struct findings *findings)
+{
+	struct finding **nearest = find_nearest(e, findings);
+
+	for_each_cable(cable, e) {
+		for (int end = 0; cable->past && cable->ends[1] && end < 2;
+		     end++) {
+			struct finding *f =
+				nearest[cable->ends[!end]->node->index];
+
+			if (f && cable_at(e, f->port) != cable &&
+			    tally_of(&cable->rises[end],
+				     COUNTER(RCV_REMOTE_ERRORS))
+				    .sum)
+				finding_affects(f, cable->ends[end]);
+		}
+	}
+	for_each_finding(f, findings)
+		if (f->cause == CAUSE_PHYSICAL && f->n_affected)
+			say(f,
+			    "; %zu other port%s received packets that were "
+			    "probably spoiled here",
+			    f->n_affected, plural(f->n_affected));
+	free(nearest);
 }

@@ -1,159 +1,216 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "report.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 
 #include "tools/metrics/export.h"
 
-#define PORTS_TO_NAME 8
+#define REASON_LIMIT 200
 
 static const char *const verdicts[] = { "OK", "WARNING", "CRITICAL",
 					"UNKNOWN" };
 
-/* The summary as a sentence. */
-static json_t *sentence(const struct finding *f)
+/* The seconds since a last known finding was found, or -1 for a current one. */
+static double age_of(const struct answer *a)
 {
-	const char *text = f->summary.data;
+	const struct judgement *j = a->judgement;
 
-	return json_sprintf("%c%.*s.", *text == 't' ? 'T' : *text,
-			    (int)f->summary.len - 1, text + 1);
+	return j->sight == SEES_NOTHING ?
+		       fmax(0, (double)(unix_ms() - j->time) / 1000) :
+		       -1;
 }
 
-static const struct port *peer_of(const struct finding *f)
+static json_t *record_json(const struct answer *a, const struct shown *f)
 {
-	return port_is_cabled(f->port) ? f->port->peer : NULL;
+	json_t *record = json_copy((json_t *)f->record);
+
+	if (age_of(a) >= 0)
+		json_object_set_new(record, "age", json_real(age_of(a)));
+	return record ? record : json_object();
 }
 
-json_t *finding_json(const struct finding *f)
+void report_lines(FILE *out, const struct answer *a)
 {
-	json_t *affected = json_array(), *also = json_array();
-
-	for (const struct finding *g = f; g <= f + f->n_lesser; g++) {
-		for (size_t i = 0; i < g->n_affected; i++)
-			json_array_append_new(affected,
-					      port_json(g->affected[i]));
-		if (g != f)
-			json_array_append_new(
-				also, json_pack("{ss ss so}", "severity",
-						severity_names[g->severity],
-						"cause", cause_names[g->cause],
-						"summary", sentence(g)));
-	}
-	return json_pack("{ss ss ss so so so ss so so so}", "type", "finding",
-			 "severity", severity_names[f->severity], "cause",
-			 cause_names[f->cause], "port", port_json(f->port),
-			 "peer", port_json(peer_of(f)), "summary", sentence(f),
-			 "action", f->action, "time", time_json(f->time),
-			 "affected", affected, "also", also);
+	for_each_shown(f, a)
+		emit_to(out, record_json(a, f));
 }
 
-void report_lines(FILE *out, const struct diagnosis *d)
-{
-	for_each_finding(f, &d->findings)
-		emit_to(out, finding_json(f));
-}
-
-json_t *report_json(const struct diagnosis *d)
+json_t *report_json(const struct answer *a)
 {
 	json_t *findings = json_array();
 
-	for_each_finding(f, &d->findings)
-		json_array_append_new(findings, finding_json(f));
+	for_each_shown(f, a)
+		json_array_append_new(findings, record_json(a, f));
 	return json_pack("{ss ss ss? so sO so}", "type", "report", "verdict",
-			 verdicts[d->status], "why",
-			 d->status == EXIT_UNKNOWN ? d->why.text : NULL,
-			 "since", time_json(d->begin), "caveats", d->caveats,
-			 "findings", findings);
+			 verdicts[a->status], "why",
+			 a->status == EXIT_UNKNOWN ? a->why.text : NULL,
+			 "since", time_json(a->judgement->begin), "caveats",
+			 a->caveats, "findings", findings);
 }
 
-static void count(const struct diagnosis *d, size_t n[N_SEVERITIES])
+/* Returns how many are muted, which are not among the others. */
+static size_t count(const struct answer *a, size_t n[N_SEVERITIES])
 {
-	for_each_finding(f, &d->findings)
-		n[f->severity]++;
+	size_t muted = 0;
+
+	for_each_shown(f, a)
+		++*(is_muted(a, f) ? &muted : &n[record_severity(f->record)]);
+	return muted;
 }
 
-static void print_verdict(FILE *out, const struct diagnosis *d)
+static void print_verdict(FILE *out, const struct answer *a)
 {
-	size_t n[N_SEVERITIES] = { 0 };
+	struct phrase begin = time_text(a->judgement->begin);
+	size_t n[N_SEVERITIES] = { 0 }, known = count(a, n);
 
-	count(d, n);
-	fprintf(out, "%s: ", verdicts[d->status]);
-	if (d->status == EXIT_UNKNOWN)
-		fprintf(out, "%s\n", d->why.text);
-	else if (!d->findings.count)
-		fprintf(out, "no findings since %s\n", time_text(d->begin).s);
+	fprintf(out, "%s: ", verdicts[a->status]);
+	if (a->status == EXIT_UNKNOWN)
+		fputs(a->why.text, out);
+	else if (!a->count)
+		fprintf(out, "no findings since %s", begin.s);
 	else
 		fprintf(out,
-			"%zu critical, %zu warning%s and %zu info since %s\n",
+			"%zu critical, %zu warning%s and %zu info since %s",
 			n[CRITICAL], n[WARNING], plural(n[WARNING]), n[INFO],
-			time_text(d->begin).s);
+			begin.s);
+	if (known && a->status != EXIT_UNKNOWN)
+		fprintf(out, ", and %zu known", known);
+	putc('\n', out);
 }
 
-static void print_evidence(FILE *out, const struct finding *f, bool lesser)
+void report_text(FILE *out, const struct answer *a, const char *const *paints)
 {
-	json_t *text = sentence(f);
-	/* An admin needs each host that is cut off, but not each bystander. */
-	size_t shown = f->cause == CAUSE_SWITCH_DOWN ? SIZE_MAX : PORTS_TO_NAME;
-
-	if (lesser)
-		fprintf(out, "  Also %s: %s\n", cause_names[f->cause],
-			json_string_value(text));
-	else
-		fprintf(out, "  %s\n", json_string_value(text));
-	json_decref(text);
-	for (size_t i = 0; i < f->n_affected && i < shown; i++)
-		fprintf(out, "    %s\n", port_text(f->affected[i]).s);
-	if (f->n_affected > shown)
-		fprintf(out, "    and %zu more\n", f->n_affected - shown);
+	print_verdict(out, a);
+	for_each_shown(f, a) {
+		putc('\n', out);
+		if (age_of(a) >= 0)
+			fprintf(out, "%s ago: ", duration_text(age_of(a)).s);
+		fprintf(out, "%s%s %s%s: %s",
+			paints ? paints[record_severity(f->record)] : "",
+			get_text(f->record, "severity"),
+			get_text(f->record, "cause"),
+			paints ? paints[N_SEVERITIES] : "", f->text);
+	}
+	for (size_t i = 0; i < json_array_size(a->caveats); i++)
+		fprintf(out, "%sNote: %s.\n", !i && a->count ? "\n" : "",
+			json_string_value(json_array_get(a->caveats, i)));
 }
 
-static void print_finding(FILE *out, const struct finding *f,
-			  const char *const *paints)
+/*
+ * A spreadsheet runs what starts like a formula, and turns what starts like a
+ * number into one, unless an apostrophe comes first. Some split at semicolons.
+ */
+static void put_cell(FILE *out, const char *text, bool is_name)
 {
-	fprintf(out, "\n%s%s %s%s: ", paints ? paints[f->severity] : "",
-		severity_names[f->severity], cause_names[f->cause],
-		paints ? paints[N_SEVERITIES] : "");
-	if (!f->port->num)
-		fprintf(out, "switch \"%s\" (0x%016" PRIx64 ")\n",
-			f->port->node->name, f->port->node->info.guid);
-	else
-		fprintf(out, "%s to %s\n", port_text(f->port).s,
-			port_text(peer_of(f)).s);
-	for (size_t i = 0; i <= f->n_lesser; i++)
-		print_evidence(out, f + i, i);
-	fprintf(out, "  -> %s\n", f->action);
+	fputs(",\"", out);
+	if (*text && (strchr("=+-@ '", *text) ||
+		      (is_name && strchr("0123456789.$(", *text))))
+		putc('\'', out);
+	for (; *text; text++) {
+		if (*text == '"')
+			putc('"', out);
+		putc(*text, out);
+		if (*text == ';' &&
+		    strcspn(text + 1, "=+-@") == strspn(text + 1, " \"") &&
+		    strpbrk(text + 1, "=+-@"))
+			putc('\'', out);
+	}
+	putc('"', out);
 }
 
-void report_text(FILE *out, const struct diagnosis *d,
-		 const char *const *paints)
+static void put_end_cells(FILE *out, const json_t *json)
 {
-	print_verdict(out, d);
-	for_each_finding(f, &d->findings)
-		print_finding(out, f, paints);
-	for (size_t i = 0; i < json_array_size(d->caveats); i++)
-		fprintf(out, "%sNote: %s.\n",
-			!i && d->findings.count ? "\n" : "",
-			json_string_value(json_array_get(d->caveats, i)));
+	struct end end = get_end(json);
+
+	if (!end.name) {
+		fputs(",,,", out);
+		return;
+	}
+	put_cell(out, end.name, true);
+	fprintf(out, end.num ? ",%u" : ",", end.num);
+	fprintf(out, ",0x%016" PRIx64, end.guid);
 }
 
-void report_prometheus(FILE *out, const struct diagnosis *d)
+void report_csv(FILE *out, const struct answer *a)
+{
+	fputs("severity,cause,since,node,port,guid,peer,peer_port,peer_guid,action,"
+	      "summary,drain,mark,id\r\n",
+	      out);
+	for_each_shown(f, a) {
+		const json_t *r = f->record;
+
+		fprintf(out, "%s,%s,%s", get_text(r, "severity"),
+			get_text(r, "cause"), time_text(get_ms(r, "opened")).s);
+		put_end_cells(out, json_object_get(r, "port"));
+		put_end_cells(out, json_object_get(r, "peer"));
+		put_cell(out, get_text(r, "action"), false);
+		put_cell(out, get_text(r, "summary"), false);
+		fprintf(out, ",%s,%s,%s\r\n",
+			get_bool(r, "drain") ? "yes" : "no",
+			get_text(json_object_get(r, "mark"), "kind"),
+			get_text(r, "id"));
+	}
+}
+
+static void put_reason(FILE *out, const char *text)
+{
+	for (size_t n = 0; *text && *text != '\n' && n < REASON_LIMIT; text++) {
+		bool plain = (*text > 0 && isalnum(*text)) ||
+			     strchr(" .,:/_=+-", *text);
+
+		if (plain || !strchr("\"'()", *text))
+			n += putc(plain	       ? *text :
+				  *text == ';' ? ',' :
+						 '_',
+				  out) != EOF;
+	}
+	putc('\n', out);
+}
+
+void report_check(FILE *out, const struct answer *a)
+{
+	const struct shown *f = answer_drain(a);
+
+	if (f) {
+		fprintf(out, "drain: %s %s: ", get_text(f->record, "severity"),
+			get_text(f->record, "cause"));
+		put_reason(out, f->text);
+	} else if (a->status == EXIT_UNKNOWN) {
+		fputs("unknown: ", out);
+		put_reason(out, a->why.text);
+	} else {
+		fputs("ok\n", out);
+	}
+}
+
+void report_prometheus(FILE *out, const struct answer *a)
 {
 	size_t n[N_SEVERITIES] = { 0 };
 
-	prometheus_family(out, "ibwatch_diagnosis_status", "gauge",
-			  "0 fine, 1 warning, 2 critical, 3 cannot tell.");
-	fprintf(out, "ibwatch_diagnosis_status %d\n", d->status);
+	prometheus_value(out, "ibwatch_diagnosis_status",
+			 "0 fine, 1 warning, 2 critical, 3 cannot tell.",
+			 a->status);
 	prometheus_family(out, "ibwatch_finding", "gauge",
 			  "1 for each cable or switch with a finding.");
-	for_each_finding(f, &d->findings) {
+	for_each_shown(f, a) {
+		const json_t *r = f->record;
+
 		fprintf(out, "ibwatch_finding{cause=\"%s\",severity=\"%s\",",
-			cause_names[f->cause], severity_names[f->severity]);
-		prometheus_cable_labels(out, f->port);
+			get_text(r, "cause"), get_text(r, "severity"));
+		prometheus_cable_labels(out,
+					get_end(json_object_get(r, "port")),
+					get_end(json_object_get(r, "peer")));
+		if (record_is_marked(r, KNOWN) ||
+		    record_is_marked(r, MAINTENANCE))
+			fprintf(out, ",mark=\"%s\"",
+				get_text(json_object_get(r, "mark"), "kind"));
 		fputs("} 1\n", out);
 	}
-	if (d->status == EXIT_UNKNOWN)
+	if (a->status == EXIT_UNKNOWN)
 		return;
-	count(d, n);
+	count(a, n);
 	prometheus_family(out, "ibwatch_findings", "gauge", "By severity.");
 	for (int s = 0; s < N_SEVERITIES; s++)
 		fprintf(out, "ibwatch_findings{severity=\"%s\"} %zu\n",

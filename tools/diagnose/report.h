@@ -1,22 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* A diagnosis for people and for programs. */
+/* An answer for people and for programs. */
 #ifndef IBWATCH_REPORT_H
 #define IBWATCH_REPORT_H
 
-#include "diagnosis.h"
+#include "answer.h"
 
-json_t *finding_json(const struct finding *finding);
 /* One line for each finding. */
-void report_lines(FILE *out, const struct diagnosis *diagnosis);
+void report_lines(FILE *out, const struct answer *answer);
 /* The whole of it in one object. */
-json_t *report_json(const struct diagnosis *diagnosis);
-
+json_t *report_json(const struct answer *answer);
 /*
  * The first line is a monitoring plugin's. `paints`, unless NULL, has an escape
  * code for each severity and then one that ends it.
  */
-void report_text(FILE *out, const struct diagnosis *diagnosis,
+void report_text(FILE *out, const struct answer *answer,
 		 const char *const *paints);
-void report_prometheus(FILE *out, const struct diagnosis *diagnosis);
+/* The work list. */
+void report_csv(FILE *out, const struct answer *answer);
+/* One line that is safe in a shell: "ok", "drain: REASON" or "unknown: REASON". */
+void report_check(FILE *out, const struct answer *answer);
+void report_prometheus(FILE *out, const struct answer *answer);
 
 #endif

@@ -6,25 +6,19 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
-#define APPLICATION_ID 0x49425748 /* "IBWH" */
-#define PATIENCE_MS 10000
+#include "schema.h"
+#include "text.h"
 
-/*
- * The journal is SQLite's default one. With a write-ahead log, readers would
- * need the right to write beside the file.
- */
-static const char schema[] =
-	"CREATE TABLE events ("
-	" time INTEGER NOT NULL, type TEXT NOT NULL, record TEXT NOT NULL);"
-	"CREATE INDEX events_by_time ON events (time);"
-	"CREATE TABLE extent (run TEXT NOT NULL, seq INTEGER NOT NULL,"
-	" begin_time INTEGER NOT NULL, end_time INTEGER NOT NULL);"
-	"INSERT INTO extent VALUES ('', 0, 0, 0);";
+#define APPLICATION_ID 0x49425748 /* "IBWH" */
+#define PATIENCE_MS 5000
 
 static bool damaged(struct database *db, const char *how)
 {
+	db->failed = db->damaged = true;
 	return fail(&db->fault,
 		    "%s is damaged or not a database (%s); it is left as it "
 		    "is, so move it aside or restore a copy",
@@ -36,9 +30,10 @@ static bool explain(struct database *db)
 	int code = sqlite3_errcode(db->sql);
 	int error = sqlite3_system_errno(db->sql);
 
+	db->failed = true;
 	if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
 		return damaged(db, sqlite3_errmsg(db->sql));
-	if (code == SQLITE_FULL)
+	if (code == SQLITE_FULL || (code == SQLITE_IOERR && error == ENOSPC))
 		return fail(&db->fault, "%s: the disk is full", db->path);
 	return fail(&db->fault, "%s: %s", db->path,
 		    error && (code == SQLITE_CANTOPEN || code == SQLITE_IOERR) ?
@@ -46,182 +41,291 @@ static bool explain(struct database *db)
 			    sqlite3_errmsg(db->sql));
 }
 
-/* The format is that of sqlite3_mprintf(), whose %Q quotes a text. */
-static bool execute(struct database *db, const char *format, ...)
+static sqlite3_stmt *prepare(struct database *db, const char *text)
 {
+	sqlite3_stmt *prepared;
+
+	for (size_t i = 0; i < db->n_statements; i++)
+		if (db->statements[i].text == text)
+			return db->statements[i].prepared;
+	if (sqlite3_prepare_v2(db->sql, text, -1, &prepared, NULL))
+		explain(db);
+	else
+		*APPEND(db->statements, db->n_statements) =
+			(struct statement){ text, prepared };
+	return prepared;
+}
+
+sqlite3_stmt *sql_query(struct database *db, const char *text,
+			const char *types, ...)
+{
+	sqlite3_stmt *query = db->failed ? NULL : prepare(db, text);
 	va_list args;
-	char *text;
-	int code;
 
-	va_start(args, format);
-	text = must(sqlite3_vmprintf(format, args));
+	sqlite3_reset(query);
+	va_start(args, types);
+	for (int at = 1; query && *types; types++, at++) {
+		int64_t number = *types == 't' ? 0 : va_arg(args, int64_t);
+
+		if (*types == 't')
+			sqlite3_bind_text(query, at, va_arg(args, const char *),
+					  -1, SQLITE_STATIC);
+		else if (*types == 'g')
+			sqlite3_bind_text(query, at,
+					  format("0x%016" PRIx64, number), -1,
+					  free);
+		else if (*types == 'n' && !number)
+			sqlite3_bind_null(query, at);
+		else
+			sqlite3_bind_int64(query, at, number);
+	}
 	va_end(args);
-	code = sqlite3_exec(db->sql, text, NULL, NULL, NULL);
-	sqlite3_free(text);
-	return code == SQLITE_OK || explain(db);
+	return query;
 }
 
-/* A query at its first row, or NULL. */
-static sqlite3_stmt *first_row(struct database *db, const char *text)
+bool sql_next_row(struct database *db, sqlite3_stmt *query)
 {
-	sqlite3_stmt *query;
+	int code = db->failed ? SQLITE_DONE : sqlite3_step(query);
 
-	if (!sqlite3_prepare_v2(db->sql, text, -1, &query, NULL) &&
-	    sqlite3_step(query) == SQLITE_ROW)
-		return query;
-	explain(db);
-	sqlite3_finalize(query);
-	return NULL;
+	if (code == SQLITE_ROW)
+		return true;
+	if (code != SQLITE_DONE)
+		explain(db);
+	sqlite3_reset(query);
+	return false;
 }
 
-static const char *column_text(sqlite3_stmt *query, int column)
+int64_t sql_finish(struct database *db, sqlite3_stmt *query)
 {
-	const unsigned char *text = sqlite3_column_text(query, column);
+	int64_t first;
+
+	if (!sql_next_row(db, query))
+		return 0;
+	first = sqlite3_column_int64(query, 0);
+	while (sql_next_row(db, query))
+		;
+	return first;
+}
+
+void sql_script(struct database *db, const char *text)
+{
+	if (!db->failed && sqlite3_exec(db->sql, text, NULL, NULL, NULL))
+		explain(db);
+}
+
+const char *column_text(sqlite3_stmt *row, int column)
+{
+	const unsigned char *text = sqlite3_column_text(row, column);
 
 	return text ? (const char *)text : "";
 }
 
-static bool create(struct database *db)
+uint64_t column_guid(sqlite3_stmt *row, int column)
 {
-	return execute(db,
-		       "BEGIN; %s PRAGMA application_id = %d;"
-		       "PRAGMA user_version = %d; COMMIT",
-		       schema, APPLICATION_ID, SCHEMA_VERSION);
+	uint64_t guid;
+
+	return guid_parse(column_text(row, column), &guid) ? guid : 0;
 }
 
-static bool check_schema(struct database *db, bool writer)
+char *column_copy(sqlite3_stmt *row, int column)
 {
-	sqlite3_stmt *row = first_row(
-		db, "SELECT *, (SELECT count(*) FROM sqlite_master)"
-		    " FROM pragma_application_id, pragma_user_version");
-	int application, version, tables;
+	return text_clean(must(strndup(column_text(row, column), NAME_LIMIT)));
+}
 
-	if (!row)
+void database_begin(struct database *db, enum access access)
+{
+	db->failed = false;
+	sql_script(db, access == READER ? "BEGIN" : "BEGIN IMMEDIATE");
+}
+
+/*
+ * Moves the write-ahead log into the file, so that a copy of the file alone is
+ * whole. A reader can put this off, and is not waited for.
+ */
+static void empty_log(struct database *db)
+{
+	sqlite3_busy_timeout(db->sql, 0);
+	sqlite3_wal_checkpoint_v2(db->sql, NULL, SQLITE_CHECKPOINT_TRUNCATE,
+				  NULL, NULL);
+	sqlite3_busy_timeout(db->sql, PATIENCE_MS);
+}
+
+bool database_end(struct database *db)
+{
+	for (size_t i = 0; i < db->n_statements; i++)
+		sqlite3_reset(db->statements[i].prepared);
+	if (!sqlite3_get_autocommit(db->sql))
+		sql_script(db, "COMMIT");
+	if (db->failed)
+		sqlite3_exec(db->sql, "ROLLBACK", NULL, NULL, NULL);
+	if (db->lock >= 0)
+		empty_log(db);
+	return !db->failed;
+}
+
+bool database_recover(struct database *db)
+{
+	bool was_damage = db->failed && db->damaged;
+
+	db->failed &= !was_damage;
+	return was_damage;
+}
+
+static bool identify(struct database *db, enum access access)
+{
+	int64_t application = sql_run(db, "PRAGMA application_id", "");
+	int64_t tables = sql_run(db, "SELECT count(*) FROM sqlite_master", "");
+
+	db->version = (int)sql_run(db, "PRAGMA user_version", "");
+	if (db->failed)
 		return false;
-	application = sqlite3_column_int(row, 0);
-	version = sqlite3_column_int(row, 1);
-	tables = sqlite3_column_int(row, 2);
-	sqlite3_finalize(row);
-	if (writer && !application && !version && !tables)
-		return create(db);
-	if (application != APPLICATION_ID)
+	if (access == OWNER && !application && !db->version && !tables)
+		return true;
+	if (application != APPLICATION_ID || db->version < 1)
 		return fail(&db->fault, "%s is not a history of ibwatchd",
 			    db->path);
-	if (version > SCHEMA_VERSION)
+	if (db->version > SCHEMA_VERSION)
 		return fail(&db->fault,
 			    "%s has schema %d, from a newer ibwatch; it is "
 			    "left as it is, so upgrade, or name another file",
-			    db->path, version);
-	return true;
-}
-
-static bool check_pages(struct database *db)
-{
-	sqlite3_stmt *row = first_row(db, "PRAGMA quick_check(1)");
-	bool ok = row && (!strcmp(column_text(row, 0), "ok") ||
-			  damaged(db, column_text(row, 0)));
-
-	sqlite3_finalize(row);
-	return ok;
+			    db->path, db->version);
+	return access != WRITER || db->version == SCHEMA_VERSION ||
+	       fail(&db->fault,
+		    "%s has schema %d; ibwatchd upgrades it as it starts",
+		    db->path, db->version);
 }
 
 static bool lock(struct database *db)
 {
-	db->lock = open(db->path, O_RDWR | O_CREAT | O_CLOEXEC, 0644);
-	if (db->lock >= 0 && !flock(db->lock, LOCK_EX | LOCK_NB))
+	int fd = open(db->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+
+	if (fd >= 0 && !flock(fd, LOCK_EX | LOCK_NB)) {
+		db->lock = fd;
 		return true;
-	return fail(&db->fault, "%s: %s", db->path,
-		    errno == EWOULDBLOCK ? "another ibwatchd is writing to it" :
-					   strerror(errno));
+	}
+	fail(&db->fault, "%s: %s", db->path,
+	     errno == EWOULDBLOCK ? "another ibwatchd is writing to it" :
+				    strerror(errno));
+	if (fd >= 0)
+		close(fd);
+	return false;
 }
 
-bool database_open(struct database *db, const char *path, bool writer)
+bool database_open(struct database *db, const char *path, enum access access)
 {
+	int keep_log = 1;
+
 	*db = (struct database){ .path = path, .lock = -1 };
-	if (writer && !lock(db))
+	if (access == OWNER && !lock(db))
 		return false;
 	/* A reader that may write can undo what a killed writer left half done. */
-	if (sqlite3_open_v2(path, &db->sql, SQLITE_OPEN_READWRITE, NULL))
+	if (sqlite3_open_v2(path, &db->sql,
+			    SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL))
 		return explain(db);
 	sqlite3_busy_timeout(db->sql, PATIENCE_MS);
-	return check_schema(db, writer) && (!writer || check_pages(db));
+	/* Readers who may not create the log's two files need them to stay. */
+	sqlite3_file_control(db->sql, "main", SQLITE_FCNTL_PERSIST_WAL,
+			     &keep_log);
+	return identify(db, access);
+}
+
+static void check_pages(struct database *db)
+{
+	sqlite3_stmt *row = sql_query(db, "PRAGMA quick_check(1)", "");
+
+	if (sql_next_row(db, row) && strcmp(column_text(row, 0), "ok") != 0)
+		damaged(db, column_text(row, 0));
+	sqlite3_reset(row);
+}
+
+/* With a write-ahead log, no reader can hold up the recording. */
+bool database_prepare(struct database *db)
+{
+	char *stamp =
+		format("PRAGMA application_id = %d; PRAGMA user_version = %d",
+		       APPLICATION_ID, SCHEMA_VERSION);
+
+	db->failed = false;
+	check_pages(db);
+	if (!db->version)
+		sql_script(db, "PRAGMA auto_vacuum = INCREMENTAL");
+	if (!db->failed && db->version < SCHEMA_VERSION) {
+		database_begin(db, OWNER);
+		schema_upgrade(db);
+		sql_script(db, stamp);
+		if (database_end(db))
+			db->version = SCHEMA_VERSION;
+	}
+	sql_script(db, "PRAGMA journal_mode = WAL");
+	free(stamp);
+	return !db->failed;
+}
+
+bool database_is_in_place(const struct database *db)
+{
+	struct stat ours, named;
+
+	return !fstat(db->lock, &ours) && !stat(db->path, &named) &&
+	       ours.st_dev == named.st_dev && ours.st_ino == named.st_ino;
+}
+
+int64_t database_room(const struct database *db)
+{
+	struct statvfs disk;
+
+	if (fstatvfs(db->lock, &disk) || !disk.f_blocks)
+		return INT64_MAX;
+	return (int64_t)(disk.f_bavail * disk.f_frsize);
 }
 
 void database_close(struct database *db)
 {
+	bool ours = db->lock >= 0 && db->version == SCHEMA_VERSION &&
+		    !db->damaged;
+	int keep_log = 0;
+
+	while (db->n_statements)
+		sqlite3_finalize(db->statements[--db->n_statements].prepared);
+	free(db->statements);
+	db->statements = NULL;
+	if (ours)
+		empty_log(db);
+	/* A file at rest stands alone, and can be read on a read-only disk. */
+	if (ours && database_is_in_place(db)) {
+		sqlite3_file_control(db->sql, "main", SQLITE_FCNTL_PERSIST_WAL,
+				     &keep_log);
+		sqlite3_exec(db->sql, "PRAGMA journal_mode = DELETE", NULL,
+			     NULL, NULL);
+	}
 	sqlite3_close(db->sql);
+	db->sql = NULL;
 	if (db->lock >= 0)
 		close(db->lock);
+	db->lock = -1;
 }
 
-bool database_begin(struct database *db, struct extent *extent)
+struct extent extent_load(struct database *db)
 {
-	sqlite3_stmt *row = NULL;
+	sqlite3_stmt *row = sql_query(db, "SELECT * FROM extent", "");
+	struct extent e = { 0 };
+	int64_t *times[] = { &e.begin, &e.end, &e.steady, &e.looked,
+			     &e.judged };
 
-	if (execute(db, db->lock < 0 ? "BEGIN" : "BEGIN IMMEDIATE"))
-		row = first_row(
-			db,
-			"SELECT run, seq, begin_time, end_time FROM extent");
-	if (!row)
-		return false;
-	snprintf(extent->last.run, sizeof(extent->last.run), "%s",
-		 column_text(row, 0));
-	extent->last.seq = (uint64_t)sqlite3_column_int64(row, 1);
-	extent->begin = sqlite3_column_int64(row, 2);
-	extent->end = sqlite3_column_int64(row, 3);
-	sqlite3_finalize(row);
-	return true;
+	if (!sql_next_row(db, row))
+		return e;
+	snprintf(e.last.run, sizeof(e.last.run), "%s", column_text(row, 0));
+	e.last.seq = (uint64_t)sqlite3_column_int64(row, 1);
+	for (int i = 0; i < (db->version > 1 ? 5 : 2); i++)
+		*times[i] = sqlite3_column_int64(row, 2 + i);
+	sqlite3_reset(row);
+	return e;
 }
 
-bool database_end(struct database *db, bool keep)
+void extent_save(struct database *db, const struct extent *e)
 {
-	if (keep && execute(db, "COMMIT"))
-		return true;
-	sqlite3_exec(db->sql, "ROLLBACK", NULL, NULL, NULL);
-	return false;
-}
-
-bool database_add(struct database *db, const json_t *record)
-{
-	char *text = must(
-		json_dumps(record, JSON_COMPACT | JSON_REAL_PRECISION(15)));
-	bool ok = execute(db, "INSERT INTO events VALUES (%lld, %Q, %Q)",
-			  (long long)get_ms(record, "time"),
-			  get_text(record, "type"), text);
-
-	free(text);
-	return ok;
-}
-
-bool database_set_extent(struct database *db, const struct extent *e)
-{
-	return execute(db,
-		       "UPDATE extent SET run = %Q, seq = %lld,"
-		       " begin_time = %lld, end_time = %lld;"
-		       "DELETE FROM events WHERE time < %lld",
-		       e->last.run, (long long)e->last.seq, (long long)e->begin,
-		       (long long)e->end, (long long)e->begin);
-}
-
-bool database_read(struct database *db, int64_t since, line_fn *take,
-		   void *context)
-{
-	sqlite3_stmt *query;
-	int code;
-
-	if (sqlite3_prepare_v2(
-		    db->sql,
-		    "SELECT record FROM events WHERE time >= ? ORDER BY time",
-		    -1, &query, NULL))
-		return explain(db);
-	sqlite3_bind_int64(query, 1, since);
-	while ((code = sqlite3_step(query)) == SQLITE_ROW &&
-	       take(column_text(query, 0), context))
-		;
-	if (code == SQLITE_ROW)
-		damaged(db, "a record is not JSON");
-	else if (code != SQLITE_DONE)
-		explain(db);
-	sqlite3_finalize(query);
-	return code == SQLITE_DONE;
+	sql_run(db,
+		"UPDATE extent SET run = ?, seq = ?, begin_time = ?, end_time = ?,"
+		" steady_time = ?, inventory_time = ?, findings_time = ?",
+		"tiiiiii", e->last.run, e->last.seq, e->begin, e->end,
+		e->steady, e->looked, e->judged);
 }

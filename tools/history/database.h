@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* The history database: the plugin's own records, and how far they reach. */
+/* An open history database: its file, transactions and statements. */
 #ifndef IBWATCH_DATABASE_H
 #define IBWATCH_DATABASE_H
 
@@ -7,38 +7,78 @@
 
 #include "tools/client/client.h"
 
-#define SCHEMA_VERSION 1
+#define SCHEMA_VERSION 2
+#define PACKAGED_DB "/var/lib/ibwatch/history.db"
+
+enum access {
+	READER,
+	WRITER, /* of marks or notices, beside the owner */
+	OWNER, /* creates and upgrades the file, and locks out other owners */
+};
 
 struct database {
 	const char *path;
 	sqlite3 *sql;
-	int lock; /* the writer's, or -1 */
+	int lock; /* the owner's, or -1 */
+	int version; /* of the schema */
+	struct statement {
+		const char *text;
+		sqlite3_stmt *prepared;
+	} * statements;
+	size_t n_statements;
+	/* After a failure statements do nothing, until the transaction ends. */
+	bool failed;
+	bool damaged; /* some failure was the file's fault */
 	struct fault fault;
 };
 
-/* Times are Unix time in ms, and 0 while nothing has been recorded. */
+/* Times are Unix time in ms, and 0 while there is none. */
 struct extent {
 	struct position last;
-	int64_t begin, end;
+	int64_t begin, end; /* of the events */
+	int64_t steady; /* see steady_clock.h */
+	int64_t looked,
+		judged; /* the times of the inventory and the findings */
 };
 
-/*
- * A writer creates the file, checks all of it and locks out other writers.
- * Whatever this returns, the database must be closed.
- */
-bool database_open(struct database *db, const char *path, bool writer);
+/* Whatever this returns, the database must be closed. It may be closed twice. */
+bool database_open(struct database *db, const char *path, enum access access);
 void database_close(struct database *db);
 
-/* Everything below happens in a transaction. Ending it unkept undoes it. */
-bool database_begin(struct database *db, struct extent *extent);
-bool database_end(struct database *db, bool keep);
+/* For the owner: checks all of the file, and brings its schema up to date. */
+bool database_prepare(struct database *db);
+/* Whether the path still leads to the owner's file. */
+bool database_is_in_place(const struct database *db);
+/* The bytes that are free on its disk. */
+int64_t database_room(const struct database *db);
 
-bool database_add(struct database *db, const json_t *record);
-/* Stores the extent, and forgets what lies before its beginning. */
-bool database_set_extent(struct database *db, const struct extent *extent);
+void database_begin(struct database *db, enum access access);
+/* Commits, unless something has failed. Returns whether it did. */
+bool database_end(struct database *db);
 
-/* Passes on the records from a time on, oldest first. */
-bool database_read(struct database *db, int64_t since, line_fn *take,
-		   void *context);
+/* Lets statements go on after a failure, if it was damage. Says whether it was. */
+bool database_recover(struct database *db);
+
+struct extent extent_load(struct database *db);
+void extent_save(struct database *db, const struct extent *extent);
+
+/*
+ * A statement, which is prepared once for each address of a text. `types` has a
+ * letter for each parameter: i for an int64_t, n for one whose 0 is NULL, g for
+ * a GUID, and t for a text that outlives the statement's use.
+ */
+sqlite3_stmt *sql_query(struct database *db, const char *text,
+			const char *types, ...);
+bool sql_next_row(struct database *db, sqlite3_stmt *query);
+/* Runs a statement to its end. Returns the first value that it gave, or 0. */
+int64_t sql_finish(struct database *db, sqlite3_stmt *query);
+#define sql_run(db, ...) sql_finish(db, sql_query(db, __VA_ARGS__))
+/* Any number of statements, without parameters. */
+void sql_script(struct database *db, const char *text);
+
+const char *column_text(sqlite3_stmt *row, int column);
+uint64_t column_guid(sqlite3_stmt *row, int column);
+/* A cleaned copy of a text that anyone may have written. */
+char *column_copy(sqlite3_stmt *row, int column);
 
 #endif

@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "protocol.h"
+#include "tools/history/database.h"
+
 char *option_next(const struct call *call, const char *name, size_t *at)
 {
 	while (*at < call->n_options)
@@ -37,14 +40,38 @@ uint64_t whole_number(const char *what, const char *text, uint64_t max)
 	return number;
 }
 
-bool try_client(struct call *call)
+static const char *socket_path(const struct call *call)
 {
 	const char *path = option(call, "socket");
 
+	return path && *path ? path : default_socket();
+}
+
+const char *usual_db(const struct call *call, bool *optional)
+{
+	const char *path = option(call, "db") ? option(call, "db") :
+						getenv("IBWATCH_DB");
+
+	*optional = !path;
+	if (path)
+		return *path ? path : NULL;
+	if (option(call, "from") ||
+	    strcmp(socket_path(call), DEFAULT_SOCKET) != 0)
+		return NULL;
+	return PACKAGED_DB;
+}
+
+void note_all(const json_t *sentences)
+{
+	for (size_t i = 0; i < json_array_size(sentences); i++)
+		note("%s", json_string_value(json_array_get(sentences, i)));
+}
+
+bool try_client(struct call *call)
+{
 	if (option(call, "from"))
 		return client_open_dump(&call->client, option(call, "from"));
-	return client_connect(&call->client,
-			      path && *path ? path : default_socket());
+	return client_connect(&call->client, socket_path(call));
 }
 
 struct client *need_client(struct call *call)

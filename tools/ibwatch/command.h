@@ -41,7 +41,7 @@ struct command {
 extern const struct command status_command, events_command, errors_command,
 	links_command, topology_command, diff_command, port_command,
 	top_command, group_command, metrics_command, diagnose_command,
-	dump_command;
+	mark_command, dump_command;
 
 /* An option's last value, "" if it takes none, or NULL if it was not given. */
 const char *option(const struct call *call, const char *name);
@@ -49,6 +49,14 @@ const char *option(const struct call *call, const char *name);
 char *option_next(const struct call *call, const char *name, size_t *at);
 /* Dies unless the text is a whole number up to max. */
 uint64_t whole_number(const char *what, const char *text, uint64_t max);
+
+/*
+ * --db, else $IBWATCH_DB, else the packaged database if the socket is the usual
+ * one, which makes it *optional; or NULL.
+ */
+const char *usual_db(const struct call *call, bool *optional);
+/* Prints a JSON list of sentences on standard error. */
+void note_all(const json_t *sentences);
 
 /* Opens call->client. */
 bool try_client(struct call *call);

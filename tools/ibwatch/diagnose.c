@@ -2,40 +2,54 @@
 #include <unistd.h>
 
 #include "command.h"
+#include "tools/diagnose/inquiry.h"
 #include "tools/diagnose/report.h"
 
-static void print_json(const struct diagnosis *d)
+enum form { TEXT, JSON, CSV };
+
+static void print(const struct answer *answer, enum form form)
 {
-	report_lines(stdout, d);
-	for (size_t i = 0; i < json_array_size(d->caveats); i++)
-		note("%s", json_string_value(json_array_get(d->caveats, i)));
+	const char *const paints[] = { paint(BOLD), paint(YELLOW), paint(RED),
+				       paint(PLAIN) };
+
+	if (form == TEXT) {
+		report_text(stdout, answer, paints);
+	} else {
+		(form == CSV ? report_csv : report_lines)(stdout, answer);
+		note_all(answer->caveats);
+	}
+	/* Nagios reads only standard output, and a script's user only the other. */
+	if (answer->status == EXIT_UNKNOWN &&
+	    (form != TEXT || !isatty(STDOUT_FILENO)))
+		note("%s", answer->why.text);
 }
 
 static int run(struct call *call)
 {
-	const char *const paints[] = { paint(BOLD), paint(YELLOW), paint(RED),
-				       paint(PLAIN) };
-	const struct question question = { call->operands, call->n_operands,
-					   option(call, "since"),
-					   option(call, "db") };
-	const struct query query = question_query(&question);
-	struct diagnosis d;
-	int status;
+	static const char *const forms[] = { "text", "json", "csv" };
+	const char *name = option(call, "format");
+	int form = name ? FIND_WORD(forms, name) : call->json, status;
+	struct inquiry q = { option(call, "since"), option(call, "until") };
+	struct selection selection;
+	struct answer answer;
+	struct fault fault;
 
-	if (try_client(call) &&
-	    snapshot_load(&call->snapshot, &call->client, &query))
-		diagnose(&d, &question, &call->client, &call->snapshot);
-	else
-		diagnosis_impossible(&d, &call->client.fault);
-	if (call->json)
-		print_json(&d);
-	else
-		report_text(stdout, &d, paints);
-	/* Nagios reads only standard output, and a script's user only the other. */
-	if (d.status == EXIT_UNKNOWN && (call->json || !isatty(STDOUT_FILENO)))
-		note("%s", d.why.text);
-	status = d.status;
-	diagnosis_free(&d);
+	if (form < 0 || (call->json && form != JSON))
+		die("give one format, of text, json and csv");
+	q.db = usual_db(call, &q.db_is_optional);
+	if (selection_parse(&selection, call->operands, call->n_operands,
+			    &fault)) {
+		inquire(&q, &call->client, try_client(call));
+	} else {
+		selection.n_words = 0;
+		judge_from_memory(&q.judgement, &q.memory, &fault);
+	}
+	answer_init(&answer, &q.judgement, &selection, NULL);
+	print(&answer, (enum form)form);
+	status = answer.status;
+	answer_free(&answer);
+	selection_free(&selection);
+	inquiry_free(&q);
 	return status;
 }
 
@@ -44,10 +58,12 @@ const struct command diagnose_command = {
 	.operands = "[NODE...]",
 	.max_operands = ANY_NUMBER,
 	.answers = "Which cables need attention?",
-	.example = "diagnose --since 7d --db /var/lib/ibwatch/history.db",
+	.example = "diagnose --since 7d --format csv",
 	.options = {
 		{ "since", 0, "WHEN", "such as 90m, 7d or 2026-03-01; a day by default" },
-		{ "db", 0, "FILE", "add the history that ibwatchd keeps" },
+		{ "until", 0, "WHEN", "judge the fabric as it was then" },
+		{ "db", 0, "FILE", "the history that ibwatchd keeps; also $IBWATCH_DB" },
+		{ "format", 0, "FORMAT", "text (the default), json or csv" },
 	},
 	.run = run,
 };

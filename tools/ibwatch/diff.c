@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Pairs the cables of a plan with those of the fabric, and tells the rest. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "command.h"
 #include "plan.h"
 #include "tools/client/health.h"
 #include "tools/util/files.h"
+
+#define WITH_GUID "\"%s\" port %u (0x%016" PRIx64 ")"
 
 struct difference {
 	const char *kind;
@@ -175,12 +178,12 @@ static char *summarise(const struct difference *d)
 	if (!strcmp(d->kind, "moved"))
 		return format("%s goes to %s, planned %s", port.s, peer.s,
 			      planned.s);
-	return format(
-		"%s has a new %s, %s (0x%016llx), in place of %s (0x%016llx)",
-		port.s,
-		d->peer->node->info.kind == SWITCH ? "switch" : "adapter",
-		peer.s, (unsigned long long)d->peer->node->info.guid, planned.s,
-		(unsigned long long)d->planned_peer->node->info.guid);
+	return format("%s has a new %s, " WITH_GUID ", in place of " WITH_GUID,
+		      port.s,
+		      d->peer->node->info.kind == SWITCH ? "switch" : "adapter",
+		      d->peer->node->name, d->peer->num,
+		      d->peer->node->info.guid, d->planned_peer->node->name,
+		      d->planned_peer->num, d->planned_peer->node->info.guid);
 }
 
 static void print(const struct difference *d, bool json)

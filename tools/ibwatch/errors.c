@@ -22,14 +22,10 @@ static int worst_first(const void *a, const void *b)
 	if (!order)
 		order = COMPARE(sum(y->baseline), sum(x->baseline));
 	if (!order)
-		order = natural_order(get_text(x->port, "name"),
-				      get_text(y->port, "name"));
+		order = natural_order(x->port.name, y->port.name);
 	if (!order)
-		order = COMPARE(get_guid(x->port, "guid"),
-				get_guid(y->port, "guid"));
-	return order ? order :
-		       COMPARE(get_count(x->port, "num"),
-			       get_count(y->port, "num"));
+		order = COMPARE(x->port.guid, y->port.guid);
+	return order ? order : COMPARE(x->port.num, y->port.num);
 }
 
 static json_t *amounts_json(const uint64_t value[N_COUNTERS])
@@ -39,9 +35,9 @@ static json_t *amounts_json(const uint64_t value[N_COUNTERS])
 
 static void emit_row(const struct suspect *s)
 {
-	emit(json_pack("{ss sO sO ss? so so so so}", "type", "port", "port",
-		       s->port, "peer", s->peer, "state", s->state, "total",
-		       amounts_json(s->total), "baseline",
+	emit(json_pack("{ss so so ss? so so so so}", "type", "port", "port",
+		       end_json(s->port), "peer", end_json(s->peer), "state",
+		       s->state, "total", amounts_json(s->total), "baseline",
 		       amounts_json(s->baseline), "last_error",
 		       time_json(s->last_error), "flags",
 		       flags_json(s->flags)));
@@ -59,43 +55,89 @@ static void add_row(struct libscols_table *table, const struct suspect *s)
 		add_amounts(&errors, s->baseline, ERROR_COUNTERS);
 	}
 	table_add(table,
-		  CELLS(end_text(get_end(s->port)).s,
-			end_text(get_end(s->peer)).s,
+		  CELLS(end_text(s->port).s, end_text(s->peer).s,
 			sum(s->total) ? time_text(s->last_error).s : "unknown",
 			text_trim(buf_text(&errors))));
 	buf_free(&errors);
 }
 
-static void print_rows(const struct suspects *all)
-{
-	struct libscols_table *table =
-		table_create(CELLS("PORT", "PEER", "LAST ROSE", "ERRORS"));
+/* What the options leave out. */
+struct left_out {
+	size_t peers, baselines;
+};
 
-	for (size_t i = 0; i < all->count; i++)
-		add_row(table, &all->list[i]);
-	table_print(table);
+static bool keep(struct suspect *s, const struct call *call,
+		 struct left_out *out)
+{
+	bool old = sum(s->baseline);
+
+	if (old && !option(call, "all")) {
+		memset(s->baseline, 0, sizeof(s->baseline));
+		out->baselines += !sum(s->total);
+	}
+	if (s->is_peer && !option(call, "peers")) {
+		out->peers++;
+		return false;
+	}
+	return sum(s->total) || sum(s->baseline);
+}
+
+static void tell_left_out(struct left_out out, bool alone)
+{
+	json_t *notes = json_array();
+
+	if (out.peers)
+		add_text(
+			notes,
+			"%zu port%s at the other end of the cable %s errors; --peers shows them",
+			out.peers, out.peers > 1 ? "s" : "",
+			out.peers > 1 ? "have" : "has");
+	if (out.baselines && alone)
+		add_text(
+			notes,
+			"%zu port%s had errors already at the first reading; --all shows them",
+			out.baselines, out.baselines > 1 ? "s" : "");
+	if (alone)
+		puts(json_array_size(notes) ? "No new errors here, but:" :
+					      "No errors.");
+	for (size_t i = 0; alone && i < json_array_size(notes); i++)
+		printf("  %s.\n", json_string_value(json_array_get(notes, i)));
+	if (!alone)
+		note_all(notes);
+	json_decref(notes);
 }
 
 static int run(struct call *call)
 {
-	bool window = option(call, "since") || option(call, "db");
+	bool window = option(call, "since") || option(call, "until") ||
+		      option(call, "db");
+	struct libscols_table *table =
+		table_create(CELLS("PORT", "PEER", "LAST ROSE", "ERRORS"));
+	struct left_out out = { 0 };
 	int status = EXIT_FINE;
 	struct suspects all;
+	size_t shown = 0;
 
 	if (window && option(call, "all"))
 		die("baselines are of unknown age, so --all cannot go with "
-		    "--since or --db");
-	all = window ? suspects_of_window(call) :
-		       suspects_of_run(call, option(call, "all"));
+		    "--since, --until or --db");
+	all = window ? suspects_of_window(call) : suspects_of_run(call);
 	SORT(all.list, all.count, worst_first);
-	for (size_t i = 0; call->json && i < all.count; i++)
-		emit_row(&all.list[i]);
-	if (!call->json && all.count)
-		print_rows(&all);
-	if (call->snapshot.status)
+	for (size_t i = 0; i < all.count; i++) {
+		if (!keep(&all.list[i], call, &out))
+			continue;
+		shown++;
+		if (call->json)
+			emit_row(&all.list[i]);
+		else
+			add_row(table, &all.list[i]);
+	}
+	table_print(table);
+	if (all.damaged)
+		status = EXIT_UNKNOWN;
+	else if (call->snapshot.status)
 		status = exit_status(call, counters_are_current);
-	if (!all.count && !call->json && status == EXIT_FINE)
-		puts("No errors.");
+	tell_left_out(out, !shown && !call->json && status == EXIT_FINE);
 	suspects_free(&all);
 	return status;
 }
@@ -109,6 +151,8 @@ const struct command errors_command = {
 	.options = {
 		{ "all", 'a', NULL, "add the errors from before OpenSM started" },
 		{ "since", 0, "WHEN", "only from then on, such as 90m, 7d or 2026-03-01" },
+		{ "until", 0, "WHEN", "only until then" },
+		{ "peers", 0, NULL, "add the ports at the other end of their cables" },
 		{ "db", 0, "FILE", "add the history that ibwatchd keeps" },
 	},
 	.run = run,

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include <inttypes.h>
 
-#include "command.h"
+#include "history.h"
 #include "tools/client/health.h"
 
 struct printer {
-	bool json;
+	const struct call *call;
 	unsigned int types; /* a set of event types, or 0 for the default */
 	uint64_t since;
 	struct json_reader reader;
@@ -58,30 +58,39 @@ static bool is_wanted(const struct printer *p, const struct event *event)
 	if (event->type == EVENT_GAP)
 		return true;
 	return event->type != EVENT_OTHER &&
+	       (is_chosen(p->call, event->port) ||
+		is_chosen(p->call, event->peer)) &&
 	       (!event->seq || event->seq > p->since) &&
 	       (!p->types || (p->types & BIT(event->type)));
+}
+
+static void print_event(const struct event *event, void *context)
+{
+	const struct printer *p = context;
+	struct buf line = { 0 };
+
+	if (!is_wanted(p, event))
+		return;
+	if (p->call->json) {
+		event_write(&line, event);
+		fputs(buf_text(&line), stdout);
+	} else {
+		buf_printf(&line, "%s %-9s", time_text(event->time).s,
+			   event_names[event->type]);
+		describe(&line, event);
+		puts(buf_text(&line));
+	}
+	buf_free(&line);
 }
 
 static bool print(const char *record, void *context)
 {
 	struct printer *p = context;
-	struct buf line = { 0 };
 	struct event event;
 
 	if (!event_read(&p->reader, record, &event))
 		return false;
-	if (!is_wanted(p, &event))
-		return true;
-	if (p->json) {
-		event_write(&line, &event);
-		fputs(buf_text(&line), stdout);
-	} else {
-		buf_printf(&line, "%s %-9s", time_text(event.time).s,
-			   event_names[event.type]);
-		describe(&line, &event);
-		puts(buf_text(&line));
-	}
-	buf_free(&line);
+	print_event(&event, p);
 	return true;
 }
 
@@ -134,14 +143,17 @@ static _Noreturn void follow(struct client *client, struct printer *p)
 	}
 }
 
-static int run(struct call *call)
+static int print_live(struct call *call, struct printer p)
 {
-	struct printer p = { .json = call->json, .types = read_types(call) };
 	bool once = option(call, "backlog") || option(call, "from");
 	struct client *client = need_client(call);
 	json_t *status = client_status(client);
 	struct fault why;
 
+	if (call->n_operands)
+		need_snapshot(call,
+			      &(struct query){ call->operands, call->n_operands,
+					       .counters = "none" });
 	if (status && is_stale(status) && !counters_are_current(status, &why))
 		note("%s", why.text);
 	json_decref(status);
@@ -161,14 +173,31 @@ static int run(struct call *call)
 	return EXIT_FINE;
 }
 
+static int run(struct call *call)
+{
+	struct printer p = { call, .types = read_types(call) };
+	const char *since = option(call, "since");
+
+	if (!option(call, "db") && !option(call, "until") &&
+	    !(since && parse_time(since, 0, &(int64_t){ 0 })))
+		return print_live(call, p);
+	/* A history has no sweeps, so the backlog behind it should show none. */
+	p.types = p.types ? p.types : NUMBERED_EVENTS & ~BIT(EVENT_SWEEP);
+	return read_history(call, print_event, &p, true) ? EXIT_FINE :
+							   EXIT_UNKNOWN;
+}
+
 const struct command events_command = {
 	.name = "events",
-	.operands = "",
-	.answers = "What is happening now?",
+	.operands = "[NODE...]",
+	.max_operands = ANY_NUMBER,
+	.answers = "What is happening now, or happened then?",
 	.example = "events --type errors,link",
 	.options = {
 		{ "type", 't', "LIST", "of errors, baseline, traffic, link and sweep" },
-		{ "since", 0, "SEQ", "start after this event; 0 for all that are kept" },
+		{ "since", 0, "WHEN", "print the past from then; or start after this seq" },
+		{ "until", 0, "WHEN", "print the past until then" },
+		{ "db", 0, "FILE", "print the past, with the history that ibwatchd keeps" },
 		{ "backlog", 'b', NULL, "print the events that are kept, and exit" },
 	},
 	.run = run,

@@ -10,7 +10,8 @@
 static const struct command *const commands[] = {
 	&status_command,   &events_command,  &errors_command,	&links_command,
 	&topology_command, &diff_command,    &port_command,	&top_command,
-	&group_command,	   &metrics_command, &diagnose_command, &dump_command,
+	&group_command,	   &metrics_command, &diagnose_command, &mark_command,
+	&dump_command,
 };
 
 static const struct option_spec common[] = {
@@ -64,7 +65,7 @@ static void help(const struct command *command)
 		printf("%*s%s\n", width < 26 ? 26 - width : 1, "", s->help);
 	}
 	if (!command || strstr(command->operands, "NODE"))
-		puts("\nA NODE is a GUID, a name, a glob or a host list such as "
+		puts("\nA NODE is a name, a GUID, lid:N, a glob or a host list such as "
 		     "cn[001-064].");
 	printf("\nExample:\n  ibwatch %s\n",
 	       command ? command->example : "errors 'cn[001-064]'");

@@ -102,7 +102,7 @@ static char *find_name(char *comment)
 	char *start = strchr(comment, '"'), *end = strrchr(comment, '"');
 
 	if (start == end)
-		return must(strdup("<unknown>"));
+		return must(strdup(UNKNOWN_NAME));
 	*end = '\0';
 	return text_clean(must(strndup(start + 1, NAME_LIMIT)));
 }

@@ -52,8 +52,8 @@ static void print_heading(const struct port *port, bool live)
 {
 	struct buf errors = { 0 };
 
-	printf("%s%s%s (0x%016" PRIx64 ", LID %u): %s", paint(BOLD),
-	       port_text(port).s, paint(PLAIN), port->node->info.guid,
+	printf("%s\"%s\" port %u%s (0x%016" PRIx64 ", LID %u): %s", paint(BOLD),
+	       port->node->name, port->num, paint(PLAIN), port->node->info.guid,
 	       port->info.lid, state_names[port->state]);
 	if (port_is_up(port))
 		printf(", %s", rate_text(port_rate(port)).s);
@@ -127,6 +127,21 @@ static void emit_end(const struct group *groups, const struct port *port,
 		"details", details ? json_incref(details) : json_object()));
 }
 
+/* The one chosen node, but for those that have left it their name; or NULL. */
+static struct node *only_node(const struct snapshot *s)
+{
+	struct node *node = s->nodes[0];
+
+	for (size_t i = 1; i < s->n_nodes; i++) {
+		if (strcmp(s->nodes[i]->name, node->name) != 0 ||
+		    name_is_factory_set(node->name) ||
+		    (node->present && s->nodes[i]->present))
+			return NULL;
+		node = s->nodes[i]->present ? s->nodes[i] : node;
+	}
+	return s->n_nodes == 1 || node->present ? node : NULL;
+}
+
 static struct port *find_port(struct call *call)
 {
 	const struct query query = { call->operands, 1, .counters = "all",
@@ -135,12 +150,12 @@ static struct port *find_port(struct call *call)
 	struct snapshot *snapshot = need_snapshot(call, &query);
 	struct port *port;
 
-	if (snapshot->n_nodes > 1)
+	if (!only_node(snapshot))
 		die("\"%s\" matches %zu nodes, such as \"%s\" (0x%016" PRIx64
 		    "); give one whole name or GUID",
 		    call->operands[0], snapshot->n_nodes,
 		    snapshot->nodes[0]->name, snapshot->nodes[0]->info.guid);
-	port = node_port(snapshot->nodes[0], (unsigned int)num);
+	port = node_port(only_node(snapshot), (unsigned int)num);
 	if (!port || !port->listed)
 		die("OpenSM knows no port %" PRIu64 " of \"%s\"", num,
 		    snapshot->nodes[0]->name);

@@ -26,6 +26,7 @@ void table_add(struct libscols_table *table, const char *const *cells)
 
 void table_print(struct libscols_table *table)
 {
-	scols_print_table(table);
+	if (scols_table_get_nlines(table))
+		scols_print_table(table);
 	scols_unref_table(table);
 }

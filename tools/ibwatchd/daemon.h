@@ -1,17 +1,66 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* What the two halves of ibwatchd share. */
+/*
+ * What the threads of ibwatchd share. The watcher makes the judgements, and the
+ * recorder, the notifier and the HTTP server each take the latest.
+ */
 #ifndef IBWATCH_DAEMON_H
 #define IBWATCH_DAEMON_H
 
+#include <pthread.h>
 #include <stdatomic.h>
 
-#include "tools/util/fail.h"
+#include "tools/diagnose/judgement.h"
+
+/* Nothing in it changes once it has been published. */
+struct edition {
+	struct judgement judgement;
+	struct memory memory; /* a copy to save, without the marks */
+	uint64_t serial;
+	uint64_t sweeps; /* whose end the watcher has seen */
+	double seconds; /* that it took to make */
+	int64_t made; /* monotonic */
+	size_t users;
+};
 
 struct daemon {
 	const char *socket;
 	const char *db; /* NULL to keep no history */
+	const char *notify; /* or NULL */
 	int64_t keep_ms;
+
+	atomic_bool stop;
 	atomic_bool recording; /* the database is keeping up with the socket */
+	atomic_bool damaged; /* and so is not written to */
+	atomic_uint files; /* how many databases have been opened */
+	atomic_size_t batches; /* that wait for the notify program */
+
+	pthread_mutex_t lock; /* for all below, and an edition's users */
+	pthread_cond_t published;
+	struct edition *latest;
+	json_t *status; /* newer than the latest edition's, or NULL */
+	int64_t heartbeat; /* of the watcher; monotonic */
+	int64_t promised; /* the next edition is worth waiting for until then */
 };
+
+void daemon_init(struct daemon *d);
+void daemon_free(struct daemon *d);
+
+/* For the watcher. The status is lent, and the edition given. */
+void daemon_beat(struct daemon *d, json_t *status);
+void daemon_promise(struct daemon *d);
+void daemon_publish(struct daemon *d, struct edition *edition);
+
+/* The latest edition, after a short wait if a newer one is about to come. */
+struct edition *edition_take(struct daemon *d);
+/* The latest edition, after a wait of up to `ms` for one after this serial. */
+struct edition *edition_await(struct daemon *d, uint64_t serial, int ms);
+void edition_release(struct daemon *d, struct edition *edition);
+
+/* A reference to the collector's latest status, or NULL. */
+json_t *daemon_status(struct daemon *d);
+/* Whether the watcher is at work, whatever it sees. */
+bool daemon_is_judging(struct daemon *d);
+
+void start_thread(pthread_t *thread, void *(*run)(void *), void *context);
 
 #endif

@@ -1,25 +1,118 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/*
+ * libmicrohttpd's one thread moves all bytes, and serves the quick lane. For the
+ * other lanes a connection is suspended until their thread has the reply.
+ */
 #include "http.h"
 
-#include <errno.h>
-#include <netdb.h>
-#include <stdlib.h>
-#include <sys/socket.h>
-
 #include <microhttpd.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
 
 #include "routes.h"
 
-/* Each thread holds at most one of the plugin's 64 places for clients. */
-#define THREADS 4
-#define CONNECTION_LIMIT 512
+#define CONNECTION_LIMIT 2048
+#define SPARE_DESCRIPTORS 64
 #define IDLE_LIMIT_S 30
+#define WAITING_LIMIT 256 /* requests in a lane */
+#define SMALL_REPLY 32768 /* a larger one becomes a parcel */
 
 #if MHD_VERSION < 0x00097002
 typedef int result;
 #else
 typedef enum MHD_Result result;
 #endif
+
+struct exchange {
+	struct request request;
+	struct MHD_Connection *connection;
+	char *body;
+	size_t size;
+	bool gzip;
+	struct delivery *delivery;
+	STAILQ_ENTRY(exchange) link;
+};
+
+struct lane_thread {
+	pthread_t thread;
+	pthread_mutex_t lock;
+	pthread_cond_t work;
+	STAILQ_HEAD(, exchange) waiting;
+	size_t count;
+	bool closed;
+};
+
+/* Only libmicrohttpd's thread touches these. */
+struct caller {
+	int fd;
+	bool idle, dismissed;
+	TAILQ_ENTRY(caller) link;
+};
+
+static struct {
+	struct daemon *daemon;
+	struct MHD_Daemon *mhd;
+	struct lane_thread lanes[N_LANES];
+	TAILQ_HEAD(, caller) callers; /* the one that asked longest ago first */
+	unsigned int n_callers, limit;
+} server;
+
+/* So that there is always room for one more, the longest idle has to go. */
+static void dismiss_a_caller(void)
+{
+	struct caller *c;
+
+	TAILQ_FOREACH(c, &server.callers, link)
+		if (c->idle)
+			break;
+	if (!c || !TAILQ_NEXT(c, link))
+		c = TAILQ_FIRST(&server.callers);
+	shutdown(c->fd, SHUT_RDWR);
+	c->dismissed = true;
+	TAILQ_REMOVE(&server.callers, c, link);
+	server.n_callers--;
+}
+
+static void note_caller(void *unused, struct MHD_Connection *connection,
+			void **context,
+			enum MHD_ConnectionNotificationCode code)
+{
+	struct caller *c = *context;
+
+	if (code == MHD_CONNECTION_NOTIFY_STARTED) {
+		*context = c = must(calloc(1, sizeof(*c)));
+		c->fd = MHD_get_connection_info(
+				connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+				->connect_fd;
+		c->idle = true;
+		TAILQ_INSERT_TAIL(&server.callers, c, link);
+		if (++server.n_callers > server.limit)
+			dismiss_a_caller();
+		return;
+	}
+	if (c && !c->dismissed) {
+		TAILQ_REMOVE(&server.callers, c, link);
+		server.n_callers--;
+	}
+	free(c);
+	*context = NULL;
+}
+
+static void set_idle(struct MHD_Connection *connection, bool idle)
+{
+	struct caller *c =
+		MHD_get_connection_info(connection,
+					MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+			->socket_context;
+
+	if (!c || c->dismissed)
+		return;
+	c->idle = idle;
+	TAILQ_REMOVE(&server.callers, c, link);
+	TAILQ_INSERT_TAIL(&server.callers, c, link);
+}
 
 static result add_argument(void *context, enum MHD_ValueKind kind,
 			   const char *key, const char *value)
@@ -33,12 +126,57 @@ static result add_argument(void *context, enum MHD_ValueKind kind,
 	return MHD_YES;
 }
 
-static result send_reply(struct MHD_Connection *connection,
-			 const struct request *r, char *body, size_t size)
+static bool accepts_gzip(struct MHD_Connection *connection)
 {
+	const char *list = MHD_lookup_connection_value(
+		connection, MHD_HEADER_KIND, "Accept-Encoding");
+	const char *at = list ? strcasestr(list, "gzip") : NULL;
+
+	if (!at)
+		return false;
+	at += strlen("gzip");
+	at += strspn(at, "; ");
+	return strncasecmp(at, "q=", 2) != 0 || strtod(at + 2, NULL) > 0;
+}
+
+static void make_reply(struct exchange *x)
+{
+	struct request *r = &x->request;
+
+	serve(r);
+	selection_free(&r->selection);
+	if (fclose(r->out))
+		die("out of memory");
+	if (!r->parcel && x->size > SMALL_REPLY) {
+		FILE *out = parcel_open(&r->parcel);
+
+		fwrite(x->body, 1, x->size, out);
+		fclose(out);
+		x->size = 0;
+	}
+	if (!r->parcel)
+		return;
+	x->delivery = delivery_start(r->parcel, x->body, x->size, x->gzip);
+	free(x->body);
+	x->body = NULL;
+}
+
+static ssize_t read_delivery(void *delivery, uint64_t offset, char *to,
+			     size_t room)
+{
+	ssize_t len = delivery_read(delivery, to, room);
+
+	return len > 0 ? len : MHD_CONTENT_READER_END_WITH_ERROR;
+}
+
+static result send_reply(struct exchange *x)
+{
+	const struct request *r = &x->request;
 	const char status[] = { (char)('0' + r->status), '\0' };
 	const char *const headers[][2] = {
 		{ "Content-Type", r->type },
+		{ "Content-Encoding", x->delivery && x->gzip ? "gzip" : NULL },
+		{ "Vary", "Accept-Encoding" },
 		{ "Cache-Control", "no-store" },
 		{ "Content-Security-Policy",
 		  "default-src 'self'; img-src data:" },
@@ -46,102 +184,164 @@ static result send_reply(struct MHD_Connection *connection,
 		{ "Allow", "GET, HEAD" },
 		{ "Ibwatch-Status", r->status < 0 ? NULL : status },
 	};
-	struct MHD_Response *response = must(MHD_create_response_from_buffer(
-		size, body, MHD_RESPMEM_MUST_FREE));
+	struct MHD_Response *response =
+		must(x->delivery ?
+			     MHD_create_response_from_callback(
+				     delivery_size(x->delivery), SMALL_REPLY,
+				     read_delivery, x->delivery, NULL) :
+			     MHD_create_response_from_buffer(
+				     x->size, x->body, MHD_RESPMEM_PERSISTENT));
 	result queued;
 
 	for (size_t i = 0; i < ARRAY_SIZE(headers); i++)
 		if (headers[i][1])
 			MHD_add_response_header(response, headers[i][0],
 						headers[i][1]);
-	queued = MHD_queue_response(connection, r->code, response);
+	queued = MHD_queue_response(x->connection, r->code, response);
 	MHD_destroy_response(response);
 	return queued;
 }
 
-static result answer(void *daemon, struct MHD_Connection *connection,
+static void *run_lane(void *context)
+{
+	struct lane_thread *lane = context;
+
+	for (;;) {
+		struct exchange *x;
+
+		pthread_mutex_lock(&lane->lock);
+		while (!(x = STAILQ_FIRST(&lane->waiting)) && !lane->closed)
+			pthread_cond_wait(&lane->work, &lane->lock);
+		if (x) {
+			STAILQ_REMOVE_HEAD(&lane->waiting, link);
+			lane->count--;
+		}
+		pthread_mutex_unlock(&lane->lock);
+		if (!x)
+			return NULL;
+		if (server.daemon->stop)
+			refuse(&x->request, MHD_HTTP_SERVICE_UNAVAILABLE,
+			       "ibwatchd is stopping");
+		make_reply(x);
+		MHD_resume_connection(x->connection);
+	}
+}
+
+static bool join_lane(struct lane_thread *lane, struct exchange *x)
+{
+	bool room;
+
+	pthread_mutex_lock(&lane->lock);
+	room = !lane->closed && lane->count < WAITING_LIMIT;
+	if (room) {
+		MHD_suspend_connection(x->connection);
+		STAILQ_INSERT_TAIL(&lane->waiting, x, link);
+		lane->count++;
+		pthread_cond_signal(&lane->work);
+	}
+	pthread_mutex_unlock(&lane->lock);
+	return room;
+}
+
+static result answer(void *unused, struct MHD_Connection *connection,
 		     const char *path, const char *method, const char *version,
 		     const char *upload, size_t *upload_size, void **state)
 {
-	struct request r = { daemon, .client.fd = -1, .code = MHD_HTTP_OK,
-			     .status = -1 };
-	size_t size;
-	char *body;
+	struct exchange *x = *state;
+	enum lane lane = QUICK;
+	struct request *r;
 
-	r.out = must(open_memstream(&body, &size));
+	if (x) /* back from a lane */
+		return send_reply(x);
+	*state = x = must(calloc(1, sizeof(*x)));
+	r = &x->request;
+	r->daemon = server.daemon;
+	r->code = MHD_HTTP_OK;
+	r->status = -1;
+	r->out = must(open_memstream(&x->body, &x->size));
+	x->connection = connection;
+	x->gzip = accepts_gzip(connection);
+	set_idle(connection, false);
+
 	if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
-		refuse(&r, MHD_HTTP_METHOD_NOT_ALLOWED,
-		       "ibwatchd is read-only");
+		refuse(r, MHD_HTTP_METHOD_NOT_ALLOWED, "ibwatchd is read-only");
 	else if (MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND,
-					   add_argument, &r) > ARGUMENT_LIMIT)
-		refuse(&r, MHD_HTTP_BAD_REQUEST,
+					   add_argument, r) > ARGUMENT_LIMIT)
+		refuse(r, MHD_HTTP_BAD_REQUEST,
 		       "more than 256 arguments; use a host list");
 	else
-		route(&r, path);
-	snapshot_free(&r.snapshot);
-	client_close(&r.client);
-	if (fclose(r.out))
-		die("out of memory");
-	return send_reply(connection, &r, body, size);
+		lane = route(r, path);
+	if (lane != QUICK && join_lane(&server.lanes[lane], x))
+		return MHD_YES;
+	if (lane != QUICK)
+		refuse(r, MHD_HTTP_SERVICE_UNAVAILABLE,
+		       "too many such requests are waiting");
+	make_reply(x);
+	return send_reply(x);
 }
 
-/* HOST:PORT, [IPv6]:PORT, or :PORT for every address. */
-static struct addrinfo *resolve(const char *address)
+static void end_exchange(void *unused, struct MHD_Connection *connection,
+			 void **state, enum MHD_RequestTerminationCode how)
 {
-	const struct addrinfo hints = { .ai_flags = AI_PASSIVE | AI_NUMERICSERV,
-					.ai_socktype = SOCK_STREAM };
-	char *copy = must(strdup(address)), *host = copy + (*copy == '[');
-	char *port = strrchr(copy, ':');
-	struct addrinfo *found;
-	int error;
+	struct exchange *x = *state;
 
-	if (!port || !port[1] || strtoul(port + 1, NULL, 10) > UINT16_MAX)
-		die("--listen takes HOST:PORT, not \"%s\"", address);
-	*port++ = '\0';
-	host[strcspn(host, "]")] = '\0';
-	error = getaddrinfo(*host ? host : NULL, port, &hints, &found);
-	if (error)
-		die("cannot listen on %s: %s", address, gai_strerror(error));
-	free(copy);
-	return found;
+	if (!x)
+		return;
+	set_idle(connection, true);
+	if (x->delivery)
+		delivery_free(x->delivery);
+	free(x->body);
+	free(x);
+	*state = NULL;
 }
 
-static int listen_on(const char *address)
+static unsigned int connection_limit(void)
 {
-	struct addrinfo *a = resolve(address);
-	int fd = socket(a->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0), on = 1;
-	char host[NI_MAXHOST], port[NI_MAXSERV];
+	struct rlimit files = { 0 };
 
-	if (fd < 0 ||
-	    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) ||
-	    bind(fd, a->ai_addr, a->ai_addrlen) || listen(fd, SOMAXCONN) ||
-	    getsockname(fd, a->ai_addr, &a->ai_addrlen) ||
-	    getnameinfo(a->ai_addr, a->ai_addrlen, host, sizeof(host), port,
-			sizeof(port), NI_NUMERICHOST | NI_NUMERICSERV))
-		die("cannot listen on %s: %s", address, strerror(errno));
-	if (a->ai_family == AF_INET6)
-		note("listening on http://[%s]:%s/", host, port);
-	else
-		note("listening on http://%s:%s/", host, port);
-	freeaddrinfo(a);
-	return fd;
+	getrlimit(RLIMIT_NOFILE, &files);
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+	getrlimit(RLIMIT_NOFILE, &files);
+	if (files.rlim_cur >= CONNECTION_LIMIT + 2 * SPARE_DESCRIPTORS)
+		return CONNECTION_LIMIT;
+	return (unsigned int)files.rlim_cur * 3 / 4;
 }
 
-struct MHD_Daemon *http_start(const struct daemon *daemon, const char *address)
+void http_start(struct daemon *daemon, int listener)
 {
-	struct MHD_Daemon *server = MHD_start_daemon(
-		MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
-		answer, (void *)daemon, MHD_OPTION_LISTEN_SOCKET,
-		listen_on(address), MHD_OPTION_THREAD_POOL_SIZE, THREADS,
-		MHD_OPTION_CONNECTION_LIMIT, CONNECTION_LIMIT,
-		MHD_OPTION_CONNECTION_TIMEOUT, IDLE_LIMIT_S, MHD_OPTION_END);
-
-	if (!server)
+	server.daemon = daemon;
+	server.limit = connection_limit();
+	TAILQ_INIT(&server.callers);
+	for (struct lane_thread *lane = &server.lanes[QUICK + 1];
+	     lane < server.lanes + N_LANES; lane++) {
+		pthread_mutex_init(&lane->lock, NULL);
+		pthread_cond_init(&lane->work, NULL);
+		STAILQ_INIT(&lane->waiting);
+		start_thread(&lane->thread, run_lane, lane);
+	}
+	server.mhd = MHD_start_daemon(
+		MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0,
+		NULL, NULL, answer, NULL, MHD_OPTION_LISTEN_SOCKET, listener,
+		MHD_OPTION_CONNECTION_LIMIT, server.limit + SPARE_DESCRIPTORS,
+		MHD_OPTION_CONNECTION_TIMEOUT, IDLE_LIMIT_S,
+		MHD_OPTION_NOTIFY_CONNECTION, note_caller, NULL,
+		MHD_OPTION_NOTIFY_COMPLETED, end_exchange, NULL,
+		MHD_OPTION_END);
+	if (!server.mhd)
 		die("cannot start the HTTP server");
-	return server;
 }
 
-void http_stop(struct MHD_Daemon *server)
+void http_stop(void)
 {
-	MHD_stop_daemon(server);
+	for (struct lane_thread *lane = &server.lanes[QUICK + 1];
+	     lane < server.lanes + N_LANES; lane++) {
+		pthread_mutex_lock(&lane->lock);
+		lane->closed = true;
+		pthread_cond_signal(&lane->work);
+		pthread_mutex_unlock(&lane->lock);
+		pthread_join(lane->thread, NULL);
+	}
+	MHD_stop_daemon(server.mhd);
+	parcels_free();
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* The HTTP server, on threads of its own. */
+/* The HTTP server, on threads of its own. There is one in a program. */
 #ifndef IBWATCH_HTTP_H
 #define IBWATCH_HTTP_H
 
 #include "daemon.h"
 
-/* Listens on HOST:PORT, and says where. Dies if it cannot. */
-struct MHD_Daemon *http_start(const struct daemon *daemon, const char *address);
-void http_stop(struct MHD_Daemon *server);
+/* Serves a socket that is listening. The daemon must have an edition. */
+void http_start(struct daemon *daemon, int listener);
+void http_stop(void);
 
 #endif

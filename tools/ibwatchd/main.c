@@ -1,37 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* Reads the options, and runs the server and the recorder until a signal. */
+/* Reads the options, and runs the threads until a signal. */
 #include <getopt.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 
 #include "http.h"
+#include "listen.h"
+#include "notifier.h"
 #include "recorder.h"
 #include "tools/util/phrases.h"
+#include "watcher.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:19315"
 #define DEFAULT_KEEP "400d"
 
 static const char usage[] =
 	"Usage: ibwatchd [OPTION...]\n"
-	"Keeps the history, and serves a page, /metrics and /diagnose.\n\n"
+	"Keeps the history, judges the fabric, and serves a page, /check, /diagnose\n"
+	"and /metrics.\n\n"
 	"Options:\n"
 	"      --socket PATH       the plugin's socket; also $IBWATCH_SOCKET\n"
 	"      --db FILE           keep the history in this file\n"
 	"      --keep TIME         forget what is older; " DEFAULT_KEEP
 	" by default\n"
 	"      --listen HOST:PORT  " DEFAULT_ADDRESS " by default\n"
+	"      --notify PROGRAM    run it with each batch of changed findings\n"
 	"  -h, --help              print this help\n"
 	"  -V, --version           print the version\n\n"
 	"Example:\n"
 	"  ibwatchd --db /var/lib/ibwatch/history.db";
-
-static atomic_bool stop;
-
-static void on_signal(int number)
-{
-	stop = true;
-}
 
 /* Returns the address to listen on. */
 static const char *read_options(struct daemon *d, int argc, char **argv)
@@ -41,6 +39,7 @@ static const char *read_options(struct daemon *d, int argc, char **argv)
 		{ "db", required_argument, NULL, 'd' },
 		{ "keep", required_argument, NULL, 'k' },
 		{ "listen", required_argument, NULL, 'l' },
+		{ "notify", required_argument, NULL, 'n' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
 		{ 0 },
@@ -62,6 +61,9 @@ static const char *read_options(struct daemon *d, int argc, char **argv)
 		case 'l':
 			address = optarg;
 			break;
+		case 'n':
+			d->notify = optarg;
+			break;
 		case 'h':
 		case 'V':
 			puts(key == 'h' ? usage : "ibwatchd " PACKAGE_VERSION);
@@ -81,22 +83,38 @@ int main(int argc, char **argv)
 {
 	struct daemon daemon = { .socket = default_socket() };
 	const char *address = read_options(&daemon, argc, argv);
-	struct database db = { .lock = -1 };
-	struct MHD_Daemon *server;
+	struct recorder *recorder = NULL;
+	pthread_t threads[3];
+	sigset_t stops;
+	int listener, number;
 
-	signal(SIGTERM, on_signal);
-	signal(SIGINT, on_signal);
+	sigemptyset(&stops);
+	sigaddset(&stops, SIGTERM);
+	sigaddset(&stops, SIGINT);
+	pthread_sigmask(SIG_BLOCK, &stops, NULL);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	json_object_seed(0); /* before there are threads */
-	if (daemon.db && !database_open(&db, daemon.db, true))
-		die("%s", db.fault.text);
-	server = http_start(&daemon, address);
+	daemon_init(&daemon);
 	if (daemon.db)
-		record_history(&daemon, &db, &stop);
-	while (!stop)
-		poll(NULL, 0, 500);
-	http_stop(server);
-	database_close(&db);
+		recorder = recorder_create(&daemon);
+	/* Requests wait in its queue until there is a first judgement. */
+	listener = listen_on(address);
+	start_thread(&threads[0], watcher_run, watcher_create(&daemon));
+	start_thread(&threads[1], notifier_run, &daemon);
+	if (recorder)
+		start_thread(&threads[2], recorder_run, recorder);
+	http_start(&daemon, listener);
+
+	sigwait(&stops, &number);
+	daemon.stop = true;
+	http_stop();
+	pthread_join(threads[0], NULL);
+	pthread_join(threads[1], NULL);
+	if (recorder) {
+		pthread_join(threads[2], NULL);
+		recorder_destroy(recorder);
+	}
+	daemon_free(&daemon);
 	return EXIT_FINE;
 }

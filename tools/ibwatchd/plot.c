@@ -10,10 +10,42 @@ struct step {
 	bool used;
 };
 
-static json_t *step_json(const struct step *step, int number, int near)
+struct plot {
+	const struct port *port;
+	int64_t since, until;
+	struct step steps[STEPS];
+};
+
+static bool is_our_node(uint64_t guid, void *plot)
 {
-	const uint64_t *ours = step->amount[near],
-		       *theirs = step->amount[!near];
+	return guid == ((struct plot *)plot)->port->node->info.guid;
+}
+
+static void add_event(const struct event *event, void *context)
+{
+	struct plot *p = context;
+	struct place ours = place_of(p->port),
+		     its = place_of_ends(event->port, event->peer);
+	int64_t at =
+		(event->time - p->since) / ((p->until - p->since) / STEPS + 1);
+	struct step *step = &p->steps[at < STEPS ? at : STEPS - 1];
+	bool far = !is_our_node(event->port.guid, p) ||
+		   event->port.num != p->port->num;
+
+	if (place_order(&ours, &its) ||
+	    (event->flags & BIT(FLAG_PEER_CHANGED)) ||
+	    (event->type != EVENT_ERRORS && event->change != WENT_DOWN))
+		return;
+	step->used = true;
+	step->outages += event->type == EVENT_LINK;
+	step->flags |= event->flags;
+	for_each_counter(c, ERROR_COUNTERS)
+		step->amount[far][c] += event->amount[c];
+}
+
+static json_t *step_json(const struct step *step, int number)
+{
+	const uint64_t *ours = step->amount[0], *theirs = step->amount[1];
 
 	return json_pack(
 		"{si so so si so}", "step", number, "port",
@@ -23,32 +55,55 @@ static json_t *step_json(const struct step *step, int number, int near)
 		"outages", step->outages, "flags", flags_json(step->flags));
 }
 
-json_t *plot_json(const struct evidence *e, const struct port *port)
+/* Either of the two will do. */
+static bool read_window(struct window *w, const struct daemon *d,
+			struct fault *fault)
 {
-	const struct cable *cable = cable_at(e, port);
-	int64_t width = (e->snapshot->now - e->since) / STEPS + 1;
-	struct step steps[STEPS] = { 0 };
-	json_t *list = json_array();
+	struct database db;
+	struct client client;
+	json_t *status = NULL;
+	bool ok;
 
-	for_each_incident(i, cable) {
-		int64_t at = ((i->outage ? i->from : i->to) - e->since) / width;
-		struct step *step = &steps[at < 0     ? 0 :
-					   at < STEPS ? at :
-							STEPS - 1];
-
-		step->used = true;
-		step->outages += i->outage;
-		step->flags |= i->flags;
-		for_each_counter(c, ERROR_COUNTERS)
-			step->amount[i->end][c] += i->amount[c];
+	if (d->db) {
+		if (database_open(&db, d->db, READER)) {
+			database_begin(&db, READER);
+			window_read_stored(w, &db, NULL);
+		}
+		database_close(&db);
 	}
+	if (client_connect(&client, d->socket))
+		status = client_status(&client);
+	ok = (status && window_read_backlog(w, &client, status)) || w->end;
+	*fault = client.fault;
+	json_decref(status);
+	client_close(&client);
+	return ok;
+}
+
+json_t *plot_json(const struct daemon *daemon, const struct port *port,
+		  const struct event_filter *times, int64_t now,
+		  struct fault *fault)
+{
+	struct plot p = { port, times->since,
+			  times->until < now ? times->until : now };
+	struct window w = { { times->since, times->until, .wants = is_our_node,
+			      .take = add_event, .context = &p } };
+	bool ok = read_window(&w, daemon, fault);
+	json_t *list = json_array(), *caveats = json_array(), *plot;
+
+	window_caveats(&w, caveats);
+	window_free(&w);
 	for (int i = 0; i < STEPS; i++)
-		if (steps[i].used)
-			json_array_append_new(
-				list, step_json(&steps[i], i,
-						port != cable->ends[0]));
-	return json_pack("{so so so so si so}", "port", port_json(port), "peer",
-			 port_json(port->peer), "from", time_json(e->since),
-			 "to", time_json(e->snapshot->now), "n_steps", STEPS,
-			 "steps", list);
+		if (p.steps[i].used)
+			json_array_append_new(list, step_json(&p.steps[i], i));
+	plot = json_pack("{so so so so si so so so}", "port", port_json(port),
+			 "peer", port_json(port->peer), "from",
+			 time_json(p.since), "to", time_json(p.until),
+			 "n_steps", STEPS, "steps", list, "known_from",
+			 time_json(w.begin > p.since ? w.begin : p.since),
+			 "caveats", caveats);
+	if (ok)
+		return plot;
+	json_decref(plot);
+	return NULL;
 }

@@ -3,8 +3,11 @@
 #ifndef IBWATCH_PLOT_H
 #define IBWATCH_PLOT_H
 
-#include "tools/diagnose/evidence.h"
+#include "daemon.h"
 
-json_t *plot_json(const struct evidence *evidence, const struct port *port);
+/* The filter gives the times. NULL if there is nothing to read them from. */
+json_t *plot_json(const struct daemon *daemon, const struct port *port,
+		  const struct event_filter *times, int64_t now,
+		  struct fault *fault);
 
 #endif

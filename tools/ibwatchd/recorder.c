@@ -6,137 +6,278 @@
 #include "recorder.h"
 
 #include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
 
-#include "tools/client/snapshot.h"
+#include "housekeeping.h"
+#include "tools/history/steady_clock.h"
 
+#define IDLE_MS 100
 #define RETRY_MS 500
 #define BATCH_LIMIT 10000
+/* Deleting needs room too, so the last of the disk is kept for that. */
+#define RESERVE (256 << 10)
+#define ROOM_PER_EVENT (16 << 10)
 
 struct recorder {
 	struct daemon *daemon;
-	struct database *db;
+	struct database db;
+	bool open, prepared;
+	struct housekeeping house;
+	uint64_t saved_serial, saved_changes;
+
 	struct client client;
+	bool connected;
+	struct json_reader json;
+	struct steady_clock clock;
 	int64_t run_start;
-	json_t *gap; /* held until the next event says when it ended */
-	struct fault fault;
+	struct event gap; /* held until the next event says when it ended */
+
+	struct fault fault, told;
 };
 
-/* A gap before the first event only moves the beginning of the history. */
-static bool close_gap(struct recorder *r, struct extent *extent, int64_t time)
+static bool db_failed(struct recorder *r)
 {
+	r->daemon->damaged |= r->db.damaged;
+	r->fault = r->db.fault;
+	return false;
+}
+
+static void disconnect(struct recorder *r)
+{
+	if (r->connected)
+		client_close(&r->client);
+	r->connected = false;
+}
+
+static bool open_database(struct recorder *r)
+{
+	r->open = database_open(&r->db, r->daemon->db, OWNER);
+	r->daemon->damaged = false;
+	r->daemon->files++;
+	r->prepared = false;
+	r->house = (struct housekeeping){ 0 };
+	r->saved_serial = r->saved_changes = 0;
+	if (r->open)
+		return true;
+	db_failed(r);
+	database_close(&r->db);
+	return false;
+}
+
+/* Its log stays behind, and must not be taken for that of the next file. */
+static void let_go_of_moved_file(struct recorder *r)
+{
+	note("%s has been moved or removed, so it is opened anew", r->db.path);
+	disconnect(r);
+	database_close(&r->db);
+	r->open = false;
+	for (int i = 0; i < 2; i++) {
+		char *path = format("%s-%s", r->db.path, i ? "shm" : "wal");
+
+		unlink(path);
+		free(path);
+	}
+}
+
+static bool have_database(struct recorder *r)
+{
+	if (r->open && !database_is_in_place(&r->db))
+		let_go_of_moved_file(r);
+	if (!r->open && !open_database(r))
+		return false;
+	if (!r->prepared && !r->db.damaged)
+		r->prepared = database_prepare(&r->db);
+	return (r->prepared && !r->db.damaged) || db_failed(r);
+}
+
+static bool save_edition(struct recorder *r)
+{
+	struct edition *edition = edition_await(r->daemon, 0, 0);
+	const struct memory *m = &edition->memory;
+	const struct judgement *j = &edition->judgement;
 	bool ok = true;
 
-	json_object_set_new(r->gap, "from", time_json(extent->end));
-	json_object_set_new(r->gap, "time", time_json(time));
-	if (extent->end)
-		ok = database_add(r->db, r->gap);
-	else
-		extent->begin = time;
-	json_decref(r->gap);
-	r->gap = NULL;
-	return ok;
-}
+	if (edition->serial != r->saved_serial && m->findings) {
+		struct extent extent;
 
-static bool store(struct recorder *r, struct extent *extent, json_t *event)
-{
-	const char *run = r->client.hello.run;
-	int64_t time = get_ms(event, "time");
-
-	if (is_type(event, "gap")) {
-		if (r->gap)
-			json_object_set_new(event, "lost", json_null());
-		json_decref(r->gap);
-		r->gap = json_incref(event);
-		return true;
+		database_begin(&r->db, OWNER);
+		extent = extent_load(&r->db);
+		extent.looked = m->inventory.looked;
+		extent.judged = m->judged;
+		extent_save(&r->db, &extent);
+		inventory_save(&m->inventory, &r->db, r->saved_changes);
+		note_save(&r->db, "findings", m->findings);
+		for (size_t i = 0; i < j->n_lapsed; i++)
+			mark_end(&r->db, j->lapsed[i].row, j->lapsed[i].id,
+				 j->time);
+		ok = database_end(&r->db);
+		r->saved_serial = ok ? edition->serial : r->saved_serial;
+		r->saved_changes = ok ? m->inventory.changes + 1 :
+					r->saved_changes;
 	}
-	if (!get_count(event, "seq"))
-		return true;
-	if (!extent->end)
-		extent->begin = r->run_start;
-	if (r->gap && !close_gap(r, extent, time))
-		return false;
-	snprintf(extent->last.run, sizeof(extent->last.run), "%s", run);
-	extent->last.seq = get_count(event, "seq");
-	extent->end = time;
-	json_object_set_new(event, "run", json_string(run));
-	return is_type(event, "sweep") || database_add(r->db, event);
+	edition_release(r->daemon, edition);
+	return ok || db_failed(r);
 }
 
-static json_t *next_event(struct recorder *r, int timeout_ms)
+static bool connect_to_collector(struct recorder *r)
 {
-	const char *line = client_next(&r->client, timeout_ms);
-
-	return line ? json_loads(line, 0, NULL) : NULL;
-}
-
-/* Stores an event, which it frees, and those that are waiting behind it. */
-static bool store_batch(struct recorder *r, json_t *event)
-{
-	int64_t oldest = unix_ms() - r->daemon->keep_ms;
-	struct extent extent = { 0 };
-	bool ok = database_begin(r->db, &extent);
-
-	for (int n = 1; event; n++) {
-		ok = ok && store(r, &extent, event);
-		json_decref(event);
-		event = ok && n < BATCH_LIMIT ? next_event(r, 0) : NULL;
-	}
-	if (extent.begin < oldest)
-		extent.begin = oldest;
-	ok = database_end(r->db, ok && database_set_extent(r->db, &extent));
-	r->fault = ok ? r->client.fault : r->db->fault;
-	return !r->fault.text[0];
-}
-
-static bool resume(struct recorder *r)
-{
-	struct extent stored = { 0 };
+	struct extent stored;
 	json_t *status = NULL;
+	bool ok;
 
-	r->fault.text[0] = '\0';
+	database_begin(&r->db, READER);
+	stored = extent_load(&r->db);
+	if (!database_end(&r->db))
+		return db_failed(r);
+	r->clock = (struct steady_clock){ stored.steady };
+	r->gap.type = EVENT_OTHER;
+	r->connected = true;
 	if (client_connect(&r->client, r->daemon->socket))
 		status = client_status(&r->client);
 	r->run_start = run_start(status);
-	if (status && !database_end(r->db, database_begin(r->db, &stored)))
-		r->fault = r->db->fault;
-	else if (!status || !client_follow(&r->client, &stored.last))
-		r->fault = r->client.fault;
+	ok = status && client_follow(&r->client, &stored.last);
+	r->fault = r->client.fault;
 	json_decref(status);
+	return ok;
+}
+
+/* A gap before the first event only moves the beginning of the history. */
+static void close_gap(struct recorder *r, struct extent *extent, int64_t time)
+{
+	r->gap.from = extent->end;
+	r->gap.time = time;
+	if (extent->end)
+		event_store(&r->db, &r->gap);
+	else
+		extent->begin = time;
+	r->gap.type = EVENT_OTHER;
+}
+
+static void store(struct recorder *r, struct extent *extent, const char *line)
+{
+	struct event event;
+
+	if (!event_read(&r->json, line, &event))
+		return;
+	if (event.type == EVENT_GAP)
+		r->gap = (struct event){ EVENT_GAP,
+					 .lost = r->gap.type == EVENT_GAP ?
+							 UNKNOWN_LOSS :
+							 event.lost };
+	if (!event.seq || event.type == EVENT_OTHER)
+		return;
+	if (!extent->end)
+		extent->begin = r->run_start;
+	if (r->gap.type == EVENT_GAP)
+		close_gap(r, extent, event.time);
+	if (extent->begin > event.time) /* a clock was ahead */
+		extent->begin = event.time;
+	extent->last = r->client.hello;
+	extent->last.seq = event.seq;
+	extent->end = event.time;
+	steady_time(&r->clock, event.time);
+	extent->steady = r->clock.time;
+	event.run = extent->last.run;
+	if (event.type != EVENT_SWEEP)
+		event_store(&r->db, &event);
+}
+
+/* How many events there is room for in one transaction. */
+static int64_t batch_size(struct recorder *r)
+{
+	int64_t room = database_room(&r->db),
+		events = (room - RESERVE) / ROOM_PER_EVENT;
+
+	if (events < 1 && sql_run(&r->db, "PRAGMA freelist_count", "") > 64)
+		return 1;
+	return events < BATCH_LIMIT ? events : BATCH_LIMIT;
+}
+
+/* Stores a record and those that are waiting behind it. */
+static bool store_batch(struct recorder *r, const char *line)
+{
+	struct extent extent;
+	int64_t size;
+
+	database_begin(&r->db, OWNER);
+	size = batch_size(r);
+	extent = extent_load(&r->db);
+	for (int64_t n = 1; line && size > 0 && !r->db.failed; n++) {
+		store(r, &extent, line);
+		line = n < size ? client_next(&r->client, 0) : NULL;
+	}
+	if (size > 0)
+		extent_save(&r->db, &extent);
+	if (!database_end(&r->db))
+		return db_failed(r);
+	if (size < 1)
+		return fail(&r->fault, "%s: the disk is full", r->db.path);
+	if (!atomic_exchange(&r->daemon->recording, true))
+		note("recording to %s", r->db.path);
+	return true;
+}
+
+static bool record(struct recorder *r, int wait_ms)
+{
+	const char *line;
+
+	if (!save_edition(r) || (!r->connected && !connect_to_collector(r)))
+		return false;
+	line = client_next(&r->client, wait_ms);
+	if (line && !store_batch(r, line))
+		return false;
+	r->fault = r->client.fault;
 	return !r->fault.text[0];
 }
 
-static void follow(struct recorder *r, const atomic_bool *stop)
+static bool has_anything_readable(struct database *db)
 {
-	while (!*stop) {
-		json_t *event = next_event(r, RETRY_MS);
-
-		r->fault = r->client.fault;
-		if (r->fault.text[0] || (event && !store_batch(r, event)))
-			return;
-		if (event && !atomic_exchange(&r->daemon->recording, true))
-			note("recording to %s", r->db->path);
-	}
+	sql_run(db, "SELECT length(record) FROM events LIMIT 1", "");
+	return !database_recover(db) ||
+	       (db->version > 1 &&
+		sql_run(db, "SELECT count(*) FROM extent", ""));
 }
 
-void record_history(struct daemon *daemon, struct database *db,
-		    const atomic_bool *stop)
+struct recorder *recorder_create(struct daemon *daemon)
 {
-	struct fault told = { 0 };
+	struct recorder *r = must(calloc(1, sizeof(*r)));
 
-	while (!*stop) {
-		struct recorder r = { daemon, db };
+	r->daemon = daemon;
+	if (!open_database(r) ||
+	    !(r->db.version ? has_anything_readable(&r->db) : have_database(r)))
+		die("%s", r->db.fault.text);
+	return r;
+}
 
-		if (resume(&r))
-			follow(&r, stop);
-		json_decref(r.gap);
-		client_close(&r.client);
-		if (*stop)
-			return;
-		if (atomic_exchange(&daemon->recording, false) ||
-		    strcmp(told.text, r.fault.text) != 0)
+void *recorder_run(void *context)
+{
+	struct recorder *r = context;
+	struct daemon *d = r->daemon;
+
+	while (!d->stop) {
+		bool usable = have_database(r);
+		bool busy = usable && keep_house(&r->house, &r->db, d->keep_ms);
+
+		if (usable && record(r, busy ? 0 : IDLE_MS))
+			continue;
+		disconnect(r);
+		if (atomic_exchange(&d->recording, false) ||
+		    strcmp(r->told.text, r->fault.text) != 0)
 			note("not recording, and trying again: %s",
-			     r.fault.text);
-		told = r.fault;
-		poll(NULL, 0, RETRY_MS);
+			     r->fault.text);
+		r->told = r->fault;
+		poll(NULL, 0, busy ? 0 : RETRY_MS);
 	}
+	return NULL;
+}
+
+void recorder_destroy(struct recorder *r)
+{
+	if (r->prepared && have_database(r))
+		save_edition(r);
+	disconnect(r);
+	database_close(&r->db);
+	json_reader_free(&r->json);
+	free(r);
 }

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* Copies events from the socket into the database, each exactly once. */
+/* Copies events from the socket into the database, and saves the editions. */
 #ifndef IBWATCH_RECORDER_H
 #define IBWATCH_RECORDER_H
 
 #include "daemon.h"
-#include "tools/history/database.h"
 
-/* Runs until *stop, through restarts of OpenSM and faults of the disk. */
-void record_history(struct daemon *daemon, struct database *db,
-		    const atomic_bool *stop);
+/* Opens the database. Dies if it is not ours, or nothing of it can be read. */
+struct recorder *recorder_create(struct daemon *daemon);
+/* A thread, which runs until the daemon stops. */
+void *recorder_run(void *recorder);
+/* Saves the last edition. No other thread may have the database open. */
+void recorder_destroy(struct recorder *recorder);
 
 #endif

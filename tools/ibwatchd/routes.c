@@ -1,17 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "routes.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "page.h"
 #include "plot.h"
+#include "tools/diagnose/inquiry.h"
 #include "tools/diagnose/report.h"
 #include "tools/metrics/export.h"
 
+#define TEXT "text/plain; charset=utf-8"
 #define JSON "application/json"
 #define JSON_LINES "application/x-ndjson"
 
+/* More globs than this take too long for the quick lane. */
+#define QUICK_GLOBS 8
+
 enum { BAD_REQUEST = 400, NOT_FOUND = 404, UNAVAILABLE = 503 };
+
+struct route {
+	const char *path;
+	const char *arguments[7];
+	enum lane lane;
+	void (*serve)(struct request *r, const struct edition *edition);
+};
 
 void refuse(struct request *r, unsigned int code, const char *why)
 {
@@ -28,88 +41,155 @@ static const char *argument(const struct request *r, const char *key)
 	return NULL;
 }
 
-static struct question read_question(const struct request *r,
-				     const char *nodes[ARGUMENT_LIMIT])
+static bool has_usual_window(const struct request *r)
 {
-	struct question q = { (char *const *)nodes, 0, argument(r, "since"),
-			      r->daemon->db };
+	const char *since = argument(r, "since");
+	int64_t ms = USUAL_WINDOW_MS;
 
-	for (size_t i = 0; i < r->n_arguments; i++)
-		if (!strcmp(r->arguments[i].key, "node"))
-			nodes[q.n_nodes++] = r->arguments[i].value;
-	return q;
+	return !argument(r, "until") &&
+	       (!since || parse_duration(since, &ms)) && ms == USUAL_WINDOW_MS;
 }
 
-static bool load(struct request *r, const struct query *query)
-{
-	return client_connect(&r->client, r->daemon->socket) &&
-	       snapshot_load(&r->snapshot, &r->client, query);
-}
+/* An answer, with the judgement that was made for it if the latest would not do. */
+struct finished {
+	struct answer answer;
+	struct inquiry inquiry;
+};
 
-static unsigned int failure_code(const struct request *r)
+static void find_answer(struct finished *f, struct request *r,
+			const struct edition *edition)
 {
-	return r->snapshot.misnamed ? NOT_FOUND : UNAVAILABLE;
-}
+	struct client client;
 
-static void serve_diagnosis(struct request *r)
-{
-	enum { LINES, PLAIN, REPORT };
-	static const char *const formats[] = { "json", "text", "report" };
-	const char *nodes[ARGUMENT_LIMIT], *name = argument(r, "format");
-	const struct question question = read_question(r, nodes);
-	const struct query query = question_query(&question);
-	int form = name ? FIND_WORD(formats, name) : LINES;
-	struct diagnosis d;
-
-	if (form < 0) {
-		refuse(r, BAD_REQUEST, "format is json, text or report");
+	f->inquiry = (struct inquiry){ argument(r, "since"),
+				       argument(r, "until"), r->daemon->db };
+	if (has_usual_window(r)) {
+		answer_init(&f->answer, &edition->judgement, &r->selection,
+			    daemon_is_judging(r->daemon) ?
+				    NULL :
+				    "ibwatchd has stopped judging");
 		return;
 	}
-	if (load(r, &query))
-		diagnose(&d, &question, &r->client, &r->snapshot);
-	else
-		diagnosis_impossible(&d, &r->client.fault);
-	r->status = d.status;
-	if (d.status == EXIT_UNKNOWN && form != REPORT)
-		r->code = d.misasked ? BAD_REQUEST : failure_code(r);
-	r->type = form == PLAIN ? TEXT : form == REPORT ? JSON : JSON_LINES;
-	if (form == PLAIN)
-		report_text(r->out, &d, NULL);
-	else if (form == REPORT)
-		emit_to(r->out, report_json(&d));
-	else if (d.status != EXIT_UNKNOWN)
-		report_lines(r->out, &d);
-	else
-		emit_to(r->out, json_pack("{ss ss}", "type", "error", "message",
-					  d.why.text));
-	diagnosis_free(&d);
+	inquire(&f->inquiry, &client,
+		client_connect(&client, r->daemon->socket));
+	client_close(&client);
+	answer_init(&f->answer, &f->inquiry.judgement, &r->selection, NULL);
 }
 
-static void write_metrics(struct request *r, const struct export_plan *plan)
+static void finished_free(struct finished *f)
 {
-	const struct question question = { .since = argument(r, "since"),
-					   .db = r->daemon->db };
-	bool answers = load(r, &(struct query){ .counters = "all" });
-	struct diagnosis d;
+	answer_free(&f->answer);
+	inquiry_free(&f->inquiry);
+}
+
+static void serve_diagnosis(struct request *r, const struct edition *edition)
+{
+	enum { LINES, PLAIN, REPORT, CSV };
+	static const char *const formats[] = { "json", "text", "report",
+					       "csv" };
+	static const char *const types[] = { JSON_LINES, TEXT, JSON,
+					     "text/csv; charset=utf-8" };
+	const char *name = argument(r, "format");
+	int form = name ? FIND_WORD(formats, name) : LINES;
+	struct finished f;
+
+	if (form < 0) {
+		refuse(r, BAD_REQUEST, "format is json, text, report or csv");
+		return;
+	}
+	find_answer(&f, r, edition);
+	r->status = f.answer.status;
+	r->type = types[form];
+	if (r->status == EXIT_UNKNOWN && form != REPORT)
+		r->code = f.inquiry.misasked ? BAD_REQUEST :
+			  f.answer.misnamed  ? NOT_FOUND :
+					       UNAVAILABLE;
+	if (r->status == EXIT_UNKNOWN && form == LINES)
+		emit_to(r->out, json_pack("{ss ss}", "type", "error", "message",
+					  f.answer.why.text));
+	if (form == PLAIN)
+		report_text(r->out, &f.answer, NULL);
+	else if (form == REPORT)
+		emit_to(r->out, report_json(&f.answer));
+	else
+		(form == CSV ? report_csv : report_lines)(r->out, &f.answer);
+	finished_free(&f);
+}
+
+static void serve_check(struct request *r, const struct edition *edition)
+{
+	struct finished f;
+
+	if (!r->selection.n_words) {
+		refuse(r, BAD_REQUEST, "name a node, as in /check?node=cn001");
+		return;
+	}
+	find_answer(&f, r, edition);
+	r->type = TEXT;
+	report_check(r->out, &f.answer);
+	finished_free(&f);
+}
+
+/* The series of the ports are written once an edition, for all who ask alike. */
+static void add_ports(struct request *r, const struct edition *edition,
+		      const struct export_plan *plan)
+{
+	struct buf key = { 0 };
+
+	buf_printf(&key, "%" PRIu64 " %" PRIu64 " %u %d", edition->serial,
+		   plan->counters, plan->kind, plan->sparse);
+	for (size_t i = 0; i < plan->n_groups; i++)
+		buf_printf(&key, " %s", plan->groups[i].path);
+	r->parcel = parcel_find(buf_text(&key));
+	if (!r->parcel) {
+		FILE *out = parcel_open(&r->parcel);
+
+		write_prometheus_ports(out, plan, &edition->judgement.snapshot);
+		fclose(out);
+		parcel_share(r->parcel, buf_text(&key));
+	}
+	buf_free(&key);
+}
+
+static void write_own_metrics(FILE *out, struct daemon *d,
+			      const struct edition *edition)
+{
+	prometheus_value(out, "ibwatch_judgements_total",
+			 "Of the whole fabric.", (double)edition->serial);
+	prometheus_value(out, "ibwatch_judgement_duration_seconds",
+			 "Of the last one.", edition->seconds);
+	prometheus_value(
+		out, "ibwatch_judging", "Whether the findings are current.",
+		daemon_is_judging(d) && edition->judgement.sight == SEES_ALL);
+	if (d->notify)
+		prometheus_value(out, "ibwatch_notifications_waiting",
+				 "Batches that the program has yet to accept.",
+				 (double)d->batches);
+	if (d->db)
+		prometheus_value(out, "ibwatch_history_recording",
+				 "Whether events are reaching the database.",
+				 d->recording);
+}
+
+static void write_metrics(struct request *r, const struct edition *edition,
+			  const struct export_plan *plan,
+			  const struct answer *answer)
+{
+	json_t *status = daemon_status(r->daemon);
 
 	r->type = "text/plain; version=0.0.4; charset=utf-8";
-	write_prometheus(r->out, plan, answers ? &r->snapshot : NULL);
-	if (answers)
-		diagnose(&d, &question, &r->client, &r->snapshot);
-	else
-		diagnosis_impossible(&d, &r->client.fault);
-	report_prometheus(r->out, &d);
-	diagnosis_free(&d);
-	if (!r->daemon->db)
-		return;
-	prometheus_family(r->out, "ibwatch_history_recording", "gauge",
-			  "Whether events are reaching the database.");
-	fprintf(r->out, "ibwatch_history_recording %d\n", r->daemon->recording);
+	if (edition->judgement.sight != SEES_NOTHING)
+		add_ports(r, edition, plan);
+	write_prometheus_health(r->out, status);
+	report_prometheus(r->out, answer);
+	write_own_metrics(r->out, r->daemon, edition);
+	json_decref(status);
 }
 
-static void serve_metrics(struct request *r)
+static void serve_metrics(struct request *r, const struct edition *edition)
 {
 	struct export_plan plan;
+	struct finished f;
 	struct fault fault;
 	bool ok = true;
 
@@ -117,81 +197,162 @@ static void serve_metrics(struct request *r)
 	for (size_t i = 0; ok && i < r->n_arguments; i++)
 		ok = export_option(&plan, r->arguments[i].key,
 				   r->arguments[i].value, false, &fault);
-	if (ok)
-		write_metrics(r, &plan);
-	else
+	if (ok) {
+		find_answer(&f, r, edition);
+		if (f.inquiry.misasked)
+			refuse(r, BAD_REQUEST, f.answer.why.text);
+		else
+			write_metrics(r, edition, &plan, &f.answer);
+		finished_free(&f);
+	} else {
 		refuse(r, BAD_REQUEST, fault.text);
+	}
 	export_free(&plan);
 }
 
-static void write_plot(struct request *r, const struct question *question,
-		       const struct port *port)
+/* The port that `node` and `port` name; or NULL, and a refusal. */
+static const struct port *find_port(struct request *r,
+				    const struct judgement *j)
 {
-	struct diagnosis d;
-	json_t *plot;
+	const char *num = argument(r, "port");
+	bool *chosen = NEW_ARRAY(bool, j->snapshot.fabric.count);
+	const struct port *port = NULL;
+	struct fault fault;
+	size_t n = 0;
 
-	diagnose(&d, question, &r->client, &r->snapshot);
-	if (d.begin) {
-		plot = plot_json(&d.evidence, port);
-		json_object_set_new(plot, "known_from", time_json(d.begin));
-		json_object_set(plot, "caveats", d.caveats);
+	if (num && (!*num || num[strspn(num, "0123456789")] ||
+		    strtoul(num, NULL, 10) > UINT8_MAX)) {
+		refuse(r, BAD_REQUEST, "port is a whole number up to 255");
+	} else if (!selection_match(&r->selection, &j->names, chosen, &fault)) {
+		refuse(r, j->sight == SEES_NOTHING ? UNAVAILABLE : NOT_FOUND,
+		       j->sight == SEES_NOTHING ? j->why.text : fault.text);
+	} else {
+		for_each_node(node, &j->snapshot.fabric)
+			if (chosen[node->index] && num)
+				port = n++ ? NULL :
+					     node_port(node,
+						       (unsigned int)strtoul(
+							       num, NULL, 10));
+		if (!port)
+			refuse(r, NOT_FOUND,
+			       "name one node and one of its ports");
+	}
+	free(chosen);
+	return port;
+}
+
+static void serve_history(struct request *r, const struct edition *edition)
+{
+	const struct port *port = find_port(r, &edition->judgement);
+	json_t *status = daemon_status(r->daemon), *plot = NULL;
+	int64_t now = status ? get_ms(status, "time") : unix_ms();
+	struct event_filter filter = { 0 };
+	struct fault fault;
+
+	json_decref(status);
+	if (!port)
+		return;
+	if (!window_parse(&filter, argument(r, "since"), argument(r, "until"),
+			  now, USUAL_WINDOW_MS, &fault)) {
+		refuse(r, BAD_REQUEST, fault.text);
+	} else if (!(plot = plot_json(r->daemon, port, &filter, now, &fault))) {
+		refuse(r, UNAVAILABLE, fault.text);
+	} else {
 		r->type = JSON;
 		emit_to(r->out, plot);
-	} else {
-		refuse(r, d.misasked ? BAD_REQUEST : UNAVAILABLE, d.why.text);
 	}
-	diagnosis_free(&d);
 }
 
-static void serve_history(struct request *r)
+static void serve_fabric(struct request *r, const struct edition *edition)
 {
-	const char *nodes[ARGUMENT_LIMIT], *num = argument(r, "port");
-	const struct question question = read_question(r, nodes);
-	const struct query query = question_query(&question);
-	const struct port *port = NULL;
+	const struct judgement *j = &edition->judgement;
 
-	if (!load(r, &query)) {
-		refuse(r, failure_code(r), r->client.fault.text);
-		return;
-	}
-	if (num && r->snapshot.n_nodes == 1)
-		port = node_port(r->snapshot.nodes[0],
-				 (unsigned int)strtoul(num, NULL, 10));
-	if (port)
-		write_plot(r, &question, port);
-	else
-		refuse(r, NOT_FOUND, "name one node and one of its ports");
-}
-
-static void serve_fabric(struct request *r)
-{
-	if (!load(r, &(struct query){ .counters = "none" })) {
-		refuse(r, UNAVAILABLE, r->client.fault.text);
+	if (j->sight == SEES_NOTHING && !j->snapshot.fabric.count) {
+		refuse(r, UNAVAILABLE, j->why.text);
 		return;
 	}
 	r->type = JSON;
-	emit_to(r->out, map_json(&r->snapshot));
+	emit_to(r->out, map_json(&j->snapshot));
 }
 
-void route(struct request *r, const char *path)
-{
-	static const struct {
-		const char *path;
-		void (*serve)(struct request *);
-	} routes[] = {
-		{ "/diagnose", serve_diagnosis },
-		{ "/metrics", serve_metrics },
-		{ "/fabric", serve_fabric },
-		{ "/history", serve_history },
-	};
+static const struct route routes[] = {
+	{ "/check", { "node" }, QUICK, serve_check },
+	{ "/diagnose",
+	  { "node", "since", "until", "format" },
+	  QUICK,
+	  serve_diagnosis },
+	{ "/metrics",
+	  { "group", "ports", "counters", "sparse", "since", "until" },
+	  BULKY,
+	  serve_metrics },
+	{ "/fabric", { NULL }, BULKY, serve_fabric },
+	{ "/history",
+	  { "node", "port", "since", "until" },
+	  SLOW,
+	  serve_history },
+};
 
-	for (size_t i = 0; i < ARRAY_SIZE(routes); i++) {
-		if (!strcmp(routes[i].path, path)) {
-			routes[i].serve(r);
-			return;
-		}
+static bool read_arguments(struct request *r, struct fault *fault)
+{
+	size_t n = 0;
+
+	for (const struct argument *a = r->arguments;
+	     a < r->arguments + r->n_arguments; a++) {
+		int known = FIND_WORD(r->route->arguments, a->key);
+
+		if (*a->key && (known < 0 || strcmp(r->route->arguments[known],
+						    a->key) != 0))
+			return fail(fault, "%s has no argument \"%.100s\"",
+				    r->route->path, a->key);
+		if (!strcmp(a->key, "node"))
+			r->nodes[n++] = a->value;
 	}
-	r->type = write_page_file(r->out, path);
-	if (!r->type)
-		refuse(r, NOT_FOUND, "try /, /diagnose or /metrics");
+	return selection_parse(&r->selection, (char *const *)r->nodes, n,
+			       fault);
+}
+
+/* /check answers in its own words, unless the argument is none of its own. */
+static void refuse_arguments(struct request *r, const struct fault *fault)
+{
+	if (r->route->serve == serve_diagnosis)
+		r->status = EXIT_UNKNOWN;
+	if (r->route->serve == serve_check && r->selection.n_words)
+		refuse(r, r->code,
+		       "unknown: that is not a name or a host list");
+	else
+		refuse(r, BAD_REQUEST, fault->text);
+}
+
+enum lane route(struct request *r, const char *path)
+{
+	struct fault fault;
+
+	for (size_t i = 0; i < ARRAY_SIZE(routes); i++)
+		if (!strcmp(routes[i].path, path))
+			r->route = &routes[i];
+	if (!r->route) {
+		r->type = write_page_file(r->out, path);
+		if (!r->type)
+			refuse(r, NOT_FOUND,
+			       "try /, /check, /diagnose or /metrics");
+	} else if (!read_arguments(r, &fault)) {
+		refuse_arguments(r, &fault);
+	} else {
+		return has_usual_window(r) &&
+				       r->selection.n_globs <= QUICK_GLOBS ?
+			       r->route->lane :
+			       SLOW;
+	}
+	return QUICK;
+}
+
+void serve(struct request *r)
+{
+	struct edition *edition;
+
+	if (r->type)
+		return;
+	edition = edition_take(r->daemon);
+	r->route->serve(r, edition);
+	edition_release(r->daemon, edition);
 }

@@ -1,33 +1,45 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* What each address answers. Handlers run on several threads at once. */
+/* What each address answers. */
 #ifndef IBWATCH_ROUTES_H
 #define IBWATCH_ROUTES_H
 
 #include "daemon.h"
-#include "tools/client/snapshot.h"
+#include "parcel.h"
+#include "tools/names/selection.h"
 
 #define ARGUMENT_LIMIT 256
 
+/* Each lane has a thread, so that no slow request holds up a quicker kind. */
+enum lane {
+	QUICK, /* it only filters the latest judgement */
+	BULKY, /* it writes out the whole fabric */
+	SLOW, /* it reads the history */
+	N_LANES
+};
+
 struct request {
-	const struct daemon *daemon;
+	struct daemon *daemon;
 	struct argument {
 		const char *key, *value;
 	} arguments[ARGUMENT_LIMIT];
 	size_t n_arguments;
-	struct client client;
-	struct snapshot snapshot;
 
-	/* The reply. */
+	const struct route *route;
+	const char *nodes[ARGUMENT_LIMIT];
+	struct selection selection;
+
+	/* The reply: a parcel, if there is one, and then what is written to `out`. */
+	struct parcel *parcel;
 	FILE *out;
 	unsigned int code;
 	const char *type;
 	int status; /* of a diagnosis, as an exit status; or -1 */
 };
 
-#define TEXT "text/plain; charset=utf-8"
-
-/* Writes the reply to a GET of this path. */
-void route(struct request *request, const char *path);
+/* Looks at a GET of this path. Returns the lane in which to serve() it. */
+enum lane route(struct request *request, const char *path);
+/* Writes the reply, unless there is one already. */
+void serve(struct request *request);
 /* Replies with a line of text. */
 void refuse(struct request *request, unsigned int code, const char *why);
 

@@ -39,8 +39,9 @@ bool group_load_for_ports(struct group *g, const char *name, bool paths,
 	if (!group_load(g, name, paths, fault) || !group_bind(g, fault))
 		return false;
 	if (g->stray_line)
-		return group_fault(g, (struct place){ g->stray_line, 1 }, fault,
-				   "this line would be ignored");
+		return group_fault(g,
+				   (struct file_position){ g->stray_line, 1 },
+				   fault, "this line would be ignored");
 	return g->n_metrics || fail(fault, "%s has no metrics", g->path);
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "text.h"
+#include "tools/names/hosts.h"
 
 void export_init(struct export_plan *plan)
 {
@@ -87,7 +88,8 @@ void export_free(struct export_plan *plan)
 bool export_has_port(const struct export_plan *plan, const struct port *port)
 {
 	if (plan->kind &&
-	    (plan->kind == SWITCH) != (port->node->info.kind == SWITCH))
+	    (plan->kind == SWITCH) != (port->node->info.kind == SWITCH ||
+				       is_aggregation_node(port->node)))
 		return false;
 	return port->peer || port->error_time;
 }

@@ -34,9 +34,15 @@ void write_prometheus(FILE *out, const struct export_plan *plan,
 void write_influx(FILE *out, const struct export_plan *plan,
 		  const struct snapshot *snapshot);
 
-/* For other Prometheus series: a family's heading, and a cable's labels. */
+/* The two parts of write_prometheus(). `status` may be NULL. */
+void write_prometheus_health(FILE *out, json_t *status);
+void write_prometheus_ports(FILE *out, const struct export_plan *plan,
+			    const struct snapshot *snapshot);
+/* For other series: a family's heading, a family of one, and a cable's labels. */
 void prometheus_family(FILE *out, const char *name, const char *type,
 		       const char *help);
-void prometheus_cable_labels(FILE *out, const struct port *port);
+void prometheus_value(FILE *out, const char *name, const char *help,
+		      double value);
+void prometheus_cable_labels(FILE *out, struct end port, struct end peer);
 
 #endif

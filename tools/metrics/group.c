@@ -19,7 +19,7 @@ struct reader {
 	bool has_entries, ended;
 };
 
-bool group_fault(const struct group *group, struct place place,
+bool group_fault(const struct group *group, struct file_position place,
 		 struct fault *fault, const char *cause)
 {
 	char *hint =
@@ -34,10 +34,10 @@ bool group_fault(const struct group *group, struct place place,
 	return false;
 }
 
-static struct place place_of(const struct reader *r, const char *at)
+static struct file_position place_of(const struct reader *r, const char *at)
 {
-	return (struct place){ r->lines.number,
-			       (unsigned int)(at - r->line_start) + 1 };
+	return (struct file_position){ r->lines.number,
+				       (unsigned int)(at - r->line_start) + 1 };
 }
 
 static bool fault_at(const struct reader *r, const char *at, const char *cause)
@@ -136,7 +136,7 @@ static bool read_line(struct reader *r, char *line)
 
 static bool compile(struct group *g, struct metric *metric, struct fault *fault)
 {
-	struct place place = metric->place;
+	struct file_position place = metric->place;
 	struct fault cause;
 	size_t offset;
 
@@ -166,7 +166,7 @@ bool group_parse(struct group *g, struct fault *fault)
 			return false;
 	}
 	if (!(r.opened & (BIT(EVENTSET) | BIT(METRICS))))
-		return group_fault(g, (struct place){ 1, 1 }, fault,
+		return group_fault(g, (struct file_position){ 1, 1 }, fault,
 				   "not a group: no EVENTSET and no METRICS");
 	for (size_t i = 0; i < g->n_metrics; i++)
 		if (!compile(g, &g->metrics[i], fault))

@@ -22,7 +22,7 @@ enum {
 #define VARIABLE_LIMIT (N_BUILTINS + GROUP_EVENT_LIMIT)
 
 /* Where something stands in the file. */
-struct place {
+struct file_position {
 	unsigned int line, column;
 };
 
@@ -34,14 +34,14 @@ struct group {
 	struct variables variables;
 	struct group_event {
 		const char *name;
-		struct place place;
+		struct file_position place;
 		int counter; /* of ours, once the group is bound to ports */
 		bool of_peer;
 	} * events; /* event i feeds variable N_BUILTINS + i */
 	size_t n_events;
 	struct metric {
 		const char *name, *source;
-		struct place place;
+		struct file_position place;
 		struct formula formula;
 	} * metrics;
 	size_t n_metrics;
@@ -52,7 +52,7 @@ struct group {
 bool group_parse(struct group *group, struct fault *fault);
 void group_free(struct group *group);
 
-bool group_fault(const struct group *group, struct place place,
+bool group_fault(const struct group *group, struct file_position place,
 		 struct fault *fault, const char *cause);
 
 #endif

@@ -7,6 +7,7 @@
 #include "export.h"
 #include "text.h"
 #include "tools/client/health.h"
+#include "tools/names/hosts.h"
 
 struct writer {
 	FILE *out;
@@ -97,12 +98,27 @@ static void write_group(struct writer *w, const struct group *g,
 	}
 }
 
+/* An aggregation node goes by its switch, and an unnamed adapter by its GUID. */
+static void start_node_tags(struct writer *w, const struct port *port)
+{
+	const struct node *node = port->node;
+	char guid[19];
+
+	if (is_aggregation_node(node) && port->peer)
+		node = port->peer->node;
+	sprintf(guid, "0x%016" PRIx64, node->info.guid);
+	start_tags(w,
+		   node->info.kind == HOST && name_is_factory_set(node->name) ?
+			   guid :
+			   node->name);
+}
+
 static void write_port(struct writer *w, const struct export_plan *plan,
 		       const struct port *port, bool current)
 {
 	const struct port *peer = port_is_cabled(port) ? port->peer : NULL;
 
-	start_tags(w, port->node->name);
+	start_node_tags(w, port);
 	buf_printf(&w->tags, ",stype=port,stype-id=0x%016" PRIx64 ":%u",
 		   port->node->info.guid, port->num);
 	put_tag(&w->tags, "name", port->node->name);
@@ -114,7 +130,7 @@ static void write_port(struct writer *w, const struct export_plan *plan,
 	for (size_t g = 0; current && g < plan->n_groups; g++)
 		write_group(w, &plan->groups[g], port);
 	/* So that they appear beside the host's jobs. */
-	if (port->node->info.kind == SWITCH || !peer)
+	if (!is_adapter(port->node) || !peer)
 		return;
 	for_each_counter(c, BANK_COUNTERS(ERROR_BANK))
 		if (export_has_counter(plan, peer, c))

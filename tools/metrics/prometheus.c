@@ -38,22 +38,21 @@ static void put_label(FILE *out, const char *key, const char *value)
 	putc_unlocked('"', out);
 }
 
-static void put_port_labels(FILE *out, const struct port *port,
-			    const char *name_key)
+static void put_port_labels(FILE *out, struct end port, const char *name_key)
 {
-	fprintf(out, "guid=\"0x%016" PRIx64 "\",port=\"%u\"",
-		port->node->info.guid, port->num);
-	put_label(out, name_key, port->node->name);
+	fprintf(out, "guid=\"0x%016" PRIx64 "\",port=\"%u\"", port.guid,
+		port.num);
+	put_label(out, name_key, port.name ? port.name : "");
 }
 
-void prometheus_cable_labels(FILE *out, const struct port *port)
+void prometheus_cable_labels(FILE *out, struct end port, struct end peer)
 {
 	put_port_labels(out, port, "node");
-	if (!port->peer)
+	if (!peer.name)
 		return;
 	fprintf(out, ",peer_guid=\"0x%016" PRIx64 "\",peer_port=\"%u\"",
-		port->peer->node->info.guid, port->peer->num);
-	put_label(out, "peer", port->peer->node->name);
+		peer.guid, peer.num);
+	put_label(out, "peer", peer.name);
 }
 
 static void add_series(struct side *side, const struct port *port,
@@ -65,7 +64,7 @@ static void add_series(struct side *side, const struct port *port,
 
 	series->port = port;
 	series->allowance = bit_errors_allowed(limit, port_rate(port));
-	put_port_labels(labels, port, side->word);
+	put_port_labels(labels, port_end(port), side->word);
 	fclose(labels);
 }
 
@@ -119,6 +118,8 @@ static void put_allowance(FILE *out, const char *name, const struct series *s)
 {
 	if (port_is_up(s->port) && s->allowance > 0)
 		fprintf(out, "%s{%s} %.6g\n", name, s->labels, s->allowance);
+	else
+		fprintf(out, "%s{%s} NaN\n", name, s->labels);
 }
 
 static void put_uplink(FILE *out, const char *name, const struct series *s)
@@ -196,7 +197,8 @@ static void write_degraded(FILE *out, const struct snapshot *snapshot)
 		    !port_speaks_for_cable(snapshot, port))
 			continue;
 		fputs("ibwatch_link_degraded{", out);
-		prometheus_cable_labels(out, port);
+		prometheus_cable_labels(out, port_end(port),
+					port_end(port->peer));
 		put_label(out, "reason", reason_names[port->verdict.reason]);
 		put_label(out, "rate", rate_text(port_rate(port)).s);
 		put_label(out, "could_be",
@@ -217,22 +219,22 @@ static void write_group(FILE *out, const struct group *g,
 		if (isnan(value))
 			continue;
 		fputs("ibwatch_group_value{", out);
-		put_port_labels(out, port, "node");
+		put_port_labels(out, port_end(port), "node");
 		put_label(out, "group", g->name);
 		put_label(out, "metric", g->metrics[i].name);
 		fprintf(out, "} %.15g\n", value);
 	}
 }
 
-static void write_value(FILE *out, const char *name, const char *help,
-			double value)
+void prometheus_value(FILE *out, const char *name, const char *help,
+		      double value)
 {
 	prometheus_family(out, name,
 			  strstr(name, "_total") ? "counter" : "gauge", help);
 	fprintf(out, "%s %.15g\n", name, value);
 }
 
-static void write_health(FILE *out, json_t *status)
+void write_prometheus_health(FILE *out, json_t *status)
 {
 	static const struct {
 		const char *key, *name, *help;
@@ -253,10 +255,17 @@ static void write_health(FILE *out, json_t *status)
 	const char *what;
 	json_t *value;
 
+	prometheus_value(out, "ibwatch_up", "Whether the plugin answers.",
+			 !!status);
+	prometheus_value(out, "ibwatch_stale",
+			 "Whether the counters are out of date.",
+			 is_stale(status));
+	if (!status)
+		return;
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
 		if (json_is_number(json_object_get(status, values[i].key)))
-			write_value(out, values[i].name, values[i].help,
-				    get_real(status, values[i].key));
+			prometheus_value(out, values[i].name, values[i].help,
+					 get_real(status, values[i].key));
 	prometheus_family(out, "ibwatch_dropped_total", "counter",
 			  "What the plugin had no room for.");
 	json_object_foreach(json_object_get(status, "dropped"), what, value) {
@@ -270,16 +279,16 @@ static void write_health(FILE *out, json_t *status)
 void write_prometheus(FILE *out, const struct export_plan *plan,
 		      const struct snapshot *snapshot)
 {
-	struct side switches = { "switch" }, hosts = { "hca" };
-	bool stale = !snapshot || is_stale(snapshot->status);
+	write_prometheus_health(out, snapshot ? snapshot->status : NULL);
+	if (snapshot)
+		write_prometheus_ports(out, plan, snapshot);
+}
 
-	write_value(out, "ibwatch_up", "Whether the plugin answers.",
-		    !!snapshot);
-	write_value(out, "ibwatch_stale",
-		    "Whether the counters are out of date.", stale);
-	if (!snapshot)
-		return;
-	write_health(out, snapshot->status);
+void write_prometheus_ports(FILE *out, const struct export_plan *plan,
+			    const struct snapshot *snapshot)
+{
+	struct side switches = { "switch" }, hosts = { "hca" };
+
 	for_each_chosen_port(port, snapshot) {
 		if (export_has_port(plan, port))
 			add_series(port->node->info.kind == SWITCH ? &switches :
@@ -289,7 +298,7 @@ void write_prometheus(FILE *out, const struct export_plan *plan,
 	write_side(out, plan, &switches);
 	write_side(out, plan, &hosts);
 	write_degraded(out, snapshot);
-	if (!plan->n_groups || stale)
+	if (!plan->n_groups || is_stale(snapshot->status))
 		return;
 	prometheus_family(
 		out, "ibwatch_group_value", "gauge",

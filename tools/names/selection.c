@@ -7,17 +7,7 @@
 #include "text.h"
 
 #define GLOB_LIMIT 1024
-
-/* The diagnostic tools print GUIDs with 0x, or as sixteen bare digits. */
-static bool is_guid(const char *word, uint64_t *guid)
-{
-	char prefixed[19] = "0x";
-
-	if (strlen(word) != 16 || guid_parse(word, guid))
-		return guid_parse(word, guid);
-	stpcpy(prefixed + 2, word);
-	return guid_parse(prefixed, guid);
-}
+#define NAMES_TO_TELL 8
 
 static bool is_glob(const char *pattern)
 {
@@ -27,8 +17,6 @@ static bool is_glob(const char *pattern)
 bool selection_parse(struct selection *s, char *const *words, size_t n,
 		     struct fault *fault)
 {
-	size_t globs = 0;
-
 	*s = (struct selection){ .words = words, .n_words = n };
 	s->ends = must(calloc(n + 1, sizeof(*s->ends)));
 	for (size_t i = 0; i < n; i++) {
@@ -39,8 +27,8 @@ bool selection_parse(struct selection *s, char *const *words, size_t n,
 		s->ends[i] = s->patterns.count;
 	}
 	for (size_t i = 0; i < s->patterns.count; i++)
-		globs += is_glob(s->patterns.names[i]);
-	return globs <= GLOB_LIMIT ||
+		s->n_globs += is_glob(s->patterns.names[i]);
+	return s->n_globs <= GLOB_LIMIT ||
 	       fail(fault, "more than %d globs", GLOB_LIMIT);
 }
 
@@ -59,7 +47,7 @@ void selection_filter(const struct selection *s, json_t *request)
 		const char *pattern = s->patterns.names[i];
 		uint64_t guid;
 
-		if (is_guid(pattern, &guid))
+		if (parse_any_guid(pattern, &guid))
 			json_array_append_new(guids, guid_json(guid));
 		json_array_append_new(names, json_string(pattern));
 		size += 6 * strlen(pattern) + 32;
@@ -81,122 +69,58 @@ void selection_filter(const struct selection *s, json_t *request)
 	json_decref(guids);
 }
 
-/* Each node twice, by its whole name and by its first word. */
-struct index {
-	struct alias {
-		char *name;
-		struct node *node;
-	} * aliases;
+struct misses {
+	struct buf text;
 	size_t count;
-	const struct fabric *fabric;
-	bool *chosen;
 };
 
-static int by_name(const void *a, const void *b)
+static void add_miss(struct misses *m, const char *name, enum match match)
 {
-	return strcmp(((const struct alias *)a)->name,
-		      ((const struct alias *)b)->name);
+	if (m->count++ < NAMES_TO_TELL)
+		buf_printf(&m->text, "%s\"%.80s\"%s", m->text.len ? ", " : "",
+			   name,
+			   match == AMBIGUOUS ? " alone (add its domain)" : "");
 }
 
-static struct index index_names(const struct fabric *fabric, bool *chosen)
-{
-	struct index index = { .fabric = fabric, .chosen = chosen };
-
-	for_each_node(node, fabric) {
-		char host[NAME_LIMIT + 1];
-
-		name_host(node->name, host);
-		*APPEND(index.aliases, index.count) =
-			(struct alias){ must(strdup(host)), node };
-		*APPEND(index.aliases, index.count) =
-			(struct alias){ must(strdup(node->name)), node };
-	}
-	SORT(index.aliases, index.count, by_name);
-	return index;
-}
-
-static bool mark_name(const struct index *index, char *name)
-{
-	const struct alias key = { .name = name }, *first = index->aliases;
-	const struct alias *at = first ? bsearch(&key, first, index->count,
-						 sizeof(key), by_name) :
-					 NULL;
-
-	if (!at)
-		return false;
-	while (at > first && !by_name(at - 1, &key))
-		at--;
-	for (; at < first + index->count && !by_name(at, &key); at++)
-		index->chosen[at->node->index] = true;
-	return true;
-}
-
-static bool mark_guid(const struct index *index, const char *word)
-{
-	struct node *named;
-	uint64_t guid;
-
-	if (!is_guid(word, &guid))
-		return false;
-	named = fabric_find(index->fabric, guid);
-	if (named)
-		return index->chosen[named->index] = true;
-	for_each_node(node, index->fabric)
-		for_each_port(port, node)
-			if (port->listed && port->info.guid == guid)
-				return index->chosen[node->index] = true;
-	return false;
-}
-
-static bool mark_glob(const struct index *index, const char *glob)
+/* Each name of a list must match, but only one of a word's globs. */
+static void match_word(const struct selection *s, size_t word,
+		       const struct name_index *index, bool *chosen,
+		       struct misses *misses)
 {
 	bool any = false;
 
-	for_each_node(node, index->fabric)
-		if (name_matches(glob, node->name))
-			any = index->chosen[node->index] = true;
-	return any;
-}
-
-/* Returns what matches nothing: one name of a list, or all globs of a word. */
-static const char *mark_word(const struct selection *s, size_t word,
-			     const struct index *index)
-{
-	bool any = false;
-
-	if (mark_name(index, s->words[word]))
-		return NULL;
+	if (match_exactly(index, s->words[word], chosen))
+		return;
 	for (size_t i = word ? s->ends[word - 1] : 0; i < s->ends[word]; i++) {
-		char *pattern = s->patterns.names[i];
+		const char *pattern = s->patterns.names[i];
+		enum match match;
 
-		if (is_glob(pattern))
-			any |= mark_glob(index, pattern);
-		else if (mark_name(index, pattern) || mark_guid(index, pattern))
-			any = true;
-		else
-			return pattern;
+		if (is_glob(pattern)) {
+			any |= match_glob(index, pattern, chosen);
+			continue;
+		}
+		any = true;
+		match = match_name(index, pattern, chosen);
+		if (match != MATCH)
+			add_miss(misses, pattern, match);
 	}
-	return any ? NULL : s->words[word];
+	if (!any)
+		add_miss(misses, s->words[word], NO_MATCH);
 }
 
-bool *selection_match(const struct selection *s, const struct fabric *fabric,
-		      struct fault *fault)
+bool selection_match(const struct selection *s, const struct name_index *index,
+		     bool *chosen, struct fault *fault)
 {
-	bool *chosen = NEW_ARRAY(bool, fabric->count);
-	const char *unmatched = NULL;
-	struct index index;
+	struct misses misses = { 0 };
 
-	if (!s->n_words)
-		return memset(chosen, true, fabric->count);
-	index = index_names(fabric, chosen);
-	for (size_t i = 0; i < s->n_words && !unmatched; i++)
-		unmatched = mark_word(s, i, &index);
-	while (index.count)
-		free(index.aliases[--index.count].name);
-	free(index.aliases);
-	if (!unmatched)
-		return chosen;
-	fail(fault, "no node matches \"%.200s\"", unmatched);
-	free(chosen);
-	return NULL;
+	memset(chosen, !s->n_words, index->fabric->count);
+	for (size_t i = 0; i < s->n_words; i++)
+		match_word(s, i, index, chosen, &misses);
+	if (misses.count > NAMES_TO_TELL)
+		buf_printf(&misses.text, " and %zu more",
+			   misses.count - NAMES_TO_TELL);
+	if (misses.count)
+		fail(fault, "no node matches %s", buf_text(&misses.text));
+	buf_free(&misses.text);
+	return !misses.count;
 }

@@ -4,12 +4,14 @@
 #define IBWATCH_SELECTION_H
 
 #include "hostlist.h"
+#include "name_index.h"
 #include "tools/util/json_tree.h"
 
 struct selection {
 	char *const *words;
 	size_t n_words;
 	struct hostlist patterns;
+	size_t n_globs;
 	size_t *ends; /* of each word's patterns */
 };
 
@@ -22,10 +24,11 @@ void selection_free(struct selection *selection);
 void selection_filter(const struct selection *selection, json_t *request);
 
 /*
- * Whether each node is named, by its index; all are if no name was given. The
- * caller frees it. NULL if a name matches nothing.
+ * Sets `chosen`, by index, for the nodes that are named, or for all if none is.
+ * Fails, and says which, if some names match nothing; the others are still set.
  */
-bool *selection_match(const struct selection *selection,
-		      const struct fabric *fabric, struct fault *fault);
+bool selection_match(const struct selection *selection,
+		     const struct name_index *index, bool *chosen,
+		     struct fault *fault);
 
 #endif

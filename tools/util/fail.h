@@ -37,7 +37,9 @@ void *grow(void *array, size_t n, size_t size);
 #define APPEND(array, n) \
 	((array) = grow((array), (n), sizeof(*(array))), &(array)[(n)++])
 
-/* qsort() for arrays that may be empty, and so NULL. */
+/* bsearch() and qsort() for arrays that may be empty, and so NULL. */
+#define SEARCH(key, array, n, compare) \
+	((n) ? bsearch((key), (array), (n), sizeof(*(array)), (compare)) : NULL)
 #define SORT(array, n, compare) \
 	((n) ? qsort((array), (n), sizeof(*(array)), (compare)) : (void)0)
 

@@ -31,6 +31,9 @@ json_t *rate_json(struct rate rate);
 /* Unix time in seconds, or null for 0. */
 json_t *time_json(int64_t ms);
 
+/* Appends a text to a list. */
+void add_text(json_t *list, const char *format, ...) PRINTF(2, 3);
+
 /* Writes a record on one line, and frees it. */
 void emit_to(FILE *out, json_t *record);
 

@@ -52,14 +52,31 @@ struct phrase value_text(double value)
 	return w;
 }
 
+static struct port_phrase name_text(struct end end)
+{
+	struct port_phrase w;
+	int len = sprintf(w.s, "\"%.*s\"", NAME_LIMIT, end.name);
+
+	if (end.has_namesake || name_is_factory_set(end.name))
+		sprintf(w.s + len, " (0x%016" PRIx64 ")", end.guid);
+	text_clean(w.s);
+	return w;
+}
+
+struct port_phrase node_text(const struct node *node)
+{
+	return name_text((struct end){ node->info.guid, node->name,
+				       .has_namesake = node->has_namesake });
+}
+
 struct port_phrase end_text(struct end end)
 {
 	struct port_phrase w = { "no known peer" };
 
-	if (end.name)
-		snprintf(w.s, sizeof(w.s), "\"%.*s\" port %u", NAME_LIMIT,
-			 end.name, end.num);
-	text_clean(w.s);
+	if (end.name) {
+		w = name_text(end);
+		sprintf(w.s + strlen(w.s), " port %u", end.num);
+	}
 	return w;
 }
 
@@ -94,13 +111,26 @@ bool parse_duration(const char *text, int64_t *ms)
 	return true;
 }
 
-bool parse_since(const char *text, int64_t now, int64_t *since)
+static bool parse_unix_time(const char *text, int64_t *time)
+{
+	char *end;
+	double seconds = strtod(text, &end);
+
+	if (end == text || *end || !(seconds >= 0 && seconds < 1e12))
+		return false;
+	*time = llround(seconds * 1000);
+	return true;
+}
+
+bool parse_time(const char *text, int64_t now, int64_t *time)
 {
 	static const char *const forms[] = { "%F", "%F %R", "%F %T", "%FT%R",
 					     "%FT%T" };
 
-	if (parse_duration(text, since)) {
-		*since = now - *since;
+	if (*text == '@')
+		return parse_unix_time(text + 1, time);
+	if (parse_duration(text, time)) {
+		*time = now - *time;
 		return true;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
@@ -110,7 +140,7 @@ bool parse_since(const char *text, int64_t now, int64_t *since)
 
 		if (!end || *end || local.tm_year < 70)
 			continue;
-		*since = mktime(&local) * 1000;
+		*time = mktime(&local) * 1000;
 		return local.tm_mday == day; /* no 31 February */
 	}
 	return false;

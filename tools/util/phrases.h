@@ -24,7 +24,9 @@ struct phrase time_text(int64_t unix_ms);
 /* Four significant digits, or "no value" for NaN. */
 struct phrase value_text(double value);
 
-/* "cn001 mlx5_0" port 1 */
+/* "cn001 mlx5_0", with its GUID if another node may have the same name. */
+struct port_phrase node_text(const struct node *node);
+/* The same, and "port 1". */
 struct port_phrase end_text(struct end end);
 struct port_phrase port_text(const struct port *port);
 
@@ -32,8 +34,8 @@ struct port_phrase port_text(const struct port *port);
 void add_amounts(struct buf *b, const uint64_t value[N_COUNTERS],
 		 counter_set set);
 
-/* Parses "90m", "1h", "7d" before `now`, or a local date with optional time. */
-bool parse_since(const char *text, int64_t now, int64_t *since);
+/* "90m" or "7d" before `now`, a local date with optional time, or "@UNIXTIME". */
+bool parse_time(const char *text, int64_t now, int64_t *time);
 bool parse_duration(const char *text, int64_t *ms);
 
 #endif

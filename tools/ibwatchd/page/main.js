@@ -145,7 +145,7 @@ async function refresh() {
                 places(report.findings) !== places(state.findings);
 
     // With no evidence at all, the last findings are still the best there are.
-    if (report.since) {
+    if (report.since || report.findings.length) {
       if (due) await loadFabric();
       state.findings = report.findings;
       if (changed) showFindings();

@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""HTTP clients that are wrong, slow, idle or many."""
+import concurrent.futures
+import gzip
+import http.client
+import re
+import resource
+import socket
+from pathlib import Path
+
+import pytest
+
+from harness import topology
+from harness.findings import on
+from harness.web import fetch
+
+
+def connect(daemon):
+    host, port = daemon.address.split(":")
+    return socket.create_connection((host, int(port)))
+
+
+@pytest.mark.parametrize("path, arguments", [
+    ("/diagnose", {"nodes": "cn001"}), ("/diagnose", {"Node": "cn001"}),
+    ("/diagnose", {"until": "soon"}), ("/diagnose", {"node": "cn[9-1]"}),
+    ("/diagnose", {"since": "1h", "until": "2h"}), ("/check", {}),
+    ("/check", {"node": "cn001", "since": "1h"}), ("/fabric", {"node": "x"}),
+    ("/metrics", {"grup": "LINK"}), ("/metrics", {"since": "soon"}),
+    ("/history", {"node": "cn001", "port": 2**32 + 1}),
+    ("/history", {"node": "cn001", "port": "1x"})])
+def test_wrong_arguments_are_refused(daemon, path, arguments):
+    assert fetch(daemon.address, path, **arguments).status == 400
+
+
+def test_check_has_only_harmless_characters(collector, daemon, story, t):
+    t.leaf1.name = "x'; `id` $(id) \"ü\" <a> | &"
+    story.errors(t.leaf1[2], 0, SymbolErrorCounter=5000)
+    story.errors(t.leaf1[3], 0, PortXmitDiscards=5000)
+    collector.sweep()
+    daemon.finds({on(t.cn002[1]): "critical physical",
+                  on(t.cn003[1]): "warning congestion"})
+    for node, word in ("cn002", "drain"), ("$(id)'", "unknown"), ("", "unknown"):
+        assert re.fullmatch(word + r": [A-Za-z0-9 .,:/_=+-]+\n",
+                            daemon.check(node))
+    assert daemon.check("cn003") == daemon.check("CN001.example.org") == "ok\n"
+
+
+def test_a_link_event_is_judged_at_once(collector, daemon, story, t):
+    story.narrow(t.cn001[1], 0)
+    collector.tell()
+    daemon.finds({on(t.cn001[1]): "warning degraded"})
+
+
+def test_other_windows(collector, new_daemon, story, t):
+    story.errors(t.leaf1[1], 3 * 86400, SymbolErrorCounter=5000)
+    daemon = new_daemon()
+    daemon.finds({})
+    assert daemon.report(since="7d")["verdict"] == "CRITICAL"
+    assert daemon.report(since="7d", until="4d")["verdict"] == "OK"
+
+
+def test_idle_connections_make_way(daemon, cleanup):
+    resource.setrlimit(resource.RLIMIT_NOFILE,
+                       [resource.getrlimit(resource.RLIMIT_NOFILE)[1]] * 2)
+    idle = [cleanup.enter_context(connect(daemon)) for _ in range(2500)]
+    assert daemon.check("cn001") == "ok\n"
+    assert idle[0].recv(1) == b""
+
+
+class TestLargeReplies:
+    @pytest.fixture
+    def t(self):
+        return topology.fat_tree(60, 20, 20)
+
+    def test_gzip(self, daemon):
+        def get(encoding):
+            link = http.client.HTTPConnection(daemon.address)
+            link.request("GET", "/metrics",
+                         headers={"Accept-Encoding": encoding})
+            with link.getresponse() as response:
+                return response.headers["Content-Encoding"], response.read()
+
+        def steady(text):
+            return re.sub(rb"\nibwatch_judgement.*", b"", text)
+        (plain_kind, plain), (kind, packed) = get("gzip;q=0"), get("br, gzip")
+        assert (plain_kind, kind) == (None, "gzip")
+        assert steady(gzip.decompress(packed)) == steady(plain)
+        assert len(packed) * 10 < len(plain) and b"\nibwatch_up 1\n" in plain
+
+    def test_stalled_readers_hold_no_copy(self, daemon, cleanup):
+        def memory():
+            status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+            return 1024 * int(re.search(r"RssAnon:\s+(\d+)", status)[1])
+        size = len(fetch(daemon.address, "/metrics").text)
+        before = memory()
+        for _ in range(25):
+            reader = cleanup.enter_context(connect(daemon))
+            reader.sendall(b"GET /metrics HTTP/1.0\r\n\r\n")
+            assert reader.recv(12) == b"HTTP/1.1 200"
+        assert memory() - before < 5 * size
+        with concurrent.futures.ThreadPoolExecutor(50) as pool:
+            assert set(pool.map(daemon.check, ["cn007"] * 200)) == {"ok\n"}

@@ -1,0 +1,272 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""The schema, its migration, and what clocks, disks and people do to it."""
+import contextlib
+import json
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness.daemon import query
+from harness.findings import diagnose, on
+from harness.opensm import ibwatch, records
+from harness.process import SOURCE, wait_for
+from harness.story import DAY, HOUR
+from harness.web import fetch
+
+NO_SOCKET = "--socket", "/nonexistent"
+
+
+def events(db):
+    rows = query(db, "SELECT time, type, record FROM events")
+    return sorted(((time, kind, json.loads(text)) for time, kind, text in rows),
+                  key=lambda row: (row[0], row[2].get("seq", 0)))
+
+
+def from_sql(path, version):
+    with contextlib.closing(sqlite3.connect(path)) as db:
+        db.executescript(
+            (SOURCE / f"tests/stored/history-{version}.sql").read_text())
+    return path
+
+
+def schema_1(path, story, t, count, days=1.0):
+    """The stored file, and noise up to the present."""
+    from_sql(path, 1)
+    for n in range(count, 0, -1):
+        story.errors(t.leaf1[n % 3 + 1], n * days * DAY / (count + 1),
+                     VL15Dropped=n % 7 + 1)
+    with contextlib.closing(sqlite3.connect(path)) as db, db:
+        db.executemany("INSERT INTO events VALUES (?, ?, ?)", [
+            (round(e["time"] * 1000), e["type"],
+             json.dumps({**e, "run": story.status["run"]}))
+            for e in story.events])
+        db.execute("UPDATE extent SET begin_time = 1, end_time = ?",
+                   [round(story.now * 1000)])
+    story.restart()
+    return path
+
+
+def is_converted(db, but=0):
+    return query(db, "PRAGMA user_version") == [(2,)] and query(
+        db, "SELECT count(*) FROM records WHERE type = 'errors'") == [(but,)]
+
+
+def test_the_events_view_gives_the_records(collector, daemon, story, t):
+    t.cn001.name = 'a "b" \\ ü\'; DROP TABLE errors'
+    story.errors(t.cn001[1], 9, ["saturated", "cleared"], 0.047,
+                 SymbolErrorCounter=65535, VL15Dropped=1)
+    story.events[-1]["at_least"] = ["SymbolErrorCounter"]
+    story.events[-1]["flags"].sort(reverse=True)
+    story.errors(t.leaf1[2], 8, PortRcvErrors=2**40)
+    story.events[-1]["peer"] = None
+    story.cycle(t.leaf1[3], 1, 1)
+    told = [{**e, "run": story.status["run"]} for e in story.events]
+    collector.sweep()
+    daemon.has_stored(story.status_record())
+    assert [record for _, _, record in events(daemon.db)] == told
+    assert collector.records("events") == told
+    assert collector.records("events", "cn003") == told[2:]
+    assert collector.records("events", "--until", f"@{story.now - 5}"
+                             ) == told[:2]
+    assert query(daemon.db, "SELECT name, num, PortRcvErrors FROM errors JOIN "
+                 "ends ON id = ends WHERE PortRcvErrors") == [
+                     ("leaf1", 2, 2**40)]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_stored_files_open_whole(collector, new_daemon, version):
+    before = events(from_sql(collector.db, version))
+    [row] = records(ibwatch(*NO_SOCKET, "--json", "errors", "leaf1",
+                            "--db", collector.db))
+    assert row["total"] == {"PortRcvErrors": 4200}
+    collector.stop()
+    new_daemon("--keep", "9999d")
+    wait_for(lambda: is_converted(collector.db))
+    assert events(collector.db) == before
+
+
+def test_migration_survives_kills(collector, new_daemon, story, t):
+    story.errors(t.leaf1[1], 5, SymbolErrorCounter=1)
+    story.events[-1]["unheard_of"] = True
+    db = schema_1(collector.db, story, t, 20000)
+    before, size = events(db), db.stat().st_size
+    collector.stop()
+    daemon = new_daemon("--keep", "9999d")
+    for left in 19990, 15000, 5000:
+        wait_for(lambda: query(db, "PRAGMA user_version") == [(2,)] and query(
+            db, "SELECT count(*) FROM records")[0][0] < left)
+        daemon.stop(signal.SIGKILL)
+        assert events(db) == before
+        daemon.start()
+    wait_for(lambda: is_converted(db, but=1) and db.stat().st_size < size / 4)
+    assert events(db) == before
+
+
+def small_disk(new_daemon, home, db, spare, *options):
+    """A daemon with its own file system, and a path to that from outside."""
+    disk = home / "disk"
+    disk.mkdir()
+    daemon = new_daemon(*options, db=disk / db.name, before=(
+        "unshare", "-m" if os.geteuid() == 0 else "-Urm", "sh", "-c",
+        f'mount -t tmpfs -o size={db.stat().st_size + spare} disk "$0" && '
+        'cp "$1" "$0" && shift && exec "$@"', disk, db))
+    return daemon, Path(f"/proc/{daemon.process.pid}/root{disk}") / db.name
+
+
+def test_migration_on_a_nearly_full_disk(collector, new_daemon, home, story, t):
+    db = schema_1(collector.db, story, t, 5000)
+    before = events(db)
+    daemon, inside = small_disk(new_daemon, home, db, 200 << 10)
+
+    def copy_is_converted():
+        with contextlib.suppress(sqlite3.DatabaseError):
+            for stale in home.glob("copy.db*"):
+                stale.unlink()
+            return is_converted(shutil.copy(inside, home / "copy.db"))
+    daemon.wait_until_said("recording to")
+    wait_for(copy_is_converted)
+    assert events(home / "copy.db") == before
+
+
+@pytest.mark.parametrize("upgraded", [False, True])
+def test_a_lower_keep_frees_a_nearly_full_disk(collector, new_daemon, home,
+                                               story, t, upgraded):
+    db = schema_1(collector.db, story, t, 30000, days=100)
+    if upgraded:
+        first = new_daemon()
+        wait_for(lambda: query(db, "PRAGMA auto_vacuum") == [(2,)])
+        first.stop()
+    daemon, inside = small_disk(new_daemon, home, db, 300 << 10, "--keep", "1h")
+    wait_for(lambda: inside.stat().st_size < db.stat().st_size / 4)
+    daemon.wait_until_said("recording to")
+
+
+def with_clock(home):
+    """An environment whose clock is as far ahead as the file `ahead` says."""
+    [library] = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
+    return dict(os.environ, LD_PRELOAD=str(library), FAKETIME_NO_CACHE="1",
+                FAKETIME_TIMESTAMP_FILE=str(home / "ahead"),
+                FAKETIME_DONT_FAKE_MONOTONIC="1")
+
+
+@pytest.mark.skipif(bool(os.environ.get("IBWATCH_PRELOAD")),
+                    reason="a sanitizer must be the first to wrap the clock")
+@pytest.mark.parametrize("collector_too", [False, True])
+@pytest.mark.parametrize("at_start, jump", [(0, 500 * DAY), (8 * HOUR, 0)])
+def test_no_clock_costs_data_or_sight(collector, new_daemon, home, story, t,
+                                      collector_too, at_start, jump):
+    def set_clock(ahead):
+        (home / "new").write_text(f"+{ahead}")
+        (home / "new").replace(home / "ahead")
+        collector.ahead = ahead * collector_too
+        for _ in range(3):
+            collector.sweep()
+    story.errors(t.leaf1[1], 1, SymbolErrorCounter=5000)
+    expected = {on(t.cn001[1]): "critical physical"}
+    set_clock(at_start)
+    daemon = new_daemon("--keep", "4h", env=with_clock(home))
+    for ahead in at_start, jump, 0:
+        set_clock(ahead)
+        daemon.has_stored(story.status_record())
+        daemon.finds(expected)
+        daemon.stop()  # a start prunes at once
+        daemon.start(env=with_clock(home))
+    story.errors(t.leaf1[2], 0, SymbolErrorCounter=5000)
+    collector.sweep()
+    daemon.has_stored(story.status_record())
+    collector.restart()
+    expected[on(t.cn002[1])] = "critical physical"
+    daemon.finds(expected)
+    assert diagnose(collector) == expected
+
+
+@pytest.mark.parametrize("upgraded", [False, True])
+def test_a_file_that_is_cut_short(collector, new_daemon, story, t, upgraded):
+    story.errors(t.leaf2[1], HOUR, SymbolErrorCounter=5000)
+    db = schema_1(collector.db, story, t, 3000)
+    if upgraded:
+        first = new_daemon()
+        wait_for(lambda: query(db, "PRAGMA auto_vacuum") == [(2,)])
+        first.stop()
+        pages = query(db, "SELECT max(pageno) FROM dbstat WHERE name = "
+                      "'errors' AND pagetype = 'leaf' AND pageno < (SELECT "
+                      "max(pageno) FROM dbstat WHERE name = 'errors')")
+        with db.open("r+b") as file:
+            file.seek(4096 * (pages[0][0] - 1))
+            file.write(b"\x55" * 4096)
+    os.truncate(db, db.stat().st_size - 100)
+    expected = {on(t.cn004[1]): "critical physical"}
+    assert diagnose(collector) == expected
+    assert "the history is damaged" in collector.ibwatch("diagnose").stdout
+    daemon = new_daemon()
+    assert any("damaged" in text for text in daemon.finds(expected)["caveats"])
+    daemon.wait_until_said("cannot be read")
+
+
+def test_a_reader_does_not_stall_recording(collector, daemon, story, t):
+    with contextlib.closing(sqlite3.connect(daemon.db)) as reader:
+        reader.execute("BEGIN")
+        assert reader.execute("SELECT * FROM events").fetchall() == []
+        story.errors(t.leaf1[1], 0, SymbolErrorCounter=5)
+        collector.sweep()
+        daemon.has_stored(story.status_record())
+    assert "not recording" not in daemon.output.read_text()
+
+
+def test_a_moved_file_is_opened_anew(collector, daemon, story, t, home):
+    story.errors(t.leaf1[1], 0, SymbolErrorCounter=5)
+    collector.sweep()
+    daemon.has_stored(story.status_record())
+    daemon.db.rename(home / "old.db")
+    daemon.wait_until_said("(?s)opened anew.*recording to")
+    story.errors(t.leaf1[2], 0, SymbolErrorCounter=5)
+    collector.sweep()
+    daemon.has_stored(story.status_record())
+    assert len(events(home / "old.db")) == 1 and len(events(daemon.db)) == 2
+    wait_for(lambda: query(daemon.db, "SELECT count(*) FROM nodes") == [(11,)])
+    assert "history_recording 1" in fetch(daemon.address, "/metrics").text
+
+
+def test_a_dump_and_a_history_count_nothing_twice(collector, daemon, story, t):
+    story.errors(t.leaf1[1], 9, SymbolErrorCounter=200)
+    collector.sweep()
+    dump = story.dump()
+    for _ in "in the dump's run", "and in a later one":
+        collector.tick()
+        story.errors(t.leaf1[1], 0, SymbolErrorCounter=7)
+        collector.sweep()
+        daemon.has_stored(story.status_record())
+        [row] = records(ibwatch("--from", dump, "--json", "errors",
+                                "--db", daemon.db))
+        assert row["total"] == {"SymbolErrorCounter": 200}
+        collector.restart()
+
+
+def test_the_environment_names_the_database(collector, daemon, story, t):
+    story.unlink(t.core1[3], 0)
+    daemon.stop()
+    collector.restart()
+    for db, status in ("", 0), (daemon.db, 1), ("/nonexistent", 3):
+        assert ibwatch("--socket", collector.socket, "diagnose", env=dict(
+            os.environ, IBWATCH_DB=db)).returncode == status
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it needs a second user")
+def test_who_may_read_may_not_mark(collector, daemon, story, t, home):
+    def as_nobody(*words):
+        return subprocess.run(
+            [program, "--socket", collector.socket, *words, "--db", daemon.db],
+            user=65534, capture_output=True, text=True)
+    program = shutil.copy(daemon.command[0].with_name("ibwatch"), home)
+    home.chmod(0o755)
+    collector.socket.chmod(0o666)
+    for running in True, False:
+        assert as_nobody("diagnose").returncode == 0
+        assert "readonly" in as_nobody("mark", "repaired", "cn001").stderr
+        if running:
+            daemon.stop()

@@ -1,0 +1,127 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""What is remembered through restarts, and what ends by itself."""
+import pytest
+
+from harness.daemon import query
+from harness.findings import diagnose, on
+from harness.process import wait_for
+from harness.story import HOUR
+
+
+def break_three_things(story, t):
+    story.unlink(t.core1[3], 0)
+    story.narrow(t.cn001[1], 0)
+    story.unlink(t.leaf2, 0)
+    return {on(t.core1[3]): "warning link_down",
+            on(t.cn001[1]): "warning degraded",
+            on(t.leaf2[0]): "critical switch_down"}
+
+
+@pytest.mark.parametrize("watched", [True, False])
+def test_faults_outlast_restarts(collector, daemon, story, t, watched):
+    if not watched:
+        daemon.stop()
+    collector.tick()
+    expected = break_three_things(story, t)
+    if watched:
+        collector.sweep()
+        before = daemon.finds(expected)["findings"]
+        daemon.stop()
+    collector.restart()
+    assert diagnose(collector) == expected
+    after = daemon.start().finds(expected)["findings"]
+    assert "was last seen up at" in after[1]["summary"]
+    assert len(after[0]["affected"]) == 3
+    assert daemon.check("cn001").startswith("drain: warning degraded: leaf1 ")
+    assert daemon.check("cn004").startswith("drain: critical switch_down")
+    assert daemon.check("cn002") == "ok\n"
+    if watched:
+        assert [(f["id"], f["opened"]) for f in after] == [
+            (f["id"], f["opened"]) for f in before]
+
+
+def test_the_daemon_remembers_without_a_database(collector, new_daemon,
+                                                 story, t):
+    daemon = new_daemon(db=None)
+    daemon.finds({})
+    expected = break_three_things(story, t)
+    collector.restart()
+    daemon.finds(expected)
+
+
+def test_an_expect_rule_outranks_the_best_rate(collector, daemon, story, t):
+    story.narrow(t.cn001[1], 0)
+    story.status["settings"] = {"expect": [{"glob": "cn001", "rate": "off"}]}
+    story.unlink(t.core1[3], 0)
+    collector.restart()
+    daemon.finds({on(t.core1[3]): "warning link_down"})
+
+
+def ended(daemon, table):
+    return query(daemon.db, f"SELECT count(ended) FROM {table}")[0][0]
+
+
+@pytest.mark.parametrize("where", [2, 7])
+def test_a_host_with_a_new_adapter(collector, daemon, story, t, where):
+    story.remove(t.leaf1[2])
+    t.host("cn002 mlx5_3", t.leaf1[where])
+    collector.restart()
+    wait_for(lambda: ended(daemon, "nodes") == ended(daemon, "cables") == 1)
+    daemon.finds({})
+    assert daemon.check("cn002") == "ok\n"
+    assert diagnose(collector, "cn002") == {}
+
+
+def test_a_host_must_be_back_whole(collector, new_daemon, story, t):
+    rails = [t.host(f"gpu1 mlx5_{n}", t.leaf1[4 + n]) for n in range(3)]
+    daemon = new_daemon()
+    daemon.finds({})
+    lost = on(rails[2][1])
+    story.remove(rails[1][1])
+    story.remove(rails[2][1])
+    t.cable(t.leaf2[8], rails[1][1])
+    collector.restart()
+    daemon.finds({lost: "warning link_down"})
+    t.host("gpu1 mlx5_9", t.leaf2[9])
+    collector.sweep()
+    daemon.finds({})
+
+
+def test_another_cable_takes_the_port(collector, daemon, story, t):
+    story.remove(t.core1[3])
+    t.cable(t.core1[3], t.leaf2[10], "4xHDR")
+    collector.restart()
+    wait_for(lambda: ended(daemon, "cables") == 1)
+    daemon.finds({})
+
+
+@pytest.mark.parametrize("moved", [(1, 2, 3, 11, 12), (11, 12)])
+def test_a_switch_is_swapped(collector, daemon, story, t, moved):
+    old, new = t.leaf1, t.switch("leaf1", 12)
+    for num, (peer, rate) in list(old.cables.items()):
+        story.remove(old[num])
+        if num in moved:
+            t.cable(new[num], peer, rate)
+    collector.restart()
+    wait_for(lambda: ended(daemon, "cables") == 5)
+    daemon.finds({})
+    assert daemon.check("leaf1") == "ok\n"
+    assert daemon.check("cn001").startswith("ok" if 1 in moved else "unknown")
+
+
+def test_the_last_known_findings(collector, daemon, story, t):
+    story.errors(t.leaf1[2], HOUR, SymbolErrorCounter=5000)
+    collector.sweep()
+    expected = {on(t.cn002[1]): "critical physical"}
+    daemon.finds(expected)
+    collector.stop()
+    for _ in "before a restart", "and after it":
+        [finding] = daemon.finds(expected, "UNKNOWN")["findings"]
+        assert 0 <= finding["age"] < HOUR
+        assert daemon.check("cn002").startswith("unknown: ")
+        daemon.stop()
+        assert diagnose(collector, status=3) == expected
+        assert diagnose(collector, "cn001", status=3) == {}
+        assert " s ago: critical physical: " in collector.ibwatch(
+            "diagnose", "cn002").stdout
+        daemon.start()

@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""Closing the loop: what an admin says of a cable."""
+import getpass
+
+import pytest
+
+from harness.daemon import query
+from harness.findings import diagnose, on
+from harness.process import wait_for
+from harness.story import HOUR
+
+
+@pytest.fixture
+def mark(collector, daemon):
+    def make(*words):
+        collector.sweep()
+        result = collector.ibwatch("mark", *words)
+        assert result.returncode == 0, result.stderr
+        collector.tick()
+        return result.stdout
+    return make
+
+
+def errors_now(collector, port, **amounts):
+    collector.tick()
+    collector.story.errors(port, 0, **amounts)
+    collector.sweep()
+
+
+def reseat(collector, port, noise=5000):
+    collector.tick()
+    collector.story.cycle(port, 0, 0.001)
+    collector.tick()
+    for end in port, port.peer:
+        collector.story.errors(end, 0, LinkDownedCounter=1,
+                               SymbolErrorCounter=noise)
+
+
+def test_advice_rises_as_repairs_fail(collector, daemon, mark, t):
+    port, bad = t.leaf1[2], {on(t.leaf1[2]): "critical physical"}
+    for repairs, advice in enumerate(["Reseat", "Replace", "Try other ports"]):
+        errors_now(collector, port, SymbolErrorCounter=5000)
+        [finding] = daemon.finds(bad)["findings"]
+        assert finding["action"].startswith(advice) and finding["also"] == []
+        assert len(finding["repairs"]) == repairs
+        assert ("failed again" in finding["summary"]) == (repairs > 0)
+        reseat(collector, port)
+        mark("repaired", "leaf1", 2, "-m", f"try {repairs}")
+        daemon.finds({})
+        assert daemon.check("cn002") == "ok\n"
+        assert diagnose(collector) == {}
+    assert finding["mark"]["message"] == "try 1"
+    assert finding["mark"]["who"].endswith((getpass.getuser(), "(as root)"))
+
+
+def test_the_unplugging_may_follow_its_mark(collector, mark, story, t):
+    story.errors(t.core1[3], 2 * HOUR, SymbolErrorCounter=5000)
+    mark("repaired", "core1", 3)
+    reseat(collector, t.core1[3])
+    collector.sweep()
+    assert diagnose(collector) == {}
+    reseat(collector, t.core1[3], noise=0)
+    collector.sweep()
+    assert diagnose(collector) != {}
+
+
+def test_known(collector, daemon, mark, story, t):
+    port = t.leaf1[2]
+    errors_now(collector, port, SymbolErrorCounter=400)
+    mark("known", "cn002")
+    warning = {on(port): "warning physical"}
+    [finding] = daemon.finds(warning, "OK")["findings"]
+    assert finding["mark"]["kind"] == "known" and finding["drain"]
+    assert daemon.check("cn002").startswith("drain")
+    assert diagnose(collector, status=0) == warning
+    assert diagnose(collector, "cn002", status=1) == warning
+    errors_now(collector, port, SymbolErrorCounter=5000)
+    daemon.finds({on(port): "critical physical"}, "CRITICAL")
+    wait_for(lambda: collector.records("mark", "--list") == [])
+
+
+def test_known_ends_with_its_finding(collector, daemon, mark, story, t):
+    down = {on(t.core1[3]): "warning link_down"}
+    story.unlink(t.core1[3], 0)
+    mark("known", "core1", 3)
+    daemon.finds(down, "OK")
+    story.relink(t.core1[3], 0)
+    story.unlink(t.core1[3], 0)
+    collector.sweep()
+    daemon.finds(down, "WARNING")
+
+
+def test_maintenance(collector, daemon, mark, story, t):
+    mark("maintenance", "leaf1", "--for", "1h")
+    for _ in range(4):
+        reseat(collector, t.leaf1[11])
+    story.unlink(t.cn001, 0)
+    story.unlink(t.leaf1[12], 0)
+    collector.sweep()
+    daemon.finds({on(t.cn001[1]): "info link_down",
+                  on(t.leaf1[12]): "info link_down"}, "OK")
+    assert daemon.check("cn001").startswith("drain")
+    collector.ahead = 2 * HOUR
+    daemon.finds({on(t.cn001[1]): "info link_down",
+                  on(t.leaf1[12]): "warning link_down"})
+
+
+def test_retired_and_undone(collector, daemon, mark, story, t):
+    story.unlink(t.core1[3], 0)
+    story.unlink(t.leaf2, 0)
+    story.narrow(t.cn001[1], 0)
+    mark("retired", "core1", 3)
+    mark("retired", "leaf2")
+    assert "at 1X EDR" in mark("retired", "cn001")
+    daemon.finds({})
+    collector.restart()
+    assert diagnose(collector) == {}
+    assert [m["id"] for m in collector.records("mark", "--list")] == [1, 2, 3]
+    mark("--undo", 2)
+    daemon.finds({on(t.leaf2[0]): "critical switch_down"})
+    mark("retired", "leaf2")
+
+    story.restore(t.cn001[1], 0)
+    collector.sweep()
+    wait_for(lambda: query(daemon.db, "SELECT ended FROM marks WHERE id = 3")
+             != [(None,)])
+    story.narrow(t.cn001[1], 0)
+    collector.sweep()
+    daemon.finds({on(t.cn001[1]): "warning degraded"})
+
+
+@pytest.mark.parametrize("words, cause", [
+    (["mended", "cn001"], "is not repaired"), (["known"], "usage"),
+    (["maintenance", "cn001"], "needs --for"),
+    (["repaired", "cn001", "--for", "1h"], "only with"),
+    (["repaired", "cn999"], "no node matches"),
+    (["repaired", "leaf1", 9], "no cable"),
+    (["repaired", "cn00[1-2]", 1], "matches 2 nodes"),
+    (["known", "cn001"], "no finding"), (["retired", "cn001"], "nothing to"),
+    (["--undo", 7], "no mark 7")])
+def test_refusals(collector, daemon, words, cause):
+    result = collector.ibwatch("mark", *words)
+    assert result.returncode == 3 and cause in result.stderr
+    assert collector.records("mark", "--list") == []

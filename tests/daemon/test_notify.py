@@ -1,0 +1,190 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""--notify, and the samples for it."""
+import email
+import email.policy
+import http.server
+import json
+import os
+import signal
+import socketserver
+import threading
+
+import pytest
+
+from harness.daemon import query
+from harness.findings import on
+from harness.process import SOURCE, wait_for
+
+
+class Program:
+    """Keeps its batches. It fails or hangs while a file of that name exists."""
+
+    def __init__(self, home):
+        self.home, self.path, self.taken = home, home / "notify", 0
+        self.path.write_text(f"""#!/bin/sh
+cd {home}
+[ ! -e fail ] || exit 1
+while [ -e hang ]; do touch hanging; sleep 0.02; done
+jq -cs . >>batches
+""")
+        self.path.chmod(0o755)
+        (home / "batches").touch()
+
+    def next(self):
+        def whole_lines():
+            return (self.home / "batches").read_text().split("\n")[:-1]
+        batch = wait_for(lambda: whole_lines()[self.taken:])[0]
+        self.taken += 1
+        return [f"{f['change']} {f['cause']}" for f in json.loads(batch)]
+
+
+@pytest.fixture
+def program(home):
+    return Program(home)
+
+
+@pytest.fixture
+def daemon(new_daemon, program):
+    started = new_daemon("--notify", program.path)
+    started.wait_until_said("recording to")
+    return started
+
+
+def test_one_batch_for_each_change(collector, daemon, program, story, t):
+    story.unlink(t.leaf2, 0)
+    story.unlink(t.cn003, 0)
+    story.errors(t.leaf1[1], 0, SymbolErrorCounter=400)
+    collector.sweep()
+    assert program.next() == ["opened switch_down", "opened physical"]
+    collector.sweep()
+    story.errors(t.leaf1[1], 0, SymbolErrorCounter=5000)
+    collector.sweep()
+    assert program.next() == ["worsened physical"]
+    collector.tick()
+    story.relink(t.leaf2, 0)
+    collector.sweep()
+    assert program.next() == ["closed switch_down"]
+    daemon.wait_until_said(r'closed f\w+ critical switch_down: "leaf2"')
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_nothing_is_lost_or_repeated(collector, daemon, program, story, t,
+                                     home, how):
+    def waiting():
+        [[notices]] = query(daemon.db, "SELECT json FROM notes WHERE subject "
+                            "= 'notices'")
+        return len(json.loads(notices)["batches"])
+    (home / "fail").touch()
+    story.unlink(t.core1[3], 0)
+    collector.sweep()
+    daemon.wait_until_said("ended with status 1; its batch is kept")
+    story.narrow(t.cn001[1], 0)
+    collector.sweep()
+    wait_for(lambda: waiting() == 2)
+    daemon.stop(how)
+    (home / "fail").unlink()
+    daemon.start()
+    assert program.next() == ["opened link_down"]
+    assert program.next() == ["opened degraded"]
+    wait_for(lambda: waiting() == 0)
+    daemon.stop(how)
+    daemon.start()
+    story.errors(t.leaf1[2], 0, SymbolErrorCounter=5000)
+    collector.sweep()
+    assert program.next() == ["opened physical"]
+
+
+def test_a_program_that_hangs_delays_nothing(collector, daemon, program,
+                                             story, t, home):
+    (home / "hang").touch()
+    story.unlink(t.core1[3], 0)
+    collector.sweep()
+    wait_for((home / "hanging").exists)
+    story.narrow(t.cn001[1], 0)
+    collector.sweep()
+    daemon.finds({on(t.core1[3]): "warning link_down",
+                  on(t.cn001[1]): "warning degraded"})
+    daemon.has_stored(story.status_record())
+    daemon.wait_until_said("opened .* degraded")
+    (home / "hang").unlink()
+    assert program.next() + program.next() == ["opened link_down",
+                                               "opened degraded"]
+
+
+def test_the_collector_and_a_takeover(collector, daemon, program, story, t):
+    story.unlink(t.core1[3], 0)
+    collector.sweep()
+    assert program.next() == ["opened link_down"]
+    collector.stop()
+    assert program.next() == ["opened collector"]
+    story.restart()
+    collector.start()
+    assert program.next() == ["closed collector"]
+    story.status["sm_state"] = "standby"
+    collector.sweep()
+    assert program.next() == ["opened takeover"]
+
+
+def test_marks_keep_it_quiet(collector, daemon, program, story, t):
+    collector.ibwatch("mark", "maintenance", "leaf1", "--for", "1h")
+    collector.tick()
+    story.unlink(t.leaf1[11], 0)
+    story.narrow(t.cn004[1], 0)
+    collector.tell()
+    collector.ibwatch("mark", "known", "cn004")
+    daemon.finds({on(t.leaf1[11]): "info link_down",
+                  on(t.cn004[1]): "warning degraded"}, "OK")
+    story.errors(t.leaf2[2], 0, SymbolErrorCounter=5000)
+    collector.sweep()
+    assert program.next() == ["opened physical"]
+
+
+def serve(cleanup, handler):
+    server = cleanup.enter_context(
+        socketserver.TCPServer(("127.0.0.1", 0), handler))
+    threading.Thread(target=server.serve_forever, args=[0.02]).start()
+    cleanup.callback(server.shutdown)
+    return "127.0.0.1:%d" % server.server_address[1]
+
+
+NAME = "<!channel> $(id) `id` ü\r\nBcc: x"
+
+
+def test_the_mail_sample(collector, new_daemon, cleanup, story, t):
+    class Smtp(socketserver.StreamRequestHandler):
+        def handle(self):
+            self.wfile.write(b"220 ready\r\n")
+            for line in self.rfile:
+                if line.startswith(b"DATA"):
+                    self.wfile.write(b"354 go on\r\n")
+                    mails.append(b"".join(iter(self.rfile.readline, b".\r\n")))
+                self.wfile.write(b"250 ok\r\n")
+    mails, t.leaf1.name = [], NAME
+    story.errors(t.leaf1[2], 0, SymbolErrorCounter=5000)
+    new_daemon("--notify", SOURCE / "conf/notify/ibwatch-mail", env=dict(
+        os.environ, IBWATCH_SMTP="smtp://" + serve(cleanup, Smtp),
+        IBWATCH_MAIL_TO="admins@example.org"))
+    mail = email.message_from_bytes(wait_for(lambda: mails)[0],
+                                    policy=email.policy.default)
+    assert mail["Subject"] == "ibwatch: 1 opened"
+    assert (mail["To"], mail["Bcc"]) == ("admins@example.org", None)
+    assert "<!channel> $(id) `id` ü" in mail.get_content()
+    assert "Reseat" in mail.get_content()
+
+
+def test_the_webhook_sample(collector, new_daemon, cleanup, story, t):
+    class Hook(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            posts.append(json.loads(
+                self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(200 if len(posts) > 1 else 500)
+            self.end_headers()
+    posts, t.leaf1.name = [], NAME
+    story.errors(t.leaf1[2], 0, SymbolErrorCounter=5000)
+    new_daemon("--notify", SOURCE / "conf/notify/ibwatch-webhook", env=dict(
+        os.environ, IBWATCH_WEBHOOK="http://" + serve(cleanup, Hook),
+        no_proxy="127.0.0.1"))
+    wait_for(lambda: len(posts) == 2)
+    assert posts[0] == posts[1]
+    assert "opened critical physical: &lt;!channel&gt; $(id) 'id'" in posts[0][
+        "text"]

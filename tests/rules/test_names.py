@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""The ways of naming a node."""
+import pytest
+
+from harness.findings import diagnose, on
+
+
+def matched(story, word):
+    return {r["port"]["name"] for r in story.records("links", word)}
+
+
+@pytest.mark.parametrize("name, word", [
+    ("cn002 mlx5_0", "CN002"), ("CN002 mlx5_0", "cn002"),
+    ("cn002 mlx5_0", "cn002.example.org"), ("cn002.example.org HCA-1", "cn002"),
+    ("CN002.example.org HCA-1", "cn002.EXAMPLE.org"), ("cn002 mlx5_0", "lid:6"),
+    ("cn002 mlx5_0", "0x0002c90300b00051"), ("cn002 mlx5_0", "C?002"),
+    ("MF0;top2:MQM8700/U1", "top2"), ("MF0;top2:MQM8700/U1", "top*")])
+def test_what_matches(story, t, name, word):
+    t.cn002.name = name
+    assert matched(story, word) == {name}
+
+
+def test_an_exact_match_wins(story, t):
+    t.cn001.name, t.cn003.name = "CN002 mlx5_0", "cn002.b mlx5_0"
+    assert matched(story, "cn002") == {"cn002 mlx5_0"}
+    assert matched(story, "CN002") == {"CN002 mlx5_0"}
+    assert matched(story, "cn002.b") == {"cn002.b mlx5_0"}
+
+
+def test_domains_are_not_confused(story, t):
+    t.cn001.name, t.cn002.name = "io1.a mlx5_0", "io1.b mlx5_0"
+    assert "add its domain" in story.ibwatch("links", "io1").stderr
+    assert matched(story, "io1.c") == set()
+
+
+def test_an_unknown_name_does_not_hide_the_others(story, t):
+    story.errors(t.leaf1[2], SymbolErrorCounter=5000)
+    assert diagnose(story, "cn[001-008]", status=3) == {
+        on(t.cn002[1]): "critical physical"}
+    assert story.ibwatch("diagnose", "cn[001-008]").stdout.startswith(
+        'UNKNOWN: no node matches "cn007", "cn008"\n')

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "answer.h"
+
+#include <stdlib.h>
+
+static int by_severity(const void *x, const void *y)
+{
+	const struct shown *a = x, *b = y;
+	int order =
+		COMPARE(record_severity(b->record), record_severity(a->record));
+
+	return order ? order : COMPARE(a->rank, b->rank);
+}
+
+/* Returns a chosen node that is out of sight with no finding to say why, or NULL. */
+static const struct node *filter(struct answer *a)
+{
+	const struct judgement *j = a->judgement;
+	bool *touched = NEW_ARRAY(bool, j->snapshot.fabric.count);
+	const struct node *lost = NULL;
+
+	for (const struct entry *e = j->entries; e < j->entries + j->n_entries;
+	     e++) {
+		const json_t *wording = e->json;
+		bool wanted = !a->scoped;
+
+		for (size_t i = 0; a->scoped && i < e->n_nodes; i++) {
+			if (!a->chosen[e->nodes[i]->index])
+				continue;
+			wanted = touched[e->nodes[i]->index] = true;
+			if (e->nodes[i]->info.kind == HOST &&
+			    json_object_get(e->json, "asked"))
+				wording = json_object_get(e->json, "asked");
+		}
+		if (wanted)
+			*APPEND(a->findings, a->count) = (struct shown){
+				json_object_get(wording, "record"),
+				get_text(wording, "text"),
+				(size_t)(e - j->entries)
+			};
+	}
+	SORT(a->findings, a->count, by_severity);
+	for (size_t i = 0; a->scoped && i < j->snapshot.fabric.count; i++)
+		if (a->chosen[i] && !touched[i] &&
+		    !j->snapshot.fabric.entries[i].node->present)
+			lost = j->snapshot.fabric.entries[i].node;
+	free(touched);
+	return lost;
+}
+
+/* How many of these cables are chosen, and one of them. */
+static size_t count_chosen(const struct answer *a, const struct ports *ports,
+			   const struct port **one)
+{
+	size_t n = 0;
+
+	for (size_t i = 0; i < ports->count; i++) {
+		const struct port *port = ports->list[i];
+
+		if (a->chosen[port->node->index] ||
+		    a->chosen[port->peer->node->index]) {
+			*one = port;
+			n++;
+		}
+	}
+	return n;
+}
+
+/* Whether the chosen cables are seen well enough to say "fine". */
+static bool are_all_seen(struct answer *a, const struct node *lost)
+{
+	const struct port *one = NULL;
+	size_t n = count_chosen(a, &a->judgement->half_read, &one);
+
+	if (n)
+		add_text(
+			a->caveats,
+			"%zu cable%s not read at both ends; see \"ibwatch status\"",
+			n, n > 1 ? "s are" : " is");
+	if (lost)
+		return fail(&a->why, "%s is out of sight", node_text(lost).s);
+	n = count_chosen(a, &a->judgement->unseen, &one);
+	if (!n)
+		return true;
+	fail(&a->why,
+	     "%zu cable%s out of sight or unread, such as the one at %s", n,
+	     n > 1 ? "s are" : " is", port_text(one).s);
+	/* On a whole fabric some always are, and the rest can still be judged. */
+	if (!a->scoped)
+		add_text(a->caveats, "%s", a->why.text);
+	return !a->scoped;
+}
+
+void answer_init(struct answer *a, const struct judgement *j,
+		 const struct selection *selection, const char *doubt)
+{
+	const struct node *lost;
+	struct fault unmatched;
+
+	*a = (struct answer){ j,
+			      selection->n_words,
+			      NEW_ARRAY(bool, j->snapshot.fabric.count),
+			      .caveats = json_deep_copy(j->caveats),
+			      .status = EXIT_UNKNOWN,
+			      .why = j->why };
+	/* Without the collector, a name that we do not know may yet be right. */
+	a->misnamed =
+		!selection_match(selection, &j->names, a->chosen, &unmatched) &&
+		j->sight < SEES_ITSELF;
+	lost = filter(a);
+	if (j->sight == SEES_NOTHING && a->count)
+		add_text(a->caveats, "these are the last known findings, of %s",
+			 time_text(j->time).s);
+	if (a->misnamed) {
+		a->why = unmatched;
+	} else if (doubt) {
+		fail(&a->why, "%s", doubt);
+	} else if (j->sight == SEES_ALL && are_all_seen(a, lost)) {
+		a->status = EXIT_FINE;
+		for_each_shown(f, a)
+			if (!is_muted(a, f) &&
+			    (int)record_severity(f->record) > a->status)
+				a->status = (int)record_severity(f->record);
+	}
+}
+
+void answer_free(struct answer *a)
+{
+	free(a->chosen);
+	free(a->findings);
+	json_decref(a->caveats);
+}
+
+bool is_muted(const struct answer *a, const struct shown *f)
+{
+	return !a->scoped && record_is_marked(f->record, KNOWN);
+}
+
+const struct shown *answer_drain(const struct answer *a)
+{
+	for_each_shown(f, a)
+		if (a->judgement->sight <= SEES_CABLING &&
+		    get_bool(f->record, "drain"))
+			return f;
+	return NULL;
+}

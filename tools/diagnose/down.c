@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* What is down now: a cable, or a switch with all that lies behind it. */
+#include <stdlib.h>
+
+#include "rules.h"
+
+#define DISABLED 3 /* of PortPhysicalState */
+
+bool switch_is_dead(const struct evidence *e, const struct node *node)
+{
+	return !node->present && node->info.kind == SWITCH &&
+	       !manager_is_cut_off(e);
+}
+
+/* When the link went down; after a restart, only when it was last seen up. */
+static int64_t down_since(const struct evidence *e, const struct port *port)
+{
+	return port->state_time ?
+		       port->state_time :
+		       inventory_cable(&e->memory->inventory, port)->seen.last;
+}
+
+struct rails {
+	size_t cabled, up;
+	bool in_sight;
+};
+
+static struct rails rails_of(const struct evidence *e, struct node *node)
+{
+	struct rails rails = { 0 };
+
+	for_each_adapter(adapter, node, e->hosts) {
+		rails.in_sight |= adapter->present;
+		for_each_port(port, adapter) {
+			rails.cabled += port_is_cabled(port);
+			rails.up += port_is_up(port);
+		}
+	}
+	return rails;
+}
+
+static void say_of_host(const struct evidence *e, struct finding *f,
+			struct node *node)
+{
+	struct rails rails = rails_of(e, node);
+
+	if (rails.in_sight) {
+		say(f, "; %zu of the host's %zu rails %s dead",
+		    rails.cabled - rails.up, rails.cabled,
+		    rails.cabled - rails.up > 1 ? "are" : "is");
+		return;
+	}
+	/* Hosts are switched off every day, unless someone is asking for one. */
+	f->severity = INFO;
+	f->blames_cable = false;
+	say(f, ", and the host is out of sight");
+	advise(f, "If the host is meant to be on, check it, then its cable.");
+}
+
+static void say_disabled(struct finding *f, const struct port *port)
+{
+	f->blames_cable = false;
+	say(f, "; %s is disabled", port_text(port).s);
+	advise(f,
+	       "Leave the cable; if the port is meant to be in use, enable it "
+	       "with \"ibportstate %u %u enable\".",
+	       port->info.lid, port->num);
+}
+
+static void report_down(const struct evidence *e, const struct cable *cable,
+			struct findings *findings)
+{
+	const struct port *a = cable->ends[0], *b = cable->ends[1];
+	struct finding *f =
+		finding_add(findings, CAUSE_LINK_DOWN, WARNING, a,
+			    "Check that the cable is in place at both "
+			    "ends; if it is, replace it.");
+
+	f->began = f->time = down_since(e, a);
+	f->is_state = f->blames_cable = true;
+	say(f,
+	    a->state_time ? "the link has been down since %s" :
+			    "the link is down, and was last seen up at %s",
+	    time_text(f->time).s);
+	if (manager_is_cut_off(e)) {
+		f->severity = f->for_its_host = CRITICAL;
+		f->blames_cable = false;
+		say(f,
+		    "; either this cable or %s has failed, and the subnet manager "
+		    "can see nothing else",
+		    node_text((a->node->present ? b : a)->node).s);
+		advise(f, "Check the switch's power, then the cable.");
+	} else if (cable_has_host(cable)) {
+		say_of_host(e, f, b->node);
+	}
+	for (int end = 0; end < 2; end++)
+		if (cable->ends[end]->node->present &&
+		    cable->ends[end]->info.physical_state == DISABLED)
+			say_disabled(f, cable->ends[end]);
+}
+
+static bool is_stuck(const struct port *port)
+{
+	return port && port->num && port_is_inactive(&port->info) &&
+	       !port->settling;
+}
+
+static void report_stuck(const struct cable *cable, struct findings *findings)
+{
+	const struct port *port = cable->ends[!is_stuck(cable->ends[0])];
+	struct finding *f =
+		finding_add(findings, CAUSE_LINK_DOWN, WARNING, cable->ends[0],
+			    "Leave the cable; look at the subnet manager "
+			    "and its log.");
+
+	f->is_state = true;
+	say(f,
+	    "the link has trained, but %s stays in %s and carries no traffic",
+	    port_text(port).s,
+	    port->info.port_state == PORT_INIT ? "Initialize" : "Armed");
+}
+
+void judge_link_down(const struct evidence *e, struct cable *cable,
+		     struct findings *findings)
+{
+	const struct port *a = cable->ends[0], *b = cable->ends[1];
+
+	if (b && (switch_is_dead(e, a->node) || switch_is_dead(e, b->node)))
+		return;
+	if (b && a->state == LINK_DOWN)
+		report_down(e, cable, findings);
+	else if (e->until == INT64_MAX && (is_stuck(a) || is_stuck(b)))
+		report_stuck(cable, findings);
+}
+
+/* The dead switches to report are those next to what is in sight. */
+static bool is_frontier(const struct evidence *e, struct node *node)
+{
+	if (!switch_is_dead(e, node))
+		return false;
+	for_each_port(port, node)
+		if (port_is_cabled(port) && port->peer->node->present)
+			return true;
+	return false;
+}
+
+static void walk_behind(struct finding *f, bool *claimed)
+{
+	for (size_t i = 0; i <= f->n_behind; i++) {
+		struct node *node = i ? f->behind[i - 1] : f->port->node;
+
+		for_each_port(port, node) {
+			struct node *next =
+				port_is_cabled(port) ? port->peer->node : node;
+
+			if (next->present || claimed[next->index])
+				continue;
+			claimed[next->index] = true;
+			if (next->info.kind == SWITCH)
+				*APPEND(f->behind, f->n_behind) = next;
+			else if (!is_aggregation_node(next))
+				finding_affects(f, port->peer);
+		}
+	}
+}
+
+static void say_links(const struct evidence *e, struct finding *f)
+{
+	const struct port *seen = NULL;
+	size_t down = 0;
+
+	for_each_port(port, f->port->node) {
+		if (!port_is_cabled(port) || !port->peer->node->present)
+			continue;
+		if (down_since(e, port) > f->time)
+			f->began = f->time = down_since(e, port);
+		if (port->state != LINK_DOWN)
+			continue;
+		if (!seen || port->peer->info.physical_state == DISABLED)
+			seen = port->peer;
+		down++;
+	}
+	say(f, "the switch is unreachable");
+	if (down > 1)
+		say(f, ", and %zu links to it are down", down);
+	else if (seen)
+		say(f, ", and its link to %s is down", port_text(seen).s);
+	if (seen && seen->info.physical_state == DISABLED)
+		say_disabled(f, seen);
+}
+
+static void say_hosts(const struct evidence *e, struct finding *f)
+{
+	bool *counted = NEW_ARRAY(bool, e->snapshot->fabric.count);
+	size_t gone = 0, lame = 0;
+
+	for (size_t i = 0; i < f->n_affected; i++) {
+		struct node *node = f->affected[i]->node;
+
+		if (counted[node->index])
+			continue;
+		for_each_adapter(adapter, node, e->hosts)
+			counted[adapter->index] = true;
+		++*(rails_of(e, node).in_sight ? &lame : &gone);
+	}
+	if (gone)
+		say(f, "; it cuts off %zu host%s", gone, plural(gone));
+	if (lame)
+		say(f, "; it takes a rail from %zu host%s", lame, plural(lame));
+	free(counted);
+}
+
+void find_dead_switches(const struct evidence *e, struct findings *findings)
+{
+	const struct fabric *fabric = &e->snapshot->fabric;
+	bool *claimed = NEW_ARRAY(bool, fabric->count);
+
+	for_each_node(node, fabric)
+		claimed[node->index] = is_frontier(e, node);
+	for_each_node(node, fabric) {
+		struct finding *f;
+
+		if (!is_frontier(e, node))
+			continue;
+		f = finding_add(findings, CAUSE_SWITCH_DOWN, CRITICAL,
+				node_port(node, 0),
+				"Check the switch's power, then its uplinks.");
+		f->is_state = true;
+		walk_behind(f, claimed);
+		f->weight = (double)f->n_affected;
+		say_links(e, f);
+		say_hosts(e, f);
+		if (f->n_behind)
+			say(f, "; %zu more behind it %s out of sight",
+			    f->n_behind, f->n_behind > 1 ? "are" : "is");
+	}
+	free(claimed);
+}

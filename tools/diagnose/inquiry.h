@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* A judgement made on the spot, from a collector and a database. */
+#ifndef IBWATCH_INQUIRY_H
+#define IBWATCH_INQUIRY_H
+
+#include "judgement.h"
+
+#define USUAL_WINDOW_MS DAY_MS
+
+struct inquiry {
+	/* What is asked. Each may be NULL. */
+	const char *since, *until; /* as the user typed them */
+	const char *db;
+	bool db_is_optional; /* nobody named it */
+
+	/* What is found. */
+	struct judgement judgement;
+	struct memory memory;
+	struct past past;
+	struct window window;
+	bool misasked; /* the times are at fault, and judgement.why says how */
+};
+
+/* A client that could not be opened brings the last known findings. */
+void inquire(struct inquiry *inquiry, struct client *client, bool is_open);
+void inquiry_free(struct inquiry *inquiry);
+
+#endif

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "marked.h"
+
+#include <stdlib.h>
+
+/* How long before or after its mark the unplugging of a repair may come. */
+#define REPAIR_MS HOUR_MS
+
+/* The marks of one kind on a cable or on either of its nodes, oldest first. */
+struct selected {
+	const struct mark **list;
+	size_t count;
+};
+
+static int by_time(const void *a, const void *b)
+{
+	return COMPARE((*(const struct mark *const *)a)->time,
+		       (*(const struct mark *const *)b)->time);
+}
+
+static struct selected select_marks(const struct evidence *e,
+				    const struct port *port,
+				    enum mark_kind kind)
+{
+	const struct place place = place_of(port);
+	const struct place places[] = { place,
+					{ { place.guid[0] } },
+					{ { place.guid[1] } } };
+	struct selected s = { 0 };
+
+	for (size_t i = 0; e->memory->marks.count && i < (port->num ? 3U : 1U);
+	     i++) {
+		struct marks here = marks_at(&e->memory->marks, places[i]);
+
+		for_each_mark(m, &here)
+			if (m->kind == kind && m->time <= e->until)
+				*APPEND(s.list, s.count) = m;
+	}
+	SORT(s.list, s.count, by_time);
+	return s;
+}
+
+/*
+ * A reading that reaches beyond the end is excused only if the link went down
+ * in it. Otherwise nobody touched the cable then, and its errors are news.
+ */
+static void excuse(struct cable *cable, int64_t from, int64_t to)
+{
+	int64_t plugged_in = 0;
+
+	for_each_spell(s, &cable->past->outages) {
+		if (s->from < from || s->from > to)
+			continue;
+		s->excused = true;
+		plugged_in = s->to ? s->to : s->from;
+	}
+	for_each_spell(s, &cable->past->slow)
+		s->excused |= s->from >= from && s->from <= to;
+	for (int end = 0; end < 2; end++) {
+		for_each_rise(r, &cable->rises[end]) {
+			int64_t start = r->time - r->interval_ms;
+
+			r->excused |= r->time >= from &&
+				      (r->time <= to || start < plugged_in ||
+				       (r->with_drop && start < to));
+		}
+	}
+}
+
+/* The most drops that any witness saw between two times, and the first one's time. */
+static uint64_t count_drops(const struct cable *cable, int64_t from, int64_t to,
+			    int64_t *first)
+{
+	uint64_t n[N_WITNESSES] = { 0 }, most = 0;
+
+	*first = INT64_MAX;
+	for_each_spell(s, &cable->past->outages)
+		if (s->from > from && s->from <= to && !n[LINK_EVENTS]++)
+			*first = s->from;
+	for (int end = 0; end < 2; end++) {
+		for_each_rise(r, &cable->rises[end]) {
+			if (r->counter != LINK_DOWNED || r->time <= from ||
+			    r->time > to)
+				continue;
+			n[end] += r->amount;
+			*first = r->time < *first ? r->time : *first;
+		}
+	}
+	for (int w = 0; w < N_WITNESSES; w++)
+		most = n[w] > most ? n[w] : most;
+	return most;
+}
+
+static void excuse_repair(struct cable *cable, int64_t time)
+{
+	int64_t unplugged;
+
+	excuse(cable, 0, time);
+	/* Someone may also mark first, and walk to the rack then. */
+	if (!count_drops(cable, time - REPAIR_MS, time, &unplugged) &&
+	    count_drops(cable, time, time + REPAIR_MS, &unplugged) == 1)
+		excuse(cable, unplugged, unplugged);
+}
+
+void excuse_marked_times(const struct evidence *e, struct cable *cable)
+{
+	struct selected s = select_marks(e, cable->ends[0], REPAIRED);
+
+	if (s.count)
+		excuse_repair(cable, s.list[s.count - 1]->time);
+	free(s.list);
+	s = select_marks(e, cable->ends[0], MAINTENANCE);
+	for (size_t i = 0; i < s.count; i++)
+		if (s.list[i]->until >= e->since - DAY_MS)
+			excuse(cable, s.list[i]->time, s.list[i]->until);
+	free(s.list);
+}
+
+static int64_t present(const struct evidence *e)
+{
+	return e->until < e->snapshot->now ? e->until : e->snapshot->now;
+}
+
+static void tell_repairs(struct finding *f, const struct selected *repairs)
+{
+	const struct mark *last = repairs->list[repairs->count - 1];
+
+	f->mark = last;
+	if (!f->blames_cable)
+		return;
+	say(f, "; it %s since it was repaired at %s",
+	    f->is_state && f->began <= last->time ? "has not recovered" :
+						    "has failed again",
+	    time_text(last->time).s);
+	if (repairs->count == 1) {
+		advise(f, "Replace the cable, since one repair did not help.");
+		return;
+	}
+	say(f, ", the last of %zu repairs", repairs->count);
+	advise(f,
+	       "Try other ports, one end at a time, since %zu repairs did not help.",
+	       repairs->count);
+}
+
+void mark_finding(const struct evidence *e, struct finding *f)
+{
+	struct selected s = select_marks(e, f->port, REPAIRED);
+
+	if (s.count)
+		tell_repairs(f, &s);
+	free(s.list);
+	s = select_marks(e, f->port, MAINTENANCE);
+	for (size_t i = 0; i < s.count; i++) {
+		if (!mark_holds(s.list[i], present(e)))
+			continue;
+		f->mark = s.list[i];
+		/* A host that has no link still cannot take a job. */
+		if (f->is_state)
+			f->severity = INFO;
+	}
+	free(s.list);
+}
+
+static bool is_still_known(const struct finding *f, const struct mark *m)
+{
+	int severity = FIND_WORD(severity_names, m->severity);
+	int cause = FIND_WORD(cause_names, m->cause);
+
+	if (f->is_state && f->time > m->time) /* it ended, and is back */
+		return false;
+	if ((int)f->severity == severity)
+		return (int)f->cause >= cause;
+	return (int)f->severity < severity && f->for_its_host > INFO;
+}
+
+void mark_if_known(const struct evidence *e, struct finding *f)
+{
+	struct marks here = marks_at(&e->memory->marks, place_of(f->port));
+
+	for_each_mark(m, &here)
+		if (m->kind == KNOWN && m->time <= e->until &&
+		    mark_holds(m, present(e)) && is_still_known(f, m))
+			f->mark = m;
+}
+
+json_t *repairs_json(const struct evidence *e, const struct port *port)
+{
+	struct selected s = select_marks(e, port, REPAIRED);
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < s.count; i++)
+		json_array_append_new(list, mark_json(s.list[i]));
+	free(s.list);
+	return list;
+}
+
+bool mark_has_lapsed(const struct evidence *e, const struct mark *m,
+		     const json_t *record)
+{
+	const struct port *port =
+		node_port(fabric_find(&e->snapshot->fabric, m->place.guid[0]),
+			  m->place.num[0]);
+
+	if (m->ended || m->kind == REPAIRED || m->kind == MAINTENANCE)
+		return false;
+	if (m->kind == KNOWN)
+		return get_count(json_object_get(record, "mark"), "id") !=
+		       (uint64_t)m->id;
+	if (!m->rate.width)
+		return false;
+	return port && port_is_up(port) &&
+	       rate_bps(link_rate(port)) > rate_bps(m->rate);
+}

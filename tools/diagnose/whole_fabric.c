@@ -1,0 +1,371 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "whole_fabric.h"
+
+#include <stdlib.h>
+
+#include "text.h"
+#include "tools/names/hosts.h"
+
+static struct port *end_of(const struct fabric *fabric, const struct place *p,
+			   int end)
+{
+	return node_port(fabric_find(fabric, p->guid[end]), p->num[end]);
+}
+
+static struct sightings *seen_of(const struct inventory *inv,
+				 const struct node *node)
+{
+	return &inventory_node(inv, node->info.guid)->seen;
+}
+
+static void add_missing_nodes(struct fabric *fabric,
+			      const struct inventory *inv)
+{
+	for (size_t i = 0; i < inv->n_nodes; i++) {
+		const struct known_node *known = &inv->nodes[i];
+
+		if (!fabric_find(fabric, known->info.guid))
+			((struct node *)must(fabric_add(fabric, &known->info)))
+				->name = must(strdup(known->name));
+	}
+	fabric_sort(fabric);
+}
+
+/* A switch that has left remembers a peer that has gone to another since. */
+static void remember_peer(const struct inventory *inv,
+			  const struct known_cable *c, struct port *port,
+			  struct port *peer)
+{
+	if (!port->peer && !port->node->present && peer->peer &&
+	    c->seen.ended >= seen_of(inv, port->node)->last)
+		port->peer = peer;
+}
+
+static void add_missing_cable(struct inventory *inv, struct known_cable *c,
+			      const struct fabric *fabric)
+{
+	struct port *a = end_of(fabric, &c->place, 0);
+	struct port *b = end_of(fabric, &c->place, 1);
+
+	if (!a || !b || (a->peer && a->peer != b) || (b->peer && b->peer != a))
+		inventory_end(inv, &c->seen);
+	if (!a || !b || (a->peer == b && b->peer == a))
+		return;
+	if (c->seen.ended) {
+		remember_peer(inv, c, a, b);
+		remember_peer(inv, c, b, a);
+		return;
+	}
+	a->peer = b;
+	b->peer = a;
+	a->state = b->state = a->info.port_state == PORT_DOWN ||
+					      b->info.port_state == PORT_DOWN ?
+				      LINK_DOWN :
+				      LINK_UNREACHABLE;
+	a->state_time = b->state_time = 0;
+}
+
+/* Most of its cables lead elsewhere now, or another switch has all its uplinks. */
+static bool switch_is_swapped(struct node *node)
+{
+	size_t cabled = 0, in_sight = 0, moved = 0, to_switch = 0;
+
+	for_each_port(port, node) {
+		const struct port *peer = port->peer;
+
+		if (port_is_cabled(port)) {
+			cabled++;
+			in_sight += peer->node->present;
+		} else if (peer && peer->peer) {
+			moved++;
+			to_switch += peer->node->info.kind == SWITCH &&
+				     peer->peer->node->info.kind == SWITCH;
+		}
+	}
+	return moved >= cabled || (to_switch && !in_sight);
+}
+
+/* Another adapter has its name, "cn001 mlx5_0", and was never seen beside it. */
+static bool adapter_is_swapped(const struct inventory *inv, struct node *node,
+			       struct node **hosts)
+{
+	for_each_adapter(other, node, hosts)
+		if (other->present && strchr(node->name, ' ') &&
+		    !strcmp(other->name, node->name) &&
+		    seen_of(inv, other)->first >= seen_of(inv, node)->last)
+			return true;
+	return false;
+}
+
+struct host_count {
+	int64_t whole_at; /* just before the first of its lost cables went */
+	size_t then, now; /* its cables that were up */
+};
+
+/* The count of the host that a cable leads to, or NULL. */
+static struct host_count *count_of(const struct fabric *fabric,
+				   struct node **hosts,
+				   struct host_count *counts,
+				   const struct known_cable *c)
+{
+	for (int end = 0; end < 2; end++) {
+		struct node *node = fabric_find(fabric, c->place.guid[end]);
+		size_t first = SIZE_MAX;
+
+		if (!node || !is_adapter(node))
+			continue;
+		for_each_adapter(a, node, hosts)
+			first = a->index < first ? a->index : first;
+		return &counts[first];
+	}
+	return NULL;
+}
+
+/* A host that has as many cables up as it had has no use for those that it lost. */
+static void end_cables_of_whole_hosts(struct inventory *inv,
+				      const struct fabric *fabric,
+				      struct node **hosts)
+{
+	struct host_count *counts = NEW_ARRAY(struct host_count, fabric->count),
+			  *h;
+	struct known_cable *c, *end = inv->cables + inv->n_cables;
+	bool any = false;
+
+	for (c = inv->cables; c < end; c++) {
+		int64_t time = c->seen.last > c->seen.first ? c->seen.last :
+							      c->seen.first;
+
+		if (c->seen.last && !c->seen.ended &&
+		    (h = count_of(fabric, hosts, counts, c)) &&
+		    (!h->whole_at || time < h->whole_at))
+			any = (h->whole_at = time) != 0;
+	}
+	for (c = inv->cables; any && c < end; c++) {
+		if (!(h = count_of(fabric, hosts, counts, c)))
+			continue;
+		h->now += !c->seen.last;
+		h->then += (c->seen.last && !c->seen.ended) ||
+			   (c->seen.first <= h->whole_at &&
+			    (!c->seen.last || c->seen.last >= h->whole_at));
+	}
+	for (c = inv->cables; any && c < end; c++)
+		if (c->seen.last && (h = count_of(fabric, hosts, counts, c)) &&
+		    h->now >= h->then)
+			inventory_end(inv, &c->seen);
+	free(counts);
+}
+
+static void end_node(struct inventory *inv, struct node *node)
+{
+	inventory_end(inv, seen_of(inv, node));
+	for_each_port(port, node)
+		if (port_is_cabled(port))
+			inventory_end(inv, &inventory_cable(inv, port)->seen);
+}
+
+static void end_replaced(struct inventory *inv, const struct fabric *fabric)
+{
+	struct node **hosts = group_hosts(fabric);
+
+	for_each_node(node, fabric)
+		if (!node->present &&
+		    (node->info.kind == SWITCH ?
+			     switch_is_swapped(node) :
+			     adapter_is_swapped(inv, node, hosts)))
+			end_node(inv, node);
+	end_cables_of_whole_hosts(inv, fabric, hosts);
+	free(hosts);
+}
+
+/* What has come back since it was retired is retired no more. */
+static bool is_retired_at(const struct marks *marks, struct place place,
+			  const struct known_cable *c)
+{
+	struct marks here = marks_at(marks, place);
+
+	for_each_mark(m, &here)
+		if (m->kind == RETIRED && !m->rate.width && c->seen.last &&
+		    c->seen.last <= m->time)
+			return true;
+	return false;
+}
+
+static bool is_retired(const struct memory *m, const struct known_cable *c)
+{
+	return is_retired_at(&m->marks, c->place, c) ||
+	       is_retired_at(&m->marks, (struct place){ { c->place.guid[0] } },
+			     c) ||
+	       is_retired_at(&m->marks, (struct place){ { c->place.guid[1] } },
+			     c);
+}
+
+static void cut(const struct fabric *fabric, const struct place *place)
+{
+	struct port *a = end_of(fabric, place, 0),
+		    *b = end_of(fabric, place, 1);
+
+	if (a && b && a->peer == b && b->peer == a)
+		a->peer = b->peer = NULL;
+}
+
+static bool is_gone(const struct node *node)
+{
+	for (unsigned int i = 0; i < node_ports(node); i++)
+		if (port_is_cabled(&node->ports[i]))
+			return false;
+	return !node->present;
+}
+
+static void take_out_ended(struct fabric *fabric, struct memory *m)
+{
+	struct inventory *inv = &m->inventory;
+
+	for (size_t i = 0; i < inv->n_cables; i++)
+		if (inv->cables[i].seen.ended)
+			cut(fabric, &inv->cables[i].place);
+	for_each_node(node, fabric)
+		if (is_gone(node))
+			inventory_end(inv, seen_of(inv, node));
+	/* Retiring ends no entry, so that it can be undone. */
+	for (size_t i = 0; m->marks.count && i < inv->n_cables; i++)
+		if (is_retired(m, &inv->cables[i]))
+			cut(fabric, &inv->cables[i].place);
+	fabric_remove(fabric, is_gone);
+}
+
+static bool has_expect_rule(const json_t *status, const struct port *port)
+{
+	const json_t *rules =
+		json_object_get(json_object_get(status, "settings"), "expect");
+
+	for (size_t i = 0; i < json_array_size(rules); i++) {
+		const char *glob = get_text(json_array_get(rules, i), "glob");
+
+		if (name_matches(glob, port->node->name) ||
+		    name_matches(glob, port->peer->node->name))
+			return true;
+	}
+	return false;
+}
+
+static void check_rate(const struct snapshot *s, const struct memory *m,
+		       const struct known_cable *c)
+{
+	struct port *port = c->seen.last ? NULL :
+					   end_of(&s->fabric, &c->place, 0);
+	struct verdict verdict;
+	struct marks here;
+	struct rate rate;
+
+	if (!port || !port_is_up(port) || rate_bps(rate = link_rate(port)) <= 0)
+		return;
+	verdict = port->verdict;
+	if (rate_bps(rate) < rate_bps(c->best) &&
+	    !has_expect_rule(s->status, port)) {
+		port->ran_faster = port->peer->ran_faster = true;
+		if (!verdict.reason)
+			verdict = short_of(rate, c->best, HISTORY);
+	}
+	here = marks_at(&m->marks, c->place);
+	for_each_mark(mark, &here)
+		if (mark->kind == RETIRED && mark->rate.width && !mark->ended &&
+		    rate_bps(rate) >= rate_bps(mark->rate))
+			verdict = (struct verdict){ SOUND };
+	port->verdict = port->peer->verdict = verdict;
+}
+
+void complete_fabric(struct snapshot *s, struct memory *m)
+{
+	struct inventory *inv = &m->inventory;
+	struct fault unused;
+
+	add_missing_nodes(&s->fabric, inv);
+	for (size_t i = 0; i < inv->n_cables; i++)
+		add_missing_cable(inv, &inv->cables[i], &s->fabric);
+	if (s->status)
+		end_replaced(inv, &s->fabric);
+	take_out_ended(&s->fabric, m);
+	for (size_t i = 0; i < inv->n_cables; i++)
+		check_rate(s, m, &inv->cables[i]);
+	snapshot_choose(s, NULL, 0, &unused);
+}
+
+/* The spell that a time lies in. Says whether any began after it. */
+static const struct spell *spell_at(const struct spells *spells, int64_t time,
+				    bool lasts, bool *later)
+{
+	const struct spell *found = NULL;
+
+	for_each_spell(s, spells) {
+		*later |= s->from > time;
+		if (s->from <= time)
+			found = (s->to ? s->to > time : lasts) ? s : NULL;
+	}
+	return found;
+}
+
+static void rewind_end(struct port *port, const struct inventory *inv,
+		       const struct past *past, int64_t time)
+{
+	static const struct cable_past nothing;
+	const struct cable_past *p = past_at(past, port) ? past_at(past, port) :
+							   &nothing;
+	bool up = port->state == LINK_UP, fell_later = false,
+	     slowed_later = false;
+	const struct spell *down =
+		spell_at(&p->outages, time, !up, &fell_later);
+	const struct spell *slow =
+		spell_at(&p->slow, time, port->verdict.reason, &slowed_later);
+
+	if (down) {
+		port->state = LINK_DOWN;
+		port->state_time = down->from;
+	} else if (fell_later || inventory_cable(inv, port)->seen.last > time) {
+		port->state = LINK_UP;
+	}
+	if (slow) {
+		port->verdict = slow->verdict;
+		port->info.width = slow->verdict.rate.width;
+		port->info.speed = slow->verdict.rate.speed;
+	} else if (slowed_later) {
+		port->verdict = (struct verdict){ SOUND };
+	}
+}
+
+/* A node was in sight if links that were up led to it from the collector's host. */
+static void rewind_sight(struct snapshot *s)
+{
+	uint64_t own = get_guid(s->status, "sm_guid");
+	struct node **queue = NULL;
+	size_t n = 0;
+
+	for_each_node(node, &s->fabric)
+		for_each_port(port, node)
+			if (!n && own && port->info.guid == own)
+				*APPEND(queue, n) = node;
+	if (!n)
+		return;
+	for_each_node(node, &s->fabric)
+		node->present = node == queue[0];
+	for (size_t i = 0; i < n; i++) {
+		struct node *node = queue[i];
+
+		for_each_port(port, node) {
+			if (!port_is_up(port) || port->peer->node->present)
+				continue;
+			port->peer->node->present = true;
+			*APPEND(queue, n) = port->peer->node;
+		}
+	}
+	free(queue);
+}
+
+void rewind_fabric(struct snapshot *s, const struct inventory *inv,
+		   const struct past *past, int64_t time)
+{
+	for_each_node(node, &s->fabric)
+		for_each_port(port, node)
+			if (port_is_cabled(port))
+				rewind_end(port, inv, past, time);
+	rewind_sight(s);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* The fabric as it would look to a collector that had never been restarted. */
+#ifndef IBWATCH_WHOLE_FABRIC_H
+#define IBWATCH_WHOLE_FABRIC_H
+
+#include "past.h"
+#include "tools/history/memory.h"
+
+/*
+ * Adds to a snapshot the nodes, cables and best rates that only the inventory
+ * knows, and takes out what has been replaced or retired. Ends the inventory's
+ * entries for what has been replaced. All nodes are then chosen.
+ */
+void complete_fabric(struct snapshot *snapshot, struct memory *memory);
+
+/* Sets the states and rates of its links back to what they were at a time. */
+void rewind_fabric(struct snapshot *snapshot, const struct inventory *inventory,
+		   const struct past *past, int64_t time);
+
+#endif

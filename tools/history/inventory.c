@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "inventory.h"
+
+#include "text.h"
+
+#include <stdlib.h>
+
+struct place place_of_ends(struct end a, struct end b)
+{
+	if (b.guid && (b.guid < a.guid || (b.guid == a.guid && b.num < a.num)))
+		return (struct place){ { b.guid, a.guid }, { b.num, a.num } };
+	return (struct place){ { a.guid, b.guid }, { a.num, b.num } };
+}
+
+struct place place_of(const struct port *port)
+{
+	return place_of_ends(port_end(port),
+			     port_end(port_is_cabled(port) ? port->peer :
+							     NULL));
+}
+
+int place_order(const struct place *a, const struct place *b)
+{
+	for (int end = 0; end < 2; end++) {
+		if (a->guid[end] != b->guid[end])
+			return COMPARE(a->guid[end], b->guid[end]);
+		if (a->num[end] != b->num[end])
+			return COMPARE(a->num[end], b->num[end]);
+	}
+	return 0;
+}
+
+/* A known node starts with its GUID, and a known cable with its place. */
+static int by_guid(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static int by_place(const void *a, const void *b)
+{
+	return place_order(a, b);
+}
+
+struct known_node *inventory_node(const struct inventory *inv, uint64_t guid)
+{
+	return SEARCH(&guid, inv->nodes, inv->n_nodes, by_guid);
+}
+
+struct known_cable *inventory_cable(const struct inventory *inv,
+				    const struct port *port)
+{
+	struct place place = place_of(port);
+
+	return SEARCH(&place, inv->cables, inv->n_cables, by_place);
+}
+
+static void add_new_entries(struct inventory *inv, const struct snapshot *s)
+{
+	const struct sightings fresh = { s->now, .change = inv->changes };
+	size_t n_nodes = inv->n_nodes, n_cables = inv->n_cables;
+
+	for_each_node(node, &s->fabric) {
+		if (!inventory_node(inv, node->info.guid))
+			*APPEND(inv->nodes, n_nodes) = (struct known_node){
+				node->info, must(strdup(node->name)), fresh
+			};
+		for_each_port(port, node)
+			if (port_is_cabled(port) &&
+			    port_leads(port, port->peer) &&
+			    !inventory_cable(inv, port))
+				*APPEND(inv->cables, n_cables) =
+					(struct known_cable){ place_of(port),
+							      .seen = fresh };
+	}
+	if (n_nodes > inv->n_nodes)
+		SORT(inv->nodes, n_nodes, by_guid);
+	if (n_cables > inv->n_cables)
+		SORT(inv->cables, n_cables, by_place);
+	inv->n_nodes = n_nodes;
+	inv->n_cables = n_cables;
+}
+
+/* `left` is when the collector saw it go, or 0. */
+static void update(struct inventory *inv, struct sightings *seen, bool in_sight,
+		   int64_t left)
+{
+	if (in_sight == !seen->last)
+		return;
+	if (in_sight)
+		seen->last = seen->ended = 0;
+	else if (left)
+		seen->last = left;
+	else
+		seen->last = inv->looked ? inv->looked : seen->first;
+	seen->change = inv->changes;
+}
+
+static void learn_node(struct inventory *inv, struct known_node *known,
+		       const struct node *node)
+{
+	update(inv, &known->seen, node && node->present, 0);
+	if (!node)
+		return;
+	if (known->info.last_port != node->info.last_port ||
+	    known->info.kind != node->info.kind)
+		known->seen.change = inv->changes;
+	known->info = node->info;
+	if (strcmp(known->name, node->name) != 0 &&
+	    strcmp(node->name, UNKNOWN_NAME) != 0) {
+		free(known->name);
+		known->name = must(strdup(node->name));
+		known->seen.change = inv->changes;
+	}
+}
+
+/* The collector may have seen the link at a better rate than we have. */
+static struct rate best_rate(const struct port *port)
+{
+	struct rate rate = link_rate(port), was = port->verdict.could_be;
+
+	if (port->verdict.reason != HISTORY || rate_bps(rate) <= 0)
+		return rate;
+	return (struct rate){ was.width ? was.width : rate.width,
+			      was.speed ? was.speed : rate.speed };
+}
+
+static void learn_cable(struct inventory *inv, struct known_cable *known,
+			const struct fabric *fabric)
+{
+	const struct port *port = node_port(
+		fabric_find(fabric, known->place.guid[0]), known->place.num[0]);
+	struct place now = port ? place_of(port) : (struct place){ 0 };
+	bool same = port && !place_order(&now, &known->place);
+	bool up = same && port->state == LINK_UP;
+
+	if (up && known->seen.ended)
+		known->best = (struct rate){ 0 };
+	update(inv, &known->seen, up, same ? port->state_time : 0);
+	if (up && rate_bps(best_rate(port)) > rate_bps(known->best)) {
+		known->best = best_rate(port);
+		known->seen.change = inv->changes;
+	}
+}
+
+void inventory_learn(struct inventory *inv, const struct snapshot *s)
+{
+	inv->changes++;
+	add_new_entries(inv, s);
+	for (size_t i = 0; i < inv->n_nodes; i++)
+		learn_node(inv, &inv->nodes[i],
+			   fabric_find(&s->fabric, inv->nodes[i].info.guid));
+	for (size_t i = 0; i < inv->n_cables; i++)
+		learn_cable(inv, &inv->cables[i], &s->fabric);
+	inv->looked = s->now;
+}
+
+void inventory_end(struct inventory *inv, struct sightings *seen)
+{
+	if (seen->ended)
+		return;
+	seen->ended = inv->looked;
+	seen->change = inv->changes;
+}
+
+void inventory_copy(struct inventory *to, const struct inventory *from)
+{
+	*to = *from;
+	to->nodes = NEW_ARRAY(struct known_node, from->n_nodes);
+	to->cables = NEW_ARRAY(struct known_cable, from->n_cables);
+	for (size_t i = 0; i < from->n_nodes; i++) {
+		to->nodes[i] = from->nodes[i];
+		to->nodes[i].name = must(strdup(from->nodes[i].name));
+	}
+	for (size_t i = 0; i < from->n_cables; i++)
+		to->cables[i] = from->cables[i];
+}
+
+void inventory_free(struct inventory *inv)
+{
+	while (inv->n_nodes)
+		free(inv->nodes[--inv->n_nodes].name);
+	free(inv->nodes);
+	free(inv->cables);
+	*inv = (struct inventory){ 0 };
+}
+
+static struct sightings column_sightings(sqlite3_stmt *row, int64_t as_of)
+{
+	int64_t last = sqlite3_column_int64(row, 6);
+	int64_t ended = sqlite3_column_int64(row, 7);
+
+	return (struct sightings){ sqlite3_column_int64(row, 5),
+				   last > as_of ? 0 : last,
+				   ended > as_of ? 0 : ended };
+}
+
+void inventory_load(struct inventory *inv, struct database *db, int64_t as_of)
+{
+	sqlite3_stmt *row;
+
+	inv->looked = extent_load(db).looked;
+	if (inv->looked > as_of)
+		inv->looked = as_of;
+	row = sql_query(db, "SELECT * FROM nodes WHERE first_seen <= ?", "i",
+			as_of);
+	while (sql_next_row(db, row)) {
+		int kind = FIND_WORD(kind_names, column_text(row, 2));
+
+		*APPEND(inv->nodes, inv->n_nodes) = (struct known_node){
+			{ column_guid(row, 0),
+			  .kind = kind < 0 ? 0 : (uint8_t)kind,
+			  .device = (uint16_t)sqlite3_column_int(row, 3),
+			  .last_port = (uint8_t)sqlite3_column_int(row, 4) },
+			column_copy(row, 1),
+			column_sightings(row, as_of)
+		};
+	}
+	row = sql_query(db, "SELECT * FROM cables WHERE first_seen <= ?", "i",
+			as_of);
+	while (sql_next_row(db, row)) {
+		struct known_cable *c = APPEND(inv->cables, inv->n_cables);
+
+		for (int end = 0; end < 2; end++) {
+			c->place.guid[end] = column_guid(row, 2 * end);
+			c->place.num[end] =
+				(uint8_t)sqlite3_column_int(row, 2 * end + 1);
+		}
+		rate_parse(column_text(row, 4), &c->best);
+		c->seen = column_sightings(row, as_of);
+	}
+	SORT(inv->nodes, inv->n_nodes, by_guid);
+	SORT(inv->cables, inv->n_cables, by_place);
+}
+
+void inventory_save(const struct inventory *inv, struct database *db,
+		    uint64_t first_change)
+{
+	for (size_t i = 0; i < inv->n_nodes; i++) {
+		const struct known_node *n = &inv->nodes[i];
+
+		if (n->seen.change >= first_change)
+			sql_run(db,
+				"REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+				"gttiiinn", n->info.guid, n->name,
+				kind_names[n->info.kind],
+				(int64_t)n->info.device,
+				(int64_t)n->info.last_port, n->seen.first,
+				n->seen.last, n->seen.ended);
+	}
+	for (size_t i = 0; i < inv->n_cables; i++) {
+		const struct known_cable *c = &inv->cables[i];
+
+		if (c->seen.change >= first_change)
+			sql_run(db,
+				"REPLACE INTO cables VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+				"gigitinn", c->place.guid[0],
+				(int64_t)c->place.num[0], c->place.guid[1],
+				(int64_t)c->place.num[1],
+				c->best.width ? rate_text(c->best).s : NULL,
+				c->seen.first, c->seen.last, c->seen.ended);
+	}
+}

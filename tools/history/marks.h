@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* What admins have said of a cable or a node. */
+#ifndef IBWATCH_MARKS_H
+#define IBWATCH_MARKS_H
+
+#include "inventory.h"
+
+enum mark_kind { REPAIRED, KNOWN, MAINTENANCE, RETIRED, N_MARK_KINDS };
+
+extern const char *const mark_names[N_MARK_KINDS];
+
+/* One command makes a mark for each place that it names, all with one id. */
+struct mark {
+	struct place place;
+	int64_t row, id;
+	enum mark_kind kind;
+	int64_t time, until; /* Unix time in ms; `until` may be 0 */
+	int64_t ended; /* when the daemon found that it had lapsed, or 0 */
+	char *who, *message, *place_text;
+	char *severity, *cause; /* of the finding that is known */
+	struct rate rate; /* that `retired` accepts; unknown if it is gone */
+};
+
+/* In order of place, then of time. */
+struct marks {
+	struct mark *list;
+	size_t count;
+};
+
+/* All that have not been undone. */
+void marks_load(struct marks *marks, struct database *db);
+void marks_free(struct marks *marks);
+bool marks_equal(const struct marks *a, const struct marks *b);
+/* The marks at exactly this place. They stay in the list. */
+struct marks marks_at(const struct marks *marks, struct place place);
+
+#define for_each_mark(m, marks)                    \
+	for (const struct mark *m = (marks)->list; \
+	     m && m < (marks)->list + (marks)->count; m++)
+
+static inline bool mark_holds(const struct mark *mark, int64_t now)
+{
+	return !mark->ended && (!mark->until || now <= mark->until);
+}
+
+json_t *mark_json(const struct mark *mark);
+
+int64_t mark_next_id(struct database *db);
+void mark_store(struct database *db, const struct mark *mark);
+/* Returns whether there was such a mark. */
+bool mark_undo(struct database *db, int64_t id, int64_t now);
+void mark_end(struct database *db, int64_t row, int64_t id, int64_t now);
+
+#endif

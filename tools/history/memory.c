@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "memory.h"
+
+#include <stdlib.h>
+
+bool memory_load(struct memory *m, struct database *db, int64_t as_of)
+{
+	bool lost;
+
+	if (db->version < 2)
+		return true;
+	m->judged = extent_load(db).judged;
+	inventory_load(&m->inventory, db, as_of);
+	lost = database_recover(db);
+	marks_load(&m->marks, db);
+	lost |= database_recover(db);
+	m->findings = note_load(db, "findings");
+	return !(database_recover(db) || lost);
+}
+
+void memory_free(struct memory *m)
+{
+	inventory_free(&m->inventory);
+	marks_free(&m->marks);
+	json_decref(m->findings);
+	*m = (struct memory){ 0 };
+}
+
+json_t *note_load(struct database *db, const char *subject)
+{
+	sqlite3_stmt *row = sql_query(
+		db, "SELECT json FROM notes WHERE subject = ?", "t", subject);
+	json_t *json = NULL;
+
+	while (sql_next_row(db, row))
+		json = json_loads(column_text(row, 0), 0, NULL);
+	return json;
+}
+
+void note_save(struct database *db, const char *subject, const json_t *json)
+{
+	char *text =
+		must(json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(15)));
+
+	sql_run(db, "REPLACE INTO notes VALUES (?, ?)", "tt", subject, text);
+	free(text);
+}
