@@ -17,8 +17,6 @@ tests:
       - {series: 'infiniband_switch_port_state{switch="a",port="4"}', values: 0x70}
       - {series: 'infiniband_switch_uplink_info{switch="a",port="4",uplink="h",uplink_type="CA"}', values: 1x70}
       - {series: 'ibwatch_link_degraded{node="a",port="5",rate="1X EDR"}', values: 1x70}
-      - {series: 'ibwatch_finding{node="a",port="1",cause="physical",severity="critical"}', values: 1x70}
-      - {series: 'ibwatch_finding{node="a",port="6",cause="reboot",severity="info"}', values: 1x70}
     alert_rule_test:
       - {alertname: IbwatchBlind, eval_time: 12m, exp_alerts: []}
       - alertname: IbwatchBlind
@@ -47,6 +45,43 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, node: a, port: "5", rate: 1X EDR}
             exp_annotations: {summary: a port 5 runs at 1X EDR}
+  - interval: 1m
+    input_series:
+      - {series: ibwatch_diagnosis_status, values: 2x70}
+      - {series: ibwatch_judging, values: 0x70}
+      - {series: ibwatch_history_recording, values: 0x70}
+      - {series: ibwatch_notifications_waiting, values: 1x70}
+      # The noise of a reboot, which the daemon has seen through.
+      - {series: 'infiniband_switch_port_symbol_error_total{switch="a",port="6"}', values: 0x30 30000x40}
+      - {series: 'infiniband_switch_port_bit_error_allowance{switch="a",port="6"}', values: 360x70}
+      - {series: 'ibwatch_finding{node="a",port="6",cause="reboot",severity="info"}', values: 1x70}
+      - {series: 'ibwatch_finding{node="a",port="1",cause="physical",severity="critical"}', values: 1x70}
+      - {series: 'ibwatch_finding{node="a",port="2",cause="flapping",severity="warning"}', values: 1x70}
+      - {series: 'ibwatch_finding{node="a",port="3",cause="degraded",severity="warning",mark="known"}', values: 1x70}
+    alert_rule_test:
+      - {alertname: InfinibandSwitchSymbolErrors, eval_time: 65m, exp_alerts: []}
+      - alertname: IbwatchNotJudging
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: ibwatchd cannot judge the fabric; see "ibwatch diagnose"
+      - alertname: IbwatchNotRecording
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: ibwatchd is not recording; its log says why}
+      - alertname: IbwatchNotNotifying
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: The program of ibwatchd --notify fails; see ibwatchd's log
+      - alertname: InfinibandFinding
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, node: a, port: "2", cause: flapping}
+            exp_annotations: {summary: flapping at a port 2}
       - alertname: InfinibandCriticalFinding
         eval_time: 5m
         exp_alerts:

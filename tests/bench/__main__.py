@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness import topology
 
-from . import plugin, tools
+from . import daemon, plugin, tools
 from .report import Report
 
 
@@ -13,15 +13,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("fabric", nargs="?", type=Path,
                         help="an ibnetdiscover file; or else a fat tree")
-    parser.add_argument("--only", choices=["plugin", "tools"])
+    parser.add_argument("--only", choices=["plugin", "tools", "daemon"])
     parser.add_argument("--sweeps", type=int, default=15)
     args = parser.parse_args()
     fabric = args.fabric or topology.fat_tree(120, 16, 32)
     report = Report()
-    if args.only != "tools":
+    if args.only in (None, "plugin"):
         plugin.measure(fabric, args.sweeps, report)
-    if args.only != "plugin":
+    if args.only in (None, "tools"):
         tools.measure(fabric, report)
+    if args.only in (None, "daemon"):
+        daemon.measure(fabric, report)
 
 
 main()

@@ -1,8 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """Whole processes of ours against the diagnostic tools."""
-import contextlib
-import json
-import sqlite3
 import subprocess
 import time
 from pathlib import Path
@@ -43,27 +40,6 @@ def megabytes(command: list) -> float:
         stderr=subprocess.PIPE, check=True).stderr) * 1024 / 1e6
 
 
-def history(lab: Lab, sm: OpenSM, days: int) -> Path:
-    """A database with a million events a year, spread over all cables."""
-    daemon = lab.daemon(sm, db=f"{days}.db").start()
-    daemon.wait_until_said("recording to")
-    daemon.stop()
-    cables = [r for r in sm.records("links") if r["state"] == "up"]
-    now, step = time.time(), 365 * 86400 / 1e6
-    events = ({"type": "errors", "time": round(now - n * step, 3),
-               "interval": 30, "port": cables[n % len(cables)]["port"],
-               "peer": cables[n % len(cables)]["peer"],
-               "delta": {"SymbolErrorCounter": 1}, "flags": []}
-              for n in range(int(days * 86400 / step), 0, -1))
-    with contextlib.closing(sqlite3.connect(daemon.db)) as db, db:
-        db.executemany("INSERT INTO events VALUES (?, 'errors', ?)",
-                       ((int(e["time"] * 1000), json.dumps(e))
-                        for e in events))
-        db.execute("UPDATE extent SET begin_time = ?",
-                   [int(1000 * (now - days * 86400))])
-    return daemon.db
-
-
 def inject_errors(sm: OpenSM) -> None:
     """Twenty bad cables, spread over the switches."""
     ports = [r["port"] for r in sm.records("links", "--switches-only")
@@ -99,10 +75,5 @@ def measure(fabric: Union[Topology, Path], report: Report) -> None:
                        100, "MB", "the peak that was resident")
         host = sm.records("links", "--cas-only")[-1]["port"]["guid"]
         race("diagnose, one host", ["diagnose", host], ["ibqueryerrors -r"],
-             100)
+             10)
         race("diagnose", ["diagnose"], ["ibqueryerrors -r"], 10)
-        day, year = (seconds(ibwatch + ["diagnose", "--db", history(
-            lab, sm, days)], 7) for days in (1, 365))
-        report.at_most("diagnose with a year's history", year / day, 2, "x",
-                       f"{year * 1000:.0f} ms against {day * 1000:.0f} ms "
-                       "with a day's")

@@ -175,7 +175,7 @@ def test_no_clock_costs_data_or_sight(collector, new_daemon, home, story, t,
         daemon.has_stored(story.status_record())
         daemon.finds(expected)
         daemon.stop()  # a start prunes at once
-        daemon.start(env=with_clock(home))
+        daemon.start(env=with_clock(home)).wait_until_said("recording to")
     story.errors(t.leaf1[2], 0, SymbolErrorCounter=5000)
     collector.sweep()
     daemon.has_stored(story.status_record())
@@ -189,6 +189,7 @@ def test_no_clock_costs_data_or_sight(collector, new_daemon, home, story, t,
 def test_a_file_that_is_cut_short(collector, new_daemon, story, t, upgraded):
     story.errors(t.leaf2[1], HOUR, SymbolErrorCounter=5000)
     db = schema_1(collector.db, story, t, 3000)
+    query(db, "DELETE FROM events WHERE rowid = 1")
     if upgraded:
         first = new_daemon()
         wait_for(lambda: query(db, "PRAGMA auto_vacuum") == [(2,)])

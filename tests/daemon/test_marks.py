@@ -23,7 +23,7 @@ def mark(collector, daemon):
 
 def errors_now(collector, port, **amounts):
     collector.tick()
-    collector.story.errors(port, 0, **amounts)
+    collector.story.errors(port, 0, interval=0.001, **amounts)
     collector.sweep()
 
 

@@ -98,7 +98,8 @@ def test_events(sm, sim, t, cleanup):
 def test_errors_worst_first(lab, sim, t):
     sim.set(t.leaf2[1], PortRcvErrors=99)
     sm = lab.opensm().start()
-    assert sm.ibwatch("errors").stdout == "No errors.\n"
+    assert sm.ibwatch("errors", "leaf1").stdout == "No errors.\n"
+    assert "--all shows them" in sm.ibwatch("errors").stdout
     assert sm.records("errors") == []
     sim.set(t.cn001[1], SymbolErrorCounter=2)
     sim.set(t.leaf1[3], SymbolErrorCounter=65535)

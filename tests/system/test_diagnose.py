@@ -48,6 +48,49 @@ def test_a_switch_that_restarts_is_one_finding(sm, sim, t):
     assert diagnose(sm) == {on(t.leaf1[0]): "info reboot"}
 
 
+def test_faults_outlast_a_restart_of_opensm(lab, sm, sim, t):
+    daemon = lab.daemon(sm).start()
+    daemon.finds({})
+    sm.stop()
+    sim.unlink(t.core1[3])
+    sim.unlink(t.leaf2)
+    sm.start()
+    sim.enable(t.leaf1[1], "width", 1)
+    cycle(sm, t.cn001)
+    expected = {on(t.core1[3]): "warning link_down",
+                on(t.cn001[1]): "warning degraded",
+                on(t.leaf2[0]): "critical switch_down"}
+    daemon.finds(expected)
+    sm.stop()
+    daemon.finds(expected, "UNKNOWN")
+    daemon.stop()
+    sm.start()
+    assert diagnose(sm) == {}
+    assert diagnose(sm, "--db", daemon.db) == expected
+    daemon.start().finds(expected)
+
+
+@pytest.mark.parametrize("where", [2, 7])
+def test_a_host_that_is_back_with_a_new_adapter(new_lab, t, where):
+    new = t.host("cn002 mlx5_0", t.leaf2[9])
+    lab = new_lab(t)
+    lab.sim.unlink(new)
+    sm = lab.opensm().start()
+    lab.sim.unlink(t.leaf1[2])
+    sm.rediscover()
+    lab.sim.link(new[1], t.leaf1[where])
+    sm.rediscover()
+    assert diagnose(sm) == {}
+    assert sm.records("port", "CN002", 1)[0]["port"] == new[1].json
+
+
+def test_a_disabled_port(sm, sim, t):
+    sim.enable(t.core1[3], "disable")
+    sm.rediscover()
+    [finding] = sm.records("diagnose")
+    assert '"core1" port 3 is disabled' in finding["summary"]
+
+
 def test_limits_window_and_dump(sm, sim, t, tmp_path):
     sim.set(t.leaf1[1], SymbolErrorCounter=40)
     sm.sweep()

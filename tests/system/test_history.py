@@ -12,6 +12,7 @@ import time
 
 import pytest
 
+from harness.daemon import query
 from harness.opensm import ibwatch, records
 from harness.process import BUILD, SOURCE, wait_for
 from harness.web import fetch
@@ -19,16 +20,8 @@ from harness.web import fetch
 NO_SOCKET = "--socket", "/nonexistent"
 
 
-def query(db, text):
-    with contextlib.closing(sqlite3.connect(db, timeout=60)) as connection:
-        with connection:
-            return connection.execute(text).fetchall()
-
-
 def caught_up(daemon, sm):
-    status = sm.status()
-    wait_for(lambda: query(daemon.db, "SELECT run, seq FROM extent")
-             == [(status["run"], status["seq"])], "the recorder")
+    daemon.has_stored(sm.status())
 
 
 def totals(*words):

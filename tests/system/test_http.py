@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from harness.process import SOURCE
+from harness.findings import on
+from harness.process import SOURCE, wait_for
 from harness.web import fetch
 
 
@@ -18,6 +19,8 @@ def address(lab, sm, t):
     sm.sim.set(t.leaf1[2], SymbolErrorCounter=5000)
     sm.sim.set(t.leaf1[3], PortXmitDiscards=5000)
     sm.sweep()
+    daemon.finds({on(t.cn002[1]): "critical physical",
+                  on(t.cn003[1]): "warning congestion"})
     return daemon.address
 
 
@@ -42,6 +45,7 @@ def test_refusals(sm, address):
         assert fetch(address, path, **query).status == code, query
     assert fetch(address, "/diagnose", b"x").status == 405
     sm.stop()
+    wait_for(lambda: "no socket" in fetch(address, "/diagnose").text)
     answer = fetch(address, "/diagnose", node="cn001")
     assert (answer.status, answer.headers["Ibwatch-Status"]) == (503, "3")
     assert "no socket" in json.loads(answer.text)["message"]
@@ -70,10 +74,14 @@ def test_a_large_job_s_prologs_all_get_answers(sm, address):
 
 @pytest.mark.parametrize("node, drained, nagios", [
     ("cn001", 0, 0), ("cn002", 1, 2), ("cn003", 0, 1), ("cn999", 0, 3)])
-def test_the_snippets(address, node, drained, nagios):
+def test_the_snippets(address, tmp_path, node, drained, nagios):
     def status(*command):
         return subprocess.run(command, cwd=SOURCE / "conf", env=dict(
-            os.environ, IBWATCH_URL=url, SLURMD_NODENAME=node)).returncode
+            PATH=f"{tmp_path}:{os.environ['PATH']}", IBWATCH_URL=url,
+            SLURMD_NODENAME=node)).returncode
+
+    for harmless in "logger", "sinfo", "scontrol":
+        (tmp_path / harmless).symlink_to("/bin/true")
     url = f"http://{address}"
     assert status("slurm/ibwatch-prolog") == drained
     assert status("bash", "-c", '. nhc/ibwatch.nhc; die() { echo "$2"; }; '
@@ -89,6 +97,7 @@ def test_a_name_stays_text_in_a_die_that_evals(lab, sim, t, tmp_path, name):
     daemon = lab.daemon(sm).start()
     sim.set(t.leaf1[2], SymbolErrorCounter=5000)
     sm.sweep()
+    daemon.finds({on(t.cn002[1]): "critical physical"})
     result = subprocess.run(
         ["bash", "-c", """. "$0"; die() { eval "echo '$2' $2"; }
          HOSTNAME=cn002 check_ibwatch "$1" """,

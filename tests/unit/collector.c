@@ -6,6 +6,7 @@
 #include "collector/collector.h"
 #include "pair.h"
 #include "tools/client/health.h"
+#include "tools/client/snapshot.h"
 
 static struct scratch scratch;
 static struct collector *collector;
@@ -113,28 +114,77 @@ static void *serve(void *done)
 	return NULL;
 }
 
-static bool status_warns_of(const char *cause)
+static void look(struct snapshot *snapshot)
 {
 	atomic_bool done = false;
-	json_t *status, *spots;
 	struct client client;
-	bool found = false;
 	pthread_t thread;
 
 	collector_serve(collector, -1, 0);
 	pthread_create(&thread, NULL, serve, &done);
 	assert_true(client_connect(&client, scratch.socket));
-	status = client_status(&client);
+	assert_true(snapshot_load(snapshot, &client,
+				  &(struct query){ .counters = "none" }));
 	client_close(&client);
 	done = true;
 	pthread_join(thread, NULL);
+}
 
-	spots = blind_spots(status);
+static struct port first_port(void)
+{
+	struct snapshot snapshot;
+	struct port port;
+
+	look(&snapshot);
+	port = *node_port(fabric_find(&snapshot.fabric, 1), 1);
+	snapshot_free(&snapshot);
+	return port;
+}
+
+static void offer_first_ports(uint16_t port_state, uint16_t width)
+{
+	struct topology *t = pairs(2);
+
+	for (size_t i = 0; i < 2; i++) {
+		struct port_info *info = (void *)&t->nodes[i].ports[0].info;
+
+		info->port_state = port_state;
+		info->width = width;
+		info->widths_enabled = BIT(WIDTH_4X);
+	}
+	offer(t);
+}
+
+static void a_link_has_two_sweeps_to_become_active(void **state)
+{
+	for (int left = 2; left >= 0; left--) {
+		offer_first_ports(left ? PORT_INIT : PORT_ARMED, WIDTH_4X);
+		assert_int_equal(first_port().settling, left);
+		sweep(0, 0, 0, false);
+	}
+}
+
+static void a_link_that_trains_badly_is_known_to_have_run_faster(void **state)
+{
+	assert_false(first_port().ran_faster);
+	offer_first_ports(PORT_ACTIVE, WIDTH_1X);
+	assert_int_equal(first_port().verdict.reason, TRAINING);
+	assert_true(first_port().ran_faster);
+}
+
+static bool status_warns_of(const char *cause)
+{
+	struct snapshot snapshot;
+	bool found = false;
+	json_t *spots;
+
+	look(&snapshot);
+	spots = blind_spots(snapshot.status);
 	for (size_t i = 0; i < json_array_size(spots); i++)
 		found |= !strcmp(get_text(json_array_get(spots, i), "cause"),
 				 cause);
 	json_decref(spots);
-	json_decref(status);
+	snapshot_free(&snapshot);
 	return found;
 }
 
@@ -156,6 +206,8 @@ int main(void)
 		TEST(the_host_says_whether_it_cleared),
 		TEST(the_host_says_how_wide_its_counters_are),
 		TEST(a_topology_brings_link_lines),
+		TEST(a_link_has_two_sweeps_to_become_active),
+		TEST(a_link_that_trains_badly_is_known_to_have_run_faster),
 		TEST(a_warning_of_held_back_lines_passes),
 	};
 

@@ -226,6 +226,13 @@ bool database_open(struct database *db, const char *path, enum access access)
 	/* Readers who may not create the log's two files need them to stay. */
 	sqlite3_file_control(db->sql, "main", SQLITE_FCNTL_PERSIST_WAL,
 			     &keep_log);
+	if (identify(db, access))
+		return true;
+	if (!db->damaged || access == WRITER)
+		return false;
+	/* This skips the definitions that are damaged, and writes nothing. */
+	db->failed = false;
+	sql_script(db, "PRAGMA writable_schema = ON; PRAGMA query_only = ON");
 	return identify(db, access);
 }
 
@@ -267,6 +274,14 @@ bool database_is_in_place(const struct database *db)
 
 	return !fstat(db->lock, &ours) && !stat(db->path, &named) &&
 	       ours.st_dev == named.st_dev && ours.st_ino == named.st_ino;
+}
+
+bool database_is_cut_short(struct database *db)
+{
+	int64_t page = sql_run(db, "PRAGMA page_size", "");
+	struct stat file;
+
+	return page && !stat(db->path, &file) && file.st_size % page;
 }
 
 int64_t database_room(const struct database *db)

@@ -49,6 +49,8 @@ void database_close(struct database *db);
 bool database_prepare(struct database *db);
 /* Whether the path still leads to the owner's file. */
 bool database_is_in_place(const struct database *db);
+/* SQLite reads zeros for the missing end of a page, and may never notice. */
+bool database_is_cut_short(struct database *db);
 /* The bytes that are free on its disk. */
 int64_t database_room(const struct database *db);
 

@@ -197,7 +197,7 @@ bool events_read(struct database *db, const struct event_filter *filter)
 		read_by_port(&r);
 	recover(&r);
 	state_free(&r);
-	return r.lost;
+	return r.lost || db->damaged || database_is_cut_short(db);
 }
 
 void ends_read(struct database *db, event_fn *take, void *context)

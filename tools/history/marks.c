@@ -59,7 +59,8 @@ bool marks_equal(const struct marks *a, const struct marks *b)
 {
 	for (size_t i = 0; a->count == b->count && i < a->count; i++)
 		if (a->list[i].row != b->list[i].row ||
-		    a->list[i].time != b->list[i].time)
+		    a->list[i].time != b->list[i].time ||
+		    a->list[i].ended != b->list[i].ended)
 			return false;
 	return a->count == b->count;
 }

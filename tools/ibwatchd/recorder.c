@@ -71,7 +71,7 @@ static void let_go_of_moved_file(struct recorder *r)
 	note("%s has been moved or removed, so it is opened anew", r->db.path);
 	disconnect(r);
 	database_close(&r->db);
-	r->open = false;
+	r->open = r->daemon->recording = false;
 	for (int i = 0; i < 2; i++) {
 		char *path = format("%s-%s", r->db.path, i ? "shm" : "wal");
 
@@ -233,10 +233,11 @@ static bool record(struct recorder *r, int wait_ms)
 
 static bool has_anything_readable(struct database *db)
 {
-	sql_run(db, "SELECT length(record) FROM events LIMIT 1", "");
-	return !database_recover(db) ||
-	       (db->version > 1 &&
-		sql_run(db, "SELECT count(*) FROM extent", ""));
+	sql_run(db,
+		db->version > 1 ? "SELECT steady_time FROM extent" :
+				  "SELECT length(record) FROM events LIMIT 1",
+		"");
+	return !db->failed;
 }
 
 struct recorder *recorder_create(struct daemon *daemon)

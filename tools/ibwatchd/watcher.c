@@ -9,6 +9,7 @@
 #include "tools/history/steady_clock.h"
 
 #define RETRY_MS 200
+#define CLOCK_SLACK_MS 60000
 #define LOOK_PERIOD (SECOND / 2) /* at the status and the marks */
 #define JUDGE_PERIOD (60 * SECOND) /* even if nothing happens */
 
@@ -18,6 +19,7 @@ struct watcher {
 	struct past past;
 	struct window window;
 	struct steady_clock clock;
+	int64_t forgotten; /* the past before this is not in memory */
 
 	struct client events, questions;
 	bool connected;
@@ -72,10 +74,54 @@ static void slide_window(struct watcher *w, int64_t now)
 	window->filter.since = steady_time(&w->clock, now) - USUAL_WINDOW_MS;
 	window->damaged |= w->daemon->damaged;
 	past_forget(&w->past, window->filter.since);
+	if (window->filter.since > w->forgotten)
+		w->forgotten = window->filter.since;
 	for (size_t i = 0; i < window->n_gaps; i++)
 		if (window->gaps[i].to >= window->filter.since)
 			window->gaps[kept++] = window->gaps[i];
 	window->n_gaps = kept;
+}
+
+/* Starts the past anew, and with it the memory if `all`. */
+static void read_database(struct watcher *w, int64_t now, bool all)
+{
+	struct database db;
+
+	past_free(&w->past);
+	window_free(&w->window);
+	w->window = (struct window){ { .until = INT64_MAX,
+				       .link_margin = DAY_MS,
+				       .take = past_add,
+				       .context = &w->past } };
+	w->clock = (struct steady_clock){ 0 };
+	w->forgotten = 0;
+	if (!w->daemon->db)
+		return;
+	if (database_open(&db, w->daemon->db, READER)) {
+		int64_t end;
+
+		database_begin(&db, READER);
+		end = extent_load(&db).end;
+		w->forgotten = w->window.filter.since =
+			(end < now ? end : now) - USUAL_WINDOW_MS;
+		w->window.damaged = database_recover(&db);
+		w->window.damaged |= all &&
+				     !memory_load(&w->memory, &db, INT64_MAX);
+		window_read_stored(&w->window, &db, NULL);
+	}
+	w->window.damaged |= db.failed;
+	if (w->window.damaged)
+		note("part of %s cannot be read, and is left out%s%s", db.path,
+		     db.fault.text[0] ? ": " : "", db.fault.text);
+	database_close(&db);
+	w->window.filter.since = 0;
+}
+
+/* Whether a clock that was ahead has made us forget what is in the window now. */
+static bool has_forgotten_too_much(const struct watcher *w, int64_t now)
+{
+	return w->daemon->db &&
+	       now - USUAL_WINDOW_MS + CLOCK_SLACK_MS < w->forgotten;
 }
 
 static bool judge_now(struct watcher *w)
@@ -85,7 +131,8 @@ static bool judge_now(struct watcher *w)
 	struct edition *edition;
 
 	if (!snapshot_load(&snapshot, &w->questions,
-			   &(struct query){ .counters = "all" })) {
+			   &(struct query){ .counters = "all" }) ||
+	    has_forgotten_too_much(w, snapshot.now)) {
 		snapshot_free(&snapshot);
 		return false;
 	}
@@ -199,6 +246,8 @@ static void try_to_connect(struct watcher *w)
 	w->questions = (struct client){ .fd = -1 };
 	if (client_connect(&w->events, path))
 		status = client_status(&w->events);
+	if (status && has_forgotten_too_much(w, get_ms(status, "time")))
+		read_database(w, get_ms(status, "time"), false);
 	look_at_marks(w, 0);
 	w->connected = status &&
 		       window_read_backlog(&w->window, &w->events, status) &&
@@ -212,41 +261,12 @@ static void try_to_connect(struct watcher *w)
 	disconnect(w);
 }
 
-/* The day before the history's end is read too, in case our clock is ahead. */
-static void read_database(struct watcher *w)
-{
-	struct database db;
-	int64_t now = unix_ms();
-	struct extent extent;
-
-	if (database_open(&db, w->daemon->db, READER)) {
-		database_begin(&db, READER);
-		extent = extent_load(&db);
-		w->window.filter.since =
-			(extent.end < now ? extent.end : now) - USUAL_WINDOW_MS;
-		w->window.damaged = database_recover(&db);
-		w->window.damaged |= !memory_load(&w->memory, &db, INT64_MAX);
-		window_read_stored(&w->window, &db, NULL);
-	}
-	w->window.damaged |= db.failed || db.damaged;
-	if (w->window.damaged)
-		note("part of %s cannot be read, and is left out%s%s", db.path,
-		     db.fault.text[0] ? ": " : "", db.fault.text);
-	database_close(&db);
-	w->window.filter.since = 0;
-}
-
 struct watcher *watcher_create(struct daemon *daemon)
 {
 	struct watcher *w = must(calloc(1, sizeof(*w)));
 
 	w->daemon = daemon;
-	w->window.filter = (struct event_filter){ .until = INT64_MAX,
-						  .link_margin = DAY_MS,
-						  .take = past_add,
-						  .context = &w->past };
-	if (daemon->db)
-		read_database(w);
+	read_database(w, unix_ms(), true);
 	try_to_connect(w);
 	return w;
 }
@@ -263,7 +283,7 @@ void *watcher_run(void *context)
 			   (now_ns() >= w->next_look && !look_around(w)) ||
 			   (w->has_news && !judge_now(w))) {
 			/* A collector that hangs would keep the next try waiting too. */
-			if (!w->events.fault.text[0])
+			if (w->questions.fault.text[0])
 				publish_blindness(w, &w->questions.fault);
 			daemon_promise(w->daemon);
 			w->has_news = true;

@@ -1,0 +1,152 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""ibwatchd with a noisy day in its database."""
+import asyncio
+import contextlib
+import json
+import re
+import shutil
+import sqlite3
+import subprocess
+import time
+from pathlib import Path
+from statistics import median
+from typing import Union
+
+from harness.daemon import Daemon, query
+from harness.lab import Lab
+from harness.opensm import OpenSM
+from harness.process import BUILD, SOURCE, wait_for
+from harness.topology import Topology
+from harness.web import fetch
+
+from .report import Report
+from .tools import seconds
+
+NOISY_PORTS, SWEEPS_A_DAY, DAY_MS = 350, 2880, 86400000
+
+
+def write_noisy_day(path: Path, links: list[dict]) -> None:
+    """In schema 1. Every other port is past its limit."""
+    now = int(time.time()) * 1000
+    ends = [json.dumps({"port": link["port"], "peer": link["peer"]})[1:-1]
+            for link in links]
+    rows = ((now - n * 30000, f'{{"type":"errors","seq":'
+             f'{(SWEEPS_A_DAY - n) * len(ends) + i + 1},"time":'
+             f'{now // 1000 - n * 30}.0,"interval":30.0,{end},"delta":'
+             f'{{"SymbolErrorCounter":{1 + i % 2 * 20}}},"flags":[],'
+             '"run":"00000001"}')
+            for n in range(SWEEPS_A_DAY, 0, -1) for i, end in enumerate(ends))
+    with contextlib.closing(sqlite3.connect(path)) as db, db:
+        db.executescript((SOURCE / "tests/stored/history-1.sql").read_text())
+        db.execute("DELETE FROM events")
+        db.executemany("INSERT INTO events VALUES (?, 'errors', ?)", rows)
+        db.execute("UPDATE extent SET begin_time = ?, end_time = ?",
+                   [now - 10 * DAY_MS, now])
+
+
+def add_nine_days(path: Path) -> None:
+    columns = ", ".join(row[1] for row in
+                        query(path, "PRAGMA table_info(errors)")[2:])
+    query(path, f"""
+        WITH days(n) AS (SELECT 1 UNION SELECT n + 1 FROM days WHERE n < 9)
+        INSERT INTO errors SELECT ends, time - n * {DAY_MS}, {columns}
+        FROM errors, days ORDER BY 1, 2""")
+
+
+def metric(daemon: Daemon, name: str) -> float:
+    text = fetch(daemon.address, "/metrics", counters="none", ports="hosts")
+    return float(re.search(rf"^{name} (.*)", text.text, re.M)[1])
+
+
+def resident(daemon: Daemon, key: str = "VmRSS") -> float:
+    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    return int(re.search(key + r":\s+(\d+)", status)[1]) * 1024 / 1e6
+
+
+async def storm(address: str, cases: list[tuple[str, bytes]]) -> float:
+    """The slowest of these requests, 200 at a time. All must be right."""
+    async def ask() -> float:
+        slowest = 0.0
+        for path, expected in waiting:
+            start = time.perf_counter()
+            reader, writer = await asyncio.open_connection(*address.split(":"))
+            writer.write(f"GET {path} HTTP/1.0\r\n\r\n".encode())
+            if expected not in (reply := await reader.read()):
+                raise RuntimeError(f"{path}: {reply!r}")
+            writer.close()
+            slowest = max(slowest, time.perf_counter() - start)
+        return slowest
+    waiting = iter(cases)
+    return max(await asyncio.gather(*(ask() for _ in range(200))))
+
+
+def measure_requests(daemon: Daemon, sm: OpenSM, hosts: dict[str, bool],
+                     report: Report) -> None:
+    names = list(hosts) * (5000 // len(hosts) + 1)
+    for route, answers in (("check", [b"\r\nok\n", b"\r\ndrain: "]),
+                           ("diagnose", [b"Status: 0", b"Status: 2"])):
+        sm.sweep()
+        with subprocess.Popen(["curl", "-s", "--noproxy", "*", "-o",
+                               "/dev/null", f"{daemon.address}/metrics"]):
+            slowest = asyncio.run(storm(daemon.address, [
+                (f"/{route}?node={name}", answers[hosts[name]])
+                for name in names[:5000]]))
+        report.at_most(f"Slowest of 5,000 /{route}", slowest, 1, "s",
+                       "200 at a time, during a scrape")
+
+
+def measure_judging(daemon: Daemon, sm: OpenSM, report: Report) -> None:
+    def sweep() -> tuple[float, float, float]:
+        before = metric(daemon, "ibwatch_judgements_total")
+        duration = sm.sweep()["duration"]
+        wait_for(lambda: metric(daemon, "ibwatch_judgements_total") > before)
+        fetch(daemon.address, "/metrics")
+        return (metric(daemon, "ibwatch_judgement_duration_seconds"),
+                duration, resident(daemon))
+    ours, theirs, memory = zip(*(sweep() for _ in range(16)))
+    report.at_most("One judgement, of a sweep", median(ours) / median(theirs),
+                   0.1, "x", f"{median(ours) * 1000:.0f} ms against "
+                   f"{median(theirs) * 1000:.0f} ms")
+    report.at_most("Memory of the daemon", resident(daemon, "VmHWM"), 150,
+                   "MB", "the peak that was resident")
+    report.at_most("The same, later against earlier",
+                   max(memory[8:]) / max(memory[:8]), 1.1, "x",
+                   "in sweeps 9 to 16 against 1 to 8, each with a scrape")
+
+
+def measure(fabric: Union[Topology, Path], report: Report) -> None:
+    with Lab(fabric) as lab:
+        sm = lab.opensm(sweep_interval=0, syslog=False,
+                        settings="[log]\nto = opensm").start()
+        links = [r for r in sm.records("links", "--cas-only")
+                 if r["state"] == "up" and "Aggregation" not in r["port"]["name"]]
+        noisy = links[::max(len(links) // NOISY_PORTS, 1)][:NOISY_PORTS]
+        daemon = lab.daemon(sm)
+        write_noisy_day(daemon.db, noisy)
+        before, start = daemon.db.stat().st_size, time.perf_counter()
+        daemon.start().wait_until_said("recording to")
+        wait_for(lambda: time.sleep(0.5) or query(
+            daemon.db, "PRAGMA auto_vacuum") == [(2,)], "the migration", 600)
+        migration = time.perf_counter() - start
+        daemon.stop()
+        report.at_most("A noisy day on disk", daemon.db.stat().st_size / 1e6,
+                       60, "MB", f"from {before / 1e6:.0f} MB in schema 1, "
+                       f"migrated in {migration:.0f} s")
+
+        add_nine_days(ten := Path(shutil.copy(daemon.db, lab.directory / "10")))
+        host = noisy[1]["port"]["guid"]
+        one_day, ten_days = (
+            seconds([BUILD / "ibwatch", "--socket", sm.socket, "diagnose",
+                     host, "--db", db], 5) for db in (daemon.db, ten))
+        report.at_most("diagnose NODE --db with ten days", ten_days / one_day,
+                       2, "x", f"{ten_days * 1000:.0f} ms against "
+                       f"{one_day * 1000:.0f} ms with one")
+
+        daemon.start().wait_until_said("recording to")
+        bad = {f[end]["guid"] for f in daemon.report()["findings"]
+               for end in ("port", "peer") if f["drain"]}
+        if not {r["port"]["guid"] for r in noisy[1::2]} <= bad:
+            raise RuntimeError("the noisy ports have no findings")
+        measure_requests(daemon, sm, {
+            r["port"]["guid"]: r["port"]["guid"] in bad for r in links}, report)
+        measure_judging(daemon, sm, report)

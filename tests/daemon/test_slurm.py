@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""The prolog and its counterpart, in Debian's Slurm."""
+import os
+import subprocess
+
+import pytest
+
+from harness.findings import on
+from harness.process import SOURCE, wait_for
+from harness.slurm import Slurm
+
+SCRIPTS = SOURCE / "conf/slurm"
+
+
+def test_drain_and_resume(collector, daemon, story, t, home, cleanup):
+    url, prolog = f"http://{daemon.address}", home / "prolog"
+    slurm = cleanup.enter_context(Slurm(home, ["cn001", "cn002"], prolog))
+    # Slurm gives a prolog no environment of ours.
+    prolog.write_text("#!/bin/sh\n" + "".join(
+        f"export {key}='{value}'\n" for key, value in slurm.variables.items())
+        + f"IBWATCH_URL={url} exec {SCRIPTS}/ibwatch-prolog\n")
+    prolog.chmod(0o755)
+    slurm.start()
+
+    def submit(node):
+        return slurm.run("sbatch", "--parsable", "-w", node, "-o", "/dev/null",
+                         "--wrap", f"touch {home}/ran-{node}")
+
+    def resume():
+        return slurm.run(SCRIPTS / "ibwatch-resume", IBWATCH_URL=url)
+    story.errors(t.leaf1[2], 1, SymbolErrorCounter=5000)
+    collector.sweep()
+    daemon.finds({on(t.cn002[1]): "critical physical"})
+    submit("cn001")
+    job = submit("cn002")
+    wait_for((home / "ran-cn001").exists)
+    wait_for(lambda: slurm.node("cn002") == "drained ibwatch: critical "
+             "physical: leaf1 port 2 to cn002 mlx5_0 port 1")
+    wait_for(lambda: "held" in slurm.run("squeue", "-hj", job, "-o", "%r"))
+    slurm.run("scontrol", "update", "NodeName=cn001", "State=DRAIN",
+              "Reason=a new disk; not ibwatch: mine")
+    assert resume() == "" and not (home / "ran-cn002").exists()
+
+    collector.ibwatch("mark", "repaired", "cn002")
+    daemon.finds({})
+    assert resume() == "Resumed cn002"
+    assert slurm.node("cn002") == "idle none"
+    assert slurm.node("cn001").startswith("drained a new disk")
+    slurm.run("scontrol", "release", job)
+    slurm.run("scontrol", "update", f"JobId={job}", "StartTime=now")
+    wait_for((home / "ran-cn002").exists)
+
+
+@pytest.mark.parametrize("running, said", [
+    (True, "unknown: no node matches cn999"), (False, "unknown: no answer")])
+def test_an_unknown_is_logged(daemon, home, running, said):
+    logger = home / "logger"
+    logger.write_text('#!/bin/sh\necho "$@" >&2\n')
+    logger.chmod(0o755)
+    if not running:
+        daemon.stop()
+    for command in ([SCRIPTS / "ibwatch-prolog"], [
+            "bash", "-c", '. "$0"; HOSTNAME=cn999 check_ibwatch $IBWATCH_URL',
+            SOURCE / "conf/nhc/ibwatch.nhc"]):
+        result = subprocess.run(
+            command, capture_output=True, text=True, env=dict(
+                PATH=f"{home}:{os.environ['PATH']}", SLURMD_NODENAME="cn999",
+                IBWATCH_URL=f"http://{daemon.address}"))
+        assert result.returncode == 0 and said in result.stderr

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""Debian's Slurm on loopback, with a slurmd for each of a few nodes."""
+import contextlib
+import getpass
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from .process import PATIENCE, spawn, stop, wait_for
+from .web import free_address
+
+
+def free_port() -> str:
+    return free_address().split(":")[1]
+
+
+class Slurm(contextlib.ExitStack):
+    def __init__(self, home: Path, nodes: list[str], prolog: Path) -> None:
+        super().__init__()
+        user, usr = getpass.getuser(), Path(shutil.which("slurmd")).parents[1]
+        [plugins] = usr.glob("lib/*/slurm-wlm")
+        self.home = home
+        self.variables = {"SLURM_CONF": str(home / "slurm.conf"),
+                          "LD_LIBRARY_PATH": str(plugins),
+                          "PATH": os.environ["PATH"]}
+        (home / "state").mkdir()
+        (home / "slurm.conf").write_text(f"""
+            ClusterName=test
+            SlurmctldHost={os.uname().nodename.split(".")[0]}(127.0.0.1)
+            SlurmctldPort={free_port()}
+            CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+            SlurmUser={user}
+            SlurmdUser={user}
+            AuthType=auth/none
+            CredType=cred/none
+            PluginDir={plugins}
+            PlugStackConfig=/dev/null
+            ProctrackType=proctrack/pgid
+            TaskPlugin=task/none
+            MailProg=/bin/true
+            StateSaveLocation={home}/state
+            SlurmdSpoolDir={home}/spool-%n
+            SlurmctldPidFile={home}/slurmctld.pid
+            SlurmdPidFile={home}/slurmd-%n.pid
+            SlurmdParameters=config_overrides
+            SchedulerParameters=batch_sched_delay=0,sched_interval=1
+            Prolog={prolog}
+            """ + "".join(f"""
+            NodeName={node} NodeHostname={node}.example NodeAddr=127.0.0.1 \
+                Port={free_port()}""" for node in nodes) + """
+            PartitionName=all Nodes=ALL Default=YES
+            """)
+        self.nodes = nodes
+
+    def start(self) -> "Slurm":
+        log = self.enter_context((self.home / "slurm.log").open("w"))
+        for command in [["slurmctld", "-D"]] + [
+                ["slurmd", "-D", "-N", node] for node in self.nodes]:
+            self.callback(stop, spawn(command, env=self.variables,
+                                      cwd=self.home, stderr=log, stdout=log))
+        wait_for(lambda: all(self.node(node) == "idle none"
+                             for node in self.nodes), "Slurm's nodes")
+        return self
+
+    def run(self, *command: object, **variables: str) -> str:
+        return subprocess.run(
+            [str(word) for word in command], cwd=self.home, text=True,
+            env={**self.variables, **variables}, stdout=subprocess.PIPE,
+            timeout=PATIENCE).stdout.strip()
+
+    def node(self, name: str) -> str:
+        """Its state, and the reason for that."""
+        return self.run("sinfo", "-h", "-N", "-n", name, "-o", "%T %E")
