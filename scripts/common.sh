@@ -67,7 +67,7 @@ install_test_packages() {
 	unpack_daemon rsyslogd rsyslog
 	install_packages libhwloc15 libjson-c5 libmunge2 libnuma1 libyaml-0-2 \
 		liblua5.1-0 libdbus-1-3 libreadline8
-	unpack_daemon slurmctld slurmctld slurmd slurm-client slurm-wlm-basic-plugins
+	unpack_daemon slurmd-wlm slurmctld slurmd slurm-client slurm-wlm-basic-plugins
 	unpack_daemon prometheus prometheus
 	unpack_daemon influxd influxdb
 	unpack_daemon likwid-perfctr likwid

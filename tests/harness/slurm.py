@@ -18,7 +18,10 @@ def free_port() -> str:
 class Slurm(contextlib.ExitStack):
     def __init__(self, home: Path, nodes: list[str], prolog: Path) -> None:
         super().__init__()
-        user, usr = getpass.getuser(), Path(shutil.which("slurmd")).parents[1]
+        usr = Path(shutil.which("slurmd-wlm")).parents[1]
+        user = getpass.getuser()
+        for name in "slurmctld", "slurmd", "slurmstepd":  # they go by it
+            (home / name).symlink_to(usr / f"sbin/{name}-wlm")
         [plugins] = usr.glob("lib/*/slurm-wlm")
         self.home = home
         self.variables = {"SLURM_CONF": str(home / "slurm.conf"),
@@ -55,8 +58,9 @@ class Slurm(contextlib.ExitStack):
 
     def start(self) -> "Slurm":
         log = self.enter_context((self.home / "slurm.log").open("w"))
-        for command in [["slurmctld", "-D"]] + [
-                ["slurmd", "-D", "-N", node] for node in self.nodes]:
+        for command in [["./slurmctld", "-D"]] + [
+                ["./slurmd", "-D", "-N", node, "-d", self.home / "slurmstepd"]
+                for node in self.nodes]:
             self.callback(stop, spawn(command, env=self.variables,
                                       cwd=self.home, stderr=log, stdout=log))
         wait_for(lambda: all(self.node(node) == "idle none"

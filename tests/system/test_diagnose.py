@@ -85,6 +85,7 @@ def test_a_host_that_is_back_with_a_new_adapter(new_lab, t, where):
 
 
 def test_a_disabled_port(sm, sim, t):
+    sim.unlink(t.core1[3])
     sim.enable(t.core1[3], "disable")
     sm.rediscover()
     [finding] = sm.records("diagnose")
