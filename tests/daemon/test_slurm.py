@@ -44,7 +44,7 @@ def test_drain_and_resume(collector, daemon, story, t, home, cleanup):
     collector.ibwatch("mark", "repaired", "cn002")
     daemon.finds({})
     assert resume() == "Resumed cn002"
-    assert slurm.node("cn002") == "idle none"
+    wait_for(lambda: slurm.node("cn002") == "idle none")
     assert slurm.node("cn001").startswith("drained a new disk")
     slurm.run("scontrol", "release", job)
     slurm.run("scontrol", "update", f"JobId={job}", "StartTime=now")
