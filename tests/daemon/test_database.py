@@ -209,6 +209,32 @@ def test_a_file_that_is_cut_short(collector, new_daemon, story, t, upgraded):
     daemon.wait_until_said("cannot be read")
 
 
+def test_a_damaged_inventory_is_not_ok(collector, daemon, story, t):
+    daemon.stop()
+    [[page]] = query(daemon.db, "SELECT rootpage FROM sqlite_master WHERE "
+                     "name = 'cables'")
+    with daemon.db.open("r+b") as file:
+        file.seek(4096 * (page - 1))
+        file.write(b"\x55" * 4096)
+    assert daemon.start().check("cn001").startswith("unknown: the inventory")
+    daemon.db.unlink()
+    daemon.wait_until_said("recording to")
+    collector.sweep()
+    assert daemon.finds({})["caveats"] == []
+
+
+def test_a_file_that_is_moved_under_a_reader(collector, daemon, story, t, home):
+    with contextlib.closing(sqlite3.connect(daemon.db)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM events").fetchall()
+        story.errors(t.leaf1[1], 0, SymbolErrorCounter=5)
+        collector.sweep()
+        daemon.has_stored(story.status_record())
+        daemon.db.rename(home / "old.db")
+        daemon.wait_until_said("(?s)opened anew.*recording to")
+    assert len(events(home / "old.db")) == 1
+
+
 def test_a_reader_does_not_stall_recording(collector, daemon, story, t):
     with contextlib.closing(sqlite3.connect(daemon.db)) as reader:
         reader.execute("BEGIN")

@@ -47,6 +47,7 @@ def test_the_daemon_remembers_without_a_database(collector, new_daemon,
     expected = break_three_things(story, t)
     collector.restart()
     daemon.finds(expected)
+    assert daemon.report(since="1h")["verdict"] == "CRITICAL"
 
 
 def test_an_expect_rule_outranks_the_best_rate(collector, daemon, story, t):

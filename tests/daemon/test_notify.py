@@ -45,7 +45,8 @@ def program(home):
 
 @pytest.fixture
 def daemon(new_daemon, program):
-    started = new_daemon("--notify", program.path)
+    started = new_daemon("--notify", program.path,
+                         before=("env", "--ignore-signal=CHLD"))
     started.wait_until_said("recording to")
     return started
 

@@ -121,6 +121,12 @@ void answer_init(struct answer *a, const struct judgement *j,
 			if (!is_muted(a, f) &&
 			    (int)record_severity(f->record) > a->status)
 				a->status = (int)record_severity(f->record);
+		if (j->forgetful && !answer_drain(a) &&
+		    a->status < EXIT_CRITICAL) {
+			a->status = EXIT_UNKNOWN;
+			fail(&a->why,
+			     "the inventory is damaged; move the database aside or restore a copy");
+		}
 	}
 }
 

@@ -9,18 +9,17 @@ static bool read_database(struct inquiry *q, const struct snapshot *s,
 			  bool from_dump, struct fault *fault)
 {
 	struct database db;
-	bool ok = database_open(&db, q->db, READER), whole = true;
+	bool ok = database_open(&db, q->db, READER);
 
 	if (ok) {
 		database_begin(&db, READER);
-		whole = memory_load(&q->memory, &db,
-				    from_dump ? s->now : INT64_MAX);
+		memory_load(&q->memory, &db, from_dump ? s->now : INT64_MAX);
 		if (s)
 			window_read_stored(&q->window, &db,
 					   from_dump ? s->status : NULL);
 		ok = !db.failed;
 	}
-	q->window.damaged |= !whole || db.damaged;
+	q->window.damaged |= db.damaged;
 	*fault = db.fault;
 	database_close(&db);
 	return ok || (db.damaged && db.version);

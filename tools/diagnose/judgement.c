@@ -168,6 +168,11 @@ void judge(struct judgement *j, struct snapshot *snapshot,
 			"there are too many events, so those before %s are left out",
 			time_text(j->begin).s);
 	}
+	j->forgetful = memory->damaged;
+	if (j->forgetful)
+		add_text(
+			j->caveats,
+			"the inventory is damaged, so what broke before a restart may be missing");
 	inventory_learn(&memory->inventory, s);
 	complete_fabric(s, memory);
 	if (until < INT64_MAX)

@@ -23,6 +23,7 @@ struct judgement {
 		SEES_NOTHING, /* the findings are the last known ones */
 	} sight;
 	struct fault why; /* it sees less than all */
+	bool forgetful; /* the inventory is damaged, so nothing is surely fine */
 
 	json_t *findings; /* entries by id, worst first; see entry.h */
 	struct entry {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #define BUCKETS 16381
+#define FLOOR_STEP_MS 3600000
 
 static struct cable_past **find(const struct past *past, struct place p)
 {
@@ -104,11 +105,8 @@ void past_add(const struct event *event, void *context)
 
 	if (!past->oldest || event->time < past->oldest)
 		past->oldest = event->time;
-	if (event->time > past->newest)
-		past->newest = event->time;
 	while (past->rises > PAST_LIMIT) {
-		past->floor =
-			past->oldest + (past->newest - past->oldest) / 4 + 1;
+		past->floor = past->oldest + FLOOR_STEP_MS;
 		past_forget(past, past->floor);
 	}
 }
@@ -156,7 +154,7 @@ struct rises past_rises(struct cable_past *cable, const struct port *port,
 	return (struct rises){ all->list + first, end - first, all->counters };
 }
 
-static size_t forget_rises(struct rises *rises, int64_t before)
+static void forget_rises(struct past *past, struct rises *rises, int64_t before)
 {
 	size_t old = count_before(rises, before);
 
@@ -168,7 +166,9 @@ static size_t forget_rises(struct rises *rises, int64_t before)
 		memmove(rises->list, rises->list + old,
 			rises->count * sizeof(*rises->list));
 	}
-	return old;
+	past->rises -= old;
+	if (rises->count && (!past->oldest || rises->list->time < past->oldest))
+		past->oldest = rises->list->time;
 }
 
 /* The last spell stays for as long as its end has not been seen. */
@@ -186,11 +186,12 @@ static void forget_spells(struct spells *spells, int64_t before)
 
 void past_forget(struct past *past, int64_t before)
 {
+	past->oldest = 0;
 	for (size_t i = 0; past->buckets && i < BUCKETS; i++) {
 		for (struct cable_past **at = &past->buckets[i], *c;
 		     (c = *at);) {
-			past->rises -= forget_rises(&c->ends[0], before) +
-				       forget_rises(&c->ends[1], before);
+			forget_rises(past, &c->ends[0], before);
+			forget_rises(past, &c->ends[1], before);
 			forget_spells(&c->outages, before);
 			forget_spells(&c->slow, before);
 			if (c->ends[0].count || c->ends[1].count ||
@@ -204,8 +205,6 @@ void past_forget(struct past *past, int64_t before)
 			free(c);
 		}
 	}
-	if (past->oldest < before)
-		past->oldest = before;
 }
 
 void past_free(struct past *past)

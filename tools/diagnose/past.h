@@ -50,7 +50,7 @@ struct past {
 	struct cable_past **buckets;
 	size_t rises;
 	int64_t floor; /* nothing older is kept */
-	int64_t oldest, newest;
+	int64_t oldest;
 };
 
 #define for_each_rise(r, rises)              \

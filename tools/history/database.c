@@ -254,6 +254,8 @@ bool database_prepare(struct database *db)
 
 	db->failed = false;
 	check_pages(db);
+	/* Waiting for an old reader would keep all new ones out. */
+	sqlite3_busy_timeout(db->sql, 20);
 	if (!db->version)
 		sql_script(db, "PRAGMA auto_vacuum = INCREMENTAL");
 	if (!db->failed && db->version < SCHEMA_VERSION) {
@@ -264,6 +266,7 @@ bool database_prepare(struct database *db)
 			db->version = SCHEMA_VERSION;
 	}
 	sql_script(db, "PRAGMA journal_mode = WAL");
+	sqlite3_busy_timeout(db->sql, PATIENCE_MS);
 	free(stamp);
 	return !db->failed;
 }

@@ -3,19 +3,17 @@
 
 #include <stdlib.h>
 
-bool memory_load(struct memory *m, struct database *db, int64_t as_of)
+void memory_load(struct memory *m, struct database *db, int64_t as_of)
 {
-	bool lost;
-
 	if (db->version < 2)
-		return true;
+		return;
 	m->judged = extent_load(db).judged;
 	inventory_load(&m->inventory, db, as_of);
-	lost = database_recover(db);
+	m->damaged = database_recover(db);
 	marks_load(&m->marks, db);
-	lost |= database_recover(db);
+	m->damaged |= database_recover(db);
 	m->findings = note_load(db, "findings");
-	return !(database_recover(db) || lost);
+	database_recover(db);
 }
 
 void memory_free(struct memory *m)

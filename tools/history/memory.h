@@ -11,10 +11,11 @@ struct memory {
 	struct marks marks;
 	json_t *findings; /* the last known ones by id, or NULL */
 	int64_t judged; /* when those were found */
+	bool damaged; /* some of the inventory or the marks could not be read */
 };
 
-/* What was known at a time. Returns false if some of it could not be read. */
-bool memory_load(struct memory *memory, struct database *db, int64_t as_of);
+/* What was known at a time. */
+void memory_load(struct memory *memory, struct database *db, int64_t as_of);
 void memory_free(struct memory *memory);
 
 /* What the daemon keeps for its next start, by subject. NULL if there is none. */

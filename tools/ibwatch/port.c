@@ -130,7 +130,7 @@ static void emit_end(const struct group *groups, const struct port *port,
 /* The one chosen node, but for those that have left it their name; or NULL. */
 static struct node *only_node(const struct snapshot *s)
 {
-	struct node *node = s->nodes[0];
+	struct node *node = must(s->nodes[0]);
 
 	for (size_t i = 1; i < s->n_nodes; i++) {
 		if (strcmp(s->nodes[i]->name, node->name) != 0 ||
@@ -149,15 +149,16 @@ static struct port *find_port(struct call *call)
 	uint64_t num = whole_number("the port", call->operands[1], UINT8_MAX);
 	struct snapshot *snapshot = need_snapshot(call, &query);
 	struct port *port;
+	struct node *node = only_node(snapshot);
 
-	if (!only_node(snapshot))
+	if (!node)
 		die("\"%s\" matches %zu nodes, such as \"%s\" (0x%016" PRIx64
 		    "); give one whole name or GUID",
 		    call->operands[0], snapshot->n_nodes,
 		    snapshot->nodes[0]->name, snapshot->nodes[0]->info.guid);
-	port = node_port(only_node(snapshot), (unsigned int)num);
+	port = node_port(node, (unsigned int)num);
 	if (!port || !port->listed)
-		die("OpenSM knows no port %" PRIu64 " of \"%s\"", num,
+		die("the collector knows no port %" PRIu64 " of \"%s\"", num,
 		    snapshot->nodes[0]->name);
 	return port;
 }
@@ -188,7 +189,7 @@ static int run(struct call *call)
 		(call->json ? emit_end : print_end)(groups, ends[i],
 						    details[i]);
 		if (live && !details[i]) {
-			note("%s does not answer; these are OpenSM's last readings",
+			note("%s does not answer; these are the collector's last readings",
 			     port_text(ends[i]).s);
 			status = i ? status : EXIT_UNKNOWN;
 		}

@@ -147,5 +147,6 @@ void find_changes(json_t *told, const struct judgement *j, json_t *changes)
 		return;
 	}
 	find_worse(open, j, changes);
-	find_closed(open, j, changes);
+	if (!j->forgetful)
+		find_closed(open, j, changes);
 }

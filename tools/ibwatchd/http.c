@@ -144,7 +144,6 @@ static void make_reply(struct exchange *x)
 	struct request *r = &x->request;
 
 	serve(r);
-	selection_free(&r->selection);
 	if (fclose(r->out))
 		die("out of memory");
 	if (!r->parcel && x->size > SMALL_REPLY) {

@@ -20,6 +20,7 @@ struct parcel {
 	z_stream packer; /* where it stopped, for endings; without a state if none can come */
 	char *key;
 	size_t users;
+	size_t starters; /* users whose delivery has yet to start */
 };
 
 struct delivery {
@@ -63,11 +64,17 @@ static ssize_t write_to_parcel(void *context, const char *data, size_t len)
 	return (ssize_t)len;
 }
 
-/* These two need the lock. */
+/* These three need the lock. */
 static void take_away(struct parcel *p)
 {
 	shelved_bytes -= p->packed.len;
 	buf_free(&p->packed);
+}
+
+static void end_packer_if_unused(struct parcel *p)
+{
+	if (p && p != shared && !p->starters)
+		deflateEnd(&p->packer);
 }
 
 static void release(struct parcel *p)
@@ -100,7 +107,7 @@ FILE *parcel_open(struct parcel **parcel)
 {
 	struct parcel *p = *parcel = must(calloc(1, sizeof(*p)));
 
-	p->users = 1;
+	p->users = p->starters = 1;
 	if (deflateInit2(&p->packer, LEVEL, Z_DEFLATED, GZIP, 8,
 			 Z_DEFAULT_STRATEGY))
 		die("out of memory");
@@ -112,9 +119,13 @@ FILE *parcel_open(struct parcel **parcel)
 
 void parcel_share(struct parcel *p, const char *key)
 {
+	struct parcel *old;
+
 	pthread_mutex_lock(&lock);
-	release(shared);
+	old = shared;
 	shared = p;
+	end_packer_if_unused(old);
+	release(old);
 	p->key = must(strdup(key));
 	p->users++;
 	pthread_mutex_unlock(&lock);
@@ -125,11 +136,11 @@ struct parcel *parcel_find(const char *key)
 	struct parcel *p;
 
 	pthread_mutex_lock(&lock);
-	TAILQ_FOREACH(p, &shelf, link)
-		if (p->key && p->packed.len && !strcmp(p->key, key))
-			break;
-	if (p)
+	p = shared && !strcmp(shared->key, key) ? shared : NULL;
+	if (p) {
 		p->users++;
+		p->starters++;
+	}
 	pthread_mutex_unlock(&lock);
 	return p;
 }
@@ -150,8 +161,8 @@ struct delivery *delivery_start(struct parcel *p, const char *ending,
 	if (gzip ? deflateCopy(&packer, &p->packer) :
 		   inflateInit2(&d->unpacker, GZIP))
 		die("out of memory");
-	if (!p->key)
-		deflateEnd(&p->packer);
+	p->starters--;
+	end_packer_if_unused(p);
 	d->size = gzip ? p->packed.len : p->plain_size;
 	pthread_mutex_unlock(&lock);
 	if (gzip) {

@@ -5,8 +5,10 @@
  */
 #include "recorder.h"
 
+#include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "housekeeping.h"
@@ -68,16 +70,28 @@ static bool open_database(struct recorder *r)
 /* Its log stays behind, and must not be taken for that of the next file. */
 static void let_go_of_moved_file(struct recorder *r)
 {
+	char *log = format("%s-wal", r->db.path),
+	     *index = format("%s-shm", r->db.path);
+	char link[32], moved[PATH_MAX + sizeof("-wal")];
+	struct stat file;
+	ssize_t len;
+
+	sprintf(link, "/proc/self/fd/%d", r->db.lock);
+	len = !fstat(r->db.lock, &file) && file.st_nlink ?
+		      readlink(link, moved, PATH_MAX) :
+		      0;
+	stpcpy(moved + (len > 0 ? len : 0), "-wal");
 	note("%s has been moved or removed, so it is opened anew", r->db.path);
 	disconnect(r);
 	database_close(&r->db);
-	r->open = r->daemon->recording = false;
-	for (int i = 0; i < 2; i++) {
-		char *path = format("%s-%s", r->db.path, i ? "shm" : "wal");
-
-		unlink(path);
-		free(path);
-	}
+	r->open = false;
+	r->daemon->recording = false;
+	/* A reader may have kept the last events from leaving the log. */
+	if (len <= 0 || stat(log, &file) || !file.st_size || rename(log, moved))
+		unlink(log);
+	unlink(index);
+	free(log);
+	free(index);
 }
 
 static bool have_database(struct recorder *r)

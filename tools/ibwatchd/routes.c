@@ -14,7 +14,7 @@
 #define JSON "application/json"
 #define JSON_LINES "application/x-ndjson"
 
-/* More globs than this take too long for the quick lane. */
+/* More globs than this, or any host list, may take too long for the quick lane. */
 #define QUICK_GLOBS 8
 
 enum { BAD_REQUEST = 400, NOT_FOUND = 404, UNAVAILABLE = 503 };
@@ -70,6 +70,9 @@ static void find_answer(struct finished *f, struct request *r,
 				    "ibwatchd has stopped judging");
 		return;
 	}
+	if (!r->daemon->db)
+		inventory_copy(&f->inquiry.memory.inventory,
+			       &edition->memory.inventory);
 	inquire(&f->inquiry, &client,
 		client_connect(&client, r->daemon->socket));
 	client_close(&client);
@@ -292,67 +295,71 @@ static const struct route routes[] = {
 	  serve_history },
 };
 
-static bool read_arguments(struct request *r, struct fault *fault)
-{
-	size_t n = 0;
-
-	for (const struct argument *a = r->arguments;
-	     a < r->arguments + r->n_arguments; a++) {
-		int known = FIND_WORD(r->route->arguments, a->key);
-
-		if (*a->key && (known < 0 || strcmp(r->route->arguments[known],
-						    a->key) != 0))
-			return fail(fault, "%s has no argument \"%.100s\"",
-				    r->route->path, a->key);
-		if (!strcmp(a->key, "node"))
-			r->nodes[n++] = a->value;
-	}
-	return selection_parse(&r->selection, (char *const *)r->nodes, n,
-			       fault);
-}
-
-/* /check answers in its own words, unless the argument is none of its own. */
 static void refuse_arguments(struct request *r, const struct fault *fault)
 {
 	if (r->route->serve == serve_diagnosis)
 		r->status = EXIT_UNKNOWN;
-	if (r->route->serve == serve_check && r->selection.n_words)
-		refuse(r, r->code,
-		       "unknown: that is not a name or a host list");
-	else
-		refuse(r, BAD_REQUEST, fault->text);
+	refuse(r, BAD_REQUEST, fault->text);
+}
+
+static enum lane read_arguments(struct request *r)
+{
+	struct fault fault;
+	size_t globs = 0;
+
+	for (size_t i = 0; i < r->n_arguments; i++) {
+		const struct argument *a = &r->arguments[i];
+		int known = FIND_WORD(r->route->arguments, a->key);
+
+		if (*a->key && (known < 0 || strcmp(r->route->arguments[known],
+						    a->key) != 0)) {
+			fail(&fault, "%s has no argument \"%.100s\"",
+			     r->route->path, a->key);
+			refuse_arguments(r, &fault);
+			return QUICK;
+		}
+		if (strcmp(a->key, "node") != 0)
+			continue;
+		r->nodes[r->n_nodes++] = a->value;
+		for (const char *p = a->value; (p = strpbrk(p, "*?[")); p++)
+			globs += *p == '[' ? QUICK_GLOBS + 1 : 1;
+	}
+	if (!has_usual_window(r))
+		return SLOW;
+	return r->route->lane == QUICK && globs > QUICK_GLOBS ? BULKY :
+								r->route->lane;
 }
 
 enum lane route(struct request *r, const char *path)
 {
-	struct fault fault;
-
 	for (size_t i = 0; i < ARRAY_SIZE(routes); i++)
 		if (!strcmp(routes[i].path, path))
 			r->route = &routes[i];
-	if (!r->route) {
-		r->type = write_page_file(r->out, path);
-		if (!r->type)
-			refuse(r, NOT_FOUND,
-			       "try /, /check, /diagnose or /metrics");
-	} else if (!read_arguments(r, &fault)) {
-		refuse_arguments(r, &fault);
-	} else {
-		return has_usual_window(r) &&
-				       r->selection.n_globs <= QUICK_GLOBS ?
-			       r->route->lane :
-			       SLOW;
-	}
+	if (r->route)
+		return read_arguments(r);
+	r->type = write_page_file(r->out, path);
+	if (!r->type)
+		refuse(r, NOT_FOUND, "try /, /check, /diagnose or /metrics");
 	return QUICK;
 }
 
 void serve(struct request *r)
 {
 	struct edition *edition;
+	struct fault fault;
 
 	if (r->type)
 		return;
-	edition = edition_take(r->daemon);
-	r->route->serve(r, edition);
-	edition_release(r->daemon, edition);
+	if (selection_parse(&r->selection, (char *const *)r->nodes, r->n_nodes,
+			    &fault)) {
+		edition = edition_take(r->daemon);
+		r->route->serve(r, edition);
+		edition_release(r->daemon, edition);
+	} else if (r->route->serve == serve_check) {
+		refuse(r, r->code,
+		       "unknown: that is not a name or a host list");
+	} else {
+		refuse_arguments(r, &fault);
+	}
+	selection_free(&r->selection);
 }

@@ -12,7 +12,7 @@
 /* Each lane has a thread, so that no slow request holds up a quicker kind. */
 enum lane {
 	QUICK, /* it only filters the latest judgement */
-	BULKY, /* it writes out the whole fabric */
+	BULKY, /* it writes out the whole fabric, or names much of it */
 	SLOW, /* it reads the history */
 	N_LANES
 };
@@ -26,6 +26,7 @@ struct request {
 
 	const struct route *route;
 	const char *nodes[ARGUMENT_LIMIT];
+	size_t n_nodes;
 	struct selection selection;
 
 	/* The reply: a parcel, if there is one, and then what is written to `out`. */

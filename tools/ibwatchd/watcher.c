@@ -10,6 +10,7 @@
 
 #define RETRY_MS 200
 #define CLOCK_SLACK_MS 60000
+#define CLOCK_PATIENCE (120 * SECOND)
 #define LOOK_PERIOD (SECOND / 2) /* at the status and the marks */
 #define JUDGE_PERIOD (60 * SECOND) /* even if nothing happens */
 
@@ -25,10 +26,12 @@ struct watcher {
 	bool connected;
 	struct fault blind; /* the last reason that was published */
 	json_t *status; /* at the last judgement */
+	unsigned int
+		files; /* the daemon's count, when the database was last seen */
 	uint64_t sweeps;
 	bool has_news;
 	/* Monotonic times. */
-	int64_t next_look, next_judgement, rested;
+	int64_t in_step, next_look, next_judgement, rested;
 };
 
 static void publish(struct watcher *w, struct edition *edition, int64_t start)
@@ -71,7 +74,15 @@ static void slide_window(struct watcher *w, int64_t now)
 	struct window *window = &w->window;
 	size_t kept = 0;
 
+	/* A clock that stays where it has jumped to was put right. */
+	if (steady_time(&w->clock, now) > now - CLOCK_SLACK_MS)
+		w->in_step = now_ns();
+	if (now_ns() - w->in_step > CLOCK_PATIENCE)
+		w->clock.time = now;
 	window->filter.since = steady_time(&w->clock, now) - USUAL_WINDOW_MS;
+	if (w->daemon->files > w->files)
+		window->damaged = w->memory.damaged = false;
+	w->files = w->daemon->files;
 	window->damaged |= w->daemon->damaged;
 	past_forget(&w->past, window->filter.since);
 	if (window->filter.since > w->forgotten)
@@ -105,8 +116,8 @@ static void read_database(struct watcher *w, int64_t now, bool all)
 		w->forgotten = w->window.filter.since =
 			(end < now ? end : now) - USUAL_WINDOW_MS;
 		w->window.damaged = database_recover(&db);
-		w->window.damaged |= all &&
-				     !memory_load(&w->memory, &db, INT64_MAX);
+		if (all)
+			memory_load(&w->memory, &db, INT64_MAX);
 		window_read_stored(&w->window, &db, NULL);
 	}
 	w->window.damaged |= db.failed;
@@ -266,6 +277,7 @@ struct watcher *watcher_create(struct daemon *daemon)
 	struct watcher *w = must(calloc(1, sizeof(*w)));
 
 	w->daemon = daemon;
+	w->files = daemon->files;
 	read_database(w, unix_ms(), true);
 	try_to_connect(w);
 	return w;

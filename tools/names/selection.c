@@ -17,6 +17,8 @@ static bool is_glob(const char *pattern)
 bool selection_parse(struct selection *s, char *const *words, size_t n,
 		     struct fault *fault)
 {
+	size_t globs = 0;
+
 	*s = (struct selection){ .words = words, .n_words = n };
 	s->ends = must(calloc(n + 1, sizeof(*s->ends)));
 	for (size_t i = 0; i < n; i++) {
@@ -27,8 +29,8 @@ bool selection_parse(struct selection *s, char *const *words, size_t n,
 		s->ends[i] = s->patterns.count;
 	}
 	for (size_t i = 0; i < s->patterns.count; i++)
-		s->n_globs += is_glob(s->patterns.names[i]);
-	return s->n_globs <= GLOB_LIMIT ||
+		globs += is_glob(s->patterns.names[i]);
+	return globs <= GLOB_LIMIT ||
 	       fail(fault, "more than %d globs", GLOB_LIMIT);
 }
 

@@ -11,7 +11,6 @@ struct selection {
 	char *const *words;
 	size_t n_words;
 	struct hostlist patterns;
-	size_t n_globs;
 	size_t *ends; /* of each word's patterns */
 };
 
