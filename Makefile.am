@@ -8,10 +8,13 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/include \
 	$(SQLITE_CFLAGS) $(MICROHTTPD_CFLAGS) $(ZLIB_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden $(WARNINGS)
 
-noinst_LTLIBRARIES = libshared.la libcollector.la libworker.la libtools.la
-lib_LTLIBRARIES = libibwatch.la
+noinst_LTLIBRARIES = libshared.la libcollector.la libworker.la libaccess.la \
+	libtools.la
 bin_PROGRAMS = ibwatch
-sbin_PROGRAMS = ibwatchd
+sbin_PROGRAMS = ibwatchd ibwatch-poller
+if WITH_PLUGIN
+lib_LTLIBRARIES = libibwatch.la
+endif
 
 EXTRA_DIST = COPYING .ci .clang-format .clang-tidy demo pytest.ini \
 	debian ibwatch.spec patches scripts
@@ -20,6 +23,7 @@ CLEANFILES =
 include $(srcdir)/lib/local.am
 include $(srcdir)/collector/local.am
 include $(srcdir)/plugin/local.am
+include $(srcdir)/poller/local.am
 include $(srcdir)/tools/local.am
 include $(srcdir)/conf/local.am
 include $(srcdir)/doc/local.am

@@ -18,6 +18,7 @@ AC_DEFUN([IBWATCH_NEED], [PKG_CHECK_MODULES([$1], [$2], [],
 IBWATCH_NEED([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
 IBWATCH_NEED([SMARTCOLS], [smartcols], [libsmartcols-dev], [libsmartcols-devel])
 IBWATCH_NEED([IBMAD], [libibmad libibumad], [libibmad-dev], [rdma-core-devel])
+IBWATCH_NEED([IBUMAD], [libibumad], [libibumad-dev], [rdma-core-devel])
 IBWATCH_NEED([SQLITE], [sqlite3], [libsqlite3-dev], [sqlite-devel])
 IBWATCH_NEED([MICROHTTPD], [libmicrohttpd], [libmicrohttpd-dev], [libmicrohttpd-devel])
 IBWATCH_NEED([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
@@ -26,9 +27,11 @@ PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
 
 AC_ARG_WITH([opensm],
 	[AS_HELP_STRING([--with-opensm=DIR],
-		[OpenSM's prefix, or the directory that holds opensm/osm_config.h])],
-	[], [with_opensm=yes])
-AS_IF([test "$with_opensm" = yes], [with_opensm="/usr /usr/local"])
+		[OpenSM's prefix, or the directory that holds opensm/osm_config.h;
+		 --without-opensm builds all but the plugin])],
+	[], [with_opensm=auto])
+opensm_wanted=$with_opensm
+AS_CASE([$with_opensm], [yes | auto], [with_opensm="/usr /usr/local"], [no], [with_opensm=])
 AC_MSG_CHECKING([for OpenSM's headers])
 for base in $with_opensm; do
 	for dir in $base/include/infiniband $base/include $base/infiniband $base; do
@@ -36,11 +39,15 @@ for base in $with_opensm; do
 	done
 done
 AC_MSG_RESULT([${opensm_headers:-no}])
-AS_IF([test -z "$opensm_headers"],
+AM_CONDITIONAL([WITH_PLUGIN], [test -n "$opensm_headers"])
+AS_IF([test -n "$opensm_headers"],
+	[AS_IF([grep -q '^#define ENABLE_OSM_PERF_MGR 1' "$opensm_headers/opensm/osm_config.h"], [],
+		[AC_MSG_ERROR([this OpenSM was built without the performance manager; --without-opensm builds the rest])])],
+	[test "$opensm_wanted" = auto],
+	[AC_MSG_WARN([the plugin is left out: it needs the package libopensm-dev (Debian) or opensm-devel (RHEL), or --with-opensm=DIR])],
+	[test "$opensm_wanted" != no],
 	[AC_MSG_ERROR([OpenSM's headers are missing: install the package libopensm-dev (Debian) or opensm-devel (RHEL), or give --with-opensm=DIR])])
-AS_IF([grep -q '^#define ENABLE_OSM_PERF_MGR 1' "$opensm_headers/opensm/osm_config.h"], [],
-	[AC_MSG_ERROR([this OpenSM was built without the performance manager])])
-AC_SUBST([OPENSM_CFLAGS], ["-isystem $opensm_headers"])
+AC_SUBST([OPENSM_CFLAGS], ["${opensm_headers:+-isystem $opensm_headers}"])
 for dir in $base/lib64 $base/lib; do
 	AS_IF([test "$base" != /usr && test -f "$dir/libopensm.so"], [OPENSM_LIBS="-L$dir"])
 done

@@ -144,13 +144,18 @@ void collector_destroy(struct collector *c)
 	free(c);
 }
 
-static void refresh_settings(struct collector *c)
+void collector_refresh_settings(struct collector *c)
 {
 	if (!host_state(c).log_ready)
 		return;
 	c->settings_checked = now_ns();
 	if (settings_file_refresh(&c->settings_file, &c->settings))
 		tracker_apply_settings(c->tracker);
+}
+
+const struct settings *collector_settings(const struct collector *c)
+{
+	return &c->settings;
 }
 
 bool collector_take_topology(struct collector *c,
@@ -162,7 +167,7 @@ bool collector_take_topology(struct collector *c,
 void collector_begin_sweep(struct collector *c, int64_t start)
 {
 	tracker_begin_sweep(c->tracker, start);
-	refresh_settings(c);
+	collector_refresh_settings(c);
 }
 
 void collector_take_reading(struct collector *c, const struct reading *reading)
@@ -199,7 +204,7 @@ static void keep_time(struct collector *c)
 	if (now_ns() - logger_status(c->logger).period_start > period)
 		logger_end_period(c->logger);
 	if (now_ns() - c->settings_checked >= SETTINGS_PERIOD)
-		refresh_settings(c);
+		collector_refresh_settings(c);
 }
 
 void collector_serve(struct collector *c, int wake_fd, int timeout_ms)

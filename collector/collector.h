@@ -9,7 +9,7 @@
 
 #include "topology.h"
 
-#define HOST_FACTS_LIMIT 8
+#define HOST_FACTS_LIMIT 12
 
 struct host_state {
 	uint64_t guid; /* of the port through which it sees the fabric */
@@ -18,10 +18,11 @@ struct host_state {
 	bool skips_hosts; /* it reads only the ports of switches */
 	bool log_ready; /* until then, the settings are not read again */
 	uint64_t readings_dropped;
-	/* What else `status` is to say: a text, or without one yes or no. */
+	/* What else `status` is to say: a text, a count, or else yes or no. */
 	struct host_fact {
 		const char *name, *text;
-		bool yes;
+		bool yes, is_count;
+		uint64_t count;
 	} facts[HOST_FACTS_LIMIT];
 };
 
@@ -40,6 +41,12 @@ struct collector *collector_create(const struct collector_host *host,
 				   const char *settings_path);
 /* Accepts NULL. */
 void collector_destroy(struct collector *c);
+
+/* They change as the file does, in any later call. */
+const struct settings *collector_settings(const struct collector *c);
+
+/* Reads the file now if it has changed, and not only within a second. */
+void collector_refresh_settings(struct collector *c);
 
 /* Returns false if memory ran out; the host then offers a whole one again. */
 bool collector_take_topology(struct collector *c,

@@ -35,6 +35,8 @@ static void put_system(struct buf *b, const struct status *s)
 
 		if (fact->text)
 			put_unclean_string(b, fact->name, fact->text);
+		else if (fact->is_count)
+			put_number(b, fact->name, fact->count);
 		else
 			put_bool(b, fact->name, fact->yes);
 	}
@@ -58,7 +60,7 @@ static void put_progress(struct buf *b, const struct status *s)
 static void put_census(struct buf *b, const struct status *s)
 {
 	size_t nodes = 0, state[N_STATES] = { 0 }, degraded = 0;
-	size_t silent = 0, never_read = 0;
+	size_t silent = 0, never_read = 0, full = 0;
 
 	for_each_node(node, s->fabric) {
 		nodes += node->present;
@@ -67,6 +69,8 @@ static void put_census(struct buf *b, const struct status *s)
 			degraded += port->state == LINK_UP &&
 				    port->verdict.reason && port->peer &&
 				    port_leads(port, port->peer);
+			full += node->present &&
+				(port->meter->full & ERROR_COUNTERS);
 			if (port->missed >= MISSES_TO_REPORT)
 				++*(port->meter->known ? &silent : &never_read);
 		}
@@ -82,6 +86,7 @@ static void put_census(struct buf *b, const struct status *s)
 	put_number(b, "ports_missing", s->tracker->last_sweep.missing);
 	put_number(b, "ports_silent", silent);
 	put_number(b, "ports_never_read", never_read);
+	put_number(b, "ports_full", full);
 	put_number(b, "links_degraded", degraded);
 }
 

@@ -20,6 +20,7 @@ struct reading {
 struct meter {
 	counter_set known; /* those that have been read */
 	counter_set saturated; /* those whose `last` is a lower bound */
+	counter_set full; /* at their maximum, and left so: they count no more */
 	counter_set zeroed; /* read as 0 for no known reason; `raw` is older */
 	uint32_t interval_ms[N_BANKS]; /* that `last` covers, or 0 */
 	uint8_t total_flags; /* flags that any part of the error totals had */

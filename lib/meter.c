@@ -49,6 +49,10 @@ bool meter_update(struct meter *m, struct meter_memory *memory,
 	m->known |= r->counters;
 	m->saturated &= ~bank;
 	m->zeroed &= ~bank;
+	m->full &= ~bank;
+	for_each_counter(c, r->counters & ~r->cleared)
+		if (r->value[c] == reading_maximum(r, c))
+			m->full |= COUNTER(c);
 
 	for_each_counter(c, bank) {
 		uint64_t value = r->value[c];

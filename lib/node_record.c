@@ -73,6 +73,7 @@ static const struct field port_fields[] = {
 	{ "total",            NOT_EMPTY | METERED,                  METER(total),            AMOUNTS },
 	{ "delta",            NOT_EMPTY | METERED,                  METER(last),             AMOUNTS },
 	{ "at_least",         NOT_EMPTY | METERED,                  METER(saturated),        COUNTER_NAMES },
+	{ "full",             NOT_EMPTY | METERED,                  METER(full),             COUNTER_NAMES },
 	{ "baseline",         COUNTED | IN_PORT_RECORD,             DERIVED,                 BASELINE },
 	{ "last_error",       NOT_EMPTY | COUNTED | IN_PORT_RECORD, PORT(error_time),        SECONDS },
 	{ "total_flags",      NOT_EMPTY | METERED | IN_PORT_RECORD, METER(total_flags),      WORD_SET, WORDS(flag_names) },

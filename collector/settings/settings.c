@@ -148,6 +148,40 @@ static const char *read_socket(struct settings *s, const char *key,
 	return NULL;
 }
 
+static const char *read_poller(struct settings *s, const char *key,
+			       const char *value)
+{
+	struct poller_settings *p = &s->poller;
+	uint64_t number;
+
+	if (is(key, "interval")) {
+		if (!parse_number(value, 10, 86400, &number) || !number)
+			return "expected seconds, from 1 to 86400";
+		p->interval = number;
+	} else if (is(key, "queries_per_second")) {
+		if (is(value, "off"))
+			number = 0;
+		else if (!parse_number(value, 10, 10000000, &number) || !number)
+			return "expected a number from 1 to 10000000, or off";
+		p->queries_per_second = number;
+	} else if (is(key, "port")) {
+		if (!parse_number(value, 10, UINT8_MAX, &p->port))
+			return "expected a port's number";
+	} else if (is(key, "m_key")) {
+		if (*value != '/' &&
+		    !parse_number(value, 0, UINT64_MAX, &number))
+			return "expected a number, or the whole path of a file with one";
+		p->m_key = value;
+	} else if (is(key, "ca")) {
+		p->ca = value;
+	} else if (is(key, "name_map")) {
+		p->name_map = value;
+	} else {
+		return UNKNOWN_KEY;
+	}
+	return NULL;
+}
+
 static const char *read_unknown(struct settings *s, const char *key,
 				const char *value)
 {
@@ -165,6 +199,7 @@ static read_fn *find_section(const char *name)
 		{ "log", read_log },	       { "thresholds", read_threshold },
 		{ "links", read_links },       { "expect", read_expect },
 		{ "diagnose", read_diagnose }, { "socket", read_socket },
+		{ "poller", read_poller },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
@@ -238,6 +273,18 @@ void settings_init(struct settings *s, const char *host_log)
 		s->tolerance[i] = tolerances[i].standard;
 	s->socket_path = DEFAULT_SOCKET;
 	s->socket_mode = 0660;
+	s->poller = (struct poller_settings){ 30, 20000 };
+}
+
+/* However its line is mistyped, a key must not get into a log. */
+static void hide_key(char *line)
+{
+	char *key = strcasestr(line, "key");
+
+	if (key && strlen(key) > strlen("key"))
+		key[strlen("key")] = '\0';
+	else if (!strncasecmp(line, "0x", 2))
+		line[2] = '\0';
 }
 
 void settings_parse(struct settings *s, wrong_line_fn *complain, void *context)
@@ -260,6 +307,7 @@ void settings_parse(struct settings *s, wrong_line_fn *complain, void *context)
 
 		line = cut_comment(line);
 		snprintf(shown, sizeof(shown), "%s", line);
+		hide_key(shown);
 		fault = *line ? read_line(s, line, &section) : NULL;
 		if (!fault)
 			continue;

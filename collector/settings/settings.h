@@ -24,6 +24,14 @@ struct expectation {
 	struct rate rate; /* unknown, which any rate meets, for "off" */
 };
 
+/* Only the poller uses these. A text is NULL, and the port 0, unless it is set. */
+struct poller_settings {
+	uint64_t interval; /* seconds */
+	uint64_t queries_per_second; /* 0 for no limit */
+	uint64_t port;
+	const char *ca, *m_key, *name_map;
+};
+
 struct settings {
 	const char *destination_names[4];
 	int to, facility; /* indexes into their names */
@@ -36,6 +44,7 @@ struct settings {
 	const char *socket_path;
 	const char *socket_group; /* NULL for the default, which may be absent */
 	mode_t socket_mode;
+	struct poller_settings poller;
 	struct buf text; /* the file, which the strings above point into */
 };
 

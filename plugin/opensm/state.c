@@ -30,6 +30,7 @@ struct host_state sm_state(const osm_opensm_t *osm)
 				       opt->perfmgr_sweep_time_s,
 		.skips_hosts = skips_hosts,
 		.facts = {
+			{ "collector", "plugin" },
 			{ "opensm_version", osm->osm_version },
 			{ "sm_state", state_name(PEEK(osm->subn.sm_state)) },
 			{ "perfmgr", .yes = on },

@@ -2,6 +2,7 @@
 /* Copies OpenSM's view of the subnet, under its lock held shared. */
 #include "internals.h"
 
+#include "port_info.h"
 #include "text.h"
 
 #define MLNX_FDR10 1
@@ -13,62 +14,28 @@
 	     &n->map_item != cl_qmap_end(&(osm)->subn.node_guid_tbl);        \
 	     n = (osm_node_t *)cl_qmap_next(&n->map_item))
 
-static void copy_speeds(struct port_info *info, const osm_physp_t *physp,
-			const ib_port_info_t *owner)
-{
-	const ib_mlnx_ext_port_info_t *mlnx = &physp->ext_port_info;
-	const ib_port_info_t *pi = &physp->port_info;
-	unsigned int base = ib_port_info_get_link_speed_active(pi);
-	unsigned int active = 0, enabled = 0, supported = 0;
-
-	if (owner->capability_mask & IB_PORT_CAP_HAS_EXT_SPEEDS) {
-		active = ib_port_info_get_link_speed_ext_active(pi);
-		enabled = ib_port_info_get_link_speed_ext_enabled(pi);
-		supported = ib_port_info_get_link_speed_ext_sup(pi);
-		if (enabled == IB_LINK_SPEED_EXT_DISABLE)
-			enabled = 0;
-	}
-	info->speed = best_of(speeds_from_wire(
-		base, active,
-		base == IB_LINK_SPEED_ACTIVE_10 &&
-			(mlnx->link_speed_active & MLNX_FDR10)));
-	info->speeds_supported =
-		speeds_from_wire(ib_port_info_get_link_speed_sup(pi), supported,
-				 mlnx->link_speed_supported & MLNX_FDR10);
-	info->speeds_enabled =
-		info->speeds_supported &
-		speeds_from_wire(ib_port_info_get_link_speed_enabled(pi),
-				 enabled,
-				 mlnx->link_speed_enabled & MLNX_FDR10);
-}
+_Static_assert(sizeof(ib_port_info_t) == PORT_INFO_SIZE,
+	       "it is kept as it came");
 
 /* owner has the addresses and abilities: port 0 on a switch. */
 static void copy_port(struct topology_port *port, const osm_physp_t *physp,
 		      const osm_physp_t *owner)
 {
+	const ib_mlnx_ext_port_info_t *mlnx = &physp->ext_port_info;
 	const osm_physp_t *remote = physp->p_remote_physp;
-	const ib_port_info_t *pi = &physp->port_info;
+	const struct port_address address =
+		port_address_decode((const uint8_t *)&owner->port_info);
+	const struct fdr10 fdr10 = { mlnx->link_speed_supported & MLNX_FDR10,
+				     mlnx->link_speed_enabled & MLNX_FDR10,
+				     mlnx->link_speed_active & MLNX_FDR10 };
 
 	*port = (struct topology_port){
+		port_info_decode((const uint8_t *)&physp->port_info, &address,
+				 fdr10),
 		.num = physp->port_num,
-		.info.guid = cl_ntoh64(owner->port_guid),
-		.info.lid = cl_ntoh16(owner->port_info.base_lid),
-		.info.lmc = ib_port_info_get_lmc(&owner->port_info),
-		.info.port_state = ib_port_info_get_port_state(pi),
-		.info.physical_state = ib_port_info_get_port_phys_state(pi),
 	};
-	/* The rest of a down port's information is left over from before. */
-	if (port->info.port_state <= PORT_DOWN)
-		return;
-	port->info.width = best_of(widths_from_wire(pi->link_width_active));
-	port->info.widths_supported =
-		widths_from_wire(pi->link_width_supported);
-	port->info.widths_enabled = port->info.widths_supported &
-				    widths_from_wire(pi->link_width_enabled);
-	copy_speeds(&port->info, physp, &owner->port_info);
-	port->info.hoq_life = ib_port_info_get_hoq_lifetime(pi);
-	port->info.vl_stall_count = ib_port_info_get_vl_stall_count(pi);
-	if (remote && remote->p_node) {
+	port->info.guid = cl_ntoh64(owner->port_guid);
+	if (port->info.port_state > PORT_DOWN && remote && remote->p_node) {
 		port->peer_guid =
 			cl_ntoh64(remote->p_node->node_info.node_guid);
 		port->peer_num = remote->port_num;

@@ -9,6 +9,7 @@
 #include <infiniband/umad.h>
 
 #include "meter.h"
+#include "poller/access.h"
 
 /* Bits of the performance agent's CapabilityMask. */
 #define HAS_ALL_WIDE BIT(9)
@@ -16,7 +17,7 @@
 #define HAS_XMIT_WAIT BIT(12)
 
 struct probe {
-	struct ibmad_port *local;
+	struct ibmad_port *smi, *gsi;
 	struct port *port;
 	ib_portid_t address;
 	unsigned int abilities;
@@ -25,30 +26,51 @@ struct probe {
 	struct meter_memory memory;
 };
 
-static struct ibmad_port *open_local_port(uint64_t guid)
+static void ignore(void *context, unsigned int line, const char *cause)
 {
+}
+
+/* Opens the two ports of `p`, which are the same on most adapters. */
+static bool open_ports(struct probe *p, const json_t *status,
+		       struct fault *fault)
+{
+	static struct settings settings;
 	int classes[] = { IB_SMI_CLASS, IB_PERFORMANCE_CLASS };
-	char names[UMAD_MAX_DEVICES][UMAD_CA_NAME_LEN];
-	int n = umad_init() ? 0 : umad_get_cas_names(names, UMAD_MAX_DEVICES);
+	const char *wrong;
+	struct port_access a;
+	uint64_t key;
+	bool apart;
 
-	for (int i = 0; i < n; i++) {
-		__be64 guids[UMAD_CA_MAX_PORTS + 1];
-		int ports = umad_get_ca_portguids(names[i], guids,
-						  ARRAY_SIZE(guids));
-
-		for (int num = 0; num < ports; num++)
-			if (be64toh(guids[num]) == guid)
-				return mad_rpc_open_port(names[i], num, classes,
-							 2);
-	}
-	return n > 0 ? mad_rpc_open_port(NULL, 0, classes, 2) : NULL;
+	settings_init(&settings, "");
+	if (read_file(get_text(json_object_get(status, "settings"), "file"),
+		      &settings.text))
+		settings_parse(&settings, ignore, NULL);
+	wrong = access_key(&key, &settings.poller);
+	if (!wrong)
+		wrong = access_find(&a, &settings.poller,
+				    get_guid(status, "sm_guid"));
+	buf_free(&settings.text);
+	if (wrong)
+		return fail(fault, "--live cannot open an InfiniBand port: %s",
+			    wrong);
+	apart = strcmp(a.smi.device, a.gsi.device) != 0;
+	p->smi = mad_rpc_open_port(a.smi.device, a.smi.num, classes,
+				   apart ? 1 : 2);
+	p->gsi = apart ? mad_rpc_open_port(a.gsi.device, a.gsi.num, classes + 1,
+					   1) :
+			 p->smi;
+	if (!p->smi || !p->gsi)
+		return fail(fault, "--live cannot open an InfiniBand port; it "
+				   "needs access to /dev/infiniband/umad*");
+	smp_mkey_set(p->smi, key);
+	return true;
 }
 
 static bool ask(struct probe *p, unsigned int attribute)
 {
 	memset(p->reply, 0, sizeof(p->reply));
 	return pma_query_via(p->reply, &p->address, p->port->num, 0, attribute,
-			     p->local);
+			     p->gsi);
 }
 
 /* A LID can pass to another node, and means nothing on another fabric. */
@@ -57,7 +79,7 @@ static bool identify(struct probe *p)
 	p->address.lid = p->port->info.lid;
 	if (!p->port->node->present || !p->address.lid ||
 	    !smp_query_via(p->reply, &p->address, IB_ATTR_NODE_INFO, 0, 0,
-			   p->local) ||
+			   p->smi) ||
 	    mad_get_field64(p->reply, 0, IB_NODE_GUID_F) !=
 		    p->port->node->info.guid ||
 	    !ask(p, CLASS_PORT_INFO))
@@ -151,18 +173,16 @@ static json_t *finish(struct probe *p)
 	return details;
 }
 
-bool read_live(struct port *const *ports, size_t n, uint64_t from,
+bool read_live(struct port *const *ports, size_t n, const json_t *status,
 	       json_t **details, struct fault *fault)
 {
-	struct ibmad_port *local = open_local_port(from);
-	struct probe *probes;
+	struct probe local = { 0 }, *probes;
 
-	if (!local)
-		return fail(fault, "--live cannot open an InfiniBand port; it "
-				   "needs access to /dev/infiniband/umad*");
+	if (!open_ports(&local, status, fault))
+		return false;
 	probes = must(calloc(n, sizeof(*probes)));
 	for (size_t i = 0; i < n; i++) {
-		probes[i] = (struct probe){ local, ports[i] };
+		probes[i] = (struct probe){ local.smi, local.gsi, ports[i] };
 		if (!identify(&probes[i]) || !read_counters(&probes[i]))
 			probes[i].port = NULL;
 	}
@@ -171,7 +191,9 @@ bool read_live(struct port *const *ports, size_t n, uint64_t from,
 		details[i] = probes[i].port && read_counters(&probes[i]) ?
 				     finish(&probes[i]) :
 				     NULL;
-	mad_rpc_close_port(local);
+	if (local.gsi != local.smi)
+		mad_rpc_close_port(local.gsi);
+	mad_rpc_close_port(local.smi);
 	free(probes);
 	return true;
 }

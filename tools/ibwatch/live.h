@@ -8,10 +8,10 @@
 /*
  * Reads the ports twice, a second apart, and puts the readings and increments
  * in their meters. details[i] gets an object with the finer counters that port
- * i has, or NULL if it did not answer. The query leaves from the local port
- * with the GUID `from` if there is one.
+ * i has, or NULL if it did not answer. The queries leave from the collector's
+ * port if that is a local one, with the key of its settings.
  */
-bool read_live(struct port *const *ports, size_t n, uint64_t from,
+bool read_live(struct port *const *ports, size_t n, const json_t *status,
 	       json_t **details, struct fault *fault);
 
 #endif

@@ -179,9 +179,7 @@ static int run(struct call *call)
 		if (!group_load_for_ports(&groups[i], sections[i], false,
 					  &fault))
 			die("%s", fault.text);
-	if (live &&
-	    !read_live(ends, n, get_guid(call->snapshot.status, "sm_guid"),
-		       details, &fault))
+	if (live && !read_live(ends, n, call->snapshot.status, details, &fault))
 		die("%s", fault.text);
 	for (size_t i = 0; i < n; i++) {
 		if (i && !call->json)

@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* Runs a pass every interval, and serves the collector meanwhile. One thread. */
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "collector/collector.h"
+#include "name_map.h"
+#include "readings.h"
+#include "walk.h"
+
+#define CANNOT_START 3
+#define IDLE_TICK_MS 200
+#define CLIENT_PATIENCE (2 * SECOND)
+#define IS_MANAGER 0x2 /* of CapabilityMask */
+
+static const char usage[] =
+	"Usage: ibwatch-poller [OPTION...]\n"
+	"Reads the counters and cabling of a fabric, beside any subnet manager.\n\n"
+	"Options:\n"
+	"      --config FILE       the settings, in place of the plugin's usual file\n"
+	"  -h, --help              print this help\n"
+	"  -V, --version           print the version";
+
+struct poller {
+	struct collector *collector;
+	const struct poller_settings *settings;
+	struct port_access access;
+	struct wire *wire;
+	struct map map;
+	struct name_map names;
+	uint32_t passes;
+	int64_t patience; /* that this pass has left for slow clients */
+
+	/* For `status`. */
+	char local_port[DEVICE_NAME_SIZE + 16], key_fault[512];
+	const char *trouble; /* that keeps it from seeing, or NULL */
+	uint64_t manager_guid,
+		managers; /* the last one found, and how many so far */
+	char manager[20]; /* that GUID, while it is there */
+	uint64_t queries, silent_peers;
+};
+
+static volatile sig_atomic_t stop, pass_wanted, look_wanted;
+
+static void on_signal(int number)
+{
+	if (number == SIGTERM || number == SIGINT)
+		stop = true;
+	look_wanted |= number == SIGHUP;
+	pass_wanted = true;
+}
+
+static struct host_state state(void *context)
+{
+	const struct poller *p = context;
+
+	return (struct host_state){
+		.guid = p->access.guid,
+		.sweeping_on = true,
+		.sweep_time = p->settings ? (unsigned int)p->settings->interval : 0,
+		.log_ready = true,
+		.facts = {
+			{ "collector", "poller" },
+			{ "perfmgr", .yes = true },
+			{ "local_port", p->local_port },
+			{ "trouble", p->trouble ? p->trouble : "" },
+			{ "key_error", p->key_fault },
+			{ "manager", p->manager },
+			{ "handovers", .is_count = true, .count = p->managers - !!p->managers },
+			{ "silent_peers", .is_count = true, .count = p->silent_peers },
+			{ "queries", .is_count = true, .count = p->queries },
+		},
+	};
+}
+
+static void log_to_stderr(void *context, const char *line)
+{
+	fprintf(stderr, "ibwatch: %s\n", line);
+}
+
+static void complain(void *context, const char *line)
+{
+	collector_complain(((struct poller *)context)->collector, line);
+}
+
+/* Until all queries are answered. Returns false if we are to stop. */
+static bool work(struct poller *p)
+{
+	while (!stop && wire_work(p->wire)) {
+		collector_serve(p->collector, -1, 0);
+		while (p->patience > 0 &&
+		       collector_is_backed_up(p->collector)) {
+			int64_t start = now_ns();
+
+			collector_serve(p->collector, -1, 5);
+			p->patience -= now_ns() - start;
+		}
+	}
+	if (stop)
+		wire_abandon(p->wire);
+	return !stop;
+}
+
+static void count_silent_peers(struct poller *p)
+{
+	p->silent_peers = 0;
+	for (size_t i = 0; i < p->map.count; i++)
+		for_each_map_port(port, p->map.nodes[i])
+			p->silent_peers += port->seen.num &&
+					   map_port_is_seen(&p->map, port) &&
+					   port->seen.info.port_state >
+						   PORT_DOWN &&
+					   !map_peer(&p->map, port);
+}
+
+/* Returns whether there is a fabric to read. */
+static bool walk(struct poller *p, enum effort effort)
+{
+	struct walk w = { &p->map, p->wire, effort, p->passes };
+	struct topology *topology;
+
+	walk_start(&w);
+	while (work(p) && walk_go_on(&w))
+		;
+	if (stop)
+		return false;
+	map_prune(&p->map);
+	count_silent_peers(p);
+	/* That nothing answers says nothing of the fabric, so its last state stands. */
+	if (!p->map.own || !map_port_is_seen(&p->map, p->map.own) ||
+	    (p->map.count == 1 && p->silent_peers)) {
+		p->trouble = "no_answer";
+		return false;
+	}
+	p->trouble = p->map.own->seen.info.port_state <= PORT_DOWN ?
+			     "own_link_down" :
+			     NULL;
+	topology = map_topology(&p->map, name_map_find, &p->names);
+	if (!collector_take_topology(p->collector, topology))
+		must(NULL);
+	free(topology);
+	return true;
+}
+
+static void take_manager(const struct query *q, const uint8_t *data)
+{
+	const struct endpoint *e = q->subject;
+	struct poller *p = q->owner;
+
+	*p->manager = '\0';
+	if (!data || !(port_address_decode(data).abilities & IS_MANAGER))
+		return;
+	sprintf(p->manager, "0x%016" PRIx64, e->guid);
+	p->managers += e->guid != p->manager_guid;
+	p->manager_guid = e->guid;
+}
+
+/* Our port knows the master's LID, and that port says whether one is still there. */
+static void ask_for_manager(struct poller *p)
+{
+	uint16_t lid = p->map.own->endpoint->address.manager_lid;
+
+	for (size_t i = 0; lid && i < p->map.count; i++) {
+		for_each_map_port(port, p->map.nodes[i]) {
+			static struct agent_address address;
+
+			if (!map_port_is_seen(&p->map, port) ||
+			    port->endpoint->address.lid != lid)
+				continue;
+			address.lid = lid;
+			wire_ask(p->wire, &port->node->target,
+				 (struct query){
+					 BY_LID, PORT_INFO, port->seen.num,
+					 .address = &address,
+					 .done = take_manager, .owner = p,
+					 .subject = port->endpoint });
+			return;
+		}
+	}
+	*p->manager = '\0';
+}
+
+static void take_reading(void *context, const struct reading *reading)
+{
+	collector_take_reading(((struct poller *)context)->collector, reading);
+}
+
+static void apply_settings(struct poller *p)
+{
+	uint64_t key = 0;
+	const char *fault = access_key(&key, p->settings);
+
+	if (fault && strcmp(fault, p->key_fault) != 0)
+		complain(p, fault);
+	snprintf(p->key_fault, sizeof(p->key_fault), "%s", fault ? fault : "");
+	wire_configure(p->wire, key, p->settings->queries_per_second);
+	name_map_refresh(&p->names, p->settings->name_map, complain, p);
+}
+
+static void run_pass(struct poller *p, enum effort effort)
+{
+	struct readings readings = { &p->map, p->wire, take_reading, p };
+	uint64_t sent = wire_sent(p->wire);
+	int64_t start = now_ns();
+
+	p->passes++;
+	p->patience = CLIENT_PATIENCE;
+	collector_refresh_settings(p->collector);
+	apply_settings(p);
+	if (!walk(p, effort))
+		return;
+	collector_begin_sweep(p->collector, start);
+	ask_for_manager(p);
+	readings_start(&readings);
+	if (work(p) && readings.has_suspects)
+		walk(p, SUSPECTS);
+	readings_finish(&readings);
+	p->queries = wire_sent(p->wire) - sent;
+	if (!stop)
+		collector_end_sweep(p->collector);
+}
+
+static void run(struct poller *p)
+{
+	for (int64_t last = 0; !stop;) {
+		int64_t wait = last + (int64_t)p->settings->interval * SECOND -
+			       now_ns();
+		bool look = look_wanted;
+
+		if (last && wait > 0 && !pass_wanted) {
+			collector_serve(p->collector, -1,
+					wait > IDLE_TICK_MS * MS ?
+						IDLE_TICK_MS :
+						(int)(wait / MS) + 1);
+			continue;
+		}
+		pass_wanted = false;
+		look_wanted &= !look;
+		last = now_ns();
+		run_pass(p, look ? EVERYTHING : ROUTINE);
+		collector_serve(p->collector, -1, 0);
+	}
+}
+
+static _Noreturn void cannot_start(struct poller *p, const char *why,
+				   const char *detail)
+{
+	fprintf(stderr, "ibwatch-poller: %s%s%s\n", why, detail ? ": " : "",
+		detail ? detail : "");
+	collector_destroy(p->collector);
+	exit(CANNOT_START);
+}
+
+static const char *read_options(struct poller *p, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "config", required_argument, NULL, 'c' },
+		{ "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, 'V' },
+		{ 0 },
+	};
+	const char *path = NULL;
+	struct buf text = { 0 };
+	int key;
+
+	while ((key = getopt_long(argc, argv, "hV", options, NULL)) == 'c')
+		path = optarg;
+	if (key == 'h' || key == 'V') {
+		puts(key == 'h' ? usage : "ibwatch-poller " PACKAGE_VERSION);
+		exit(0);
+	}
+	if (key != -1 || optind < argc)
+		cannot_start(p, "see --help", NULL);
+	/* Its defaults might poll another fabric, and faster, than was meant. */
+	if (path && !read_file(path, &text))
+		cannot_start(p, path,
+			     errno == EILSEQ ? "not plain text" :
+					       strerror(errno));
+	buf_free(&text);
+	return path;
+}
+
+int main(int argc, char **argv)
+{
+	static const int signals[] = { SIGTERM, SIGINT, SIGHUP, SIGUSR1 };
+	static struct poller p;
+	const struct collector_host host = { "collector", "stderr", &p, state,
+					     log_to_stderr };
+	const char *path = read_options(&p, argc, argv), *fault;
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		signal(signals[i], on_signal);
+	signal(SIGPIPE, SIG_IGN);
+	p.collector = must(collector_create(&host, path));
+	p.settings = &collector_settings(p.collector)->poller;
+	if ((fault = access_find(&p.access, p.settings, 0)))
+		cannot_start(&p, fault, NULL);
+	sprintf(p.local_port, "%s port %d", p.access.gsi.device,
+		p.access.gsi.num);
+	if (!(p.wire = wire_open(&p.access)))
+		cannot_start(
+			&p,
+			"cannot open the port; it needs access to /dev/infiniband/umad*",
+			strerror(errno));
+	run(&p);
+	collector_destroy(p.collector);
+	wire_close(p.wire);
+	map_free(&p.map);
+	name_map_free(&p.names);
+	return 0;
+}

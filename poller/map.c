@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "map.h"
+
+#include <stdio.h>
+
+#define BUCKETS 65521
+
+void *must(void *allocated)
+{
+	if (allocated)
+		return allocated;
+	fputs("ibwatch-poller: out of memory\n", stderr);
+	exit(3);
+}
+
+struct map_node *map_find(const struct map *map, uint64_t guid)
+{
+	struct map_node *node = map->buckets ? map->buckets[guid % BUCKETS] :
+					       NULL;
+
+	while (node && node->info.guid != guid)
+		node = node->next_in_bucket;
+	return node;
+}
+
+struct map_node *map_add(struct map *map, const struct node_info *info)
+{
+	struct map_node *node =
+		must(calloc(1, sizeof(*node) + (info->last_port + 1U) *
+						       sizeof(*node->ports)));
+	struct endpoint *shared =
+		info->kind == SWITCH ? must(calloc(1, sizeof(*shared))) : NULL;
+
+	node->info = *info;
+	node->serial = map->serial++;
+	for_each_map_port(port, node)
+		*port = (struct map_port){
+			node, .seen.num = (uint8_t)(port - node->ports),
+			.endpoint = shared
+		};
+	if (!map->buckets)
+		map->buckets = must(calloc(BUCKETS, sizeof(*map->buckets)));
+	node->next_in_bucket = map->buckets[info->guid % BUCKETS];
+	map->buckets[info->guid % BUCKETS] = node;
+	if (map->count == map->size) {
+		map->size = 2 * map->size + 64;
+		map->nodes = must(reallocarray(map->nodes, map->size,
+					       sizeof(*map->nodes)));
+	}
+	return map->nodes[map->count++] = node;
+}
+
+struct map_port *map_peer(const struct map *map, const struct map_port *port)
+{
+	struct map_node *node = map_find(map, port->seen.peer_guid);
+	struct map_port *peer;
+
+	if (!node || port->seen.peer_num > node->info.last_port)
+		return NULL;
+	peer = &node->ports[port->seen.peer_num];
+	if (peer->seen.peer_guid != port->node->info.guid ||
+	    peer->seen.peer_num != port->seen.num)
+		return NULL;
+	return peer;
+}
+
+static void remove_node(struct map *map, struct map_node *node)
+{
+	struct map_node **at = &map->buckets[node->info.guid % BUCKETS];
+
+	while (*at != node)
+		at = &(*at)->next_in_bucket;
+	*at = node->next_in_bucket;
+	for_each_map_port(port, node)
+		if (!port->seen.num || node->info.kind != SWITCH)
+			free(port->endpoint);
+	free(node->path);
+	free(node);
+}
+
+void map_prune(struct map *map)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < map->count; i++) {
+		if (map->nodes[i]->reached == map->walk)
+			map->nodes[kept++] = map->nodes[i];
+		else
+			remove_node(map, map->nodes[i]);
+	}
+	map->count = kept;
+}
+
+void map_free(struct map *map)
+{
+	map->walk++;
+	map_prune(map);
+	free(map->nodes);
+	free(map->buckets);
+}
+
+bool map_port_is_seen(const struct map *map, const struct map_port *port)
+{
+	return port->seen.info.port_state != PORT_UNSEEN && port->endpoint &&
+	       (port->node->info.kind == SWITCH || port == map->own ||
+		(port->handled == map->walk && map_peer(map, port)));
+}
+
+static struct topology_port copy_port(const struct map *map,
+				      const struct map_port *port)
+{
+	const struct map_port *peer = map_peer(map, port);
+	struct topology_port copy = port->seen;
+
+	copy.info.guid = port->endpoint->guid;
+	copy.info.lid = port->endpoint->address.lid;
+	copy.info.lmc = port->endpoint->address.lmc;
+	if (!peer || !map_port_is_seen(map, peer))
+		copy.peer_guid = 0;
+	return copy;
+}
+
+struct topology *map_topology(const struct map *map, rename_fn *rename,
+			      void *context)
+{
+	size_t n_ports = 0;
+	struct topology_port *ports;
+	struct topology *t;
+
+	for (size_t i = 0; i < map->count; i++)
+		n_ports += map->nodes[i]->info.last_port + 1U;
+	t = must(malloc(sizeof(*t) + map->count * sizeof(*t->nodes) +
+			n_ports * sizeof(*ports)));
+	*t = (struct topology){ now_ns(), .has_ports = true,
+				.n_nodes = map->count };
+	ports = (void *)(t->nodes + map->count);
+	for (size_t i = 0; i < map->count; i++) {
+		struct map_node *node = map->nodes[i];
+		struct topology_node *to = &t->nodes[i];
+		const char *name = rename(context, node->info.guid);
+
+		if (!name && node->is_described)
+			name = node->description;
+		*to = (struct topology_node){ node->info, name,
+					      node->description, ports };
+		for_each_map_port(port, node)
+			if (map_port_is_seen(map, port))
+				ports[to->n_ports++] = copy_port(map, port);
+		ports += to->n_ports;
+	}
+	return t;
+}

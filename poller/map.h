@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* What the poller knows of the fabric, so that it need only look for changes. */
+#ifndef IBWATCH_MAP_H
+#define IBWATCH_MAP_H
+
+#include <stdlib.h>
+
+#include "port_info.h"
+#include "topology.h"
+#include "wire.h"
+
+#define DESCRIPTION_SIZE 64
+
+/* What answers at one LID: an adapter's port, or a whole switch. */
+struct endpoint {
+	uint64_t guid;
+	struct port_address address;
+	struct agent_address agent;
+	bool knows_agent; /* and so its abilities */
+	uint16_t abilities;
+	bool has_wide_errors;
+};
+
+struct map_port {
+	struct map_node *node;
+	struct topology_port
+		seen; /* its peer is 0 if there is none, or it is silent */
+	struct endpoint
+		*endpoint; /* NULL until an adapter's port has been reached */
+	uint32_t handled,
+		probed; /* the last walks to deal with its cable, and to cross it */
+	bool suspect; /* the next walk must look at its cable */
+	uint64_t errors; /* a hash of its error counters at the last reading */
+};
+
+struct map_node {
+	struct node_info info;
+	char description[DESCRIPTION_SIZE + 1];
+	bool is_described;
+	uint32_t claimed,
+		reached; /* the last walks to send for it, and to get there */
+	uint32_t serial;
+	struct path *path; /* of a switch, and of our own node */
+	struct target target;
+	struct map_node *next_in_bucket;
+	struct map_port ports[]; /* by number, from 0 */
+};
+
+struct map {
+	struct map_node **buckets, **nodes;
+	size_t count, size;
+	uint32_t serial;
+	struct map_port *own; /* NULL if the last walk had no answer from it */
+	uint32_t walk; /* the number of the latest */
+};
+
+#define for_each_map_port(p, n)               \
+	for (struct map_port *p = (n)->ports; \
+	     p <= (n)->ports + (n)->info.last_port; p++)
+
+/* Ends the program if memory has run out. */
+void *must(void *allocated) __attribute__((returns_nonnull));
+
+struct map_node *map_find(const struct map *map, uint64_t guid);
+struct map_node *map_add(struct map *map, const struct node_info *info);
+struct map_port *map_peer(const struct map *map, const struct map_port *port);
+/* Forgets the nodes that the latest walk did not reach. */
+void map_prune(struct map *map);
+void map_free(struct map *map);
+
+/* Whether the latest walk has found the port to be there. */
+bool map_port_is_seen(const struct map *map, const struct map_port *port);
+
+typedef const char *rename_fn(void *context, uint64_t guid);
+/* The caller frees it. Its names stay in the map, or wherever `rename` has them. */
+struct topology *map_topology(const struct map *map, rename_fn *rename,
+			      void *context);
+
+#endif
