@@ -31,6 +31,15 @@ The plugin logs each error increment with the port's peer, checks the width
 and speed of links, and publishes it all on a Unix socket. It does nothing
 until opensm.conf names it.
 
+%package poller
+Summary:        Poller that logs InfiniBand errors with their cable
+Requires(post): systemd
+
+%description poller
+The poller reads the counters and the cabling of a fabric from any host on it,
+beside any subnet manager, and changes nothing. It does nothing until its
+service is enabled.
+
 %prep
 %setup -q
 
@@ -44,6 +53,7 @@ install -Dm644 conf/ibwatch.conf %{buildroot}%{_sysconfdir}/opensm/ibwatch.conf
 install -Dm644 conf/rsyslog/30-ibwatch.conf %{buildroot}%{_sysconfdir}/rsyslog.d/30-ibwatch.conf
 install -Dm644 conf/logrotate/ibwatch %{buildroot}%{_sysconfdir}/logrotate.d/ibwatch
 install -Dm644 conf/systemd/sysusers.d/ibwatch.conf %{buildroot}%{systemd_lib}/sysusers.d/ibwatch-plugin.conf
+install -Dm644 conf/systemd/sysusers.d/ibwatch.conf %{buildroot}%{systemd_lib}/sysusers.d/ibwatch-poller.conf
 
 %post
 systemd-sysusers ibwatch.conf || :
@@ -54,6 +64,12 @@ systemd-sysusers ibwatch.conf || :
 
 %postun
 %{?systemd_postun_with_restart:%systemd_postun_with_restart ibwatchd.service}
+
+%post poller
+systemd-sysusers ibwatch-poller.conf || :
+
+%preun poller
+%{?systemd_preun:%systemd_preun ibwatch-poller.service}
 
 %post plugin
 systemd-sysusers ibwatch-plugin.conf || :
@@ -69,6 +85,15 @@ systemd-sysusers ibwatch-plugin.conf || :
 %{_mandir}/man8/ibwatchd.8*
 %{systemd_lib}/systemd/system/ibwatchd.service
 %{systemd_lib}/sysusers.d/ibwatch.conf
+
+%files poller
+%license COPYING
+%{_sbindir}/ibwatch-poller
+%{_mandir}/man5/ibwatch.conf.5*
+%{_mandir}/man7/ibwatch-protocol.7*
+%{_mandir}/man8/ibwatch-poller.8*
+%{systemd_lib}/systemd/system/ibwatch-poller.service
+%{systemd_lib}/sysusers.d/ibwatch-poller.conf
 
 %files plugin
 %license COPYING

@@ -28,7 +28,7 @@ struct map_port {
 	struct endpoint
 		*endpoint; /* NULL until an adapter's port has been reached */
 	uint32_t handled,
-		probed; /* the last walks to deal with its cable, and to cross it */
+		probed; /* the last walks to deal with its cable, and to try it */
 	bool suspect; /* the next walk must look at its cable */
 	uint64_t errors; /* a hash of its error counters at the last reading */
 };

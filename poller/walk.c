@@ -69,9 +69,9 @@ static void ask_state(struct walk *w, struct map_port *port, reply_fn *done)
 	ask(w, port, PORT_INFO, port->seen.num, done);
 }
 
+/* Only after the port has said that it is up: at a dead one it counts as a discard. */
 static void cross(struct walk *w, struct map_port *port)
 {
-	port->probed = w->map->walk;
 	if (port->node->path->length < HOP_LIMIT)
 		ask_via(w, port, true,
 			(struct query){ BY_PATH, NODE_INFO, .done = take_peer,
@@ -143,6 +143,7 @@ static void take_state(const struct query *q, const uint8_t *data)
 	struct map_port *port = q->subject;
 	struct walk *w = q->owner;
 
+	port->probed = w->map->walk;
 	port->suspect |= !data;
 	if (!data)
 		return;
@@ -150,7 +151,7 @@ static void take_state(const struct query *q, const uint8_t *data)
 	if (port->seen.info.port_state <= PORT_DOWN) {
 		port->suspect = false;
 		lose_peer(w, port);
-	} else if (port->suspect) {
+	} else {
 		cross(w, port);
 	}
 }
@@ -213,17 +214,11 @@ static void check_cable(struct walk *w, struct map_port *port)
 			 has_turn(w, port->node, PASSES_FOR_ALL);
 	if (peer)
 		peer->handled = walk;
-	if (port->suspect) {
+	if (port->suspect || (w->effort == ROUTINE && even) ||
+	    (peer && is_switch(peer->node) && peer->node->claimed != walk)) {
+		if (peer)
+			peer->node->claimed = walk;
 		ask_state(w, port, take_state);
-		return;
-	}
-	if (w->effort == ROUTINE && even)
-		ask_state(w, port, take_state);
-	if (peer && is_switch(peer->node) && peer->node->claimed != walk) {
-		peer->node->claimed = walk;
-		cross(w, port);
-	} else if (peer && w->effort == ROUTINE && !even) {
-		cross(w, port);
 	}
 }
 
@@ -306,12 +301,8 @@ static void take_peer(const struct query *q, const uint8_t *data)
 
 	if (peer && (!peer->seen.num || peer == port))
 		peer = NULL;
-	if (!look && (!peer || peer != map_peer(w->map, port))) {
-		port->suspect = true;
-		ask_state(w, port, take_state);
-		return;
-	}
-	if (peer != map_peer(w->map, port)) {
+	if (!peer || peer != map_peer(w->map, port)) {
+		look = port->suspect = true;
 		lose_peer(w, port);
 		if (peer)
 			lose_peer(w, peer);
@@ -378,7 +369,7 @@ bool walk_go_on(struct walk *w)
 			if (!is_switch(peer->node))
 				reach(w, peer, false);
 			else if (port->probed != walk)
-				cross(w, port);
+				ask_state(w, port, take_state);
 			else
 				continue;
 			more = true;

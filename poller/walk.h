@@ -12,7 +12,7 @@
 
 enum effort {
 	SUSPECTS, /* and nothing else */
-	ROUTINE, /* a query for each cable in two passes, and a close look at a few */
+	ROUTINE, /* each cable in every second pass, and a close look at a few nodes */
 	EVERYTHING,
 };
 

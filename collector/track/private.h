@@ -29,6 +29,7 @@ struct tracker {
 	struct tracker_status status;
 	int64_t first_reading, latest_reading; /* of this sweep */
 	bool rules_changed; /* by a rename, since the links were checked */
+	size_t last_read; /* the index of that node, unless the table has changed */
 	size_t peak_ports;
 };
 

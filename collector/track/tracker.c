@@ -52,7 +52,13 @@ bool tracker_take_topology(struct tracker *t, const struct topology *topology)
 
 static struct port *find_port(const struct tracker *t, const struct reading *r)
 {
-	return node_port(fabric_find(&t->fabric, r->guid), r->num);
+	const struct fabric *fabric = &t->fabric;
+
+	/* Readings mostly come node by node. */
+	if (t->last_read < fabric->sorted &&
+	    fabric->entries[t->last_read].guid == r->guid)
+		return node_port(fabric->entries[t->last_read].node, r->num);
+	return node_port(fabric_find(fabric, r->guid), r->num);
 }
 
 /* A bit for each of a port's banks that this sweep has read. */
@@ -176,6 +182,7 @@ void tracker_take_reading(struct tracker *t, const struct reading *r)
 		t->status.strays++;
 		return;
 	}
+	t->last_read = port->node->index;
 	own = tracked(port);
 	has_increments = meter_update(port->meter, &own->meter, r);
 	own->sweep[r->bank] = t->status.sweep;

@@ -12,11 +12,11 @@ groups:
   - name: ibwatch-daemon
     rules:
       - alert: IbwatchNotJudging
-        expr: ibwatch_judging == 0
+        expr: ibwatch_judging == 0 or ibwatch_sockets_stale > 0
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: ibwatchd cannot judge the fabric; see "ibwatch diagnose"
+          summary: ibwatchd cannot judge all of the fabric; see "ibwatch diagnose"
       - alert: IbwatchNotRecording
         expr: ibwatch_history_recording == 0
         for: 5m

@@ -65,7 +65,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations:
-              summary: ibwatchd cannot judge the fabric; see "ibwatch diagnose"
+              summary: ibwatchd cannot judge all of the fabric; see "ibwatch diagnose"
       - alertname: IbwatchNotRecording
         eval_time: 20m
         exp_alerts:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness import topology
 
-from . import daemon, plugin, tools
+from . import daemon, plugin, poller, tools
 from .report import Report
 
 
@@ -13,7 +13,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("fabric", nargs="?", type=Path,
                         help="an ibnetdiscover file; or else a fat tree")
-    parser.add_argument("--only", choices=["plugin", "tools", "daemon"])
+    parser.add_argument("--only",
+                        choices=["plugin", "tools", "daemon", "poller"])
     parser.add_argument("--sweeps", type=int, default=15)
     args = parser.parse_args()
     fabric = args.fabric or topology.fat_tree(120, 16, 32)
@@ -24,6 +25,8 @@ def main() -> None:
         tools.measure(fabric, report)
     if args.only in (None, "daemon"):
         daemon.measure(fabric, report)
+    if args.only in (None, "poller"):
+        poller.measure(fabric, report)
 
 
 main()

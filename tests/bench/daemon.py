@@ -19,7 +19,7 @@ from harness.process import BUILD, SOURCE, wait_for
 from harness.topology import Topology
 from harness.web import fetch
 
-from .report import Report
+from .report import Report, resident
 from .tools import seconds
 
 NOISY_PORTS, SWEEPS_A_DAY, DAY_MS = 350, 2880, 86400000
@@ -56,11 +56,6 @@ def add_nine_days(path: Path) -> None:
 def metric(daemon: Daemon, name: str) -> float:
     text = fetch(daemon.address, "/metrics", counters="none", ports="hosts")
     return float(re.search(rf"^{name} (.*)", text.text, re.M)[1])
-
-
-def resident(daemon: Daemon, key: str = "VmRSS") -> float:
-    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    return int(re.search(key + r":\s+(\d+)", status)[1]) * 1024 / 1e6
 
 
 async def storm(address: str, cases: list[tuple[str, bytes]]) -> float:
@@ -102,12 +97,12 @@ def measure_judging(daemon: Daemon, sm: OpenSM, report: Report) -> None:
         wait_for(lambda: metric(daemon, "ibwatch_judgements_total") > before)
         fetch(daemon.address, "/metrics")
         return (metric(daemon, "ibwatch_judgement_duration_seconds"),
-                duration, resident(daemon))
+                duration, resident(daemon.process))
     ours, theirs, memory = zip(*(sweep() for _ in range(16)))
     report.at_most("One judgement, of a sweep", median(ours) / median(theirs),
                    0.1, "x", f"{median(ours) * 1000:.0f} ms against "
                    f"{median(theirs) * 1000:.0f} ms")
-    report.at_most("Memory of the daemon", resident(daemon, "VmHWM"), 150,
+    report.at_most("Memory of the daemon", resident(daemon.process, "VmHWM"), 150,
                    "MB", "the peak that was resident")
     report.at_most("The same, later against earlier",
                    max(memory[8:]) / max(memory[:8]), 1.1, "x",

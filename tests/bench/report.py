@@ -1,5 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """One line for each figure, beside its goal."""
+import re
+import subprocess
+from pathlib import Path
+
+
+def resident(process: subprocess.Popen, key: str = "VmRSS") -> float:
+    """In MB."""
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.search(key + r":\s+(\d+)", status)[1]) * 1024 / 1e6
 
 
 class Report:

@@ -110,6 +110,32 @@ def test_a_switch_is_swapped(collector, daemon, story, t, moved):
     assert daemon.check("cn001").startswith("ok" if 1 in moved else "unknown")
 
 
+def test_a_rail_that_has_lost_its_name(collector, new_daemon, story, t):
+    rail = t.host("cn002 mlx5_1", t.leaf2[7])
+    daemon, lost = new_daemon(), {on(rail[1]): "warning link_down"}
+    daemon.finds({})
+    rail.name = "MT4123 ConnectX6 Mellanox Technologies"
+    story.unlink(rail, 0)
+    collector.sweep()
+    daemon.finds(lost)
+    assert daemon.check("cn002").startswith("drain")
+
+
+def test_until_has_the_cabling_of_its_time(collector, daemon, story, t):
+    collector.tick()
+    story.errors(t.leaf1[2], 0, SymbolErrorCounter=5000)
+    then, bad = story.now, {on(t.cn002[1]): "critical physical"}
+    collector.sweep()
+    daemon.finds(bad)
+    daemon.has_stored(story.status_record())
+    story.remove(t.leaf1[2])
+    t.cable(t.leaf1[7], t.cn002[1])
+    collector.restart()
+    wait_for(lambda: ended(daemon, "cables") == 1)
+    assert diagnose(collector, "cn002") == {}
+    assert diagnose(collector, "cn002", "--until", f"@{then}") == bad
+
+
 def test_the_last_known_findings(collector, daemon, story, t):
     story.errors(t.leaf1[2], HOUR, SymbolErrorCounter=5000)
     collector.sweep()

@@ -56,12 +56,55 @@ def test_advice_rises_as_repairs_fail(collector, daemon, mark, t):
 def test_the_unplugging_may_follow_its_mark(collector, mark, story, t):
     story.errors(t.core1[3], 2 * HOUR, SymbolErrorCounter=5000)
     mark("repaired", "core1", 3)
-    reseat(collector, t.core1[3])
+    story.unlink(t.core1[3], 0)
+    collector.sweep()
+    assert "again" not in collector.ibwatch("diagnose").stdout
+    story.relink(t.core1[3], 0)
+    reseat(collector, t.core1[3])  # the other end
     collector.sweep()
     assert diagnose(collector) == {}
     reseat(collector, t.core1[3], noise=0)
     collector.sweep()
-    assert diagnose(collector) != {}
+    assert "failed again" in collector.ibwatch("diagnose").stdout
+
+
+def test_a_switch_s_repair_is_none_of_its_cables(collector, mark, t):
+    mark("repaired", "leaf1")
+    errors_now(collector, t.leaf1[2], SymbolErrorCounter=5000)
+    [finding] = collector.records("diagnose")
+    assert finding["action"].startswith("Reseat") and not finding["repairs"]
+
+
+def test_a_known_cable_cannot_die_in_silence(collector, daemon, mark, story, t):
+    errors_now(collector, t.core1[3], SymbolErrorCounter=1000)
+    mark("known", "core1", 3)
+    bad = {on(t.core1[3]): "critical physical"}
+    daemon.finds(bad, "OK")
+    story.unlink(t.core1[3], 0)
+    collector.sweep()
+    daemon.finds(bad, "CRITICAL")
+
+
+def test_known_outlasts_a_reboot(collector, daemon, mark, story, t):
+    story.narrow(t.cn001[1], 0)
+    mark("known", "cn001")
+    story.unlink(t.cn001, 0)
+    collector.sweep()
+    daemon.finds({on(t.cn001[1]): "info link_down"})
+    daemon.has_stored(story.status_record())
+    collector.tick()
+    story.relink(t.cn001, 0)
+    collector.sweep()
+    daemon.has_stored(story.status_record())
+    daemon.finds({on(t.cn001[1]): "warning degraded"}, "OK")
+
+
+def test_maintenance_covers_what_it_cuts_off(collector, daemon, mark, story, t):
+    mark("maintenance", "core1", "--for", "1h")
+    story.unlink(t.leaf1, 0)
+    collector.sweep()
+    daemon.finds({on(t.leaf1[0]): "info switch_down"}, "OK")
+    assert daemon.check("cn001").startswith("drain")
 
 
 def test_known(collector, daemon, mark, story, t):

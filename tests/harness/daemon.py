@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """ibwatchd on a port of loopback that it picks itself."""
 import contextlib
+import os
 import re
 import signal
 import sqlite3
@@ -30,6 +31,9 @@ class Daemon:
         self.process: Optional[subprocess.Popen] = None
 
     def launch(self, **options: Any) -> None:
+        options["env"] = dict(
+            options.get("env") or os.environ,
+            TSAN_OPTIONS=f"suppressions={Path(__file__).with_name('tsan.supp')}")
         with self.output.open("w") as output:
             self.process = spawn(self.command + ["--listen", self.address],
                                  stderr=output, **options)

@@ -9,13 +9,11 @@ import sys
 
 from . import topology
 from .lab import Lab
-from .opensm import OpenSM
+from .opensm import Collector
 from .process import BUILD
 
 # The simulator discards management packets whenever a cable changes.
 SETTINGS = """
-[log]
-to = opensm
 [thresholds]
 PortXmitDiscards = off
 PortRcvSwitchRelayErrors = off
@@ -27,8 +25,18 @@ def heading(text: str) -> None:
     print(f"\n\033[1m{text}\033[0m" if bold else f"\n== {text}", flush=True)
 
 
+def start_collector(lab: Lab, seconds: int) -> Collector:
+    if "--poller" not in sys.argv:
+        return lab.opensm(settings=SETTINGS + "[log]\nto = opensm", syslog=False,
+                          perfmgr_sweep_time_s=seconds).start()
+    return lab.poller(
+        lab.fabric.admin2, lab.manager(), syslog=False, wiretap=False,
+        settings=f"{SETTINGS}[log]\nto = stderr\n[poller]\ninterval = {seconds}"
+    ).start()
+
+
 class Story:
-    def __init__(self, sm: OpenSM) -> None:
+    def __init__(self, sm: Collector) -> None:
         self.sm = sm
         self.lines_shown = 0
 
@@ -52,8 +60,7 @@ class Story:
 
 def tell(lab: Lab, t: topology.Topology) -> None:
     sim = lab.sim
-    sm = lab.opensm(settings=SETTINGS, syslog=False,
-                    perfmgr_sweep_time_s=60).start()
+    sm = start_collector(lab, 60)
     story = Story(sm)
     (sm.directory / "plan.txt").write_text(sm.ibwatch("topology").stdout)
     story.run("status")
@@ -82,8 +89,7 @@ def tell(lab: Lab, t: topology.Topology) -> None:
 
 
 def shell(lab: Lab, t: topology.Topology) -> None:
-    sm = lab.opensm(settings=SETTINGS, syslog=False,
-                    perfmgr_sweep_time_s=2).start()
+    sm = start_collector(lab, 2)
     sm.client.ask("subscribe", types=[])
     daemon = lab.daemon(sm).start()
     rc = lab.directory / "bashrc"
@@ -107,6 +113,7 @@ The page is at http://{daemon.address}/
         ["bash", "--rcfile", rc, "-i"], cwd=lab.directory,
         pass_fds=[sim],
         env=dict(os.environ, IBWATCH_SOCKET=str(sm.socket), LOG=str(sm.log),
+                 IBWATCH_DB=str(daemon.db),
                  PATH=f"{BUILD}:{os.environ['PATH']}"))
 
 
@@ -118,7 +125,7 @@ def main() -> None:
     print("Starting OpenSM on a simulated fabric of 3 switches and 8 hosts")
     with Lab(t) as lab:
         lab.sim.unlink(t.core1[7])
-        (shell if sys.argv[1:] == ["--shell"] else tell)(lab, t)
+        (shell if "--shell" in sys.argv else tell)(lab, t)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, Optional, Union
 
 from .daemon import Daemon
-from .opensm import OpenSM
+from .opensm import Collector, OpenSM
+from .poller import Poller
 from .simulator import Simulator
 from .topology import Node, Topology
 
@@ -32,7 +33,22 @@ class Lab(contextlib.ExitStack):
         self.callback(sm.close)
         return sm
 
-    def daemon(self, sm: OpenSM, *options: object,
+    def poller(self, host: Optional[Node] = None,
+               manager: Optional[OpenSM] = None, **options: Any) -> Poller:
+        """A poller that is yet to be started, by default on admin1."""
+        self.managers += 1
+        poller = Poller(self.sim, self.directory / f"poller{self.managers}",
+                        host or getattr(self.fabric, "admin1", None), manager,
+                        **options)
+        self.callback(poller.close)
+        return poller
+
+    def manager(self, host: Optional[Node] = None, **options: Any) -> OpenSM:
+        """A running OpenSM that reads no counters."""
+        return self.opensm(host, perfmgr="FALSE", syslog=False,
+                           settings="[log]\nto = none", **options).start(False)
+
+    def daemon(self, sm: Collector, *options: object,
                db: Optional[str] = "history.db", **more: Any) -> Daemon:
         """An ibwatchd that is yet to be started."""
         daemon = Daemon(sm.socket, db and self.directory / db, *options,

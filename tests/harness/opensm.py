@@ -44,22 +44,93 @@ def query_limit(sim: Simulator) -> int:
     return 128 if sim.ports <= 64 else 8
 
 
-class OpenSM:
+class Collector:
+    """What the plugin and the poller have in common."""
+    output: Path
+
     def __init__(self, sim: Simulator, directory: Path, host: Optional[Node],
-                 settings: str = "", syslog: bool = True,
-                 env: Optional[dict] = None, **options: Any) -> None:
+                 settings: str, syslog: bool) -> None:
         self.sim, self.directory, self.host = sim, directory, host
         self.socket = directory / "ibwatch.sock"
         self.settings = directory / "ibwatch.conf"
-        self.log = directory / "opensm.log"
-        self.output = directory / "opensm.out"
-        self.env = env or {}
         self.client: Optional[Client] = None
         self.process: Optional[subprocess.Popen] = None
-        self.private_dev = syslog
         (directory / "dev").mkdir(parents=True)
         self.syslog = LogDaemon(directory / "dev/log") if syslog else None
         self.configure(settings)
+
+    def configure(self, settings: str) -> None:
+        new = self.settings.with_suffix(".new")
+        new.write_text(f"[socket]\npath = {self.socket}\n{settings}")
+        new.replace(self.settings)
+
+    def _try_connect(self) -> Optional[Client]:
+        if self.process.poll():
+            raise RuntimeError(self.output.read_text())
+        try:
+            return Client(self.socket)
+        except (FileNotFoundError, ConnectionError):
+            return None
+
+    def connect(self) -> Client:
+        return wait_for(self._try_connect, "the socket")
+
+    def status(self) -> dict:
+        return self.client.status()
+
+    def sweep(self) -> dict:
+        """Has the counters read, and returns the event that ends the sweep."""
+        status = self.status()
+        number = status["sweeps"] + status["sweeping"] + 1
+        self.start_sweep()
+        return self.client.wait(
+            lambda e: e["type"] == "sweep" and e["number"] >= number)
+
+    def messages(self) -> list[tuple[int, str]]:
+        """What syslog has had from us since the last call."""
+        wait_for(lambda: not self.client
+                 or not self.status()["log_lines_waiting"], "the log")
+        return self.syslog.take()
+
+    def lines(self) -> list[str]:
+        return [text for _, text in self.messages()]
+
+    def events(self) -> list[dict]:
+        """The new events but for sweeps, less the members that vary."""
+        return [{key: value for key, value in event.items()
+                 if key not in ("seq", "time", "interval")}
+                for event in self.client.take() if event["type"] != "sweep"]
+
+    def ibwatch(self, *words: object, **options: Any):
+        return ibwatch("--socket", self.socket, *words, **options)
+
+    def records(self, *words: object) -> list[dict]:
+        return records(self.ibwatch("--json", *words))
+
+    def races(self) -> list[str]:
+        return []
+
+    def close(self) -> None:
+        try:
+            if self.process and (status := self.stop()):
+                raise RuntimeError(f"it ended with status {status}:\n"
+                                   + self.output.read_text())
+            if races := self.races():
+                raise RuntimeError("".join(races))
+        finally:
+            if self.syslog:
+                self.syslog.close()
+
+
+class OpenSM(Collector):
+    def __init__(self, sim: Simulator, directory: Path, host: Optional[Node],
+                 settings: str = "", syslog: bool = True,
+                 env: Optional[dict] = None, **options: Any) -> None:
+        super().__init__(sim, directory, host, settings, syslog)
+        self.log = directory / "opensm.log"
+        self.output = directory / "opensm.out"
+        self.env = env or {}
+        self.private_dev = syslog
         options = {
             **OPTIONS, "log_file": self.log, "dump_files_dir": directory,
             "perfmgr_max_outstanding_queries": query_limit(sim),
@@ -69,11 +140,6 @@ class OpenSM:
         (directory / "opensm.conf").write_text("".join(
             f"{key} {value}\n" for key, value in options.items()
             if value is not None))
-
-    def configure(self, settings: str) -> None:
-        new = self.settings.with_suffix(".new")
-        new.write_text(f"[socket]\npath = {self.socket}\n{settings}")
-        new.replace(self.settings)
 
     def launch(self, *arguments: str, before: tuple = ()) -> "OpenSM":
         env = self.sim.environment(self.host)
@@ -93,17 +159,6 @@ class OpenSM:
                                  stdout=output, stderr=subprocess.STDOUT,
                                  cwd=self.directory)
         return self
-
-    def _try_connect(self) -> Optional[Client]:
-        if self.process.poll():
-            raise RuntimeError(self.output.read_text())
-        try:
-            return Client(self.socket)
-        except (FileNotFoundError, ConnectionError):
-            return None
-
-    def connect(self) -> Client:
-        return wait_for(self._try_connect, "the socket")
 
     def start(self, warm: bool = True) -> "OpenSM":
         """Returns when the topology is known and, if warm, every baseline."""
@@ -169,17 +224,6 @@ class OpenSM:
                 for report in file.read_text().split("=" * 18)
                 if re.search(r"lib(ibwatch|faulty)\.so", report)]
 
-    def close(self) -> None:
-        try:
-            if self.process and (status := self.stop()):
-                raise RuntimeError(f"OpenSM ended with status {status}:\n"
-                                   + self.output.read_text())
-            if races := self.races():
-                raise RuntimeError("".join(races))
-        finally:
-            if self.syslog:
-                self.syslog.close()
-
     def console(self, line: str) -> str:
         def prompts() -> list[str]:
             return self.output.read_text(errors="replace").split(PROMPT)
@@ -188,16 +232,8 @@ class OpenSM:
         self.process.stdin.flush()
         return wait_for(lambda: prompts()[before:-1], line)[0]
 
-    def status(self) -> dict:
-        return self.client.status()
-
-    def sweep(self) -> dict:
-        """Has the counters read, and returns the event that ends the sweep."""
-        status = self.status()
-        number = status["sweeps"] + status["sweeping"] + 1
+    def start_sweep(self) -> None:
         self.console("perfmgr sweep")
-        return self.client.wait(
-            lambda e: e["type"] == "sweep" and e["number"] >= number)
 
     def rediscover(self) -> None:
         """Returns when a master has looked at the fabric as it is now."""
@@ -224,31 +260,10 @@ class OpenSM:
         yield
         self.console("sweep on")
 
-    def messages(self) -> list[tuple[int, str]]:
-        """What syslog has had from us since the last call."""
-        wait_for(lambda: not self.client
-                 or not self.status()["log_lines_waiting"], "the log")
-        return self.syslog.take()
-
-    def lines(self) -> list[str]:
-        return [text for _, text in self.messages()]
-
     def own_log(self) -> list[str]:
         """All our lines in OpenSM's log."""
         text = self.log.read_text() if self.log.exists() else ""
         return re.findall(r"-> ibwatch: (.*)", text)
-
-    def events(self) -> list[dict]:
-        """The new events but for sweeps, less the members that vary."""
-        return [{key: value for key, value in event.items()
-                 if key not in ("seq", "time", "interval")}
-                for event in self.client.take() if event["type"] != "sweep"]
-
-    def ibwatch(self, *words: object, **options: Any):
-        return ibwatch("--socket", self.socket, *words, **options)
-
-    def records(self, *words: object) -> list[dict]:
-        return records(self.ibwatch("--json", *words))
 
 
 def ibwatch(*words: object, **options: Any) -> subprocess.CompletedProcess:

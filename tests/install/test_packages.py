@@ -3,6 +3,8 @@
 import re
 import shutil
 
+import pytest
+
 from conftest import run
 from harness.process import SOURCE
 
@@ -31,6 +33,26 @@ def test_the_plugin_is_apart_and_tied_to_its_opensm(debs):
     assert "opensm" not in run("dpkg-deb", "-f", tools, "Depends")
 
 
+def test_the_poller_needs_no_opensm_and_does_not_start(debs, tmp_path):
+    [poller] = debs.glob("ibwatch-poller_*.deb")
+    assert not re.search("opensm|osm", run("dpkg-deb", "-f", poller, "Depends"))
+    assert "usr/sbin/ibwatch-poller" in run("dpkg-deb", "-c", poller)
+    run("dpkg-deb", "-e", poller, tmp_path)
+    script = (tmp_path / "postinst").read_text()
+    assert "debian-installed" in script  # enabled only if it was before
+    assert not re.search(r"deb-systemd-invoke (\S+ )?(re)?start", script)
+
+
+def test_it_builds_without_opensm(tarball, tmp_path):
+    run("tar", "-xf", tarball, "-C", tmp_path, "--strip-components=1")
+    run("./configure", "--without-opensm", "CFLAGS=-O0", cwd=tmp_path)
+    run("make", "-j2", "install", f"DESTDIR={tmp_path}/root", cwd=tmp_path)
+    assert "opensm/" not in run("grep", "-rh", "infiniband/", *tmp_path.glob(
+        "**/.deps"))
+    assert (tmp_path / "root/usr/local/sbin/ibwatch-poller").exists()
+    assert not list(tmp_path.glob("root/**/libibwatch*"))
+
+
 def test_installing_leaves_opensm_alone(debs, deb_root, tmp_path):
     for deb in debs.glob("*.deb"):
         run("dpkg-deb", "-e", deb, tmp_path / deb.name)
@@ -48,13 +70,15 @@ def test_the_rpm_spec_builds(tarball, tmp_path):
         "rpm", "--dbpath", tmp_path / "db", "-qpR", plugin)
 
 
-def test_the_unit_is_valid_and_hardened(deb_root, tmp_path):
-    unit = tmp_path / "ibwatchd.service"
-    text = (deb_root / "lib/systemd/system/ibwatchd.service").read_text()
+@pytest.mark.parametrize("name, exposure", [("ibwatchd", 20),
+                                            ("ibwatch-poller", 25)])
+def test_the_unit_is_valid_and_hardened(deb_root, tmp_path, name, exposure):
+    unit = tmp_path / f"{name}.service"
+    text = (deb_root / "lib/systemd/system" / unit.name).read_text()
     unit.write_text(text.replace("=/usr/sbin", f"={deb_root}/usr/sbin"))
     assert unit.name not in run("systemd-analyze", "verify", "--man=no", unit)
     assert " OK " in run("systemd-analyze", "security", "--offline=true",
-                         "--threshold=20", unit).splitlines()[-1]
+                         f"--threshold={exposure}", unit).splitlines()[-1]
 
 
 def test_the_user_and_the_directory_are_made(deb_root, tmp_path):

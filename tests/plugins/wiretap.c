@@ -27,7 +27,7 @@
 #define EXPORTED __attribute__((visibility("default")))
 #define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
 #define SMI_DEVICE "smi0"
-#define SMI_PORT 1000 /* is added to a descriptor */
+#define SMI_PORT 100000 /* is added to a descriptor */
 
 enum {
 	CLASS = 1,

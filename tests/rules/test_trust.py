@@ -68,6 +68,18 @@ def test_a_restart_explains_only_a_little_noise(story, t):
     assert diagnose(story) == {on(t.cn002[1]): "critical physical"}
 
 
+def test_no_host_reboots_forty_times_in_a_sweep(story, t):
+    story.errors(t.leaf1[2], LinkDownedCounter=40)
+    assert diagnose(story) == {on(t.cn002[1]): "critical flapping"}
+
+
+def test_a_full_counter_is_a_blind_spot(story, t):
+    story.set(t.leaf1[2], full=["SymbolErrorCounter", "LinkDownedCounter"])
+    assert diagnose(story) == diagnose(story, "cn002", status=3) == {
+        on(t.cn002[1]): "info physical"}
+    assert "perfquery -R 4 2 0x5" in story.records("diagnose")[0]["summary"]
+
+
 def test_an_outage_explains_only_its_own_moment(story, t):
     reboot(story, [t.cn002], 20 * HOUR, PortXmitDiscards=900)
     assert diagnose(story) == {on(t.cn002[1]): "info reboot"}

@@ -19,10 +19,30 @@ def sim(lab):
     return lab.sim
 
 
+def pytest_generate_tests(metafunc):
+    marked = metafunc.definition.get_closest_marker
+    if marked("both_hosts") and not marked("plugin_only"):
+        metafunc.parametrize("host_kind", ["plugin", "poller"])
+
+
+@pytest.fixture(autouse=True)
+def host_kind():
+    return "plugin"
+
+
 @pytest.fixture
-def sm(lab):
-    """A master with its baselines."""
-    return lab.opensm().start()
+def start_collector(host_kind):
+    def start(lab, **options):
+        if host_kind == "plugin":
+            return lab.opensm(**options).start()
+        return lab.poller(manager=lab.manager(), **options).start()
+    return start
+
+
+@pytest.fixture
+def sm(lab, start_collector):
+    """A master with its baselines, or for `both_hosts` a poller beside one."""
+    return start_collector(lab)
 
 
 @pytest.fixture

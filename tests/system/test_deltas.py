@@ -7,6 +7,8 @@ from expect import (ERROR_COUNTERS, SYMBOL, error_line, error_totals, errors,
 from harness import topology
 from harness.simulator import COUNTER_QUERIES
 
+pytestmark = pytest.mark.both_hosts
+
 
 def test_the_line_is_opensm_s_own_with_the_true_peer(sm, sim, t):
     sim.set(t.leaf1[2], VL15Dropped=17)
@@ -29,9 +31,9 @@ def test_every_error_counter_from_both_ends(sm, sim, t):
     assert error_totals(sm, t.leaf1[1]) == {**amounts, SYMBOL: 6}
 
 
-def test_the_first_reading_is_a_baseline(lab, sim, t):
+def test_the_first_reading_is_a_baseline(lab, sim, t, start_collector):
     sim.set(t.leaf1[1], SymbolErrorCounter=900)
-    sm = lab.opensm().start()
+    sm = start_collector(lab)
     told(sm, ([], {"type": "baseline", "port": t.leaf1[1].json,
                    "peer": t.cn001[1].json, "counters": {SYMBOL: 900}}))
     sim.set(t.leaf1[1], SymbolErrorCounter=903)
@@ -52,9 +54,10 @@ def test_a_node_that_leaves_and_returns_tells_only_what_is_new(sm, sim, t):
     swept(sm)
     sim.set(host, SymbolErrorCounter=42)
     sim.relink(host)
-    rediscovered(sm, link("up", switch, host, "4X EDR"))
+    sm.rediscover()
     sm.sweep()
-    swept(sm, errors(host, switch, SymbolErrorCounter=2))
+    swept(sm, link("up", switch, host, "4X EDR"),
+          errors(host, switch, SymbolErrorCounter=2))
 
 
 def test_another_tool_clears_one_counter(sm, sim, t):
@@ -73,6 +76,7 @@ def test_another_tool_clears_one_counter(sm, sim, t):
 @pytest.mark.parametrize("counter, limit", [
     (SYMBOL, 49152), ("LinkDownedCounter", 192),
     ("LocalLinkIntegrityErrors", 10)])
+@pytest.mark.plugin_only
 def test_opensm_clears_at_its_limit(sm, sim, t, counter, limit):
     port = t.leaf1[1]
     sim.set(port, PortRcvErrors=5, **{counter: limit - 1})
@@ -83,6 +87,7 @@ def test_opensm_clears_at_its_limit(sm, sim, t, counter, limit):
     swept(sm, errors(port, port.peer, PortRcvErrors=8))
 
 
+@pytest.mark.plugin_only
 def test_clears_in_consecutive_sweeps(sm, sim, t):
     port = t.leaf1[1]
     for amount, *flags in (55000,), (50000,), (51000, "uncertain"), (9,):
@@ -91,6 +96,7 @@ def test_clears_in_consecutive_sweeps(sm, sim, t):
     assert error_totals(sm, port) == {SYMBOL: 156009}
 
 
+@pytest.mark.plugin_only
 def test_xmit_wait_makes_opensm_clear_the_errors(sm, sim, t):
     port = t.leaf1[1]
     sim.set(port, SymbolErrorCounter=5, PortXmitWait=3221225472)
@@ -134,8 +140,9 @@ def test_a_query_that_times_out_loses_neither_errors_nor_the_peer(sm, sim, t):
     assert port_record(sm, port)["total"]["PortXmitWait"] == 500
 
 
-def test_xmit_wait_is_traffic_and_is_logged_with_its_peer(lab, sim, t):
-    sm = lab.opensm(settings="[thresholds]\nPortXmitWait = 100").start()
+def test_xmit_wait_is_traffic_and_is_logged_with_its_peer(
+        lab, sim, t, start_collector):
+    sm = start_collector(lab, settings="[thresholds]\nPortXmitWait = 100")
     port = t.leaf1[1]
     sim.set(port, PortXmitWait=100)
     swept(sm)
@@ -151,11 +158,12 @@ def traffic(sm, port):
 
 
 @pytest.mark.parametrize("rate", "1xQDR 2xHDR 4xEDR 8xFDR 12xDDR".split())
-def test_bytes_are_four_times_the_words_on_every_width(new_lab, rate):
+def test_bytes_are_four_times_the_words_on_every_width(
+        new_lab, rate, start_collector):
     t = topology.small()
-    t.cable(t.leaf1[7], t.leaf1[8], rate)  # no management packet passes here
+    t.cable(t.leaf1[7], t.leaf1[8], rate)  # which only a poller's check crosses
     lab, port = new_lab(t), t.leaf1[7]
-    sm = lab.opensm().start()
+    sm = start_collector(lab)
     sm.client.ask("subscribe", types=["traffic", "sweep"])
     lab.sim.set(port, PortXmitData=10**12, PortRcvPkts=10**9, PortXmitWait=9,
                 PortMultiCastXmitPkts=4)
@@ -163,11 +171,14 @@ def test_bytes_are_four_times_the_words_on_every_width(new_lab, rate):
     noise = event["delta"].pop("PortXmitBytes") - 4 * 10**12
     assert -10**4 < noise <= 0  # the baseline held some discovery
     assert -100 < event["delta"].pop("PortRcvPkts") - 10**9 <= 0
+    assert event["delta"].pop("PortXmitPkts", 0) <= 2
+    assert event["delta"].pop("PortRcvBytes", 0) <= 2 * 288
     assert event == {
         "type": "traffic", "port": port.json, "peer": port.peer.json,
         "delta": {"PortXmitWait": 9, "PortMulticastXmitPkts": 4}, "flags": []}
 
 
+@pytest.mark.plugin_only
 def test_32_bit_data_counters_share_a_clear_with_the_errors(lab, sim, t):
     sm = lab.opensm(perfmgr_query_cpi="FALSE").start()
     port = t.leaf1[7]

@@ -17,8 +17,10 @@ def children_of(pid):
     return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
 
 
-def test_each_line_stands_beside_its_record():
-    out = subprocess.check_output(DEMO, cwd=SOURCE / "tests", text=True)
+@pytest.mark.parametrize("options", [[], ["--poller"]])
+def test_each_line_stands_beside_its_record(options):
+    out = subprocess.check_output(DEMO + options, cwd=SOURCE / "tests",
+                                  text=True)
     lines = out.splitlines()
     for words, member in [("SymbolErrorCounter : 4200", '"errors"'),
                           ("LINK MOVED", '"moved"'), ("LINK DOWN", '"down"'),

@@ -7,6 +7,8 @@ from harness import topology
 from harness.process import wait_for
 from harness.simulator import NODE_INFO
 
+pytestmark = pytest.mark.both_hosts
+
 
 def test_a_healthy_fabric_tells_nothing(sm):
     rediscovered(sm)
@@ -28,7 +30,7 @@ def test_a_pulled_cable_keeps_its_peer(sm, sim, t):
     assert sm.messages() == [(29, link("up", a, b, "4X HDR")[0][0])]
 
 
-def test_a_moved_cable(sm, sim, t):
+def test_a_moved_cable(sm, sim, t, host_kind):
     host, old, new = t.cn001[1], t.leaf1[1], t.leaf2[5]
     sim.unlink(host)
     rediscovered(sm, link("down", old, host))
@@ -36,7 +38,9 @@ def test_a_moved_cable(sm, sim, t):
     rediscovered(sm, link("moved", host, new, "4X QDR", was=old))
     sim.set(host, SymbolErrorCounter=2)
     sim.set(new, SymbolErrorCounter=3)
-    swept(sm, errors(host, new, "peer_changed", SymbolErrorCounter=2),
+    # The pass in which a poller sees the move has a reading of its own.
+    flags = ["peer_changed"] * (host_kind == "plugin")
+    swept(sm, errors(host, new, *flags, SymbolErrorCounter=2),
           errors(new, host, SymbolErrorCounter=3))
     sim.set(host, SymbolErrorCounter=3)
     swept(sm, errors(host, new, SymbolErrorCounter=1))
@@ -52,10 +56,10 @@ def test_a_loopback_cable_that_is_added_later(sm, sim, t):
     rediscovered(sm, link("down", a, b))
 
 
-def test_two_hosts_with_one_description(new_lab, t):
+def test_two_hosts_with_one_description(new_lab, t, start_collector):
     twins = [t.host("MT4119 ConnectX5", t.leaf1[n])[1] for n in (4, 5)]
     lab = new_lab(t)
-    sm = lab.opensm().start()
+    sm = start_collector(lab)
     for amount, port in enumerate(twins, 1):
         lab.sim.set(port, SymbolErrorCounter=amount)
         lab.sim.set(port.peer, PortRcvErrors=amount)
@@ -63,6 +67,7 @@ def test_two_hosts_with_one_description(new_lab, t):
               errors(port.peer, port, PortRcvErrors=amount))
 
 
+@pytest.mark.plugin_only
 def test_a_renamed_node(sm, sim, t):
     sim.rename(t.cn001, b"login1 mlx5_0")
     sm.console("update_desc")
@@ -71,6 +76,7 @@ def test_a_renamed_node(sm, sim, t):
     swept(sm, errors(t.leaf1[1], t.cn001[1], SymbolErrorCounter=1))
 
 
+@pytest.mark.plugin_only
 def test_the_name_map_applies_at_any_length(lab, sim, t):
     t.cn001.name = "rack 7, " + "a long way down the hall, " * 7 + "slot 3"
     names = lab.directory / "names"
@@ -90,11 +96,13 @@ def test_links_behind_a_dead_switch_are_not_called_down(sm, sim, t):
     record = port_record(sm, t.cn004[1])
     assert (record["state"], record["peer"]) == ("unreachable",
                                                  t.leaf2[1].json)
+    sim.set(uplinks[1].peer, PortXmitDiscards=0)  # traps met the dead link
     sim.relink(uplinks[0])
     rediscovered(sm, link("up", uplinks[0], uplinks[0].peer, "4X HDR"))
     assert port_record(sm, t.cn004[1])["state"] == "up"
 
 
+@pytest.mark.plugin_only
 def test_a_lost_reply_is_not_a_link_down(standby, sim, t):
     sim.drop(t.cn001[1], NODE_INFO)
     sim.set(t.leaf1[1], SymbolErrorCounter=1)
@@ -104,6 +112,7 @@ def test_a_lost_reply_is_not_a_link_down(standby, sim, t):
     swept(standby)
 
 
+@pytest.mark.plugin_only
 def test_a_standby_knows_the_new_peer_in_the_same_sweep(sm, standby, sim, t):
     old, other, new = t.core1[3], t.leaf1[11], t.leaf1[7]
     sim.unlink(old)
@@ -141,12 +150,13 @@ def test_history(sm, t):
 RATES = ["1xSDR", "4xDDR", "8xQDR", "4xFDR10", "12xFDR", "4xEDR", "2xHDR"]
 
 
-def test_every_width_and_speed_against_an_expectation(new_lab, t):
+def test_every_width_and_speed_against_an_expectation(
+        new_lab, t, start_collector):
     rack = t.switch("rack", 12)
     t.cable(t.core1[7], rack[12])
     hosts = [t.host(f"odd{i}", rack[i + 1], rate)[1]
              for i, rate in enumerate(RATES)]
-    sm = new_lab(t).opensm(settings="[expect]\nodd* = 12xNDR").start()
+    sm = start_collector(new_lab(t), settings="[expect]\nodd* = 12xNDR")
     sm.events()
     sm.client.ask("subscribe", since=0)
     told(sm, *(link("degraded", host.peer, host, rate.replace("x", "X "),
@@ -168,16 +178,17 @@ def test_the_first_rule_that_matches_either_end_decides_alone(sm, t):
 
 @pytest.mark.parametrize("rate, could_be", [
     ("4xEDR", {"width": "12X", "speed": "HDR"}), ("2xHDR", {"width": "12X"})])
-def test_settings(new_lab, rate, could_be):
+def test_settings(new_lab, rate, could_be, start_collector):
     t = topology.Topology()
     host = t.host("admin1", t.switch("sw", 4)[1], rate)[1]
-    sm = new_lab(t).opensm().start()
+    sm = start_collector(new_lab(t))
     told(sm)
     sm.configure("[links]\ncheck = supported")
     swept(sm, link("degraded", host.peer, host, rate.replace("x", "X "),
                    reason="settings", **could_be))
 
 
+@pytest.mark.plugin_only
 def test_a_rename_brings_a_link_under_another_rule(sm, sim, t):
     sm.configure("[expect]\nstorage* = 4xHDR")
     swept(sm)
@@ -188,6 +199,7 @@ def test_a_rename_brings_a_link_under_another_rule(sm, sim, t):
                    reason="expected", speed="HDR"))
 
 
+@pytest.mark.plugin_only
 def test_a_master_whose_routing_fails_still_follows_the_cables(lab, sim, t):
     roots = lab.directory / "roots"
     roots.write_text(f"{t.core1.guid:#x}\n")

@@ -10,6 +10,8 @@ import pytest
 from expect import SYMBOL, errors, port_record
 from harness.process import spawn, stop
 
+pytestmark = pytest.mark.both_hosts
+
 NOT_JSON = "the request is not a JSON object, at most 16 deep"
 
 
@@ -94,7 +96,7 @@ def test_a_bad_request_gets_an_error_and_the_next_an_answer(sm, line, id,
     sm.client.socket.sendall(line + b"\r\n\r\n")
     assert sm.client.reply() == [
         {"type": "error", "id": id, "message": message}]
-    assert sm.status()["sm_state"] == "master"
+    assert sm.status()["sweeps"] > 0
 
 
 def test_requests_in_one_write_from_a_client_that_then_shuts_up(sm):

@@ -21,11 +21,11 @@ static bool explain(struct client *c, int error)
 	if (error == ENOENT)
 		advice =
 			"; is OpenSM running on this host with "
-			"\"event_plugin_name ibwatch\"? --socket names another "
+			"\"event_plugin_name ibwatch\", or ibwatch-poller? --socket names another "
 			"path";
 	else if (error == ECONNREFUSED)
 		advice =
-			"; the OpenSM that made it has died, so start it again";
+			"; the OpenSM or poller that made it has died, so start it again";
 	else if (error == EACCES)
 		advice = "; join the socket's group (ibwatch by default), or "
 			 "run as root";
@@ -47,8 +47,8 @@ static bool receive(struct client *c, int timeout_ms)
 		return false;
 	n = recv(c->fd, c->text.data + c->text.len, 65536, 0);
 	if (n <= 0)
-		return fail(&c->fault, "%s: OpenSM closed the connection",
-			    c->path);
+		return fail(&c->fault,
+			    "%s: the collector closed the connection", c->path);
 	c->text.len += (size_t)n;
 	return true;
 }
@@ -94,18 +94,35 @@ const char *client_next(struct client *c, int timeout_ms)
 	if (!*type)
 		speaks_nonsense(c);
 	else if (!strcmp(type, "error"))
-		fail(&c->fault, "the plugin refuses: %s",
+		fail(&c->fault, "the collector refuses: %s",
 		     member(c, line, "message"));
 	return c->fault.text[0] ? NULL : line;
 }
 
+bool client_has_record(const struct client *c)
+{
+	return c->text.len > c->taken &&
+	       memchr(c->text.data + c->taken, '\n', c->text.len - c->taken);
+}
+
+static int patience_of(const struct client *c)
+{
+	return c->patience_s ? c->patience_s : PATIENCE_S;
+}
+
+static bool gives_no_answer(struct client *c)
+{
+	return fail(&c->fault,
+		    "%s: no answer in %d s; is OpenSM stopped, or the poller?",
+		    c->path, patience_of(c));
+}
+
 static const char *await(struct client *c)
 {
-	const char *line = client_next(c, PATIENCE_S * 1000);
+	const char *line = client_next(c, patience_of(c) * 1000);
 
 	if (!line && !c->fault.text[0])
-		fail(&c->fault, "%s: no answer in %d s; is OpenSM stopped?",
-		     c->path, PATIENCE_S);
+		gives_no_answer(c);
 	return line;
 }
 
@@ -211,12 +228,13 @@ static bool read_hello(struct client *c)
 		    PROTOCOL_VERSION);
 }
 
-bool client_connect(struct client *c, const char *path)
+static bool dial(struct client *c, const char *path, int patience_s)
 {
-	const struct timeval patience = { .tv_sec = PATIENCE_S };
+	const struct timeval patience = { .tv_sec = patience_s ? patience_s :
+								 PATIENCE_S };
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 
-	*c = (struct client){ .path = path };
+	*c = (struct client){ .path = path, .patience_s = patience_s };
 	c->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	if (strlen(path) >= sizeof(address.sun_path))
 		return explain(c, ENAMETOOLONG);
@@ -226,13 +244,36 @@ bool client_connect(struct client *c, const char *path)
 		       sizeof(patience)) ||
 	    connect(c->fd, (void *)&address, sizeof(address)))
 		return explain(c, errno);
-	return read_hello(c) && mute(c);
+	return true;
+}
+
+bool client_connect(struct client *c, const char *path)
+{
+	return c->is_ready = dial(c, path, 0) && read_hello(c) && mute(c);
+}
+
+bool client_keep_trying(struct client *c, const char *path, int patience_s)
+{
+	bool first = c->fd < 0;
+
+	if (c->is_ready)
+		return true;
+	if (!first || dial(c, path, patience_s)) {
+		struct pollfd hello = { c->fd, POLLIN };
+
+		if (poll(&hello, 1, first ? patience_of(c) * 1000 : 0) < 1)
+			return gives_no_answer(c);
+		c->is_ready = read_hello(c) && mute(c);
+	}
+	if (!c->is_ready)
+		client_close(c);
+	return c->is_ready;
 }
 
 bool client_open_dump(struct client *c, const char *path)
 {
 	*c = (struct client){ .path = path, .fd = -1 };
-	return dump_read(path, &c->text, &c->fault);
+	return c->is_ready = dump_read(path, &c->text, &c->fault);
 }
 
 void client_close(struct client *c)
@@ -240,6 +281,8 @@ void client_close(struct client *c)
 	if (c->fd >= 0)
 		close(c->fd);
 	c->fd = -1;
+	c->is_ready = false;
+	c->taken = 0;
 	buf_free(&c->text);
 	json_reader_free(&c->json);
 }

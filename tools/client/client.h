@@ -18,6 +18,8 @@ struct client {
 	size_t taken;
 	struct json_reader json;
 	struct position hello; /* where the collector stood when we came */
+	bool is_ready; /* for requests */
+	int patience_s; /* for a reply; 0 for the usual */
 	struct fault fault;
 };
 
@@ -26,6 +28,12 @@ const char *default_socket(void);
 
 /* Whatever these return, the client must be closed. */
 bool client_connect(struct client *client, const char *path);
+/*
+ * The same for a caller that tries again and again, starting with fd -1. It stays
+ * connected to a collector that hangs, and so does not wait for it a second time.
+ */
+bool client_keep_trying(struct client *client, const char *path,
+			int patience_s);
 bool client_open_dump(struct client *client, const char *path);
 void client_close(struct client *client);
 
@@ -45,6 +53,8 @@ json_t *client_status(struct client *client);
 bool client_backlog(struct client *client, uint64_t since, line_fn *take,
 		    void *context);
 
+/* Whether client_next() has a record without reading. */
+bool client_has_record(const struct client *client);
 /* Asks for all events after a position, which client_next() then gives. */
 bool client_follow(struct client *client, const struct position *after);
 /*

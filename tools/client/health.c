@@ -20,9 +20,25 @@ static double sweep_age(const json_t *status)
 	return get_real(status, "uptime") - 2 * sweep_time(status);
 }
 
+bool is_poller(const json_t *status)
+{
+	return !strcmp(get_text(status, "collector"), "poller");
+}
+
+const char *collector_role(const json_t *status)
+{
+	return is_poller(status) ? "the poller" : "the subnet manager";
+}
+
+static bool has_trouble(const json_t *status, const char *trouble)
+{
+	return !strcmp(get_text(status, "trouble"), trouble);
+}
+
 bool is_stale(const json_t *status)
 {
 	return !get_bool(status, "perfmgr") ||
+	       has_trouble(status, "no_answer") ||
 	       sweep_age(status) >
 		       3 * sweep_time(status) + 2 +
 			       2 * get_real(status, "sweep_duration");
@@ -68,6 +84,44 @@ static void check_sweeps(json_t *spots, const json_t *status)
 		    "set \"perfmgr_sweep_time_s 30\" in opensm.conf");
 }
 
+static void check_poller(json_t *spots, const json_t *status)
+{
+	if (has_trouble(status, "no_answer"))
+		add(spots, "no_answer", "unknown",
+		    json_string(
+			    "the fabric does not answer the poller, most likely "
+			    "because its M_Key is wrong"),
+		    "set m_key under [poller] to the subnet manager's");
+	else if (is_stale(status))
+		add(spots, "stale", "unknown",
+		    json_sprintf(
+			    "the data is stale: no pass has ended for %s, though one is due every %s",
+			    duration_text(sweep_age(status)).s,
+			    duration_text(sweep_time(status)).s),
+		    "raise queries_per_second or interval under [poller]");
+	else if (get_count(status, "sweeps") < 2)
+		add(spots, "warming_up", "warning",
+		    json_string(
+			    "still warming up: the first increments come with the second pass"),
+		    "wait, or lower interval under [poller]");
+	if (has_trouble(status, "own_link_down"))
+		add(spots, "own_link_down", "unknown",
+		    json_string(
+			    "the poller's own link is down, so it cannot see the fabric"),
+		    "check this host's cable and its switch");
+	else if (!is_stale(status) && get_count(status, "sweeps") &&
+		 !*get_text(status, "manager"))
+		add(spots, "no_manager", "warning",
+		    json_string(
+			    "no subnet manager is running, so new links stay inactive and unread"),
+		    "start one");
+	if (*get_text(status, "key_error"))
+		add(spots, "key_unread", "warning",
+		    json_sprintf("cannot read the M_Key: %s",
+				 get_text(status, "key_error")),
+		    "mend the file; it is read again by itself");
+}
+
 static void check_options(json_t *spots, const json_t *status)
 {
 	const json_t *settings = json_object_get(status, "settings");
@@ -109,11 +163,17 @@ static const struct {
 } counts[] = {
 	{ NULL, "ports_never_read", "ports_never_polled",
 	  "ports that are up but never polled",
-	  "OpenSM overlooks a host's port that comes up after its other one; "
-	  "restart OpenSM" },
+	  "check that they have a LID; OpenSM itself overlooks a host's port that "
+	  "comes up after its other one, until you restart OpenSM" },
+	{ NULL, "ports_full", "counters_full",
+	  "ports with a counter that stands full",
+	  "clear it with the command below, so that new errors can be seen" },
+	{ NULL, "silent_peers", "peers_not_answering",
+	  "links that are up, with no answer from behind",
+	  "check those nodes, and whether they have another M_Key" },
 	{ NULL, "ports_silent", "ports_not_answering",
 	  "ports that are up but not answering",
-	  "look for ERR 5402 in OpenSM's log, and check those nodes" },
+	  "check those nodes; with the plugin, look for ERR 5402 in OpenSM's log" },
 	{ "dropped", "readings", "readings_dropped", "counter readings dropped",
 	  "check this host's load and free memory" },
 	{ "dropped", "events", "events_dropped",
@@ -128,15 +188,14 @@ static const struct {
 	  "log lines held back",
 	  "see \"ibwatch errors\", or raise max_lines_per_sweep" },
 	{ "settings", "lines_skipped", "settings_skipped",
-	  "wrong lines in the settings file",
-	  "OpenSM's log names each of them" },
+	  "wrong lines in the settings file", "the log names each of them" },
 };
 
 json_t *blind_spots(const json_t *status)
 {
 	json_t *spots = json_array();
 
-	check_sweeps(spots, status);
+	(is_poller(status) ? check_poller : check_sweeps)(spots, status);
 	check_options(spots, status);
 	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
 		uint64_t n = get_count(group_of(status, counts[i].group),
@@ -166,8 +225,10 @@ bool counters_are_current(const json_t *status, struct fault *why)
 
 bool topology_is_current(const json_t *status, struct fault *why)
 {
-	if (!json_is_number(json_object_get(status, "topology_age")))
-		return fail(why, "OpenSM has not discovered the fabric yet");
+	if (!json_is_number(json_object_get(status, "topology_age")) &&
+	    !has_trouble(status, "no_answer"))
+		return fail(why, "%s has not discovered the fabric yet",
+			    is_poller(status) ? "the poller" : "OpenSM");
 	/* Only a counter sweep makes a standby look at the fabric again. */
 	if (!strcmp(get_text(status, "sm_state"), "master") ||
 	    !is_stale(status))

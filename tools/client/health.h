@@ -11,6 +11,10 @@
  */
 json_t *blind_spots(const json_t *status);
 
+/* Whether the collector is the poller; and "the poller" or "the subnet manager". */
+bool is_poller(const json_t *status);
+const char *collector_role(const json_t *status);
+
 bool is_stale(const json_t *status);
 
 /* Whether the counters, or the cabling, are current; if not, why. */

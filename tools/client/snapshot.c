@@ -183,6 +183,8 @@ bool snapshot_load(struct snapshot *s, struct client *client,
 void snapshot_free(struct snapshot *s)
 {
 	json_decref(s->status);
+	json_decref(s->statuses);
+	json_decref(s->troubles);
 	fabric_free(&s->fabric);
 	free(s->chosen);
 	free(s->nodes);

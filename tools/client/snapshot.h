@@ -23,6 +23,9 @@ struct snapshot {
 	bool *chosen; /* by a node's index */
 	struct node **nodes; /* the chosen ones, in natural order of name */
 	size_t n_nodes;
+	/* Only from snapshot_combine(), which leaves the choosing to its caller. */
+	json_t *statuses; /* by socket */
+	json_t *troubles; /* a sentence for each of several that is not fresh */
 	bool misnamed; /* loading failed because of what the user named */
 };
 

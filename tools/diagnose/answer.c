@@ -69,6 +69,7 @@ static size_t count_chosen(const struct answer *a, const struct ports *ports,
 /* Whether the chosen cables are seen well enough to say "fine". */
 static bool are_all_seen(struct answer *a, const struct node *lost)
 {
+	const json_t *troubles = a->judgement->snapshot.troubles;
 	const struct port *one = NULL;
 	size_t n = count_chosen(a, &a->judgement->half_read, &one);
 
@@ -85,6 +86,10 @@ static bool are_all_seen(struct answer *a, const struct node *lost)
 	fail(&a->why,
 	     "%zu cable%s out of sight or unread, such as the one at %s", n,
 	     n > 1 ? "s are" : " is", port_text(one).s);
+	if (json_array_size(troubles) && !a->scoped)
+		return fail(&a->why,
+			    "part of the fabric is not being watched: %s",
+			    json_string_value(json_array_get(troubles, 0)));
 	/* On a whole fabric some always are, and the rest can still be judged. */
 	if (!a->scoped)
 		add_text(a->caveats, "%s", a->why.text);

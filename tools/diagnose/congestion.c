@@ -130,7 +130,8 @@ static void describe(const struct evidence *e, struct finding *f)
 	if (waits)
 		say(f, "waited %s%.1f%% of the %s%s",
 		    p.at_least ? "at least " : "about ", p.percent,
-		    p.lately ? "last sweep" : "time since OpenSM started",
+		    p.lately ? "last sweep" :
+			       "time since the collector started",
 		    discards.sum ? " and " : "");
 	if (discards.sum) {
 		say(f, "discarded ");

@@ -3,14 +3,9 @@
 #include <stdlib.h>
 
 #include "rules.h"
+#include "tools/client/health.h"
 
 #define DISABLED 3 /* of PortPhysicalState */
-
-bool switch_is_dead(const struct evidence *e, const struct node *node)
-{
-	return !node->present && node->info.kind == SWITCH &&
-	       !manager_is_cut_off(e);
-}
 
 /* When the link went down; after a restart, only when it was last seen up. */
 static int64_t down_since(const struct evidence *e, const struct port *port)
@@ -21,7 +16,7 @@ static int64_t down_since(const struct evidence *e, const struct port *port)
 }
 
 struct rails {
-	size_t cabled, up;
+	size_t cabled, dead;
 	bool in_sight;
 };
 
@@ -33,7 +28,9 @@ static struct rails rails_of(const struct evidence *e, struct node *node)
 		rails.in_sight |= adapter->present;
 		for_each_port(port, adapter) {
 			rails.cabled += port_is_cabled(port);
-			rails.up += port_is_up(port);
+			rails.dead += port_is_cabled(port) &&
+				      (port->state == LINK_DOWN ||
+				       switch_is_dead(e, port->peer->node));
 		}
 	}
 	return rails;
@@ -45,9 +42,8 @@ static void say_of_host(const struct evidence *e, struct finding *f,
 	struct rails rails = rails_of(e, node);
 
 	if (rails.in_sight) {
-		say(f, "; %zu of the host's %zu rails %s dead",
-		    rails.cabled - rails.up, rails.cabled,
-		    rails.cabled - rails.up > 1 ? "are" : "is");
+		say(f, "; %zu of the host's %zu rails %s dead", rails.dead,
+		    rails.cabled, rails.dead > 1 ? "are" : "is");
 		return;
 	}
 	/* Hosts are switched off every day, unless someone is asking for one. */
@@ -86,9 +82,9 @@ static void report_down(const struct evidence *e, const struct cable *cable,
 		f->severity = f->for_its_host = CRITICAL;
 		f->blames_cable = false;
 		say(f,
-		    "; either this cable or %s has failed, and the subnet manager "
-		    "can see nothing else",
-		    node_text((a->node->present ? b : a)->node).s);
+		    "; either this cable or %s has failed, and %s can see nothing else",
+		    node_text((a->node->present ? b : a)->node).s,
+		    collector_role(e->snapshot->status));
 		advise(f, "Check the switch's power, then the cable.");
 	} else if (cable_has_host(cable)) {
 		say_of_host(e, f, b->node);
@@ -131,17 +127,6 @@ void judge_link_down(const struct evidence *e, struct cable *cable,
 		report_down(e, cable, findings);
 	else if (e->until == INT64_MAX && (is_stuck(a) || is_stuck(b)))
 		report_stuck(cable, findings);
-}
-
-/* The dead switches to report are those next to what is in sight. */
-static bool is_frontier(const struct evidence *e, struct node *node)
-{
-	if (!switch_is_dead(e, node))
-		return false;
-	for_each_port(port, node)
-		if (port_is_cabled(port) && port->peer->node->present)
-			return true;
-	return false;
 }
 
 static void walk_behind(struct finding *f, bool *claimed)
@@ -216,11 +201,11 @@ void find_dead_switches(const struct evidence *e, struct findings *findings)
 	bool *claimed = NEW_ARRAY(bool, fabric->count);
 
 	for_each_node(node, fabric)
-		claimed[node->index] = is_frontier(e, node);
+		claimed[node->index] = switch_is_frontier(e, node);
 	for_each_node(node, fabric) {
 		struct finding *f;
 
-		if (!is_frontier(e, node))
+		if (!switch_is_frontier(e, node))
 			continue;
 		f = finding_add(findings, CAUSE_SWITCH_DOWN, CRITICAL,
 				node_port(node, 0),

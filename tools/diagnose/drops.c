@@ -17,6 +17,10 @@
  */
 #define RESTART_NOISE 32768
 
+/* One reading can hold a few reboots, and one more in each such time. */
+#define FEW_REBOOTS 5
+#define BOOT_MS 60000
+
 /* What the witnesses say of a cable's drops. */
 struct testimony {
 	struct tally total[N_WITNESSES], most;
@@ -257,7 +261,8 @@ static enum reboot is_reboot(const struct evidence *e,
 	struct drops counted = drops_from(&cable->drops[OTHER_END], d->from);
 	size_t rails = 0;
 
-	if (!cable_has_host(cable))
+	if (!cable_has_host(cable) ||
+	    d->count > FEW_REBOOTS + (d->to - d->from) / BOOT_MS)
 		return NO_REBOOT;
 	for_each_drop(own, &counted) {
 		if (own->from > d->to)

@@ -176,7 +176,7 @@ json_t *entry_json(const struct evidence *e, struct findings *group)
 	bool drain = false, differs = false;
 	const struct mark *mark;
 
-	mark_if_known(e, group->list);
+	mark_if_known(e, group);
 	mark = group->list->mark;
 	for_each_finding(f, group) {
 		drain |= touches_host && f->for_its_host > INFO &&

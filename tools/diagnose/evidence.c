@@ -74,12 +74,52 @@ static void add_past(const struct evidence *e, struct cable *cable)
 	list_drops(e, cable);
 }
 
+/* A host can be in sight through another subnet than the one that this port is in. */
+bool switch_is_frontier(const struct evidence *e, struct node *node)
+{
+	if (node->present || node->info.kind != SWITCH || manager_is_cut_off(e))
+		return false;
+	for_each_port(port, node)
+		if (port_is_cabled(port) && port->peer->node->present &&
+		    (port->peer->node->info.kind == SWITCH ||
+		     port->peer->info.port_state != PORT_UNSEEN))
+			return true;
+	return false;
+}
+
+static void find_dead(struct evidence *e)
+{
+	struct node **queue = NULL;
+	size_t n = 0;
+
+	e->dead = NEW_ARRAY(bool, e->snapshot->fabric.count);
+	for_each_node(node, &e->snapshot->fabric)
+		if ((e->dead[node->index] = switch_is_frontier(e, node)))
+			*APPEND(queue, n) = node;
+	for (size_t i = 0; i < n; i++) {
+		struct node *node = queue[i];
+
+		for_each_port(port, node) {
+			struct node *next =
+				port_is_cabled(port) ? port->peer->node : node;
+
+			if (next->present || next->info.kind != SWITCH ||
+			    e->dead[next->index])
+				continue;
+			e->dead[next->index] = true;
+			*APPEND(queue, n) = next;
+		}
+	}
+	free(queue);
+}
+
 void evidence_init(struct evidence *e, const struct snapshot *s,
 		   const struct memory *memory, const struct past *past,
 		   int64_t since, int64_t until)
 {
 	*e = (struct evidence){ s,     memory, s->limit,
 				since, until,  group_hosts(&s->fabric) };
+	find_dead(e);
 	e->first_cable = NEW_ARRAY(size_t, s->fabric.count);
 	for_each_node(node, &s->fabric) {
 		e->first_cable[node->index] = e->n_cables;
@@ -111,6 +151,7 @@ void evidence_free(struct evidence *e)
 	free(e->cables);
 	free(e->first_cable);
 	free(e->hosts);
+	free(e->dead);
 }
 
 struct drops drops_from(const struct drops *drops, int64_t time)

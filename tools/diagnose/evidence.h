@@ -37,6 +37,7 @@ struct evidence {
 	const double *limit; /* the snapshot's */
 	int64_t since, until; /* `until` is INT64_MAX for the present */
 	struct node **hosts; /* see group_hosts() */
+	bool *dead; /* by a node's index; see switch_is_dead() */
 	struct cable *cables; /* one for each port, used at leading ends */
 	size_t n_cables;
 	size_t *first_cable; /* of each node */
@@ -79,6 +80,15 @@ struct tally {
 struct tally tally_of(const struct rises *rises, counter_set set);
 /* The most in any stretch of time of this length. */
 double peak_of(const struct rises *rises, counter_set set, int64_t span);
+
+/* An absent switch next to what is in sight. */
+bool switch_is_frontier(const struct evidence *evidence, struct node *node);
+/* One of those, or one behind them. Others are in a subnet that nobody sees. */
+static inline bool switch_is_dead(const struct evidence *e,
+				  const struct node *node)
+{
+	return e->dead[node->index];
+}
 
 /* Whether the port's counters are being read. */
 bool is_watched(const struct port *port);

@@ -32,11 +32,11 @@ static void give_up(struct inquiry *q, const struct fault *why)
 	judge_from_memory(&q->judgement, &q->memory, why);
 }
 
-void inquire(struct inquiry *q, struct client *client, bool is_open)
+void inquire(struct inquiry *q, struct client *clients, size_t n)
 {
-	struct snapshot snapshot = { 0 };
-	bool live = is_open && snapshot_load(&snapshot, client, &whole_fabric);
-	struct fault fault, unread = { 0 };
+	struct fault fault, blind, unread = { 0 };
+	struct snapshot snapshot;
+	bool live = snapshot_combine(&snapshot, clients, n, "errors", &blind);
 
 	q->window.filter = (struct event_filter){ .link_margin = DAY_MS,
 						  .take = past_add,
@@ -44,11 +44,13 @@ void inquire(struct inquiry *q, struct client *client, bool is_open)
 	q->misasked = !window_parse(&q->window.filter, q->since, q->until,
 				    live ? snapshot.now : unix_ms(),
 				    USUAL_WINDOW_MS, &fault);
+	window_init(&q->window, clients, n);
 	if (q->db && q->db_is_optional && access(q->db, F_OK) &&
 	    errno == ENOENT)
 		q->db = NULL;
 	if (!q->misasked && q->db &&
-	    read_database(q, live ? &snapshot : NULL, client->fd < 0 && live,
+	    read_database(q, live ? &snapshot : NULL,
+			  live && clients->is_ready && clients->fd < 0,
 			  &unread))
 		unread.text[0] = '\0';
 
@@ -56,12 +58,13 @@ void inquire(struct inquiry *q, struct client *client, bool is_open)
 		give_up(q, &fault);
 	else if (unread.text[0] && !q->db_is_optional && live)
 		give_up(q, &unread);
-	else if (live &&
-		 window_read_backlog(&q->window, client, snapshot.status))
+	else if (!live && q->window.filter.until < INT64_MAX)
+		give_up(q, &blind);
+	else if (live && window_read_backlogs(&q->window, &blind))
 		judge(&q->judgement, &snapshot, &q->memory, &q->past,
 		      &q->window);
 	else
-		judge_from_memory(&q->judgement, &q->memory, &client->fault);
+		judge_from_memory(&q->judgement, &q->memory, &blind);
 	if (unread.text[0] && (q->db_is_optional || !live))
 		add_text(q->judgement.caveats, "the history is left out: %s",
 			 unread.text);

@@ -21,8 +21,8 @@ struct inquiry {
 	bool misasked; /* the times are at fault, and judgement.why says how */
 };
 
-/* A client that could not be opened brings the last known findings. */
-void inquire(struct inquiry *inquiry, struct client *client, bool is_open);
+/* If none of the clients could be opened, it gives the last known findings. */
+void inquire(struct inquiry *inquiry, struct client *clients, size_t n);
 void inquiry_free(struct inquiry *inquiry);
 
 #endif

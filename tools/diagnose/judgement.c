@@ -8,8 +8,6 @@
 #include "tools/client/health.h"
 #include "whole_fabric.h"
 
-const struct query whole_fabric = { .counters = "errors" };
-
 /* The link to an aggregation node is inside its switch, and carries no job. */
 static void spare_inner_link(struct finding *f)
 {
@@ -26,9 +24,10 @@ static void spare_inner_link(struct finding *f)
 
 static void apply_rules(const struct evidence *e, struct findings *findings)
 {
-	static cable_rule *const rules[] = { judge_drops, judge_physical,
-					     judge_link_down, judge_degraded,
-					     judge_configuration };
+	static cable_rule *const rules[] = {
+		judge_drops,	 judge_physical, judge_full_counters,
+		judge_link_down, judge_degraded, judge_configuration
+	};
 
 	find_switch_restarts(e, findings);
 	for_each_cable(cable, e) {
@@ -62,10 +61,19 @@ static json_t *find_all(const struct evidence *e)
 }
 
 /* Whether nothing is known of a cable now, though no finding says so. */
-static bool is_unseen(const struct evidence *e, const struct cable *cable)
+static bool is_unseen(const struct judgement *j, const struct evidence *e,
+		      const struct cable *cable)
 {
 	const struct port *a = cable->ends[0], *b = cable->ends[1];
 
+	if (a->state == LINK_UP &&
+	    ((a->meter->full | b->meter->full) & CABLE_COUNTERS)) {
+		const json_t *entry = json_object_get(
+			j->findings, id_of_place(place_of(a)).s);
+
+		return record_severity(json_object_get(entry, "record")) ==
+		       INFO;
+	}
 	if (a->state == LINK_UP)
 		return a->missed && !is_watched(a) && !is_watched(b);
 	return a->state == LINK_UNREACHABLE && !switch_is_dead(e, a->node) &&
@@ -77,7 +85,7 @@ static void find_doubts(struct judgement *j, const struct evidence *e)
 	for_each_cable(c, e) {
 		if (!c->ends[1])
 			continue;
-		if (is_unseen(e, c))
+		if (is_unseen(j, e, c))
 			*APPEND(j->unseen.list, j->unseen.count) = c->ends[1];
 		else if (port_is_up(c->ends[0]) &&
 			 !(is_watched(c->ends[0]) && is_watched(c->ends[1])))
@@ -102,8 +110,8 @@ static enum sight sight_of(struct judgement *j, const struct evidence *e)
 {
 	if (manager_is_cut_off(e)) {
 		fail(&j->why,
-		     "the subnet manager's own link is down, or its switch "
-		     "is, so it cannot see the fabric");
+		     "%s's own link is down, or its switch is, so it cannot see the fabric",
+		     collector_role(e->snapshot->status));
 		return SEES_ITSELF;
 	}
 	if (j->begin > e->until) {
@@ -152,14 +160,16 @@ void judge(struct judgement *j, struct snapshot *snapshot,
 	if (!topology_is_current(snapshot->status, &why)) {
 		judge_from_memory(j, memory, &why);
 		j->snapshot.status = json_incref(snapshot->status);
+		j->snapshot.statuses = json_incref(snapshot->statuses);
 		snapshot_free(snapshot);
 		return;
 	}
 	*j = (struct judgement){
 		*snapshot, .time = snapshot->now, .caveats = json_array(),
-		.begin = window->begin > since ? window->begin : since
+		.begin = window->feed.begin > since ? window->feed.begin : since
 	};
 	*snapshot = (struct snapshot){ 0 };
+	json_array_extend(j->caveats, s->troubles);
 	window_caveats(window, j->caveats);
 	if (past->floor > j->begin) {
 		j->begin = past->floor;
@@ -174,7 +184,7 @@ void judge(struct judgement *j, struct snapshot *snapshot,
 			j->caveats,
 			"the inventory is damaged, so what broke before a restart may be missing");
 	inventory_learn(&memory->inventory, s);
-	complete_fabric(s, memory);
+	complete_fabric(s, memory, until);
 	if (until < INT64_MAX)
 		rewind_fabric(s, &memory->inventory, past, until);
 
@@ -202,7 +212,7 @@ void judge_from_memory(struct judgement *j, struct memory *memory,
 		.findings = memory->findings ? json_incref(memory->findings) :
 					       json_object(),
 	};
-	complete_fabric(&j->snapshot, memory);
+	complete_fabric(&j->snapshot, memory, INT64_MAX);
 	index_entries(j);
 }
 

@@ -45,9 +45,6 @@ struct judgement {
 	size_t n_lapsed;
 };
 
-/* The snapshot that a judgement needs. One with all counters will do as well. */
-extern const struct query whole_fabric;
-
 /* Takes over the snapshot, and brings the inventory up to date from it. */
 void judge(struct judgement *j, struct snapshot *snapshot,
 	   struct memory *memory, const struct past *past,

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "marked.h"
 
+#include "entry.h"
+
 #include <stdlib.h>
 
-/* How long before or after its mark the unplugging of a repair may come. */
+/* How long after its mark the unplugging of a repair may come. */
 #define REPAIR_MS HOUR_MS
 
 /* The marks of one kind on a cable or on either of its nodes, oldest first. */
@@ -67,39 +69,36 @@ static void excuse(struct cable *cable, int64_t from, int64_t to)
 	}
 }
 
-/* The most drops that any witness saw between two times, and the first one's time. */
-static uint64_t count_drops(const struct cable *cable, int64_t from, int64_t to,
-			    int64_t *first)
-{
-	uint64_t n[N_WITNESSES] = { 0 }, most = 0;
-
-	*first = INT64_MAX;
-	for_each_spell(s, &cable->past->outages)
-		if (s->from > from && s->from <= to && !n[LINK_EVENTS]++)
-			*first = s->from;
-	for (int end = 0; end < 2; end++) {
-		for_each_rise(r, &cable->rises[end]) {
-			if (r->counter != LINK_DOWNED || r->time <= from ||
-			    r->time > to)
-				continue;
-			n[end] += r->amount;
-			*first = r->time < *first ? r->time : *first;
-		}
-	}
-	for (int w = 0; w < N_WITNESSES; w++)
-		most = n[w] > most ? n[w] : most;
-	return most;
-}
-
+/*
+ * Someone may also mark first, and walk to the rack then. That explains one drop,
+ * or one for each end if both were long enough for a link event.
+ */
 static void excuse_repair(struct cable *cable, int64_t time)
 {
-	int64_t unplugged;
+	uint64_t n[N_WITNESSES] = { 0 }, allowed;
+	int64_t moments[2 * N_WITNESSES] = { 0 };
 
 	excuse(cable, 0, time);
-	/* Someone may also mark first, and walk to the rack then. */
-	if (!count_drops(cable, time - REPAIR_MS, time, &unplugged) &&
-	    count_drops(cable, time, time + REPAIR_MS, &unplugged) == 1)
-		excuse(cable, unplugged, unplugged);
+	for_each_spell(s, &cable->past->outages)
+		if (!s->excused && s->from <= time + REPAIR_MS &&
+		    n[LINK_EVENTS]++ < 2)
+			moments[2 * LINK_EVENTS + n[LINK_EVENTS] - 1] = s->from;
+	for (size_t end = 0; end < 2; end++) {
+		for_each_rise(r, &cable->rises[end]) {
+			if (r->counter != LINK_DOWNED || r->excused ||
+			    r->time > time + REPAIR_MS)
+				continue;
+			moments[2 * end + !!n[end]] = r->time;
+			n[end] += r->amount;
+		}
+	}
+	allowed = n[LINK_EVENTS] == 2 ? 2 : 1;
+	if (n[LEADING_END] > allowed || n[OTHER_END] > allowed ||
+	    n[LINK_EVENTS] > allowed)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(moments); i++)
+		if (moments[i])
+			excuse(cable, moments[i], moments[i]);
 }
 
 void excuse_marked_times(const struct evidence *e, struct cable *cable)
@@ -121,12 +120,34 @@ static int64_t present(const struct evidence *e)
 	return e->until < e->snapshot->now ? e->until : e->snapshot->now;
 }
 
-static void tell_repairs(struct finding *f, const struct selected *repairs)
+/* The repair of a switch wipes its cables' past, but is no repair of theirs. */
+static struct selected select_repairs(const struct evidence *e,
+				      const struct port *port)
+{
+	struct selected s = select_marks(e, port, REPAIRED);
+	size_t kept = 0;
+
+	for (size_t i = 0; i < s.count; i++) {
+		const struct place *p = &s.list[i]->place;
+
+		if (!port->num || p->num[0] ||
+		    fabric_find(&e->snapshot->fabric, p->guid[0])->info.kind !=
+			    SWITCH)
+			s.list[kept++] = s.list[i];
+	}
+	s.count = kept;
+	return s;
+}
+
+static void tell_repairs(const struct evidence *e, struct finding *f,
+			 const struct selected *repairs)
 {
 	const struct mark *last = repairs->list[repairs->count - 1];
 
 	f->mark = last;
-	if (!f->blames_cable)
+	if (!f->blames_cable ||
+	    (f->cause == CAUSE_LINK_DOWN && f->began > last->time &&
+	     present(e) < last->time + REPAIR_MS))
 		return;
 	say(f, "; it %s since it was repaired at %s",
 	    f->is_state && f->began <= last->time ? "has not recovered" :
@@ -142,50 +163,80 @@ static void tell_repairs(struct finding *f, const struct selected *repairs)
 	       repairs->count);
 }
 
-void mark_finding(const struct evidence *e, struct finding *f)
+static const struct mark *maintenance_at(const struct evidence *e,
+					 const struct port *port)
 {
-	struct selected s = select_marks(e, f->port, REPAIRED);
+	struct selected s = select_marks(e, port, MAINTENANCE);
+	const struct mark *found = NULL;
 
-	if (s.count)
-		tell_repairs(f, &s);
+	for (size_t i = 0; i < s.count; i++)
+		found = mark_holds(s.list[i], present(e)) ? s.list[i] : found;
 	free(s.list);
-	s = select_marks(e, f->port, MAINTENANCE);
-	for (size_t i = 0; i < s.count; i++) {
-		if (!mark_holds(s.list[i], present(e)))
-			continue;
-		f->mark = s.list[i];
-		/* A host that has no link still cannot take a job. */
-		if (f->is_state)
-			f->severity = INFO;
-	}
-	free(s.list);
+	return found;
 }
 
-static bool is_still_known(const struct finding *f, const struct mark *m)
+/* A switch is cut off by maintenance if that covers all its links to the rest. */
+static const struct mark *maintenance_around(const struct evidence *e,
+					     struct node *node)
 {
+	const struct mark *found = NULL;
+
+	for_each_port(port, node)
+		if (port_is_cabled(port) && port->peer->node->present &&
+		    port->peer->node->info.kind == SWITCH &&
+		    !(found = maintenance_at(e, port)))
+			return NULL;
+	return found;
+}
+
+void mark_finding(const struct evidence *e, struct finding *f)
+{
+	struct selected repairs = select_repairs(e, f->port);
+	const struct mark *maintenance = maintenance_at(e, f->port);
+
+	if (repairs.count)
+		tell_repairs(e, f, &repairs);
+	free(repairs.list);
+	if (!maintenance && f->cause == CAUSE_SWITCH_DOWN)
+		maintenance = maintenance_around(e, f->port->node);
+	if (!maintenance)
+		return;
+	f->mark = maintenance;
+	/* A host that has no link still cannot take a job. */
+	if (f->is_state)
+		f->severity = INFO;
+}
+
+static bool is_still_known(const struct findings *group, const struct mark *m)
+{
+	const struct finding *f = group->list;
 	int severity = FIND_WORD(severity_names, m->severity);
 	int cause = FIND_WORD(cause_names, m->cause);
 
-	if (f->is_state && f->time > m->time) /* it ended, and is back */
-		return false;
+	/* The link has gone down since, for the first time or again. */
+	for_each_finding(g, group)
+		if (g->is_state && g->time > m->time &&
+		    (g->severity > INFO || g == f))
+			return false;
 	if ((int)f->severity == severity)
 		return (int)f->cause >= cause;
 	return (int)f->severity < severity && f->for_its_host > INFO;
 }
 
-void mark_if_known(const struct evidence *e, struct finding *f)
+void mark_if_known(const struct evidence *e, struct findings *group)
 {
+	struct finding *f = group->list;
 	struct marks here = marks_at(&e->memory->marks, place_of(f->port));
 
 	for_each_mark(m, &here)
 		if (m->kind == KNOWN && m->time <= e->until &&
-		    mark_holds(m, present(e)) && is_still_known(f, m))
+		    mark_holds(m, present(e)) && is_still_known(group, m))
 			f->mark = m;
 }
 
 json_t *repairs_json(const struct evidence *e, const struct port *port)
 {
-	struct selected s = select_marks(e, port, REPAIRED);
+	struct selected s = select_repairs(e, port);
 	json_t *list = json_array();
 
 	for (size_t i = 0; i < s.count; i++)
@@ -202,6 +253,11 @@ bool mark_has_lapsed(const struct evidence *e, const struct mark *m,
 			  m->place.num[0]);
 
 	if (m->ended || m->kind == REPAIRED || m->kind == MAINTENANCE)
+		return false;
+	/* A fault that is only hidden for now has not ended. */
+	if (m->kind == KNOWN && record_severity(record) == INFO && port &&
+	    (port->num ? port_is_cabled(port) && port->state != LINK_UP :
+			 !port->node->present))
 		return false;
 	if (m->kind == KNOWN)
 		return get_count(json_object_get(record, "mark"), "id") !=

@@ -11,7 +11,7 @@ void excuse_marked_times(const struct evidence *evidence, struct cable *cable);
 /* Lets a finding tell of its cable's repairs, and of maintenance. */
 void mark_finding(const struct evidence *evidence, struct finding *finding);
 /* Gives the worst finding of a cable its `known` mark, if that still applies. */
-void mark_if_known(const struct evidence *evidence, struct finding *finding);
+void mark_if_known(const struct evidence *evidence, struct findings *group);
 
 /* The repairs of the cable at a port, oldest first, as a JSON list. */
 json_t *repairs_json(const struct evidence *evidence, const struct port *port);

@@ -57,6 +57,9 @@ void judge_physical(const struct evidence *e, struct cable *cable,
 
 	if (!cable->past)
 		return;
+	if (rate_bps(rate) <= 0 && cable->ends[1])
+		rate = inventory_cable(&e->memory->inventory, cable->ends[0])
+			       ->best;
 	allowed =
 		bit_errors_allowed(e->limit, rate_bps(rate) > 0 ? rate : fast);
 	for (int end = 0; end < 2; end++) {
@@ -83,6 +86,30 @@ void judge_physical(const struct evidence *e, struct cable *cable,
 	if (over[!worse] > 0) {
 		say(f, ", and ");
 		say_errors(f, cable, !worse);
+	}
+}
+
+void judge_full_counters(const struct evidence *e, struct cable *cable,
+			 struct findings *findings)
+{
+	for (int end = 0; end < 2 && cable->ends[1] && e->until == INT64_MAX;
+	     end++) {
+		const struct port *port = cable->ends[end];
+		counter_set full = port->meter->full & CABLE_COUNTERS;
+		struct finding *f;
+
+		if (!full || !port->node->present)
+			continue;
+		f = finding_add(findings, CAUSE_PHYSICAL, INFO, port, "");
+		say(f, "%s counts no more, since", port_text(port).s);
+		for_each_counter(c, full)
+			say(f, "%s its %s",
+			    c == counter_next(full, 0) ? "" : " and",
+			    counters[c].name);
+		say(f, " stand%s full; \"%s\" clears that",
+		    full & (full - 1) ? "" : "s", clear_command(port).s);
+		advise(f, "Clear the counter, so that new errors can be seen.");
+		f->weight = -1; /* after what was counted */
 	}
 }
 

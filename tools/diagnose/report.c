@@ -161,9 +161,9 @@ static void put_reason(FILE *out, const char *text)
 			     strchr(" .,:/_=+-", *text);
 
 		if (plain || !strchr("\"'()", *text))
-			n += putc(plain	       ? *text :
-				  *text == ';' ? ',' :
-						 '_',
+			n += putc(plain		      ? *text :
+				  strchr(";?", *text) ? ',' :
+							'_',
 				  out) != EOF;
 	}
 	putc('\n', out);

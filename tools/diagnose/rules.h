@@ -14,11 +14,15 @@ typedef void fabric_rule(const struct evidence *evidence,
 fabric_rule find_switch_restarts;
 cable_rule judge_drops;
 
-cable_rule judge_physical, judge_link_down, judge_degraded, judge_configuration;
+cable_rule judge_physical, judge_full_counters, judge_link_down, judge_degraded,
+	judge_configuration;
 fabric_rule find_dead_switches, find_congestion;
 /* This one adds to the physical findings. */
 fabric_rule find_spoiled_packets;
 
-bool switch_is_dead(const struct evidence *evidence, const struct node *node);
+/* Without these, nothing can be said for a cable. */
+#define CABLE_COUNTERS                              \
+	(COUNTER_RANGE(SYMBOL_ERRORS, RCV_ERRORS) | \
+	 COUNTER(INTEGRITY_ERRORS) | COUNTER(BUFFER_OVERRUNS))
 
 #endif

@@ -179,24 +179,42 @@ static void end_replaced(struct inventory *inv, const struct fabric *fabric)
 
 /* What has come back since it was retired is retired no more. */
 static bool is_retired_at(const struct marks *marks, struct place place,
-			  const struct known_cable *c)
+			  const struct known_cable *c, int64_t until)
 {
 	struct marks here = marks_at(marks, place);
 
 	for_each_mark(m, &here)
 		if (m->kind == RETIRED && !m->rate.width && c->seen.last &&
-		    c->seen.last <= m->time)
+		    c->seen.last <= m->time && m->time <= until)
 			return true;
 	return false;
 }
 
-static bool is_retired(const struct memory *m, const struct known_cable *c)
+static bool is_retired(const struct memory *m, const struct known_cable *c,
+		       int64_t until)
 {
-	return is_retired_at(&m->marks, c->place, c) ||
-	       is_retired_at(&m->marks, (struct place){ { c->place.guid[0] } },
-			     c) ||
-	       is_retired_at(&m->marks, (struct place){ { c->place.guid[1] } },
-			     c);
+	const struct place first = { { c->place.guid[0] } },
+			   second = { { c->place.guid[1] } };
+
+	return is_retired_at(&m->marks, c->place, c, until) ||
+	       is_retired_at(&m->marks, first, c, until) ||
+	       is_retired_at(&m->marks, second, c, until);
+}
+
+/* It is down for now; rewind_fabric() knows whether it was up then. */
+static void put_back(const struct fabric *fabric, const struct known_cable *c)
+{
+	struct port *ends[] = { end_of(fabric, &c->place, 0),
+				end_of(fabric, &c->place, 1) };
+
+	for (int i = 0; i < 2 && ends[0] && ends[1]; i++) {
+		ends[i]->peer = ends[!i];
+		ends[i]->state = LINK_DOWN;
+		ends[i]->state_time = 0;
+		ends[i]->verdict = (struct verdict){ SOUND };
+		ends[i]->info.width = c->best.width;
+		ends[i]->info.speed = c->best.speed;
+	}
 }
 
 static void cut(const struct fabric *fabric, const struct place *place)
@@ -216,7 +234,8 @@ static bool is_gone(const struct node *node)
 	return !node->present;
 }
 
-static void take_out_ended(struct fabric *fabric, struct memory *m)
+static void take_out_ended(struct fabric *fabric, struct memory *m,
+			   int64_t until)
 {
 	struct inventory *inv = &m->inventory;
 
@@ -226,9 +245,13 @@ static void take_out_ended(struct fabric *fabric, struct memory *m)
 	for_each_node(node, fabric)
 		if (is_gone(node))
 			inventory_end(inv, seen_of(inv, node));
+	for (size_t i = 0; i < inv->n_cables; i++)
+		if (inv->cables[i].seen.first <= until &&
+		    inv->cables[i].seen.ended > until)
+			put_back(fabric, &inv->cables[i]);
 	/* Retiring ends no entry, so that it can be undone. */
 	for (size_t i = 0; m->marks.count && i < inv->n_cables; i++)
-		if (is_retired(m, &inv->cables[i]))
+		if (is_retired(m, &inv->cables[i], until))
 			cut(fabric, &inv->cables[i].place);
 	fabric_remove(fabric, is_gone);
 }
@@ -249,7 +272,7 @@ static bool has_expect_rule(const json_t *status, const struct port *port)
 }
 
 static void check_rate(const struct snapshot *s, const struct memory *m,
-		       const struct known_cable *c)
+		       const struct known_cable *c, int64_t until)
 {
 	struct port *port = c->seen.last ? NULL :
 					   end_of(&s->fabric, &c->place, 0);
@@ -269,12 +292,13 @@ static void check_rate(const struct snapshot *s, const struct memory *m,
 	here = marks_at(&m->marks, c->place);
 	for_each_mark(mark, &here)
 		if (mark->kind == RETIRED && mark->rate.width && !mark->ended &&
+		    mark->time <= until &&
 		    rate_bps(rate) >= rate_bps(mark->rate))
 			verdict = (struct verdict){ SOUND };
 	port->verdict = port->peer->verdict = verdict;
 }
 
-void complete_fabric(struct snapshot *s, struct memory *m)
+void complete_fabric(struct snapshot *s, struct memory *m, int64_t until)
 {
 	struct inventory *inv = &m->inventory;
 	struct fault unused;
@@ -284,9 +308,9 @@ void complete_fabric(struct snapshot *s, struct memory *m)
 		add_missing_cable(inv, &inv->cables[i], &s->fabric);
 	if (s->status)
 		end_replaced(inv, &s->fabric);
-	take_out_ended(&s->fabric, m);
+	take_out_ended(&s->fabric, m, until);
 	for (size_t i = 0; i < inv->n_cables; i++)
-		check_rate(s, m, &inv->cables[i]);
+		check_rate(s, m, &inv->cables[i], until);
 	snapshot_choose(s, NULL, 0, &unused);
 }
 

@@ -9,9 +9,11 @@
 /*
  * Adds to a snapshot the nodes, cables and best rates that only the inventory
  * knows, and takes out what has been replaced or retired. Ends the inventory's
- * entries for what has been replaced. All nodes are then chosen.
+ * entries for what has been replaced. All nodes are then chosen. With an
+ * `until` other than INT64_MAX, the cabling and the marks are those of that time.
  */
-void complete_fabric(struct snapshot *snapshot, struct memory *memory);
+void complete_fabric(struct snapshot *snapshot, struct memory *memory,
+		     int64_t until);
 
 /* Sets the states and rates of its links back to what they were at a time. */
 void rewind_fabric(struct snapshot *snapshot, const struct inventory *inventory,

@@ -242,7 +242,7 @@ static int64_t id_of_run(struct database *db, const char *run)
 
 	if (id || !run)
 		return id;
-	sql_run(db, "INSERT INTO runs VALUES (NULL, ?)", "t", run);
+	sql_run(db, "INSERT INTO runs (run) VALUES (?)", "t", run);
 	return sqlite3_last_insert_rowid(db->sql);
 }
 

@@ -95,8 +95,23 @@ static void update(struct inventory *inv, struct sightings *seen, bool in_sight,
 	seen->change = inv->changes;
 }
 
+/* An adapter has its factory's name until its host has booted far enough. */
+static bool has_lost_its_name(const struct inventory *inv,
+			      const struct known_node *known, struct node *node)
+{
+	if (!name_is_factory_set(node->name) ||
+	    name_is_factory_set(known->name))
+		return !strcmp(node->name, UNKNOWN_NAME);
+	/* On a new cable it may be in another host. */
+	for_each_port(port, node)
+		if (port_is_up(port) && port_is_cabled(port) &&
+		    inventory_cable(inv, port)->seen.first > inv->looked)
+			return false;
+	return true;
+}
+
 static void learn_node(struct inventory *inv, struct known_node *known,
-		       const struct node *node)
+		       struct node *node)
 {
 	update(inv, &known->seen, node && node->present, 0);
 	if (!node)
@@ -105,8 +120,12 @@ static void learn_node(struct inventory *inv, struct known_node *known,
 	    known->info.kind != node->info.kind)
 		known->seen.change = inv->changes;
 	known->info = node->info;
-	if (strcmp(known->name, node->name) != 0 &&
-	    strcmp(node->name, UNKNOWN_NAME) != 0) {
+	if (!strcmp(known->name, node->name))
+		return;
+	if (has_lost_its_name(inv, known, node)) {
+		free(node->name);
+		node->name = must(strdup(known->name));
+	} else {
 		free(known->name);
 		known->name = must(strdup(node->name));
 		known->seen.change = inv->changes;

@@ -50,7 +50,7 @@ struct known_node *inventory_node(const struct inventory *inv, uint64_t guid);
 struct known_cable *inventory_cable(const struct inventory *inv,
 				    const struct port *port);
 
-/* Takes in what a snapshot of the whole fabric shows. */
+/* Takes in a snapshot of the whole fabric, and gives its nodes lost names back. */
 void inventory_learn(struct inventory *inv, const struct snapshot *snapshot);
 /* Ends an entry, unless it has ended already. */
 void inventory_end(struct inventory *inv, struct sightings *seen);

@@ -12,14 +12,6 @@ struct stored_walk {
 	uint64_t seq; /* the last of that run that was stored */
 };
 
-static void add_gap(struct window *w, int64_t from, int64_t to)
-{
-	if (from)
-		*APPEND(w->gaps, w->n_gaps) = (struct gap){ from, to };
-	else
-		w->begin = to;
-}
-
 static bool is_wanted(const struct event_filter *f, const struct event *event)
 {
 	if (event->type == EVENT_LINK && f->link_margin)
@@ -35,21 +27,33 @@ static bool wants_node(uint64_t guid, void *context)
 	return !f->wants || f->wants(guid, f->context);
 }
 
+static void take(const struct event *event, void *context)
+{
+	struct window *w = context;
+
+	if (event->type == EVENT_GAP)
+		*APPEND(w->gaps, w->n_gaps) =
+			(struct gap){ event->from, event->time };
+	if (is_wanted(&w->filter, event))
+		w->filter.take(event, w->filter.context);
+}
+
+void window_init(struct window *w, struct client *clients, size_t n)
+{
+	*w = (struct window){ w->filter, { clients, n, take, w } };
+}
+
 static void take_stored(const struct event *event, void *context)
 {
 	struct stored_walk *walk = context;
-	struct window *w = walk->window;
 
 	/* A dump knows nothing of what came after it. */
 	if (*walk->run && event->time > walk->dump_time)
 		return;
-	if (event->type == EVENT_GAP)
-		add_gap(w, event->from, event->time);
 	if (*walk->run && event->run && event->seq > walk->seq &&
 	    !strcmp(event->run, walk->run))
 		walk->seq = event->seq;
-	if (is_wanted(&w->filter, event))
-		w->filter.take(event, w->filter.context);
+	take(event, walk->window);
 }
 
 void window_read_stored(struct window *w, struct database *db,
@@ -57,78 +61,41 @@ void window_read_stored(struct window *w, struct database *db,
 {
 	struct stored_walk walk = { w, get_text(status, "run"),
 				    get_ms(status, "time") };
+	struct source *dump = w->feed.sources;
 	struct event_filter filter = w->filter;
-	struct extent extent = extent_load(db);
 
-	if (db->failed || (status && extent.begin > walk.dump_time))
+	if ((status && extent_load(db).begin > walk.dump_time) || db->failed)
 		return;
-	w->begin = extent.begin;
-	w->end = extent.end;
-	w->last = extent.last;
+	feed_load(&w->feed, db);
 	filter.wants = wants_node;
 	filter.take = take_stored;
 	filter.context = &walk;
 	w->damaged |= events_read(db, &filter);
 	/* The history has gone on to later runs than the dump's. */
-	if (status && extent.end > walk.dump_time &&
-	    strcmp(w->last.run, walk.run) != 0) {
-		snprintf(w->last.run, sizeof(w->last.run), "%s", walk.run);
-		w->last.seq = walk.seq;
+	if (status && w->feed.end > walk.dump_time &&
+	    strcmp(dump->last.run, walk.run) != 0) {
+		snprintf(dump->last.run, sizeof(dump->last.run), "%s",
+			 walk.run);
+		dump->last.seq = walk.seq;
 	}
 }
 
-void window_resume(struct window *w, const json_t *status)
+bool window_read_backlogs(struct window *w, struct fault *fault)
 {
-	const char *run = get_text(status, "run");
+	struct feed *feed = &w->feed;
 
-	if (!w->end)
-		w->begin = run_start(status);
-	if (!strcmp(w->last.run, run))
-		return;
-	w->in_gap = w->end;
-	w->last = (struct position){ 0 };
-	snprintf(w->last.run, sizeof(w->last.run), "%s", run);
-}
-
-void window_take(struct window *w, const struct event *event)
-{
-	if (event->type == EVENT_GAP)
-		w->in_gap = true;
-	if (event->seq <= w->last.seq)
-		return;
-	if (w->in_gap && w->end <= event->time)
-		add_gap(w, w->end, event->time);
-	if (w->begin > event->time) /* a clock was ahead */
-		w->begin = event->time;
-	w->in_gap = false;
-	w->last.seq = event->seq;
-	w->end = event->time;
-	if (is_wanted(&w->filter, event))
-		w->filter.take(event, w->filter.context);
-}
-
-static bool take_replayed(const char *line, void *context)
-{
-	struct window *w = context;
-	struct event event;
-
-	if (!event_read(&w->json, line, &event))
-		return false;
-	window_take(w, &event);
+	for (size_t i = 0; i < feed->count; i++)
+		if (feed->clients[i].is_ready && !feed_attach(feed, i, false))
+			return fail(fault, "%s", feed->clients[i].fault.text);
+	while (feed_replay(feed))
+		;
 	return true;
-}
-
-bool window_read_backlog(struct window *w, struct client *client,
-			 const json_t *status)
-{
-	window_resume(w, status);
-	return client_backlog(client, w->last.seq, take_replayed, w);
 }
 
 void window_free(struct window *w)
 {
 	free(w->gaps);
-	json_reader_free(&w->json);
+	feed_free(&w->feed);
 }
 
 void window_caveats(const struct window *w, json_t *caveats)
@@ -142,9 +109,9 @@ void window_caveats(const struct window *w, json_t *caveats)
 			n++;
 		}
 	}
-	if (w->begin > w->filter.since)
+	if (w->feed.begin > w->filter.since)
 		add_text(caveats, "nothing is known of the time before %s",
-			 time_text(w->begin).s);
+			 time_text(w->feed.begin).s);
 	if (last)
 		add_text(caveats,
 			 "the history has %zu %s from %s to %s, so amounts are "

@@ -3,8 +3,7 @@
 #ifndef IBWATCH_WINDOW_H
 #define IBWATCH_WINDOW_H
 
-#include "event_table.h"
-#include "tools/client/snapshot.h"
+#include "feed.h"
 
 #define HOUR_MS 3600000LL
 #define DAY_MS (24 * HOUR_MS)
@@ -12,32 +11,26 @@
 struct window {
 	struct event_filter filter;
 
-	/* How whole the answer is. */
-	int64_t begin, end; /* of what is known at all, or 0 */
+	struct feed feed;
+
+	/* How whole the answer is, beside the feed's beginning and end. */
 	struct gap {
 		int64_t from, to;
 	} * gaps;
 	size_t n_gaps;
 	bool damaged; /* part of the database could not be read */
-
-	struct position last;
-	bool in_gap; /* which the next event ends */
-	struct json_reader json;
 };
 
+/* The filter must be set. Events of the clients then reach it through w->feed. */
+void window_init(struct window *w, struct client *clients, size_t n);
 /*
  * Passes on the stored events, in a transaction. `status` is that of a dump that
  * is going to follow, or NULL.
  */
 void window_read_stored(struct window *w, struct database *db,
 			const json_t *status);
-/* Prepares for this collector's events, which must start after w->last. */
-void window_resume(struct window *w, const json_t *status);
-/* Passes on one of them, unless it has been already. */
-void window_take(struct window *w, const struct event *event);
-/* The last two together, for the backlog. Fails with client->fault. */
-bool window_read_backlog(struct window *w, struct client *client,
-			 const json_t *status);
+/* Passes on the backlogs of the clients that are ready. Fails if one of them does. */
+bool window_read_backlogs(struct window *w, struct fault *fault);
 void window_free(struct window *w);
 
 /* Adds a sentence to a JSON list for each way in which it falls short. */

@@ -74,6 +74,23 @@ bool try_client(struct call *call)
 	return client_connect(&call->client, socket_path(call));
 }
 
+size_t open_clients(struct call *call, struct client clients[SOURCE_LIMIT])
+{
+	size_t n = 0, at = 0;
+	const char *path;
+
+	while ((path = option_next(call, "socket", &at))) {
+		if (n == SOURCE_LIMIT)
+			die("there may be %d sockets", SOURCE_LIMIT);
+		client_connect(&clients[n++], *path ? path : default_socket());
+	}
+	if (!n && option(call, "from"))
+		client_open_dump(clients, option(call, "from"));
+	else if (!n)
+		client_connect(clients, default_socket());
+	return n ? n : 1;
+}
+
 struct client *need_client(struct call *call)
 {
 	if (!call->client.path && !try_client(call))

@@ -3,7 +3,7 @@
 #ifndef IBWATCH_COMMAND_H
 #define IBWATCH_COMMAND_H
 
-#include "tools/client/snapshot.h"
+#include "tools/client/combine.h"
 #include "tools/util/phrases.h"
 
 #define OPTIONS_LIMIT 8 /* of one command */
@@ -58,6 +58,8 @@ const char *usual_db(const struct call *call, bool *optional);
 /* Prints a JSON list of sentences on standard error. */
 void note_all(const json_t *sentences);
 
+/* Tries to open a client for each --socket, or the usual one. Returns how many. */
+size_t open_clients(struct call *call, struct client clients[SOURCE_LIMIT]);
 /* Opens call->client. */
 bool try_client(struct call *call);
 /* These two die if they fail. */

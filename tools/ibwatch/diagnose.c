@@ -30,6 +30,7 @@ static int run(struct call *call)
 	const char *name = option(call, "format");
 	int form = name ? FIND_WORD(forms, name) : call->json, status;
 	struct inquiry q = { option(call, "since"), option(call, "until") };
+	static struct client clients[SOURCE_LIMIT];
 	struct selection selection;
 	struct answer answer;
 	struct fault fault;
@@ -39,7 +40,7 @@ static int run(struct call *call)
 	q.db = usual_db(call, &q.db_is_optional);
 	if (selection_parse(&selection, call->operands, call->n_operands,
 			    &fault)) {
-		inquire(&q, &call->client, try_client(call));
+		inquire(&q, clients, open_clients(call, clients));
 	} else {
 		selection.n_words = 0;
 		judge_from_memory(&q.judgement, &q.memory, &fault);

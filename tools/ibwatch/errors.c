@@ -149,7 +149,7 @@ const struct command errors_command = {
 	.answers = "Which ports have had errors?",
 	.example = "errors 'cn[001-064]' 'leaf*'",
 	.options = {
-		{ "all", 'a', NULL, "add the errors from before OpenSM started" },
+		{ "all", 'a', NULL, "add the errors from before the collector started" },
 		{ "since", 0, "WHEN", "only from then on, such as 90m, 7d or 2026-03-01" },
 		{ "until", 0, "WHEN", "only until then" },
 		{ "peers", 0, NULL, "add the ports at the other end of their cables" },

@@ -163,7 +163,7 @@ static int print_live(struct call *call, struct printer p)
 	else if (!once)
 		p.since = client->hello.seq;
 	if (!once && p.since > client->hello.seq)
-		die("this run of OpenSM has had only %" PRIu64 " events",
+		die("this run of the collector has had only %" PRIu64 " events",
 		    client->hello.seq);
 	if (!client_ask(client, subscription(&p), print, &p))
 		die("%s", client->fault.text);

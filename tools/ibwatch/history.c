@@ -111,27 +111,27 @@ bool read_history(struct call *call, event_fn *take, void *context,
 	struct fault fault;
 
 	if (live)
-		need_snapshot(call, &(struct query){ .counters = "none" });
+		need_snapshot(call, &(struct query){ .counters = "errors" });
 	if (!window_parse(&w.filter, option(call, "since"),
 			  option(call, "until"),
 			  live ? call->snapshot.now : unix_ms(), 0, &fault))
 		die("%s", fault.text);
+	window_init(&w, &call->client, 1);
 	if (path)
 		read_database(&r, &w, path);
 	else
 		choose(call);
-	if (live &&
-	    !window_read_backlog(&w, &call->client, call->snapshot.status))
-		die("%s", call->client.fault.text);
+	if (!window_read_backlogs(&w, &fault))
+		die("%s", fault.text);
 
 	window_caveats(&w, caveats);
-	if (!live && !w.end)
+	if (!live && !w.feed.end)
 		add_text(caveats, "the history is empty");
-	else if (!live && w.end < w.filter.until)
+	else if (!live && w.feed.end < w.filter.until)
 		add_text(
 			caveats,
 			"without the socket, nothing is known of the time after %s",
-			time_text(w.end).s);
+			time_text(w.feed.end).s);
 	note_all(caveats);
 	json_decref(caveats);
 	window_free(&w);

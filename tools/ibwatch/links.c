@@ -191,7 +191,7 @@ static int run(struct call *call)
 	}
 	for (size_t i = 0; call->n_operands && i < snapshot->n_nodes; i++)
 		if (!snapshot->nodes[i]->present)
-			note("\"%s\" is out of the subnet manager's sight; "
+			note("\"%s\" is out of sight; "
 			     "\"ibwatch port\" shows where it was",
 			     snapshot->nodes[i]->name);
 	return exit_status(call, topology_is_current);

@@ -134,6 +134,8 @@ static void mark_known(struct marking *m)
 			json_object_get(m->answer.judgement->findings,
 					get_text(f->record, "id"));
 		const json_t *record = json_object_get(entry, "record");
+		const json_t *asked = json_object_get(
+			json_object_get(entry, "asked"), "record");
 		struct end a = get_end(json_object_get(record, "port"));
 		struct end b = get_end(json_object_get(record, "peer"));
 		struct place place = place_of_ends(a, b);
@@ -145,7 +147,10 @@ static void mark_known(struct marking *m)
 		if (place_order(&place, &named) ||
 		    (!a.num && !(node && m->answer.chosen[node->index])))
 			continue;
-		m->mark.severity = (char *)get_text(record, "severity");
+		m->mark.severity = (char *)get_text(
+			record_is_marked(record, MAINTENANCE) && asked ? asked :
+									 record,
+			"severity");
 		m->mark.cause = (char *)get_text(record, "cause");
 		store(m, place,
 		      format("%.*s", (int)strcspn(f->text, "\n"), f->text));
@@ -267,6 +272,7 @@ static void store_all(struct marking *m, const struct judgement *j)
 static int make(struct call *call)
 {
 	struct marking m = { .json = call->json };
+	static struct client clients[SOURCE_LIMIT];
 	struct selection selection;
 	struct inquiry q = { 0 };
 	struct fault fault;
@@ -276,7 +282,7 @@ static int make(struct call *call)
 	q.db = m.db.path;
 	if (!selection_parse(&selection, call->operands + 1, 1, &fault))
 		die("%s", fault.text);
-	inquire(&q, &call->client, try_client(call));
+	inquire(&q, clients, open_clients(call, clients));
 	if (m.mark.kind == RETIRED && q.judgement.sight >= SEES_ITSELF)
 		die("cannot tell what is gone: %s", q.judgement.why.text);
 	answer_init(&m.answer, &q.judgement, &selection, NULL);

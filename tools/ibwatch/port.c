@@ -66,7 +66,8 @@ static void print_heading(const struct port *port, bool live)
 	add_amounts(&errors, port->meter->total, ERROR_COUNTERS);
 	add_flag_tags(&errors, port->meter->total_flags);
 	if (errors.len)
-		printf(" Errors since OpenSM started: %s\n", buf_text(&errors));
+		printf(" Errors since the collector started: %s\n",
+		       buf_text(&errors));
 	buf_free(&errors);
 	printf("%-45s| ",
 	       live ? " Counters, read now" : " Counters, as last read");

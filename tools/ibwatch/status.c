@@ -19,14 +19,28 @@ PRINTF(2, 3) static void row(const char *label, const char *format, ...)
 	printf("%-16s%s\n", label, text_clean(text));
 }
 
+static void print_poller(const json_t *s)
+{
+	row("Subnet manager", "%s%s, handovers seen %" PRIu64,
+	    *get_text(s, "manager") ? "on port " : "none found",
+	    get_text(s, "manager"), get_count(s, "handovers"));
+	row("Local port", "%s, %s; %" PRIu64 " queries in the last pass",
+	    get_text(s, "local_port"), get_text(s, "sm_guid"),
+	    get_count(s, "queries"));
+}
+
 static void print_system(const json_t *s)
 {
 	row("Host", "%s, kernel %s", get_text(s, "host"),
 	    get_text(s, "kernel"));
-	row("Subnet manager", "%s, %s, on port %s",
-	    get_text(s, "opensm_version"), get_text(s, "sm_state"),
-	    get_text(s, "sm_guid"));
-	row("Plugin", "ibwatch %s, run %s, up %s, clients %" PRIu64,
+	if (is_poller(s))
+		print_poller(s);
+	else
+		row("Subnet manager", "%s, %s, on port %s",
+		    get_text(s, "opensm_version"), get_text(s, "sm_state"),
+		    get_text(s, "sm_guid"));
+	row(is_poller(s) ? "Poller" : "Plugin",
+	    "ibwatch %s, run %s, up %s, clients %" PRIu64,
 	    get_text(s, "version"), get_text(s, "run"),
 	    duration_text(get_real(s, "uptime")).s, get_count(s, "clients"));
 	if (get_count(s, "sweeps"))
@@ -118,6 +132,42 @@ static void print_blind_spots(const json_t *spots, const json_t *unread)
 		row("", "and %zu more; --json has them all", n - PORTS_TO_NAME);
 }
 
+/* A counter can only have become full by rising, or have been so at first. */
+static json_t *list_full_ports(struct call *call)
+{
+	json_t *list = json_array();
+	struct snapshot errors = { 0 };
+
+	if (get_count(call->snapshot.status, "ports_full") &&
+	    !snapshot_load(&errors, &call->client,
+			   &(struct query){ .only = "errors",
+					    .counters = "errors" }))
+		die("%s", call->client.fault.text);
+	for_each_chosen_port(port, &errors) {
+		if (port->node->present && (port->meter->full & ERROR_COUNTERS))
+			json_array_append_new(
+				list,
+				json_pack("{so ss}", "port", port_json(port),
+					  "command", clear_command(port).s));
+	}
+	snapshot_free(&errors);
+	return list;
+}
+
+static void print_full_ports(const json_t *full)
+{
+	size_t n = json_array_size(full);
+
+	for (size_t i = 0; i < n && i < PORTS_TO_NAME; i++)
+		row(i ? "" : "Full counters", "%s: %s",
+		    end_text(get_end(json_object_get(json_array_get(full, i),
+						     "port")))
+			    .s,
+		    get_text(json_array_get(full, i), "command"));
+	if (n > PORTS_TO_NAME)
+		row("", "and %zu more; --json has them all", n - PORTS_TO_NAME);
+}
+
 static int run(struct call *call)
 {
 	struct snapshot *snapshot = need_snapshot(
@@ -130,15 +180,21 @@ static int run(struct call *call)
 	}
 	json_object_set_new(snapshot->status, "blind_spots", spots);
 	json_object_set_new(snapshot->status, "unread_ports", unread);
+	json_object_set_new(snapshot->status, "full_ports",
+			    list_full_ports(call));
 	if (call->json) {
 		emit(json_incref(snapshot->status));
 	} else {
 		print_system(snapshot->status);
 		print_settings(json_object_get(snapshot->status, "settings"));
 		print_blind_spots(spots, unread);
+		print_full_ports(
+			json_object_get(snapshot->status, "full_ports"));
 	}
-	if (is_stale(snapshot->status))
-		return EXIT_UNKNOWN;
+	for (size_t i = 0; i < json_array_size(spots); i++)
+		if (!strcmp(get_text(json_array_get(spots, i), "severity"),
+			    "unknown"))
+			return EXIT_UNKNOWN;
 	return json_array_size(spots) ? EXIT_WARNING : EXIT_FINE;
 }
 

@@ -98,6 +98,23 @@ static void add_present(struct suspect *s, const struct fabric *fabric)
 		s->state = state_names[port->state];
 }
 
+/* Baselines are in no window, but what they hide is worth a hint. */
+static void add_baselines(struct suspects *all, const struct snapshot *snapshot)
+{
+	for_each_chosen_port(port, snapshot) {
+		for (int far = 0; far < 1 + port_is_cabled(port); far++) {
+			const struct port *end = far ? port->peer : port;
+
+			if (!end->meter->baseline ||
+			    (far && snapshot->chosen[end->node->index]))
+				continue;
+			add_port(all, end, false);
+			memset(all->list[all->count - 1].total, 0,
+			       sizeof(all->list->total));
+		}
+	}
+}
+
 struct suspects suspects_of_window(struct call *call)
 {
 	struct gathering g = { call, .places = json_object() };
@@ -106,6 +123,7 @@ struct suspects suspects_of_window(struct call *call)
 	g.all.damaged = !whole;
 	for (size_t i = 0; i < g.all.count; i++)
 		add_present(&g.all.list[i], &call->snapshot.fabric);
+	add_baselines(&g.all, &call->snapshot);
 	json_decref(g.places);
 	return g.all;
 }

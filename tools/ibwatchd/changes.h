@@ -6,9 +6,10 @@
 #include "tools/diagnose/judgement.h"
 
 /*
- * `told` is {"open": records by id, "manager": the subnet manager's state}, and
+ * `told` is {"open": records by id, "managers": their states by socket}, and
  * is brought up to date. The changes are appended to a list.
  */
-void find_changes(json_t *told, const struct judgement *j, json_t *changes);
+void find_changes(json_t *told, const struct judgement *j, size_t n_sockets,
+		  json_t *changes);
 
 #endif

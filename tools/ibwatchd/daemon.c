@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#define SHARED_PATIENCE_S 3
 #define PROMISE (300 * MS)
 #define HEARTBEAT_LIMIT (30 * SECOND)
 
@@ -117,6 +118,31 @@ bool daemon_is_judging(struct daemon *d)
 	judging = now_ns() - d->heartbeat < HEARTBEAT_LIMIT;
 	pthread_mutex_unlock(&d->lock);
 	return judging;
+}
+
+void clients_init(const struct daemon *d, struct client clients[SOURCE_LIMIT])
+{
+	for (size_t i = 0; i < d->n_sockets; i++)
+		clients[i] = (struct client){ d->sockets[i], -1 };
+}
+
+void clients_open(const struct daemon *d, struct client clients[SOURCE_LIMIT])
+{
+	clients_init(d, clients);
+	for (size_t i = 0; i < d->n_sockets; i++)
+		client_retry(d, &clients[i]);
+}
+
+void clients_close(const struct daemon *d, struct client clients[SOURCE_LIMIT])
+{
+	for (size_t i = 0; i < d->n_sockets; i++)
+		client_close(&clients[i]);
+}
+
+bool client_retry(const struct daemon *d, struct client *client)
+{
+	return client_keep_trying(client, client->path,
+				  d->n_sockets > 1 ? SHARED_PATIENCE_S : 0);
 }
 
 void start_thread(pthread_t *thread, void *(*run)(void *), void *context)

@@ -23,7 +23,8 @@ struct edition {
 };
 
 struct daemon {
-	const char *socket;
+	const char *sockets[SOURCE_LIMIT];
+	size_t n_sockets;
 	const char *db; /* NULL to keep no history */
 	const char *notify; /* or NULL */
 	int64_t keep_ms;
@@ -60,6 +61,13 @@ void edition_release(struct daemon *d, struct edition *edition);
 json_t *daemon_status(struct daemon *d);
 /* Whether the watcher is at work, whatever it sees. */
 bool daemon_is_judging(struct daemon *d);
+
+/* A client for each socket: as yet closed, or opened as far as they can be. */
+void clients_init(const struct daemon *d, struct client clients[SOURCE_LIMIT]);
+void clients_open(const struct daemon *d, struct client clients[SOURCE_LIMIT]);
+void clients_close(const struct daemon *d, struct client clients[SOURCE_LIMIT]);
+/* client_keep_trying(), with less patience if another collector is waiting. */
+bool client_retry(const struct daemon *d, struct client *client);
 
 void start_thread(pthread_t *thread, void *(*run)(void *), void *context);
 

@@ -20,7 +20,7 @@ static const char usage[] =
 	"Keeps the history, judges the fabric, and serves a page, /check, /diagnose\n"
 	"and /metrics.\n\n"
 	"Options:\n"
-	"      --socket PATH       the plugin's socket; also $IBWATCH_SOCKET\n"
+	"      --socket PATH       a collector's socket, or $IBWATCH_SOCKET; repeatable\n"
 	"      --db FILE           keep the history in this file\n"
 	"      --keep TIME         forget what is older; " DEFAULT_KEEP
 	" by default\n"
@@ -30,6 +30,16 @@ static const char usage[] =
 	"  -V, --version           print the version\n\n"
 	"Example:\n"
 	"  ibwatchd --db /var/lib/ibwatch/history.db";
+
+static void add_socket(struct daemon *d, const char *path)
+{
+	for (size_t i = 0; i < d->n_sockets; i++)
+		if (!strcmp(d->sockets[i], path))
+			return;
+	if (d->n_sockets == SOURCE_LIMIT)
+		die("there may be %d sockets", SOURCE_LIMIT);
+	d->sockets[d->n_sockets++] = path;
+}
 
 /* Returns the address to listen on. */
 static const char *read_options(struct daemon *d, int argc, char **argv)
@@ -50,7 +60,7 @@ static const char *read_options(struct daemon *d, int argc, char **argv)
 	while ((key = getopt_long(argc, argv, "hV", options, NULL)) != -1) {
 		switch (key) {
 		case 's':
-			d->socket = optarg;
+			add_socket(d, optarg);
 			break;
 		case 'd':
 			d->db = optarg;
@@ -72,6 +82,8 @@ static const char *read_options(struct daemon *d, int argc, char **argv)
 			die("see --help");
 		}
 	}
+	if (!d->n_sockets)
+		add_socket(d, default_socket());
 	if (optind < argc)
 		die("\"%s\" is not an option; see --help", argv[optind]);
 	if (!parse_duration(keep, &d->keep_ms))
@@ -81,7 +93,7 @@ static const char *read_options(struct daemon *d, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	struct daemon daemon = { .socket = default_socket() };
+	struct daemon daemon = { 0 };
 	const char *address = read_options(&daemon, argc, argv);
 	struct recorder *recorder = NULL;
 	pthread_t threads[3];

@@ -91,7 +91,8 @@ static void look(struct notifier *n, const struct edition *edition)
 {
 	const struct judgement *j = &edition->judgement;
 	json_t *changes;
-	bool had_manager = json_object_get(n->told, "manager");
+	size_t managers =
+		json_object_size(json_object_get(n->told, "managers"));
 
 	n->has_seen |= !!j->snapshot.status;
 	if ((!n->has_seen && now_ns() - n->start < START_PATIENCE) ||
@@ -103,11 +104,12 @@ static void look(struct notifier *n, const struct edition *edition)
 	n->serial = edition->serial;
 	n->sweeps = j->sight == SEES_ALL ? edition->sweeps : UINT64_MAX;
 	changes = json_array();
-	find_changes(n->told, j, changes);
+	find_changes(n->told, j, n->daemon->n_sockets, changes);
 	for (size_t i = 0; i < json_array_size(changes); i++)
 		log_change(json_array_get(changes, i));
 	n->unsaved |= json_array_size(changes) ||
-		      (!had_manager && json_object_get(n->told, "manager"));
+		      json_object_size(json_object_get(n->told, "managers")) >
+			      managers;
 	if (json_array_size(changes) && n->daemon->notify)
 		json_array_append(n->batches, changes);
 	json_decref(changes);

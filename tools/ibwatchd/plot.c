@@ -60,10 +60,12 @@ static bool read_window(struct window *w, const struct daemon *d,
 			struct fault *fault)
 {
 	struct database db;
-	struct client client;
-	json_t *status = NULL;
+	struct client clients[SOURCE_LIMIT];
 	bool ok;
 
+	clients_open(d, clients);
+	*fault = clients->fault;
+	window_init(w, clients, d->n_sockets);
 	if (d->db) {
 		if (database_open(&db, d->db, READER)) {
 			database_begin(&db, READER);
@@ -71,12 +73,8 @@ static bool read_window(struct window *w, const struct daemon *d,
 		}
 		database_close(&db);
 	}
-	if (client_connect(&client, d->socket))
-		status = client_status(&client);
-	ok = (status && window_read_backlog(w, &client, status)) || w->end;
-	*fault = client.fault;
-	json_decref(status);
-	client_close(&client);
+	ok = window_read_backlogs(w, fault) && w->feed.begin;
+	clients_close(d, clients);
 	return ok;
 }
 
@@ -100,7 +98,8 @@ json_t *plot_json(const struct daemon *daemon, const struct port *port,
 			 "peer", port_json(port->peer), "from",
 			 time_json(p.since), "to", time_json(p.until),
 			 "n_steps", STEPS, "steps", list, "known_from",
-			 time_json(w.begin > p.since ? w.begin : p.since),
+			 time_json(w.feed.begin > p.since ? w.feed.begin :
+							    p.since),
 			 "caveats", caveats);
 	if (ok)
 		return plot;

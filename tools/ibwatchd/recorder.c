@@ -28,12 +28,11 @@ struct recorder {
 	struct housekeeping house;
 	uint64_t saved_serial, saved_changes;
 
-	struct client client;
-	bool connected;
-	struct json_reader json;
+	struct client clients[SOURCE_LIMIT];
+	struct feed feed; /* from the stored position on, if `has_feed` */
+	bool has_feed;
 	struct steady_clock clock;
-	int64_t run_start;
-	struct event gap; /* held until the next event says when it ended */
+	int64_t next_try; /* of the sockets; monotonic */
 
 	struct fault fault, told;
 };
@@ -47,9 +46,18 @@ static bool db_failed(struct recorder *r)
 
 static void disconnect(struct recorder *r)
 {
-	if (r->connected)
-		client_close(&r->client);
-	r->connected = false;
+	if (r->has_feed)
+		feed_free(&r->feed);
+	clients_close(r->daemon, r->clients);
+	r->has_feed = false;
+}
+
+static void tell_fault(struct recorder *r)
+{
+	if (atomic_exchange(&r->daemon->recording, false) ||
+	    strcmp(r->told.text, r->fault.text) != 0)
+		note("not recording, and trying again: %s", r->fault.text);
+	r->told = r->fault;
 }
 
 static bool open_database(struct recorder *r)
@@ -134,67 +142,43 @@ static bool save_edition(struct recorder *r)
 	return ok || db_failed(r);
 }
 
-static bool connect_to_collector(struct recorder *r)
+static void store(const struct event *event, void *context)
 {
-	struct extent stored;
-	json_t *status = NULL;
-	bool ok;
+	struct recorder *r = context;
 
+	steady_time(&r->clock, event->time);
+	if (event->type != EVENT_SWEEP)
+		event_store(&r->db, event);
+}
+
+static bool have_feed(struct recorder *r)
+{
+	if (r->has_feed)
+		return true;
+	r->feed = (struct feed){ r->clients, r->daemon->n_sockets, store, r };
+	r->has_feed = true;
+	r->next_try = 0;
 	database_begin(&r->db, READER);
-	stored = extent_load(&r->db);
-	if (!database_end(&r->db))
-		return db_failed(r);
-	r->clock = (struct steady_clock){ stored.steady };
-	r->gap.type = EVENT_OTHER;
-	r->connected = true;
-	if (client_connect(&r->client, r->daemon->socket))
-		status = client_status(&r->client);
-	r->run_start = run_start(status);
-	ok = status && client_follow(&r->client, &stored.last);
-	r->fault = r->client.fault;
-	json_decref(status);
-	return ok;
+	r->clock = (struct steady_clock){ extent_load(&r->db).steady };
+	feed_load(&r->feed, &r->db);
+	return database_end(&r->db) || db_failed(r);
 }
 
-/* A gap before the first event only moves the beginning of the history. */
-static void close_gap(struct recorder *r, struct extent *extent, int64_t time)
+/* Returns whether any collector is followed. */
+static bool follow_collectors(struct recorder *r)
 {
-	r->gap.from = extent->end;
-	r->gap.time = time;
-	if (extent->end)
-		event_store(&r->db, &r->gap);
-	else
-		extent->begin = time;
-	r->gap.type = EVENT_OTHER;
-}
+	bool due = now_ns() >= r->next_try, any = false;
 
-static void store(struct recorder *r, struct extent *extent, const char *line)
-{
-	struct event event;
-
-	if (!event_read(&r->json, line, &event))
-		return;
-	if (event.type == EVENT_GAP)
-		r->gap = (struct event){ EVENT_GAP,
-					 .lost = r->gap.type == EVENT_GAP ?
-							 UNKNOWN_LOSS :
-							 event.lost };
-	if (!event.seq || event.type == EVENT_OTHER)
-		return;
-	if (!extent->end)
-		extent->begin = r->run_start;
-	if (r->gap.type == EVENT_GAP)
-		close_gap(r, extent, event.time);
-	if (extent->begin > event.time) /* a clock was ahead */
-		extent->begin = event.time;
-	extent->last = r->client.hello;
-	extent->last.seq = event.seq;
-	extent->end = event.time;
-	steady_time(&r->clock, event.time);
-	extent->steady = r->clock.time;
-	event.run = extent->last.run;
-	if (event.type != EVENT_SWEEP)
-		event_store(&r->db, &event);
+	for (size_t i = 0; i < r->feed.count; i++) {
+		if (due && !r->clients[i].is_ready &&
+		    client_retry(r->daemon, &r->clients[i]))
+			feed_attach(&r->feed, i, true);
+		any |= r->clients[i].is_ready;
+	}
+	if (due)
+		r->next_try = now_ns() + RETRY_MS * MS;
+	r->fault = r->clients->fault;
+	return any;
 }
 
 /* How many events there is room for in one transaction. */
@@ -208,8 +192,8 @@ static int64_t batch_size(struct recorder *r)
 	return events < BATCH_LIMIT ? events : BATCH_LIMIT;
 }
 
-/* Stores a record and those that are waiting behind it. */
-static bool store_batch(struct recorder *r, const char *line)
+/* Stores the events that are waiting. */
+static bool store_batch(struct recorder *r)
 {
 	struct extent extent;
 	int64_t size;
@@ -217,32 +201,36 @@ static bool store_batch(struct recorder *r, const char *line)
 	database_begin(&r->db, OWNER);
 	size = batch_size(r);
 	extent = extent_load(&r->db);
-	for (int64_t n = 1; line && size > 0 && !r->db.failed; n++) {
-		store(r, &extent, line);
-		line = n < size ? client_next(&r->client, 0) : NULL;
-	}
+	for (int64_t n = 0; n < size && !r->db.failed && feed_step(&r->feed);
+	     n++)
+		;
+	feed_save(&r->feed, &r->db, &extent);
+	extent.steady = r->clock.time;
 	if (size > 0)
 		extent_save(&r->db, &extent);
 	if (!database_end(&r->db))
 		return db_failed(r);
 	if (size < 1)
 		return fail(&r->fault, "%s: the disk is full", r->db.path);
-	if (!atomic_exchange(&r->daemon->recording, true))
-		note("recording to %s", r->db.path);
 	return true;
 }
 
 static bool record(struct recorder *r, int wait_ms)
 {
-	const char *line;
+	bool following;
 
-	if (!save_edition(r) || (!r->connected && !connect_to_collector(r)))
+	if (!save_edition(r) || !have_feed(r))
 		return false;
-	line = client_next(&r->client, wait_ms);
-	if (line && !store_batch(r, line))
-		return false;
-	r->fault = r->client.fault;
-	return !r->fault.text[0];
+	following = follow_collectors(r);
+	if (feed_wait(&r->feed, wait_ms)) {
+		if (!store_batch(r))
+			return false;
+		if (following && !atomic_exchange(&r->daemon->recording, true))
+			note("recording to %s", r->db.path);
+	} else if (!following) {
+		tell_fault(r);
+	}
+	return true;
 }
 
 static bool has_anything_readable(struct database *db)
@@ -259,6 +247,7 @@ struct recorder *recorder_create(struct daemon *daemon)
 	struct recorder *r = must(calloc(1, sizeof(*r)));
 
 	r->daemon = daemon;
+	clients_init(daemon, r->clients);
 	if (!open_database(r) ||
 	    !(r->db.version ? has_anything_readable(&r->db) : have_database(r)))
 		die("%s", r->db.fault.text);
@@ -277,11 +266,7 @@ void *recorder_run(void *context)
 		if (usable && record(r, busy ? 0 : IDLE_MS))
 			continue;
 		disconnect(r);
-		if (atomic_exchange(&d->recording, false) ||
-		    strcmp(r->told.text, r->fault.text) != 0)
-			note("not recording, and trying again: %s",
-			     r->fault.text);
-		r->told = r->fault;
+		tell_fault(r);
 		poll(NULL, 0, busy ? 0 : RETRY_MS);
 	}
 	return NULL;
@@ -293,6 +278,5 @@ void recorder_destroy(struct recorder *r)
 		save_edition(r);
 	disconnect(r);
 	database_close(&r->db);
-	json_reader_free(&r->json);
 	free(r);
 }

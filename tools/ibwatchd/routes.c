@@ -59,7 +59,7 @@ struct finished {
 static void find_answer(struct finished *f, struct request *r,
 			const struct edition *edition)
 {
-	struct client client;
+	struct client clients[SOURCE_LIMIT];
 
 	f->inquiry = (struct inquiry){ argument(r, "since"),
 				       argument(r, "until"), r->daemon->db };
@@ -73,9 +73,9 @@ static void find_answer(struct finished *f, struct request *r,
 	if (!r->daemon->db)
 		inventory_copy(&f->inquiry.memory.inventory,
 			       &edition->memory.inventory);
-	inquire(&f->inquiry, &client,
-		client_connect(&client, r->daemon->socket));
-	client_close(&client);
+	clients_open(r->daemon, clients);
+	inquire(&f->inquiry, clients, r->daemon->n_sockets);
+	clients_close(r->daemon, clients);
 	answer_init(&f->answer, &f->inquiry.judgement, &r->selection, NULL);
 }
 
@@ -164,6 +164,10 @@ static void write_own_metrics(FILE *out, struct daemon *d,
 	prometheus_value(
 		out, "ibwatch_judging", "Whether the findings are current.",
 		daemon_is_judging(d) && edition->judgement.sight == SEES_ALL);
+	prometheus_value(
+		out, "ibwatch_sockets_stale",
+		"Of several, those that are not fresh.",
+		(double)json_array_size(edition->judgement.snapshot.troubles));
 	if (d->notify)
 		prometheus_value(out, "ibwatch_notifications_waiting",
 				 "Batches that the program has yet to accept.",

@@ -1,18 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "watcher.h"
 
-#include <poll.h>
 #include <stdlib.h>
 
 #include "tools/client/health.h"
 #include "tools/diagnose/inquiry.h"
 #include "tools/history/steady_clock.h"
 
-#define RETRY_MS 200
+#define LOOK_PERIOD \
+	(SECOND / 4) /* at the sockets, the statuses and the marks */
+#define JUDGE_PERIOD (60 * SECOND) /* even if nothing happens */
 #define CLOCK_SLACK_MS 60000
 #define CLOCK_PATIENCE (120 * SECOND)
-#define LOOK_PERIOD (SECOND / 2) /* at the status and the marks */
-#define JUDGE_PERIOD (60 * SECOND) /* even if nothing happens */
 
 struct watcher {
 	struct daemon *daemon;
@@ -21,18 +20,129 @@ struct watcher {
 	struct window window;
 	struct steady_clock clock;
 	int64_t forgotten; /* the past before this is not in memory */
-
-	struct client events, questions;
-	bool connected;
-	struct fault blind; /* the last reason that was published */
-	json_t *status; /* at the last judgement */
 	unsigned int
 		files; /* the daemon's count, when the database was last seen */
+
+	/* Two for each socket, so that no event gets between a reply's records. */
+	struct client events[SOURCE_LIMIT], questions[SOURCE_LIMIT];
+	/* As they were for the last judgement. */
+	json_t *statuses;
+	struct fault faults[SOURCE_LIMIT];
+	size_t best;
+	int64_t judged_at;
+
 	uint64_t sweeps;
 	bool has_news;
 	/* Monotonic times. */
 	int64_t in_step, next_look, next_judgement, rested;
 };
+
+static void take_event(const struct event *event, void *context)
+{
+	struct watcher *w = context;
+
+	past_add(event, &w->past);
+	w->sweeps += event->type == EVENT_SWEEP;
+	w->has_news |= event->type == EVENT_SWEEP || event->type == EVENT_LINK;
+}
+
+/* Starts the past anew, and with it the memory if `all`. */
+static void read_database(struct watcher *w, int64_t now, bool all)
+{
+	struct window *window = &w->window;
+	struct database db;
+
+	past_free(&w->past);
+	window_free(window);
+	window->filter = (struct event_filter){ .until = INT64_MAX,
+						.link_margin = DAY_MS,
+						.take = take_event,
+						.context = w };
+	window_init(window, w->events, w->daemon->n_sockets);
+	w->clock = (struct steady_clock){ 0 };
+	if (!w->daemon->db)
+		return;
+	if (database_open(&db, w->daemon->db, READER)) {
+		int64_t end;
+
+		database_begin(&db, READER);
+		end = extent_load(&db).end;
+		window->filter.since =
+			(end < now ? end : now) - USUAL_WINDOW_MS;
+		window->damaged = database_recover(&db);
+		if (all)
+			memory_load(&w->memory, &db, INT64_MAX);
+		window_read_stored(window, &db, NULL);
+	}
+	window->damaged |= db.failed;
+	if (window->damaged)
+		note("part of %s cannot be read, and is left out%s%s", db.path,
+		     db.fault.text[0] ? ": " : "", db.fault.text);
+	database_close(&db);
+	w->forgotten = window->filter.since;
+	window->filter.since = 0;
+}
+
+/* The two clients of a socket are open together, or not at all. */
+static void keep_connected(struct watcher *w, size_t i, bool try)
+{
+	struct client *events = &w->events[i], *questions = &w->questions[i];
+
+	if (events->is_ready && questions->is_ready)
+		return;
+	if (events->is_ready || questions->is_ready) {
+		client_close(events);
+		client_close(questions);
+		daemon_promise(w->daemon);
+		w->has_news = true;
+	}
+	if (!try || !client_retry(w->daemon, questions))
+		return;
+	w->has_news = true;
+	if (client_retry(w->daemon, events) &&
+	    feed_attach(&w->window.feed, i, true))
+		return;
+	client_close(events);
+	client_close(questions);
+	questions->fault = events->fault;
+}
+
+static void slide_window(struct watcher *w, int64_t now)
+{
+	struct window *window = &w->window;
+	size_t kept = 0;
+
+	/* A clock that stays where it has jumped to was put right. */
+	if (steady_time(&w->clock, now) > now - CLOCK_SLACK_MS)
+		w->in_step = now_ns();
+	if (now_ns() - w->in_step > CLOCK_PATIENCE)
+		w->clock.time = now;
+	window->filter.since = steady_time(&w->clock, now) - USUAL_WINDOW_MS;
+	past_forget(&w->past, window->filter.since);
+	if (window->filter.since > w->forgotten)
+		w->forgotten = window->filter.since;
+	for (size_t i = 0; i < window->n_gaps; i++)
+		if (window->gaps[i].to >= window->filter.since)
+			window->gaps[kept++] = window->gaps[i];
+	window->n_gaps = kept;
+
+	if (w->daemon->files > w->files)
+		window->damaged = w->memory.damaged = false;
+	w->files = w->daemon->files;
+	window->damaged |= w->daemon->damaged;
+}
+
+/* A clock that was ahead has made us forget what is in the window now. */
+static void read_again(struct watcher *w, int64_t now)
+{
+	read_database(w, now, false);
+	for (size_t i = 0; i < w->daemon->n_sockets; i++) {
+		client_close(&w->events[i]);
+		keep_connected(w, i, true);
+	}
+	while (feed_replay(&w->window.feed))
+		;
+}
 
 static void publish(struct watcher *w, struct edition *edition, int64_t start)
 {
@@ -56,116 +166,49 @@ static void publish(struct watcher *w, struct edition *edition, int64_t start)
 	daemon_publish(w->daemon, edition);
 }
 
-static void publish_blindness(struct watcher *w, const struct fault *why)
+static void judge_now(struct watcher *w)
 {
-	struct edition *edition;
-
-	daemon_beat(w->daemon, NULL);
-	if (!w->has_news && !strcmp(w->blind.text, why->text))
-		return;
-	w->blind = *why;
-	edition = must(calloc(1, sizeof(*edition)));
-	judge_from_memory(&edition->judgement, &w->memory, why);
-	publish(w, edition, now_ns());
-}
-
-static void slide_window(struct watcher *w, int64_t now)
-{
-	struct window *window = &w->window;
-	size_t kept = 0;
-
-	/* A clock that stays where it has jumped to was put right. */
-	if (steady_time(&w->clock, now) > now - CLOCK_SLACK_MS)
-		w->in_step = now_ns();
-	if (now_ns() - w->in_step > CLOCK_PATIENCE)
-		w->clock.time = now;
-	window->filter.since = steady_time(&w->clock, now) - USUAL_WINDOW_MS;
-	if (w->daemon->files > w->files)
-		window->damaged = w->memory.damaged = false;
-	w->files = w->daemon->files;
-	window->damaged |= w->daemon->damaged;
-	past_forget(&w->past, window->filter.since);
-	if (window->filter.since > w->forgotten)
-		w->forgotten = window->filter.since;
-	for (size_t i = 0; i < window->n_gaps; i++)
-		if (window->gaps[i].to >= window->filter.since)
-			window->gaps[kept++] = window->gaps[i];
-	window->n_gaps = kept;
-}
-
-/* Starts the past anew, and with it the memory if `all`. */
-static void read_database(struct watcher *w, int64_t now, bool all)
-{
-	struct database db;
-
-	past_free(&w->past);
-	window_free(&w->window);
-	w->window = (struct window){ { .until = INT64_MAX,
-				       .link_margin = DAY_MS,
-				       .take = past_add,
-				       .context = &w->past } };
-	w->clock = (struct steady_clock){ 0 };
-	w->forgotten = 0;
-	if (!w->daemon->db)
-		return;
-	if (database_open(&db, w->daemon->db, READER)) {
-		int64_t end;
-
-		database_begin(&db, READER);
-		end = extent_load(&db).end;
-		w->forgotten = w->window.filter.since =
-			(end < now ? end : now) - USUAL_WINDOW_MS;
-		w->window.damaged = database_recover(&db);
-		if (all)
-			memory_load(&w->memory, &db, INT64_MAX);
-		window_read_stored(&w->window, &db, NULL);
-	}
-	w->window.damaged |= db.failed;
-	if (w->window.damaged)
-		note("part of %s cannot be read, and is left out%s%s", db.path,
-		     db.fault.text[0] ? ": " : "", db.fault.text);
-	database_close(&db);
-	w->window.filter.since = 0;
-}
-
-/* Whether a clock that was ahead has made us forget what is in the window now. */
-static bool has_forgotten_too_much(const struct watcher *w, int64_t now)
-{
-	return w->daemon->db &&
-	       now - USUAL_WINDOW_MS + CLOCK_SLACK_MS < w->forgotten;
-}
-
-static bool judge_now(struct watcher *w)
-{
-	int64_t start = now_ns();
+	struct edition *edition = must(calloc(1, sizeof(*edition)));
+	size_t n = w->daemon->n_sockets;
 	struct snapshot snapshot;
-	struct edition *edition;
+	struct fault blind;
+	int64_t start;
 
-	if (!snapshot_load(&snapshot, &w->questions,
-			   &(struct query){ .counters = "all" }) ||
-	    has_forgotten_too_much(w, snapshot.now)) {
-		snapshot_free(&snapshot);
-		return false;
+	while (feed_replay(&w->window.feed))
+		;
+	start = now_ns();
+	if (snapshot_combine(&snapshot, w->questions, n, "all", &blind) &&
+	    w->daemon->db &&
+	    snapshot.now - USUAL_WINDOW_MS + CLOCK_SLACK_MS < w->forgotten)
+		read_again(w, snapshot.now);
+	json_decref(w->statuses);
+	w->statuses = json_incref(snapshot.statuses);
+	w->judged_at = snapshot.now;
+	for (size_t i = 0; i < n; i++) {
+		w->faults[i] = w->questions[i].fault;
+		if (json_object_get(w->statuses, w->daemon->sockets[i]) ==
+		    snapshot.status)
+			w->best = i;
 	}
-	json_decref(w->status);
-	w->status = json_incref(snapshot.status);
-	slide_window(w, snapshot.now);
-	edition = must(calloc(1, sizeof(*edition)));
-	judge(&edition->judgement, &snapshot, &w->memory, &w->past, &w->window);
-	/* Whatever comes next counts, whichever way its clock has gone. */
-	w->window.filter.since = 0;
-	w->blind.text[0] = '\0';
+	if (snapshot.status) {
+		slide_window(w, snapshot.now);
+		judge(&edition->judgement, &snapshot, &w->memory, &w->past,
+		      &w->window);
+		/* Whatever comes next counts, whichever way its clock has gone. */
+		w->window.filter.since = 0;
+	} else {
+		judge_from_memory(&edition->judgement, &w->memory, &blind);
+	}
+	snapshot_free(&snapshot);
 	publish(w, edition, start);
-	return true;
 }
 
 /* Whether the status has changed in a way that no event tells. */
 static bool status_is_news(const json_t *then, const json_t *now)
 {
-	static const char *const keys[] = { "sm_state", "sm_guid",
-					    "perfmgr",	"nodes",
-					    "ports_up", "ports_down",
-					    "settings" };
+	static const char *const keys[] = { "sm_state",	  "sm_guid", "perfmgr",
+					    "trouble",	  "nodes",   "ports_up",
+					    "ports_down", "settings" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		if (json_object_get(now, keys[i]) &&
@@ -183,9 +226,7 @@ static void look_at_marks(struct watcher *w, int64_t now)
 	struct database db;
 
 	for_each_mark(m, &w->memory.marks)
-		w->has_news |= w->connected &&
-			       m->until >= get_ms(w->status, "time") &&
-			       m->until < now;
+		w->has_news |= m->until >= w->judged_at && m->until < now;
 	if (!w->daemon->db)
 		return;
 	if (database_open(&db, w->daemon->db, READER) && db.version > 1)
@@ -200,76 +241,68 @@ static void look_at_marks(struct watcher *w, int64_t now)
 	database_close(&db);
 }
 
-static bool look_around(struct watcher *w)
+/* Returns the status, or NULL. */
+static json_t *look_at_socket(struct watcher *w, size_t i)
 {
-	json_t *status = client_status(&w->questions);
+	struct client *c = &w->questions[i];
+	json_t *status;
 
-	if (!status)
-		return false;
-	w->has_news |= status_is_news(w->status, status) ||
-		       now_ns() >= w->next_judgement;
-	look_at_marks(w, get_ms(status, "time"));
-	daemon_beat(w->daemon, status);
-	json_decref(status);
-	w->next_look = now_ns() + LOOK_PERIOD;
-	return true;
-}
-
-static bool take_events(struct watcher *w)
-{
-	const char *line;
-
-	for (;;) {
-		int64_t until = w->has_news ? w->rested : w->next_look;
-		int64_t wait = until - now_ns();
-		struct event event;
-
-		/* Those that are waiting come first, but cannot keep us for ever. */
-		line = client_next(&w->events,
-				   wait > 0 ? (int)(wait / MS) + 1 : 0);
-		if (!line)
-			return !w->events.fault.text[0];
-		if (!event_read(&w->window.json, line, &event))
-			continue;
-		window_take(&w->window, &event);
-		w->sweeps += event.type == EVENT_SWEEP;
-		if (event.type == EVENT_SWEEP || event.type == EVENT_LINK) {
-			w->has_news = true;
-			daemon_promise(w->daemon);
-		}
-		if (now_ns() > w->next_look + LOOK_PERIOD)
-			return true;
+	keep_connected(w, i, true);
+	if (!c->is_ready) {
+		w->has_news |= strcmp(c->fault.text, w->faults[i].text) != 0;
+		return NULL;
 	}
+	status = client_status(c);
+	if (!status) {
+		/* If it hangs, that is said before the next try waits for it. */
+		client_close(c);
+		keep_connected(w, i, false);
+	}
+	w->has_news |=
+		status_is_news(json_object_get(w->statuses, c->path), status);
+	return status;
 }
 
-static void disconnect(struct watcher *w)
+static void look_around(struct watcher *w)
 {
-	client_close(&w->events);
-	client_close(&w->questions);
-	w->connected = false;
+	json_t *best = NULL;
+
+	for (size_t i = 0; i < w->daemon->n_sockets; i++) {
+		json_t *status = look_at_socket(w, i);
+
+		if (i == w->best)
+			best = status;
+		else
+			json_decref(status);
+	}
+	look_at_marks(w, get_ms(best, "time"));
+	w->has_news |= now_ns() >= w->next_judgement;
+	daemon_beat(w->daemon, best);
+	json_decref(best);
+	w->next_look = now_ns() + LOOK_PERIOD;
 }
 
-static void try_to_connect(struct watcher *w)
+/* Until it is time to look or to judge. Events that wait come first, for a time. */
+static void take_events(struct watcher *w)
 {
-	const char *path = w->daemon->socket;
-	json_t *status = NULL;
+	struct feed *feed = &w->window.feed;
 
-	w->questions = (struct client){ .fd = -1 };
-	if (client_connect(&w->events, path))
-		status = client_status(&w->events);
-	if (status && has_forgotten_too_much(w, get_ms(status, "time")))
-		read_database(w, get_ms(status, "time"), false);
-	look_at_marks(w, 0);
-	w->connected = status &&
-		       window_read_backlog(&w->window, &w->events, status) &&
-		       client_follow(&w->events, &w->window.last) &&
-		       client_connect(&w->questions, path) && judge_now(w);
-	json_decref(status);
-	if (w->connected)
-		return;
-	publish_blindness(w, w->questions.fault.text[0] ? &w->questions.fault :
-							  &w->events.fault);
-	disconnect(w);
+	while (now_ns() < w->next_look + LOOK_PERIOD) {
+		bool had_news = w->has_news;
+		int64_t wait;
+
+		if (feed_step(feed)) {
+			if (w->has_news && !had_news)
+				daemon_promise(w->daemon);
+			continue;
+		}
+		for (size_t i = 0; i < feed->count; i++)
+			if (!w->events[i].is_ready && w->questions[i].is_ready)
+				keep_connected(w, i, true);
+		wait = (w->has_news ? w->rested : w->next_look) - now_ns();
+		if (wait <= 0 || !feed_wait(feed, (int)(wait / MS) + 1))
+			return;
+	}
 }
 
 struct watcher *watcher_create(struct daemon *daemon)
@@ -278,8 +311,11 @@ struct watcher *watcher_create(struct daemon *daemon)
 
 	w->daemon = daemon;
 	w->files = daemon->files;
+	clients_init(daemon, w->events);
+	clients_init(daemon, w->questions);
 	read_database(w, unix_ms(), true);
-	try_to_connect(w);
+	look_around(w);
+	judge_now(w);
 	return w;
 }
 
@@ -288,23 +324,15 @@ void *watcher_run(void *context)
 	struct watcher *w = context;
 
 	while (!w->daemon->stop) {
-		if (!w->connected) {
-			poll(NULL, 0, RETRY_MS);
-			try_to_connect(w);
-		} else if (!take_events(w) ||
-			   (now_ns() >= w->next_look && !look_around(w)) ||
-			   (w->has_news && !judge_now(w))) {
-			/* A collector that hangs would keep the next try waiting too. */
-			if (w->questions.fault.text[0])
-				publish_blindness(w, &w->questions.fault);
-			daemon_promise(w->daemon);
-			w->has_news = true;
-			disconnect(w);
-			try_to_connect(w);
-		}
+		take_events(w);
+		if (now_ns() >= w->next_look)
+			look_around(w);
+		if (w->has_news)
+			judge_now(w);
 	}
-	disconnect(w);
-	json_decref(w->status);
+	clients_close(w->daemon, w->events);
+	clients_close(w->daemon, w->questions);
+	json_decref(w->statuses);
 	memory_free(&w->memory);
 	past_free(&w->past);
 	window_free(&w->window);

@@ -73,7 +73,8 @@ static void write_counter(FILE *out, const struct export_plan *plan,
 {
 	char *name = format("infiniband_%s_port_%s_total", side->word,
 			    counters[c].metric);
-	char *help = format("%s since OpenSM started.", counters[c].name);
+	char *help =
+		format("%s since the collector started.", counters[c].name);
 	struct buf line = { 0 };
 
 	prometheus_family(out, name, "counter", help);

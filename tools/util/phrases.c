@@ -85,6 +85,17 @@ struct port_phrase port_text(const struct port *port)
 	return end_text(port_end(port));
 }
 
+/* CounterSelect has a bit for each error counter, in the order of our table. */
+struct phrase clear_command(const struct port *port)
+{
+	struct phrase w;
+
+	sprintf(w.s, "perfquery -R %u %u 0x%x", port->info.lid, port->num,
+		(unsigned int)(port->meter->full &
+			       COUNTER_RANGE(SYMBOL_ERRORS, VL15_DROPPED)));
+	return w;
+}
+
 void add_amounts(struct buf *b, const uint64_t value[N_COUNTERS],
 		 counter_set set)
 {

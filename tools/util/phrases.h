@@ -30,6 +30,9 @@ struct port_phrase node_text(const struct node *node);
 struct port_phrase end_text(struct end end);
 struct port_phrase port_text(const struct port *port);
 
+/* The command that clears those of a port's error counters that stand full. */
+struct phrase clear_command(const struct port *port);
+
 /* "SymbolErrorCounter 17, VL15Dropped 2", for those that are not zero. */
 void add_amounts(struct buf *b, const uint64_t value[N_COUNTERS],
 		 counter_set set);

@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""ibwatch-poller on the simulator. It makes a pass only when it is told to."""
+import contextlib
+import signal
+import subprocess
+from pathlib import Path
+from typing import Any, Iterator, NamedTuple, Optional
+
+from .devlog import with_private_dev
+from .opensm import RUNTIME, SANITIZERS, Collector, OpenSM
+from .process import BUILD, spawn, stop, wait_for
+from .simulator import Simulator
+from .topology import Node
+
+
+class Packet(NamedTuple):
+    time: float
+    in_flight: int
+    lid: int
+    data: bytes
+
+
+class Poller(Collector):
+    """`manager` is the OpenSM beside it, which does not read counters."""
+
+    def __init__(self, sim: Simulator, directory: Path, host: Optional[Node],
+                 manager: Optional[OpenSM] = None, settings: str = "",
+                 syslog: bool = True, wiretap: bool = True) -> None:
+        super().__init__(sim, directory, host, settings, syslog)
+        self.manager, self.wiretap = manager, wiretap
+        self.kind_of_pass = signal.SIGUSR1
+        self.output = self.log = directory / "poller.out"
+        self.diags = directory / "ibdiag.conf"
+
+    def configure(self, settings: str) -> None:
+        super().configure("[poller]\ninterval = 100\nqueries_per_second = off"
+                          f"\nname_map = /dev/null\n{settings}")
+
+    def rewrite(self, **rules: int) -> None:
+        """Has tests/plugins/wiretap.c change replies, from the next pass."""
+        (self.directory / "rules").write_text(
+            " ".join(f"{word}={value}" for word, value in rules.items()))
+
+    def environment(self) -> dict:
+        env = self.sim.environment(self.host)
+        tap = BUILD / "tests/.libs/libwiretap.so" if self.wiretap else ""
+        return {**env, **SANITIZERS, "WIRETAP": str(self.directory / "rules"),
+                "LD_PRELOAD": f"{RUNTIME} {tap} {env['LD_PRELOAD']}",
+                "WIRETAP_LOG": str(self.directory / "packets"),
+                "IBWATCH_DIAGS_SETTINGS": str(self.diags)}
+
+    def launch(self) -> "Poller":
+        env = self.environment()
+        command = ["env", f"LD_PRELOAD={env.pop('LD_PRELOAD')}",
+                   BUILD / "ibwatch-poller", "--config", self.settings]
+        if self.syslog:
+            command = with_private_dev(self.directory / "dev", command)
+        with self.output.open("w") as output:
+            self.process = spawn(command, env=env, cwd=self.directory,
+                                 stdout=output, stderr=subprocess.STDOUT)
+        return self
+
+    def start(self, warm: bool = True) -> "Poller":
+        self.client = self.launch().connect()
+        if warm:
+            wait_for(lambda: self.status()["sweeps"], "the first pass")
+            self.sweep()
+        return self
+
+    def stop(self, how: int = signal.SIGTERM) -> int:
+        if self.client:
+            self.client.close()
+        process, self.process, self.client = self.process, None, None
+        return stop(process, how)
+
+    def start_sweep(self) -> None:
+        self.process.send_signal(self.kind_of_pass)
+
+    def rediscover(self) -> None:
+        if self.manager:
+            self.manager.rediscover()
+        self.kind_of_pass = signal.SIGHUP
+        self.sweep()
+        self.kind_of_pass = signal.SIGUSR1
+
+    @contextlib.contextmanager
+    def looking_away(self) -> Iterator[None]:
+        with self.manager.looking_away():
+            yield
+
+    def packets(self) -> list[Packet]:
+        rows = (self.directory / "packets").read_text().split("\n")[:-1]
+        return [Packet(int(time) / 1e9, int(n), int(lid), bytes.fromhex(data))
+                for time, n, lid, data in map(str.split, rows)]
+
+    def own_log(self) -> list[str]:
+        return [line.removeprefix("ibwatch: ") for line
+                in self.output.read_text().splitlines()
+                if line.startswith("ibwatch: ")]
+
+    def live(self, *words: Any) -> subprocess.CompletedProcess:
+        return self.ibwatch(*words, "--live", env=self.environment(),
+                            cwd=self.directory)

@@ -1,0 +1,317 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""The poller: it only reads, gently and rightly, whatever the fabric does."""
+import bisect
+import collections
+import signal
+import subprocess
+
+import pytest
+
+from expect import SYMBOL, error_totals, errors, link, port_record, swept, told
+from harness import topology
+from harness.findings import diagnose, on
+from harness.process import BUILD, wait_for
+from harness.simulator import NODE_INFO
+
+KEY = 0x5ec2e75ec2e7
+# By class: NodeDescription, NodeInfo, SwitchInfo, PortInfo and NVIDIA's; and
+# ClassPortInfo and the two of the counters.
+ATTRIBUTES = {0x81: {0x10, 0x11, 0x12, 0x15, 0xff90}, 0x01: {0x11, 0x15},
+              0x04: {0x01, 0x12, 0x1d}}
+
+
+@pytest.fixture
+def manager(lab):
+    return lab.manager()
+
+
+@pytest.fixture
+def poller(lab, manager, t):
+    return lab.poller(t.admin2, manager).start()
+
+
+def causes(poller):
+    [status] = poller.records("status")
+    return [spot["cause"] for spot in status["blind_spots"]]
+
+
+def link_events(poller):
+    return [e for e in poller.events() if e["type"] == "link"]
+
+
+def test_it_sends_nothing_but_gets(poller, manager, sim, t):
+    sim.set(t.leaf1[1], SymbolErrorCounter=65535, PortXmitWait=2**32 - 1)
+    sim.unlink(t.leaf2)
+    poller.rediscover()
+    sim.relink(t.leaf2)
+    manager.rediscover()
+    for _ in range(130):
+        poller.sweep()
+    assert poller.stop() == 0
+    packets = [p.data for p in poller.packets()]
+    assert len(packets) > 130 * 44
+    for data in packets:
+        assert data[3] == 1  # the method
+        assert int.from_bytes(data[16:18], "big") in ATTRIBUTES[data[1]]
+        assert not any(data[66:128])  # no CounterSelect, and no value
+    assert "65535" in sim.run("perfquery", sim.lid(t.leaf1[1]), 1)
+
+
+def test_it_is_gentle(new_lab):
+    lab = new_lab(topology.fat_tree(12, 6, 12))
+    poller = lab.poller(manager=lab.manager(), settings="[poller]\n"
+                        "queries_per_second = 3000").start()
+    queries = [poller.sweep() and poller.status()["queries"] for _ in range(4)]
+    assert max(queries) <= 3 * poller.status()["ports"]
+    packets = poller.packets()
+    times = [p.time for p in packets]
+    assert max(bisect.bisect(times, time + 1) - i
+               for i, time in enumerate(times)) <= 3000 * 1.02
+    assert max(p.in_flight for p in packets) <= 128
+
+
+def test_a_silent_node_is_asked_little_and_holds_up_nobody(poller, sim, t):
+    lid, before = int(sim.lid(t.leaf1[1])), len(poller.packets())
+    poller.rewrite(mute=lid)
+    assert poller.sweep()["ports_missing"] == 5
+    counters = [p for p in poller.packets()[before:] if p.data[1] == 4]
+    asked = [i for i, p in enumerate(counters) if p.lid == lid]
+    assert len(asked) == 6  # three tries for each of two ports
+    assert asked[1] == len(counters) - 5  # all others were done by then
+    assert poller.events() == []
+
+
+def test_a_change_is_seen_within_two_passes(poller, manager, sim, t):
+    def changes():
+        manager.rediscover()
+        poller.sweep()
+        poller.sweep()
+        return collections.Counter(e["event"] for e in link_events(poller))
+    sim.unlink(t.core1[4])
+    sim.unlink(t.cn004)
+    assert changes() == {"down": 2}
+    sim.relink(t.cn004)
+    assert changes() == {"up": 1}
+    with manager.looking_away():
+        sim.unlink(t.cn001)
+        sim.unlink(t.cn005)
+        sim.link(t.cn001[1], t.leaf2[2])
+        sim.link(t.cn005[1], t.leaf1[1])
+    assert changes()["moved"] == 2
+    assert port_record(poller, t.leaf1[1])["peer"] == t.cn005[1].json
+    with manager.looking_away():
+        sim.enable(t.leaf1[2], "width", 1)
+        sim.unlink(t.cn002)
+        sim.relink(t.cn002)
+    assert changes() == {"degraded": 1}
+
+
+def test_an_error_has_the_new_peer_in_the_same_pass(poller, manager, sim, t):
+    for amount, (host, old) in enumerate([(t.cn005, t.cn001), (t.cn001, t.cn005)]):
+        with manager.looking_away():
+            for node in host, old:
+                sim.unlink(node)
+            sim.link(host[1], t.leaf1[1])
+        manager.rediscover()
+        sim.set(t.leaf1[1], SymbolErrorCounter=amount + 1)
+        poller.sweep()
+        assert [e["peer"] for e in poller.events()
+                if SYMBOL in e.get("delta", {})] == [host[1].json]
+        poller.rediscover()
+        poller.sweep()  # so that the next is of the other parity
+
+
+def test_a_lost_reply_is_not_a_link_down(poller, sim, t):
+    sim.drop(t.cn001[1], NODE_INFO)
+    swept(poller, (["1 node left the subnet manager's sight"], None))
+    assert "peers_not_answering" in causes(poller)
+    sim.drop(t.cn001[1], None)
+    swept(poller)
+    assert port_record(poller, t.cn001[1])["state"] == "up"
+
+
+@pytest.mark.parametrize("rules", [{"lose": 7}, {"busy": 5}, {"redirect": 77},
+                                   {"split": 1}])
+def test_replies_that_need_care(lab, manager, sim, t, rules):
+    poller = lab.poller(t.admin2, manager)
+    poller.rewrite(**rules)
+    poller.start()
+    sim.set(t.cn001[1], SymbolErrorCounter=4)
+    for _ in range(4):
+        poller.sweep()
+    assert error_totals(poller, t.cn001[1]) == {SYMBOL: 4}
+    assert link_events(poller) == []
+    if "split" in rules:
+        assert poller.live("port", "cn001", 1).returncode == 0
+
+
+def test_a_reply_with_a_bad_status_is_no_reading(poller, sim, t):
+    poller.rewrite(refuse=sim.lid(t.cn001[1]))
+    assert poller.sweep()["ports_missing"] == 1
+    told(poller)
+
+
+def test_lids_that_have_changed_hands(lab, poller, manager, sim, t):
+    sim.set(t.cn001[1], SymbolErrorCounter=100)
+    poller.sweep()
+    poller.events()
+    lids = sim.lid(t.cn001[1]), sim.lid(t.cn002[1])
+    manager.stop()
+    for node, lid in zip([t.cn002, t.cn001], lids):
+        sim.command(f"Baselid {node[1].id} {lid}")
+    (manager.directory / "guid2lid").unlink(missing_ok=True)
+    manager.start(warm=False)
+    assert (sim.lid(t.cn002[1]), sim.lid(t.cn001[1])) == lids
+    poller.sweep()
+    assert poller.sweep()["ports_missing"] == 0
+    assert error_totals(poller, t.cn001[1]) == {SYMBOL: 100}
+    assert error_totals(poller, t.cn002[1]) == {}
+
+
+def test_64_bit_error_counters(lab, manager, sim, t):
+    poller = lab.poller(t.admin2, manager)
+    poller.rewrite(wide=2**40)
+    poller.start()
+    sim.set(t.cn001[1], SymbolErrorCounter=65535)
+    swept(poller, errors(t.cn001[1], t.leaf1[1], **{SYMBOL: 2**40 + 65535}))
+    assert causes(poller) == [] and poller.status()["queries"] < 2 * 44 + 20
+
+
+def test_a_full_counter_is_named_with_its_cure(poller, sim, t):
+    sim.set(t.leaf1[2], SymbolErrorCounter=65535, PortRcvErrors=7)
+    poller.sweep()
+    [full] = poller.records("status")[0]["full_ports"]
+    assert causes(poller) == ["counters_full"]
+    assert full["command"] in poller.ibwatch("diagnose", "cn002").stdout
+    sim.run(*full["command"].split())
+    poller.sweep()
+    assert causes(poller) == []
+    assert error_totals(poller, t.leaf1[2]) == {SYMBOL: 65535,
+                                                "PortRcvErrors": 7}
+
+
+def test_beside_a_plugin_that_clears(lab, sm, sim, t):
+    poller = lab.poller(t.admin2, sm).start()
+    daemon, port = lab.daemon(sm, "--socket", poller.socket).start(), t.leaf1[2]
+    sim.set(port, SymbolErrorCounter=50000)
+    swept(poller, errors(port, port.peer, **{SYMBOL: 50000}))
+    sm.sweep()
+    sim.set(port, SymbolErrorCounter=9)
+    swept(poller, errors(port, port.peer, "cleared", **{SYMBOL: 9}))
+    sm.sweep()
+    sm.process.send_signal(signal.SIGSTOP)
+    try:
+        sim.set(port, SymbolErrorCounter=10)
+        poller.sweep()
+        wait_for(lambda: "least 50010 symbol" in str(daemon.report()))
+    finally:
+        sm.process.send_signal(signal.SIGCONT)
+
+
+def test_a_host_s_late_second_port(new_lab, t):
+    host = t.host("io1 mlx5_0", t.leaf1[4], ports=2)
+    t.cable(t.leaf2[4], host[2])
+    lab = new_lab(t)
+    lab.sim.unlink(host[2])
+    poller = lab.poller(manager=lab.manager()).start()
+    lab.sim.relink(host[2])
+    poller.rediscover()
+    told(poller, link("up", t.leaf2[4], host[2], "4X EDR"))
+    lab.sim.set(host[2], SymbolErrorCounter=3)
+    swept(poller, errors(host[2], t.leaf2[4], SymbolErrorCounter=3))
+
+
+def test_a_manager_that_is_absent_returns_and_hands_over(lab, sim, t):
+    poller = lab.poller(t.cn001).start()
+    assert "no_manager" in causes(poller) and poller.status()["nodes"] == 11
+    assert set(diagnose(poller).values()) == {"warning link_down"}
+    for handovers, host in enumerate([t.admin1, t.admin2]):
+        manager = lab.manager(host)
+        poller.sweep()
+        poller.sweep()
+        assert causes(poller) == [] and diagnose(poller) == {}
+        assert (f"on port 0x{host.guid + 1:016x}, handovers seen {handovers}"
+                in poller.ibwatch("status").stdout)
+        manager.stop()
+        assert poller.sweep()["ports_missing"] == 0
+        assert causes(poller) == ["no_manager"]
+
+
+def test_its_own_link_goes_down(poller, manager, sim, t):
+    sim.unlink(t.admin2)
+    poller.sweep()
+    assert "own_link_down" in causes(poller)
+    assert poller.ibwatch("status").returncode == 3
+    assert diagnose(poller, status=3) == {on(t.admin2[1]): "critical link_down"}
+    sim.relink(t.admin2)
+    manager.rediscover()
+    poller.sweep()
+    assert poller.status()["nodes"] == 11 and causes(poller) == []
+
+
+@pytest.mark.parametrize("where", ["settings", "file", "diags"])
+def test_the_m_key(lab, manager, t, where):
+    poller, file = lab.poller(t.admin2, manager), lab.directory / "key"
+    poller.rewrite(key=KEY)
+    poller.start(warm=False)
+    wait_for(lambda: causes(poller) == ["no_answer"])
+    assert "M_Key" in poller.ibwatch("diagnose").stdout
+    file.write_text(f"\ufeff# ours\r\n\r\n {KEY:#X} \r\n")
+    if where == "diags":
+        poller.diags.write_text(f"#m_key=0x00\nm_key={KEY:#x}\n")
+    poller.configure(f"[log]\nto = stderr\n[poller]\nmkey = {KEY:#x}\n" + {
+        "settings": f"m_key = {KEY:#x}", "file": f"m_key = {file}",
+        "diags": ""}[where])
+    poller.sweep()
+    assert poller.sweep()["ports"] == 44
+    assert poller.live("port", "cn001", 1).returncode == 0
+    said = (poller.output.read_text() + str(poller.lines())
+            + poller.ibwatch("dump").stdout + poller.ibwatch("status").stdout)
+    assert "mkey: unknown key" in said
+    assert f"{KEY:x}" not in said.lower() and str(KEY) not in said
+
+
+@pytest.mark.parametrize("code, speed", [(8, "NDR"), (16, "XDR"),
+                                         (32, "unknown")])
+def test_speeds_that_the_simulator_lacks(lab, manager, t, code, speed):
+    poller = lab.poller(t.admin2, manager)
+    poller.rewrite(speed=code)
+    assert port_record(poller.start(), t.cn001[1])["speed"] == speed
+    assert diagnose(poller) == {}
+
+
+def test_a_link_that_stays_in_initialize(poller, t):
+    poller.rewrite(inactive=12)
+    poller.rediscover()
+    assert diagnose(poller) == {}
+    poller.sweep()
+    assert diagnose(poller) == {on(t.leaf1[12]): "warning link_down",
+                                on(t.leaf2[12]): "warning link_down"}
+
+
+def test_names(lab, poller, sim, t):
+    def name(port):
+        return port_record(poller, port.peer)["peer"]["name"]
+    names = lab.directory / "names"
+    names.write_text(f'\ufeff# racks\r\n\r\n {t.cn001.guid:#018X}\t"rack #7" '
+                     f'# top\r\n{t.cn003.guid:#x} bare\nnonsense\n')
+    poller.configure(f"[poller]\nname_map = {names}")
+    sim.rename(t.cn002, b"login1 mlx5_0")
+    for _ in range(8):
+        poller.sweep()
+    assert [name(host[1]) for host in (t.cn001, t.cn002, t.cn003)] == [
+        "rack #7", "login1 mlx5_0", "bare"]
+    assert poller.lines() == [f'{names}:5: expected 0xGUID "name"; line skipped']
+
+
+@pytest.mark.parametrize("settings, cause", [
+    ("[poller]\nca = mlx9_9", "no InfiniBand port on mlx9_9"),
+    (None, "No such file")])
+def test_it_says_why_it_cannot_start(lab, t, settings, cause):
+    poller = lab.poller(settings=settings or "")
+    if not settings:
+        poller.settings.unlink()
+    result = subprocess.run(
+        [BUILD / "ibwatch-poller", "--config", poller.settings], text=True,
+        env=poller.environment(), cwd=poller.directory, capture_output=True)
+    assert result.returncode == 3 and cause in result.stderr
