@@ -102,8 +102,8 @@ def measure_judging(daemon: Daemon, sm: OpenSM, report: Report) -> None:
     report.at_most("One judgement, of a sweep", median(ours) / median(theirs),
                    0.1, "x", f"{median(ours) * 1000:.0f} ms against "
                    f"{median(theirs) * 1000:.0f} ms")
-    report.at_most("Memory of the daemon", resident(daemon.process, "VmHWM"), 150,
-                   "MB", "the peak that was resident")
+    report.at_most("Memory of the daemon", resident(daemon.process, "VmHWM"),
+                   150, "MB", "the peak that was resident")
     report.at_most("The same, later against earlier",
                    max(memory[8:]) / max(memory[:8]), 1.1, "x",
                    "in sweeps 9 to 16 against 1 to 8, each with a scrape")
@@ -114,7 +114,8 @@ def measure(fabric: Union[Topology, Path], report: Report) -> None:
         sm = lab.opensm(sweep_interval=0, syslog=False,
                         settings="[log]\nto = opensm").start()
         links = [r for r in sm.records("links", "--cas-only")
-                 if r["state"] == "up" and "Aggregation" not in r["port"]["name"]]
+                 if r["state"] == "up"
+                 and "Aggregation" not in r["port"]["name"]]
         noisy = links[::max(len(links) // NOISY_PORTS, 1)][:NOISY_PORTS]
         daemon = lab.daemon(sm)
         write_noisy_day(daemon.db, noisy)
@@ -128,7 +129,8 @@ def measure(fabric: Union[Topology, Path], report: Report) -> None:
                        60, "MB", f"from {before / 1e6:.0f} MB in schema 1, "
                        f"migrated in {migration:.0f} s")
 
-        add_nine_days(ten := Path(shutil.copy(daemon.db, lab.directory / "10")))
+        ten = Path(shutil.copy(daemon.db, lab.directory / "ten.db"))
+        add_nine_days(ten)
         host = noisy[1]["port"]["guid"]
         one_day, ten_days = (
             seconds([BUILD / "ibwatch", "--socket", sm.socket, "diagnose",
@@ -142,6 +144,6 @@ def measure(fabric: Union[Topology, Path], report: Report) -> None:
                for end in ("port", "peer") if f["drain"]}
         if not {r["port"]["guid"] for r in noisy[1::2]} <= bad:
             raise RuntimeError("the noisy ports have no findings")
-        measure_requests(daemon, sm, {
-            r["port"]["guid"]: r["port"]["guid"] in bad for r in links}, report)
+        hosts = {r["port"]["guid"]: r["port"]["guid"] in bad for r in links}
+        measure_requests(daemon, sm, hosts, report)
         measure_judging(daemon, sm, report)

@@ -39,7 +39,8 @@ def test_check_has_only_harmless_characters(collector, daemon, story, t):
     collector.sweep()
     daemon.finds({on(t.cn002[1]): "critical physical",
                   on(t.cn003[1]): "warning congestion"})
-    for node, word in ("cn002", "drain"), ("$(id)'", "unknown"), ("", "unknown"):
+    for node, word in [("cn002", "drain"), ("$(id)'", "unknown"),
+                       ("", "unknown")]:
         assert re.fullmatch(word + r": [A-Za-z0-9 .,:/_=+-]+\n",
                             daemon.check(node))
     assert daemon.check("cn003") == daemon.check("CN001.example.org") == "ok\n"

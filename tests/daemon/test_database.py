@@ -23,7 +23,7 @@ NO_SOCKET = "--socket", "/nonexistent"
 
 def events(db):
     rows = query(db, "SELECT time, type, record FROM events")
-    return sorted(((time, kind, json.loads(text)) for time, kind, text in rows),
+    return sorted(((*row[:2], json.loads(row[2])) for row in rows),
                   key=lambda row: (row[0], row[2].get("seq", 0)))
 
 
@@ -118,7 +118,7 @@ def small_disk(new_daemon, home, db, spare, *options):
     return daemon, Path(f"/proc/{daemon.process.pid}/root{disk}") / db.name
 
 
-def test_migration_on_a_nearly_full_disk(collector, new_daemon, home, story, t):
+def test_migration_with_little_room(collector, new_daemon, home, story, t):
     db = schema_1(collector.db, story, t, 5000)
     before = events(db)
     daemon, inside = small_disk(new_daemon, home, db, 200 << 10)
@@ -141,7 +141,7 @@ def test_a_lower_keep_frees_a_nearly_full_disk(collector, new_daemon, home,
         first = new_daemon()
         wait_for(lambda: query(db, "PRAGMA auto_vacuum") == [(2,)])
         first.stop()
-    daemon, inside = small_disk(new_daemon, home, db, 300 << 10, "--keep", "1h")
+    daemon, inside = small_disk(new_daemon, home, db, 300 << 10, "--keep=1h")
     wait_for(lambda: inside.stat().st_size < db.stat().st_size / 4)
     daemon.wait_until_said("recording to")
 
@@ -223,7 +223,7 @@ def test_a_damaged_inventory_is_not_ok(collector, daemon, story, t):
     assert daemon.finds({})["caveats"] == []
 
 
-def test_a_file_that_is_moved_under_a_reader(collector, daemon, story, t, home):
+def test_a_file_moved_under_a_reader(collector, daemon, story, t, home):
     with contextlib.closing(sqlite3.connect(daemon.db)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM events").fetchall()

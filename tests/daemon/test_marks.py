@@ -75,7 +75,7 @@ def test_a_switch_s_repair_is_none_of_its_cables(collector, mark, t):
     assert finding["action"].startswith("Reseat") and not finding["repairs"]
 
 
-def test_a_known_cable_cannot_die_in_silence(collector, daemon, mark, story, t):
+def test_a_known_cable_that_dies_is_news(collector, daemon, mark, story, t):
     errors_now(collector, t.core1[3], SymbolErrorCounter=1000)
     mark("known", "core1", 3)
     bad = {on(t.core1[3]): "critical physical"}
@@ -99,7 +99,7 @@ def test_known_outlasts_a_reboot(collector, daemon, mark, story, t):
     daemon.finds({on(t.cn001[1]): "warning degraded"}, "OK")
 
 
-def test_maintenance_covers_what_it_cuts_off(collector, daemon, mark, story, t):
+def test_maintenance_covers_what_is_behind(collector, daemon, mark, story, t):
     mark("maintenance", "core1", "--for", "1h")
     story.unlink(t.leaf1, 0)
     collector.sweep()

@@ -17,7 +17,7 @@ from harness.process import SOURCE, wait_for
 
 
 class Program:
-    """Keeps its batches. It fails or hangs while a file of that name exists."""
+    """Keeps its batches. It fails or hangs while there is such a file."""
 
     def __init__(self, home):
         self.home, self.path, self.taken = home, home / "notify", 0

@@ -37,7 +37,8 @@ def other_subnet(t):
 
 
 def total(daemon):
-    return query(daemon.db, "SELECT total(SymbolErrorCounter) FROM errors")[0][0]
+    [[n]] = query(daemon.db, "SELECT total(SymbolErrorCounter) FROM errors")
+    return n
 
 
 def stored_all(daemon, *collectors):

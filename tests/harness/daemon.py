@@ -31,9 +31,9 @@ class Daemon:
         self.process: Optional[subprocess.Popen] = None
 
     def launch(self, **options: Any) -> None:
-        options["env"] = dict(
-            options.get("env") or os.environ,
-            TSAN_OPTIONS=f"suppressions={Path(__file__).with_name('tsan.supp')}")
+        harmless = Path(__file__).with_name("tsan.supp")
+        options["env"] = dict(options.get("env") or os.environ,
+                              TSAN_OPTIONS=f"suppressions={harmless}")
         with self.output.open("w") as output:
             self.process = spawn(self.command + ["--listen", self.address],
                                  stderr=output, **options)

@@ -27,12 +27,12 @@ def heading(text: str) -> None:
 
 def start_collector(lab: Lab, seconds: int) -> Collector:
     if "--poller" not in sys.argv:
-        return lab.opensm(settings=SETTINGS + "[log]\nto = opensm", syslog=False,
-                          perfmgr_sweep_time_s=seconds).start()
+        return lab.opensm(settings=SETTINGS + "[log]\nto = opensm",
+                          syslog=False, perfmgr_sweep_time_s=seconds).start()
     return lab.poller(
         lab.fabric.admin2, lab.manager(), syslog=False, wiretap=False,
-        settings=f"{SETTINGS}[log]\nto = stderr\n[poller]\ninterval = {seconds}"
-    ).start()
+        settings=f"{SETTINGS}[log]\nto = stderr\n"
+                 f"[poller]\ninterval = {seconds}").start()
 
 
 class Story:

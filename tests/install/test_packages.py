@@ -35,7 +35,8 @@ def test_the_plugin_is_apart_and_tied_to_its_opensm(debs):
 
 def test_the_poller_needs_no_opensm_and_does_not_start(debs, tmp_path):
     [poller] = debs.glob("ibwatch-poller_*.deb")
-    assert not re.search("opensm|osm", run("dpkg-deb", "-f", poller, "Depends"))
+    depends = run("dpkg-deb", "-f", poller, "Depends")
+    assert "libibumad" in depends and not re.search("opensm|osm", depends)
     assert "usr/sbin/ibwatch-poller" in run("dpkg-deb", "-c", poller)
     run("dpkg-deb", "-e", poller, tmp_path)
     script = (tmp_path / "postinst").read_text()

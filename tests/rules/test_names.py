@@ -11,8 +11,9 @@ def matched(story, word):
 
 @pytest.mark.parametrize("name, word", [
     ("cn002 mlx5_0", "CN002"), ("CN002 mlx5_0", "cn002"),
-    ("cn002 mlx5_0", "cn002.example.org"), ("cn002.example.org HCA-1", "cn002"),
-    ("CN002.example.org HCA-1", "cn002.EXAMPLE.org"), ("cn002 mlx5_0", "lid:6"),
+    ("cn002 mlx5_0", "cn002.example.org"),
+    ("cn002.example.org HCA-1", "cn002"), ("cn002 mlx5_0", "lid:6"),
+    ("CN002.example.org HCA-1", "cn002.EXAMPLE.org"),
     ("cn002 mlx5_0", "0x0002c90300b00051"), ("cn002 mlx5_0", "C?002"),
     ("MF0;top2:MQM8700/U1", "top2"), ("MF0;top2:MQM8700/U1", "top*")])
 def test_what_matches(story, t, name, word):

@@ -206,7 +206,7 @@ def test_until_shows_the_fabric_as_it_was(story, t):
 
 
 def test_errors_points_to_what_it_leaves_out(story, t):
-    story.set(t.leaf1[2], total={"SymbolErrorCounter": 9}, last_error=story.now)
+    story.set(t.leaf1[2], total={"SymbolErrorCounter": 9}, last_error=1)
     story.errors(t.leaf1[2], SymbolErrorCounter=9)
     story.set(t.cn003[1], baseline={"SymbolErrorCounter": 65535})
     assert story.ibwatch("errors", "cn001").stdout == "No errors.\n"

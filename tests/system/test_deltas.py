@@ -161,7 +161,7 @@ def traffic(sm, port):
 def test_bytes_are_four_times_the_words_on_every_width(
         new_lab, rate, start_collector):
     t = topology.small()
-    t.cable(t.leaf1[7], t.leaf1[8], rate)  # which only a poller's check crosses
+    t.cable(t.leaf1[7], t.leaf1[8], rate)  # only a poller's check crosses it
     lab, port = new_lab(t), t.leaf1[7]
     sm = start_collector(lab)
     sm.client.ask("subscribe", types=["traffic", "sweep"])

@@ -107,9 +107,9 @@ def test_a_change_is_seen_within_two_passes(poller, manager, sim, t):
 
 
 def test_an_error_has_the_new_peer_in_the_same_pass(poller, manager, sim, t):
-    for amount, (host, old) in enumerate([(t.cn005, t.cn001), (t.cn001, t.cn005)]):
+    for amount, host in enumerate([t.cn005, t.cn001]):
         with manager.looking_away():
-            for node in host, old:
+            for node in t.cn001, t.cn005:
                 sim.unlink(node)
             sim.link(host[1], t.leaf1[1])
         manager.rediscover()
@@ -192,7 +192,8 @@ def test_a_full_counter_is_named_with_its_cure(poller, sim, t):
 
 def test_beside_a_plugin_that_clears(lab, sm, sim, t):
     poller = lab.poller(t.admin2, sm).start()
-    daemon, port = lab.daemon(sm, "--socket", poller.socket).start(), t.leaf1[2]
+    daemon = lab.daemon(sm, "--socket", poller.socket).start()
+    port = t.leaf1[2]
     sim.set(port, SymbolErrorCounter=50000)
     swept(poller, errors(port, port.peer, **{SYMBOL: 50000}))
     sm.sweep()
@@ -242,7 +243,8 @@ def test_its_own_link_goes_down(poller, manager, sim, t):
     poller.sweep()
     assert "own_link_down" in causes(poller)
     assert poller.ibwatch("status").returncode == 3
-    assert diagnose(poller, status=3) == {on(t.admin2[1]): "critical link_down"}
+    assert diagnose(poller, status=3) == {
+        on(t.admin2[1]): "critical link_down"}
     sim.relink(t.admin2)
     manager.rediscover()
     poller.sweep()
@@ -301,7 +303,8 @@ def test_names(lab, poller, sim, t):
         poller.sweep()
     assert [name(host[1]) for host in (t.cn001, t.cn002, t.cn003)] == [
         "rack #7", "login1 mlx5_0", "bare"]
-    assert poller.lines() == [f'{names}:5: expected 0xGUID "name"; line skipped']
+    assert poller.lines() == [
+        f'{names}:5: expected 0xGUID "name"; line skipped']
 
 
 @pytest.mark.parametrize("settings, cause", [

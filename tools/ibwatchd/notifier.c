@@ -27,6 +27,7 @@ struct notifier {
 	bool unsaved;
 	unsigned int saved_file;
 	uint64_t serial, sweeps; /* of the last editions that were looked at */
+	size_t troubles;
 	bool has_seen; /* the collector, since we started */
 
 	pid_t child; /* that has the first batch, or 0 */
@@ -87,6 +88,16 @@ static void log_change(const json_t *record)
 }
 
 /* Findings are told once a sweep, so that one fault is one batch. */
+static bool is_due(const struct notifier *n, const struct edition *edition)
+{
+	const struct judgement *j = &edition->judgement;
+
+	if (!n->serial || j->sight != SEES_ALL)
+		return edition->serial != n->serial;
+	return edition->sweeps != n->sweeps ||
+	       json_array_size(j->snapshot.troubles) != n->troubles;
+}
+
 static void look(struct notifier *n, const struct edition *edition)
 {
 	const struct judgement *j = &edition->judgement;
@@ -97,12 +108,11 @@ static void look(struct notifier *n, const struct edition *edition)
 	n->has_seen |= !!j->snapshot.status;
 	if ((!n->has_seen && now_ns() - n->start < START_PATIENCE) ||
 	    (n->daemon->notify && json_array_size(n->batches) >= BATCH_LIMIT) ||
-	    (n->serial &&
-	     (j->sight == SEES_ALL ? edition->sweeps == n->sweeps :
-				     edition->serial == n->serial)))
+	    !is_due(n, edition))
 		return;
 	n->serial = edition->serial;
 	n->sweeps = j->sight == SEES_ALL ? edition->sweeps : UINT64_MAX;
+	n->troubles = json_array_size(j->snapshot.troubles);
 	changes = json_array();
 	find_changes(n->told, j, n->daemon->n_sockets, changes);
 	for (size_t i = 0; i < json_array_size(changes); i++)
