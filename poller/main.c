@@ -11,7 +11,7 @@
 #include "readings.h"
 #include "walk.h"
 
-#define CANNOT_START 3
+#define CANNOT_WORK 3
 #define IDLE_TICK_MS 200
 #define CLIENT_PATIENCE (2 * SECOND)
 #define IS_MANAGER 0x2 /* of CapabilityMask */
@@ -31,6 +31,7 @@ struct poller {
 	struct wire *wire;
 	struct map map;
 	struct name_map names;
+	uint64_t m_key; /* the last that could be read */
 	uint32_t passes;
 	int64_t patience; /* that this pass has left for slow clients */
 
@@ -193,10 +194,12 @@ static void apply_settings(struct poller *p)
 	uint64_t key = 0;
 	const char *fault = access_key(&key, p->settings);
 
-	if (fault && strcmp(fault, p->key_fault) != 0)
+	if (!fault)
+		p->m_key = key;
+	else if (strcmp(fault, p->key_fault) != 0)
 		complain(p, fault);
 	snprintf(p->key_fault, sizeof(p->key_fault), "%s", fault ? fault : "");
-	wire_configure(p->wire, key, p->settings->queries_per_second);
+	wire_configure(p->wire, p->m_key, p->settings->queries_per_second);
 	name_map_refresh(&p->names, p->settings->name_map, complain, p);
 }
 
@@ -223,7 +226,8 @@ static void run_pass(struct poller *p, enum effort effort)
 		collector_end_sweep(p->collector);
 }
 
-static void run(struct poller *p)
+/* Returns false if the local port has gone. */
+static bool run(struct poller *p)
 {
 	for (int64_t last = 0; !stop;) {
 		int64_t wait = last + (int64_t)p->settings->interval * SECOND -
@@ -241,17 +245,20 @@ static void run(struct poller *p)
 		look_wanted &= !look;
 		last = now_ns();
 		run_pass(p, look ? EVERYTHING : ROUTINE);
+		if (!p->map.own && wire_is_broken(p->wire))
+			return false;
 		collector_serve(p->collector, -1, 0);
 	}
+	return true;
 }
 
-static _Noreturn void cannot_start(struct poller *p, const char *why,
-				   const char *detail)
+static _Noreturn void give_up(struct poller *p, const char *why,
+			      const char *detail)
 {
 	fprintf(stderr, "ibwatch-poller: %s%s%s\n", why, detail ? ": " : "",
 		detail ? detail : "");
 	collector_destroy(p->collector);
-	exit(CANNOT_START);
+	exit(CANNOT_WORK);
 }
 
 static const char *read_options(struct poller *p, int argc, char **argv)
@@ -273,12 +280,11 @@ static const char *read_options(struct poller *p, int argc, char **argv)
 		exit(0);
 	}
 	if (key != -1 || optind < argc)
-		cannot_start(p, "see --help", NULL);
+		give_up(p, "see --help", NULL);
 	/* Its defaults might poll another fabric, and faster, than was meant. */
 	if (path && !read_file(path, &text))
-		cannot_start(p, path,
-			     errno == EILSEQ ? "not plain text" :
-					       strerror(errno));
+		give_up(p, path,
+			errno == EILSEQ ? "not plain text" : strerror(errno));
 	buf_free(&text);
 	return path;
 }
@@ -297,15 +303,15 @@ int main(int argc, char **argv)
 	p.collector = must(collector_create(&host, path));
 	p.settings = &collector_settings(p.collector)->poller;
 	if ((fault = access_find(&p.access, p.settings, 0)))
-		cannot_start(&p, fault, NULL);
+		give_up(&p, fault, NULL);
 	sprintf(p.local_port, "%s port %d", p.access.gsi.device,
 		p.access.gsi.num);
 	if (!(p.wire = wire_open(&p.access)))
-		cannot_start(
-			&p,
+		give_up(&p,
 			"cannot open the port; it needs access to /dev/infiniband/umad*",
 			strerror(errno));
-	run(&p);
+	if (!run(&p))
+		give_up(&p, p.local_port, "the device has gone, or was reset");
 	collector_destroy(p.collector);
 	wire_close(p.wire);
 	map_free(&p.map);

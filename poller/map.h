@@ -27,8 +27,11 @@ struct map_port {
 		seen; /* its peer is 0 if there is none, or it is silent */
 	struct endpoint
 		*endpoint; /* NULL until an adapter's port has been reached */
-	uint32_t handled,
-		probed; /* the last walks to deal with its cable, and to try it */
+	/* The last walks to deal with its cable, to try it, and to get across. */
+	uint32_t handled, probed, joined;
+	/* What is behind it was silent, or had the GUID of another port's peer. */
+	bool has_stranger;
+	struct target stranger;
 	bool suspect; /* the next walk must look at its cable */
 	uint64_t errors; /* a hash of its error counters at the last reading */
 };

@@ -44,11 +44,15 @@ static void ask_via(struct walk *w, struct map_port *via, bool across,
 		    struct query q)
 {
 	struct map_port *peer = across ? map_peer(w->map, via) : NULL;
+	struct target *target = &(peer ? peer : via)->node->target;
 
+	/* Waiting for it must not hold up the switch. */
+	if (across && via->has_stranger)
+		target = &via->stranger;
 	q.path = via->node->path;
 	q.last_hop = across ? via->seen.num : 0;
 	q.owner = w;
-	wire_ask(w->wire, &(peer ? peer : via)->node->target, q);
+	wire_ask(w->wire, target, q);
 }
 
 /* An adapter forwards nothing, so each of its ports is asked over its own cable. */
@@ -115,6 +119,9 @@ static bool set_state(struct walk *w, struct map_port *port,
 		set_address(port, data);
 	*info = port_info_decode(data, &port->endpoint->address,
 				 (struct fdr10){ 0 });
+	/* A switch's base port 0 need not have a state. */
+	if (!port->seen.num && info->port_state == PORT_UNSEEN)
+		info->port_state = PORT_ACTIVE;
 	if (info->speed == SPEED_QDR && port->seen.num &&
 	    port->node->info.vendor == NVIDIA) {
 		if (before.speed == SPEED_FDR10)
@@ -149,7 +156,7 @@ static void take_state(const struct query *q, const uint8_t *data)
 		return;
 	port->suspect |= !set_state(w, port, data);
 	if (port->seen.info.port_state <= PORT_DOWN) {
-		port->suspect = false;
+		port->suspect = port->has_stranger = false;
 		lose_peer(w, port);
 	} else {
 		cross(w, port);
@@ -211,6 +218,7 @@ static void check_cable(struct walk *w, struct map_port *port)
 	port->suspect |= port->seen.info.port_state == PORT_UNSEEN ||
 			 (up && !peer) || port_is_inactive(&port->seen.info) ||
 			 (peer && peer->suspect) ||
+			 (peer && port_is_inactive(&peer->seen.info)) ||
 			 has_turn(w, port->node, PASSES_FOR_ALL);
 	if (peer)
 		peer->handled = walk;
@@ -286,8 +294,21 @@ static void set_path(struct map_node *node, const struct map_port *from)
 		node->path->hop[++node->path->length] = from->seen.num;
 }
 
-static void join(struct map_port *port, const struct map_port *peer)
+/* Two nodes may have one GUID. Their ports would take it from each other for ever. */
+static bool is_taken(const struct walk *w, const struct map_port *peer,
+		     const struct map_port *port)
 {
+	const struct map_port *other = map_peer(w->map, peer);
+
+	return other && other != port &&
+	       (peer->joined == w->map->walk || port->has_stranger);
+}
+
+static void join(const struct walk *w, struct map_port *port,
+		 const struct map_port *peer)
+{
+	port->joined = w->map->walk;
+	port->has_stranger = false;
 	port->seen.peer_guid = peer->node->info.guid;
 	port->seen.peer_num = peer->seen.num;
 }
@@ -299,7 +320,8 @@ static void take_peer(const struct query *q, const uint8_t *data)
 			*peer = data ? port_of_identity(w, data) : NULL;
 	bool look = port->suspect;
 
-	if (peer && (!peer->seen.num || peer == port))
+	if (peer &&
+	    (!peer->seen.num || peer == port || is_taken(w, peer, port)))
 		peer = NULL;
 	if (!peer || peer != map_peer(w->map, port)) {
 		look = port->suspect = true;
@@ -307,10 +329,12 @@ static void take_peer(const struct query *q, const uint8_t *data)
 		if (peer)
 			lose_peer(w, peer);
 	}
-	if (!peer)
+	if (!peer) {
+		port->has_stranger = true;
 		return;
-	join(port, peer);
-	join(peer, port);
+	}
+	join(w, port, peer);
+	join(w, peer, port);
 	port->suspect = false;
 	peer->handled = peer->probed = w->map->walk;
 	if (is_switch(peer->node) && peer->node->reached != w->map->walk) {

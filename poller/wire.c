@@ -17,7 +17,8 @@
 #define WINDOW_WITH_LATE 128
 #define WINDOW_OF_NODE 2
 #define LATE (10 * MS)
-#define TIMEOUT_MS 200
+#define TIMEOUT_MS 200 /* of the first try; it doubles with each */
+#define BUSY_PAUSE (20 * MS)
 #define TRIES 3
 #define SLICE (5 * MS)
 #define BURST (10 * MS) /* of the rate limit */
@@ -65,7 +66,7 @@ struct job {
 	struct query query;
 	struct target *target;
 	struct job *next;
-	int64_t sent; /* monotonic */
+	int64_t sent, deadline; /* monotonic */
 	uint32_t transaction;
 	int tries;
 };
@@ -81,6 +82,7 @@ struct wire {
 	struct job *flying[WINDOW_WITH_LATE]; /* oldest first */
 	size_t n_flying;
 	uint64_t sent;
+	bool is_broken;
 };
 
 static int port_of(const struct wire *w, enum query_kind kind)
@@ -136,6 +138,16 @@ void wire_configure(struct wire *w, uint64_t m_key, uint64_t queries_per_second)
 uint64_t wire_sent(const struct wire *w)
 {
 	return w->sent;
+}
+
+bool wire_is_broken(const struct wire *w)
+{
+	return w->is_broken;
+}
+
+static int timeout_ms(const struct job *job)
+{
+	return TIMEOUT_MS << (job->tries - 1);
 }
 
 static void offer(struct wire *w, struct target *t)
@@ -211,8 +223,9 @@ static void send_get(struct wire *w, struct job *job)
 		       job->transaction = ++w->transaction);
 	put_big_endian(mad + ATTRIBUTE, 2, q->attribute);
 	address(w, mad, q);
-	umad_send(port_of(w, q->kind), w->agents[q->kind], w->packet,
-		  PACKET_SIZE, TIMEOUT_MS, 0);
+	w->is_broken = umad_send(port_of(w, q->kind), w->agents[q->kind],
+				 w->packet, PACKET_SIZE, timeout_ms(job),
+				 0) < 0;
 	w->sent++;
 }
 
@@ -238,6 +251,8 @@ static void send_some(struct wire *w, int64_t now)
 		offer(w, t);
 		job->sent = now;
 		job->tries++;
+		/* The kernel should tell of a timeout before that. */
+		job->deadline = now + (timeout_ms(job) + TIMEOUT_MS) * MS;
 		w->flying[w->n_flying++] = job;
 		w->next_send = (w->next_send > now - BURST ? w->next_send :
 							     now - BURST) +
@@ -300,10 +315,14 @@ static void take_reply(struct wire *w)
 		at++;
 	if (at == w->n_flying)
 		return;
+	if (status == BUSY && !umad_status(w->packet)) {
+		w->flying[at]->deadline = now_ns() + BUSY_PAUSE;
+		return;
+	}
 	job = land(w, at);
 	q = &job->query;
 	if (umad_status(w->packet) || mad[METHOD] != GET_RESPONSE ||
-	    mad[CLASS] != classes[q->kind] || status == BUSY) {
+	    mad[CLASS] != classes[q->kind]) {
 		try_again(w, job);
 	} else if (status == REDIRECT && q->kind == TO_AGENT) {
 		follow_redirection(q->address, mad + DATA);
@@ -335,6 +354,13 @@ static bool receive(struct wire *w)
 	return false;
 }
 
+static void retry_overdue(struct wire *w, int64_t now)
+{
+	for (size_t at = w->n_flying; at--;)
+		if (now > w->flying[at]->deadline)
+			try_again(w, land(w, at));
+}
+
 bool wire_work(struct wire *w)
 {
 	for (int64_t now = now_ns(), end = now + SLICE; now < end;
@@ -344,12 +370,8 @@ bool wire_work(struct wire *w)
 			return false;
 		if (!w->n_flying)
 			usleep(1000);
-		else if (!receive(w) &&
-			 now - w->flying[0]->sent > 2 * TIMEOUT_MS * MS)
-			try_again(
-				w,
-				land(w,
-				     0)); /* not even the kernel has answered */
+		else if (!receive(w))
+			retry_overdue(w, now);
 	}
 	return true;
 }

@@ -68,6 +68,8 @@ bool wire_work(struct wire *wire);
 /* Forgets all queries, without a call of done(). */
 void wire_abandon(struct wire *wire);
 
+/* Whether the kernel has refused the last packet, as it does once a device has gone. */
+bool wire_is_broken(const struct wire *wire);
 /* The packets so far. */
 uint64_t wire_sent(const struct wire *wire);
 

@@ -283,7 +283,7 @@ static void hide_key(char *line)
 
 	if (key && strlen(key) > strlen("key"))
 		key[strlen("key")] = '\0';
-	else if (!strncasecmp(line, "0x", 2))
+	else if (*line >= '0' && *line <= '9' && line[1] && !strchr(line, '='))
 		line[2] = '\0';
 }
 

@@ -108,6 +108,22 @@ def test_an_error_counts_once(collector, add_collector, new_daemon, t, seed):
     assert daemon.report()["verdict"] != "UNKNOWN"
 
 
+def test_one_that_was_blind_for_an_hour(collector, add_collector, new_daemon,
+                                        t):
+    second = add_collector(copy.deepcopy(t))
+    daemon = new_daemon("--socket", second.socket)
+    for ago in range(3541, 0, -60):
+        second.story.errors(t.leaf1[2], ago, interval=60,
+                            SymbolErrorCounter=10)
+    second.sweep()
+    stored_all(daemon, second)
+    collector.story.errors(t.leaf1[2], 0, interval=3600,
+                           SymbolErrorCounter=607)
+    collector.sweep()
+    stored_all(daemon, collector)
+    assert total(daemon) == 607
+
+
 def test_a_link_event_counts_once(collector, add_collector, new_daemon, t):
     second = add_collector(t)
     daemon = new_daemon("--socket", second.socket)

@@ -13,6 +13,9 @@
  *   lose=N       every Nth reply is lost
  *   mute=LID     its agent never answers, and nobody says so
  *   inactive=N   port N of all switches is in Initialize
+ *   stateless=1  port 0 of all switches has no state
+ *   patience=N   a query with a timeout under N ms gets no answer
+ *   gone=1       nothing can be sent
  *   split=1      SMPs need the device smi0, and all else the real one
  */
 #include <dlfcn.h>
@@ -46,7 +49,7 @@ static int flying, opened;
 static struct sent {
 	uint64_t key;
 	unsigned int lid, queue_pair;
-	bool misrouted, was_extended;
+	bool is_lost, was_extended;
 } sent[65536];
 
 __attribute__((constructor)) static void read_rules(void)
@@ -64,6 +67,13 @@ static uint64_t rule(const char *word)
 	const char *at = strstr(rules, word);
 
 	return at ? strtoull(at + strlen(word) + 1, NULL, 0) : 0;
+}
+
+static bool is_turn_of(const char *word)
+{
+	uint64_t n = rule(word);
+
+	return n && replies % n == 0;
 }
 
 static void put(uint8_t *bytes, size_t size, uint64_t value)
@@ -102,6 +112,9 @@ EXPORTED int umad_send(int port, int agent, void *umad, int length, int timeout,
 			    rule("split") &&
 				    (port >= SMI_PORT) == (mad[CLASS] == 4),
 			    mad[CLASS] == 4 && attribute == 0x1d };
+	s->is_lost |= (uint64_t)timeout < rule("patience");
+	if (rule("gone"))
+		return -(errno = EIO);
 	flying++;
 	log_packet(mad, s);
 	if (mad[CLASS] == 4)
@@ -117,6 +130,8 @@ static void rewrite_port_info(uint8_t *data, uint64_t num)
 	if (rule("inactive") && rule("inactive") == num &&
 	    (data[32] & 15) == PORT_ACTIVE)
 		data[32] = (uint8_t)((data[32] & 0xf0) | PORT_INIT);
+	if (rule("stateless") && !num)
+		data[32] &= 0xf0;
 	if (!rule("speed"))
 		return;
 	data[22] |= 0xc0;
@@ -170,10 +185,10 @@ EXPORTED int umad_recv(int port, void *umad, int *length, int timeout)
 	replies++;
 	if (!smp && s->lid == rule("mute"))
 		return -(errno = ETIMEDOUT);
-	if (s->misrouted || (smp && rule("key") && s->key != rule("key")) ||
-	    (rule("lose") && replies % rule("lose") == 0))
+	if (s->is_lost || (smp && rule("key") && s->key != rule("key")) ||
+	    is_turn_of("lose"))
 		((ib_user_mad_t *)umad)->status = ETIMEDOUT;
-	else if (rule("busy") && replies % rule("busy") == 0)
+	else if (is_turn_of("busy"))
 		put(mad + STATUS, 2, 1);
 	else if (!smp)
 		rewrite_counters(mad, s);

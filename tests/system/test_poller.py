@@ -131,6 +131,7 @@ def test_a_lost_reply_is_not_a_link_down(poller, sim, t):
 
 
 @pytest.mark.parametrize("rules", [{"lose": 7}, {"busy": 5}, {"redirect": 77},
+                                   {"stateless": 1}, {"patience": 700},
                                    {"split": 1}])
 def test_replies_that_need_care(lab, manager, sim, t, rules):
     poller = lab.poller(t.admin2, manager)
@@ -289,6 +290,59 @@ def test_a_link_that_stays_in_initialize(poller, t):
     poller.sweep()
     assert diagnose(poller) == {on(t.leaf1[12]): "warning link_down",
                                 on(t.leaf2[12]): "warning link_down"}
+
+
+def test_an_adapter_that_becomes_active_after_its_switch(poller):
+    poller.rewrite(inactive=1)
+    poller.rediscover()
+    poller.rewrite()
+    poller.sweep()
+    poller.sweep()
+    assert diagnose(poller) == {}
+
+
+def test_two_adapters_with_one_guid(poller, sim, t):
+    sim.command(f'Guid {t.cn004[1].id.split("[")[0]} {t.cn001.guid:#x}')
+    poller.manager = None  # OpenSM would give up
+    poller.rediscover()
+    poller.sweep()
+    events = poller.events()
+    for _ in range(3):
+        poller.sweep()
+    assert poller.events() == events
+    assert "peers_not_answering" in causes(poller)
+
+
+def test_a_key_file_that_goes_away(lab, manager, t):
+    file = lab.directory / "key"
+    file.write_text(str(KEY))
+    poller = lab.poller(t.admin2, manager,
+                        settings=f"m_key = {file}\n{KEY}\n")
+    poller.rewrite(key=KEY)
+    poller.start()
+    file.unlink()
+    assert poller.sweep()["ports"] == 44
+    assert "No such file" in poller.status()["key_error"]
+    assert str(KEY) not in str(poller.lines())
+
+
+def test_it_ends_when_its_device_has_gone(poller):
+    poller.rewrite(gone=1)
+    poller.start_sweep()
+    assert wait_for(poller.process.poll) == 3
+    assert "device has gone" in poller.output.read_text()
+    poller.stop()
+
+
+def test_a_poller_on_an_island_gives_way(lab, poller, manager, sim, t):
+    first = lab.poller(t.cn001, manager).start()
+    sim.unlink(t.leaf1[11])
+    sim.unlink(t.leaf1[12])
+    for _ in range(3):
+        first.sweep()
+        poller.sweep()
+    assert list(diagnose(poller).values()) == ["critical switch_down"]
+    assert diagnose(first, "--socket", poller.socket) == diagnose(poller)
 
 
 def test_names(lab, poller, sim, t):

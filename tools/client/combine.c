@@ -19,6 +19,23 @@ static enum freshness freshness_of(const json_t *status, struct fault *why)
 	return counters_are_current(status, why) ? FRESH : CABLING_ONLY;
 }
 
+/* Whether another collector on the same subnet sees more of it than ours, and elsewhere. */
+static bool is_cut_off(const struct snapshot *ours,
+		       const struct snapshot *theirs)
+{
+	bool same_subnet = false;
+	uint64_t elsewhere = 0;
+
+	for_each_node(node, &theirs->fabric) {
+		const struct node *known =
+			fabric_find(&ours->fabric, node->info.guid);
+
+		same_subnet |= known && node->info.kind == SWITCH;
+		elsewhere += node->present && !(known && known->present);
+	}
+	return same_subnet && elsewhere > get_count(ours->status, "nodes");
+}
+
 /* A port that is to be copied once its peer's node is in the table too. */
 struct copy {
 	struct port *to;
@@ -98,11 +115,11 @@ bool snapshot_combine(struct snapshot *all, struct client *clients, size_t n,
 	struct snapshot parts[SOURCE_LIMIT] = { 0 };
 	enum freshness freshness[SOURCE_LIMIT] = { 0 };
 	json_t *statuses = json_object(), *troubles = json_array();
+	struct fault why[SOURCE_LIMIT];
 	size_t best = n;
 
 	for (size_t i = 0; i < n; i++) {
 		struct client *c = &clients[i];
-		struct fault why;
 
 		if (c->is_ready &&
 		    !snapshot_load(&parts[i], c,
@@ -110,19 +127,28 @@ bool snapshot_combine(struct snapshot *all, struct client *clients, size_t n,
 			snapshot_free(&parts[i]);
 			client_close(c);
 		}
-		why = c->fault;
+		why[i] = c->fault;
 		if (parts[i].status) {
 			json_object_set_nocheck(statuses, c->path,
 						parts[i].status);
-			freshness[i] = freshness_of(parts[i].status, &why);
-			best = best == n || freshness[i] > freshness[best] ?
-				       i :
-				       best;
+			freshness[i] = freshness_of(parts[i].status, &why[i]);
 		}
+	}
+	for (size_t i = 0; i < n; i++) {
+		for (size_t k = 0; k < n && freshness[i]; k++) {
+			if (k == i || !freshness[k] ||
+			    !is_cut_off(&parts[i], &parts[k]))
+				continue;
+			fail(&why[i], "it is cut off from most of its subnet");
+			freshness[i] = NO_USE;
+		}
+		if (parts[i].status &&
+		    (best == n || freshness[i] > freshness[best]))
+			best = i;
 		if (n > 1 && freshness[i] != FRESH)
 			add_text(troubles, "%s%s%s",
-				 parts[i].status ? c->path : "",
-				 parts[i].status ? ": " : "", why.text);
+				 parts[i].status ? clients[i].path : "",
+				 parts[i].status ? ": " : "", why[i].text);
 	}
 	*all = best < n ? parts[best] : (struct snapshot){ 0 };
 	all->statuses = statuses;

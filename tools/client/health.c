@@ -170,7 +170,7 @@ static const struct {
 	  "clear it with the command below, so that new errors can be seen" },
 	{ NULL, "silent_peers", "peers_not_answering",
 	  "links that are up, with no answer from behind",
-	  "check those nodes, and whether they have another M_Key" },
+	  "check those nodes, and whether they have another M_Key or another node's GUID" },
 	{ NULL, "ports_silent", "ports_not_answering",
 	  "ports that are up but not answering",
 	  "check those nodes; with the plugin, look for ERR 5402 in OpenSM's log" },

@@ -8,6 +8,8 @@
 #define BUCKETS 4093
 /* An event is stamped a little after its reading. */
 #define SLACK_MS 1000
+/* How long a credit can wait for a collector that is blind, or out of reach. */
+#define PATIENCE_MS 86400000
 #define LINK_CHANGE N_COUNTERS /* in place of a counter, plus the change */
 
 struct credit {
@@ -23,6 +25,23 @@ struct credits {
 	size_t count;
 	struct credits *next;
 };
+
+/* Adds a credit to the last of its kind in a list, if that is from the same period. */
+static bool merge(struct credit *list, size_t count, const struct credit *k)
+{
+	struct credit *to;
+
+	while (count && list[count - 1].what != k->what)
+		count--;
+	if (!count || list[count - 1].to / OVERLAP_MS != k->to / OVERLAP_MS)
+		return false;
+	to = &list[count - 1];
+	to->from = k->from < to->from ? k->from : to->from;
+	to->to = k->to > to->to ? k->to : to->to;
+	for (unsigned int i = 0; i < SOURCE_LIMIT; i++)
+		to->left[i] += k->left[i];
+	return true;
+}
 
 static struct credits *credits_of(struct overlap *o, const struct event *e)
 {
@@ -41,9 +60,13 @@ static struct credits *credits_of(struct overlap *o, const struct event *e)
 		(*at)->place = p;
 	}
 	c = *at;
-	for (size_t i = 0; i < c->count; i++)
-		if (c->list[i].to >= e->time - e->interval_ms - OVERLAP_MS)
+	for (size_t i = 0; i < c->count; i++) {
+		int64_t age = e->time - e->interval_ms - c->list[i].to;
+
+		if (age <= OVERLAP_MS ||
+		    (age <= PATIENCE_MS && !merge(c->list, kept, &c->list[i])))
 			c->list[kept++] = c->list[i];
+	}
 	c->count = kept;
 	return c;
 }

@@ -10,7 +10,7 @@
 #include "event.h"
 #include "tools/client/combine.h"
 
-/* How long a credit can wait for the other collectors. */
+/* How long a credit keeps its own time, and is recalled after a restart. */
 #define OVERLAP_MS 900000
 
 /* A zeroed one is empty. */
