@@ -47,6 +47,13 @@ class Client:
             raise RuntimeError(last)
         return lines
 
+    def catch_up(self) -> None:
+        """Adds the events from before it connected."""
+        self.ask("subscribe", since=0)
+        self.ask("status")
+        by_seq = {event["seq"]: event for event in self.events}
+        self.events = [by_seq[seq] for seq in sorted(by_seq)]
+
     def status(self) -> dict:
         return self.ask("status")[0]
 

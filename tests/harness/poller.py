@@ -64,6 +64,7 @@ class Poller(Collector):
         self.client = self.launch().connect()
         if warm:
             wait_for(lambda: self.status()["sweeps"], "the first pass")
+            self.client.catch_up()
             self.sweep()
         return self
 

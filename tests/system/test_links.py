@@ -96,9 +96,12 @@ def test_links_behind_a_dead_switch_are_not_called_down(sm, sim, t):
     record = port_record(sm, t.cn004[1])
     assert (record["state"], record["peer"]) == ("unreachable",
                                                  t.leaf2[1].json)
-    sim.set(uplinks[1].peer, PortXmitDiscards=0)  # traps met the dead link
     sim.relink(uplinks[0])
-    rediscovered(sm, link("up", uplinks[0], uplinks[0].peer, "4X HDR"))
+    sm.rediscover()
+    # The switch's traps may meet the dead link, and be counted as discards.
+    lines, event = link("up", uplinks[0], uplinks[0].peer, "4X HDR")
+    assert [s for s in sm.lines() if "PortXmitDiscards" not in s] == lines
+    assert [e for e in sm.events() if e["type"] != "errors"] == [event]
     assert port_record(sm, t.cn004[1])["state"] == "up"
 
 
