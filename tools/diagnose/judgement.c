@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "marked.h"
+#include "rewind.h"
 #include "rules.h"
 #include "tools/client/health.h"
 #include "whole_fabric.h"

@@ -15,8 +15,4 @@
 void complete_fabric(struct snapshot *snapshot, struct memory *memory,
 		     int64_t until);
 
-/* Sets the states and rates of its links back to what they were at a time. */
-void rewind_fabric(struct snapshot *snapshot, const struct inventory *inventory,
-		   const struct past *past, int64_t time);
-
 #endif
