@@ -200,6 +200,8 @@ def test_beside_a_plugin_that_clears(lab, sm, sim, t):
     sm.sweep()
     sim.set(port, SymbolErrorCounter=9)
     swept(poller, errors(port, port.peer, "cleared", **{SYMBOL: 9}))
+    # If the plugin's exact amount came first, there would be no "at least".
+    wait_for(lambda: "least 50009 symbol" in str(daemon.report()))
     sm.sweep()
     sm.process.send_signal(signal.SIGSTOP)
     try:
