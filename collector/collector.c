@@ -175,6 +175,11 @@ void collector_take_reading(struct collector *c, const struct reading *reading)
 	tracker_take_reading(c->tracker, reading);
 }
 
+void collector_take_phy(struct collector *c, const struct phy_reading *reading)
+{
+	tracker_take_phy(c->tracker, reading);
+}
+
 void collector_end_sweep(struct collector *c)
 {
 	tracker_end_sweep(c->tracker, host_state(c).skips_hosts);

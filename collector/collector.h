@@ -9,7 +9,7 @@
 
 #include "topology.h"
 
-#define HOST_FACTS_LIMIT 12
+#define HOST_FACTS_LIMIT 16
 
 struct host_state {
 	uint64_t guid; /* of the port through which it sees the fabric */
@@ -59,6 +59,9 @@ void collector_end_sweep(struct collector *c);
 /* Whether this sweep has had a reading of the same port and bank. */
 bool collector_has_read(const struct collector *c,
 			const struct reading *reading);
+
+/* At any time, in a sweep or not. */
+void collector_take_phy(struct collector *c, const struct phy_reading *reading);
 
 /*
  * Whether a client that is reading will lose events unless it is served first.

@@ -119,10 +119,15 @@ static void put_rules(struct buf *b, const struct settings *s)
 	}
 	buf_str(b, "}");
 	put_json(b, "diagnose", "{");
-	for (int i = 0; i < N_TOLERANCES; i++) {
+	for (enum tolerance i = 0; i < N_TOLERANCES; i++) {
 		put_key(b, tolerances[i].name);
-		buf_printf(b, "%.15g", s->tolerance[i]);
+		buf_printf(b, "%.15g", tolerance_of(s->tolerance, i));
 	}
+	buf_str(b, "}");
+	put_bool(b, "bit_error_rate_set", s->tolerance[BIT_ERROR_RATE] > 0);
+	put_json(b, "phy", "{");
+	put_string(b, "read", s->poller.reads_phy ? "on" : "off");
+	put_number(b, "interval", s->poller.phy_interval);
 	buf_str(b, "}");
 	put_json(b, "expect", "[");
 	for (size_t i = 0; i < s->n_expect; i++) {

@@ -59,6 +59,10 @@ _Static_assert(N_COUNTERS < 64, "a counter_set has a bit for each counter");
 #define ERROR_COUNTERS (0 COUNTER_TABLE(IF_OF_KIND, ERROR_COUNT))
 #define TRAFFIC_COUNTERS (0 COUNTER_TABLE(IF_OF_KIND, TRAFFIC_COUNT))
 #define LOGGED_COUNTERS (0 COUNTER_TABLE(IF_LOGGED, 0))
+/* Those that tell of the cable itself. */
+#define CABLE_COUNTERS                              \
+	(COUNTER_RANGE(SYMBOL_ERRORS, RCV_ERRORS) | \
+	 COUNTER(INTEGRITY_ERRORS) | COUNTER(BUFFER_OVERRUNS))
 
 /* The first member of a set from a counter on, or N_COUNTERS. */
 static inline int counter_next(counter_set set, int from)

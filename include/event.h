@@ -11,6 +11,7 @@ enum event_type {
 	EVENT_BASELINE,
 	EVENT_LINK,
 	EVENT_SWEEP,
+	EVENT_PHY,
 	EVENT_TRAFFIC,
 	EVENT_GAP,
 	EVENT_OTHER, /* no event, or one of a later release */
@@ -61,6 +62,10 @@ struct event {
 	struct end was;
 	struct verdict verdict; /* the rate, and for DEGRADED what falls short */
 
+	/* phy, which also has an interval */
+	float ber[N_BERS], ber_limit[N_BERS];
+	uint8_t down_code;
+
 	/* sweep */
 	uint64_t number, ports, ports_missing;
 	int64_t duration_ms;
@@ -69,6 +74,13 @@ struct event {
 	uint64_t lost;
 	int64_t from; /* only in a history */
 };
+
+static inline struct event blank_event(enum event_type type)
+{
+	return (struct event){ type, .ber = { NAN, NAN, NAN },
+			       .ber_limit = { NAN, NAN, NAN },
+			       .lost = UNKNOWN_LOSS };
+}
 
 /* The end that a port is, or none for NULL. */
 static inline struct end port_end(const struct port *port)

@@ -7,7 +7,7 @@
 #define IBWATCH_FABRIC_H
 
 #include "meter.h"
-#include "rate.h"
+#include "phy.h"
 
 enum node_kind { HOST = 1, SWITCH, ROUTER, N_KINDS };
 enum link_state { LINK_UNREACHABLE, LINK_DOWN, LINK_UP, N_STATES };
@@ -49,6 +49,8 @@ struct port {
 	struct verdict verdict;
 	int64_t state_time, error_time; /* Unix time in ms, or 0 */
 	struct meter *meter;
+	struct phy *
+		phy; /* NULL unless its registers are read; freed with the node */
 };
 
 struct node_info {
@@ -140,6 +142,11 @@ struct rate link_rate(const struct port *port);
 struct verdict short_of(struct rate rate, struct rate goal, enum reason reason);
 /* The best rate that both ends of a cabled port support. */
 struct rate port_supported_rate(const struct port *port);
+
+/* The bytes of link time that a tick of a port's PortXmitWait is taken for. */
+unsigned int wait_tick_bytes(const struct port *port);
+/* The seconds that such ticks stand for, or 0 at an unknown rate. */
+double stall_seconds(const struct port *port, uint64_t ticks);
 
 /* Whether a comes first when a cable is named: switches, then low numbers. */
 bool port_leads(const struct port *a, const struct port *b);

@@ -24,6 +24,7 @@ struct meter {
 	counter_set zeroed; /* read as 0 for no known reason; `raw` is older */
 	uint32_t interval_ms[N_BANKS]; /* that `last` covers, or 0 */
 	uint8_t total_flags; /* flags that any part of the error totals had */
+	bool wait_was_full; /* so that its total is a lower bound */
 	uint64_t *baseline; /* the errors of the first reading, or NULL */
 	uint64_t raw[N_COUNTERS]; /* in the hardware's units */
 	uint64_t last[N_COUNTERS]; /* the rise at the latest reading */

@@ -40,8 +40,6 @@ static inline bool rate_equal(struct rate a, struct rate b)
 unsigned int rate_lanes(struct rate rate);
 /* Data bits per second, or 0 if the width or the speed is unknown. */
 double rate_bps(struct rate rate);
-/* The seconds that ticks of PortXmitWait stand for, or 0 at an unknown rate. */
-double stall_seconds(struct rate rate, uint64_t ticks);
 /* Parses "4xEDR" or "4X EDR". */
 bool rate_parse(const char *text, struct rate *rate);
 

@@ -8,7 +8,7 @@
 
 #include "buf.h"
 
-#define RING_TYPES 5
+#define RING_TYPES 6
 
 struct ring_entry {
 	uint64_t stamp;

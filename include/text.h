@@ -26,6 +26,9 @@ void name_host(const char *name, char host[NAME_LIMIT + 1]);
 /* Whether nobody chose this name, so that any number of nodes may have it. */
 bool name_is_factory_set(const char *name);
 
+/* Whether this describes the part of a switch that does collectives. */
+bool names_aggregation_node(const char *description);
+
 /* Whether a glob matches a whole name or its first word. */
 bool name_matches(const char *glob, const char *name);
 

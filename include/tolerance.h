@@ -6,7 +6,7 @@
 #ifndef IBWATCH_TOLERANCE_H
 #define IBWATCH_TOLERANCE_H
 
-#include "rate.h"
+#include "fabric.h"
 
 enum tolerance {
 	BIT_ERROR_RATE,
@@ -28,7 +28,17 @@ struct tolerance_type {
 
 extern const struct tolerance_type tolerances[N_TOLERANCES];
 
+/* In an array of limits, only the bit error rate is 0 if it has not been set. */
+static inline double tolerance_of(const double limit[N_TOLERANCES],
+				  enum tolerance which)
+{
+	return limit[which] > 0 ? limit[which] : tolerances[which].standard;
+}
+
 /* The symbol and receive errors that one end of a link may count in an hour. */
 double bit_errors_allowed(const double limit[N_TOLERANCES], struct rate rate);
+/* The same for symbol errors alone. `phy` is that end's, or NULL. */
+double symbol_errors_allowed(const double limit[N_TOLERANCES], struct rate rate,
+			     const struct phy *phy);
 
 #endif

@@ -4,7 +4,8 @@
 #include "field.h"
 
 const char *const event_names[EVENT_OTHER] = { "errors", "baseline", "link",
-					       "sweep",	 "traffic",  "gap" };
+					       "sweep",	 "phy",	     "traffic",
+					       "gap" };
 const char *const link_change_names[N_LINK_CHANGES] = {
 	"unknown", "up", "down", "moved", "degraded", "restored",
 };
@@ -15,10 +16,11 @@ enum {
 	BASELINE = BIT(EVENT_BASELINE),
 	LINK = BIT(EVENT_LINK),
 	SWEEP = BIT(EVENT_SWEEP),
+	PHY = BIT(EVENT_PHY),
 	RISE = ERRORS | BIT(EVENT_TRAFFIC),
 	GAP = BIT(EVENT_GAP),
 	ANY = BIT(EVENT_OTHER) - 1,
-	OF_A_PORT = RISE | BASELINE | LINK,
+	OF_A_PORT = RISE | BASELINE | LINK | PHY,
 	LINK_WITH_RATE = BIT(EVENT_OTHER),
 	UNLESS_EMPTY = BIT(EVENT_OTHER + 1),
 };
@@ -31,7 +33,7 @@ enum { LOSS = FIRST_OWN_TYPE };
 static const struct field fields[] = {
 	{ "seq",           ANY | UNLESS_EMPTY,  IN(seq),                NUMBER, INT64_MAX },
 	{ "time",          ANY,                 IN(time),               SECONDS },
-	{ "interval",      RISE,                IN(interval_ms),        SECONDS },
+	{ "interval",      RISE | PHY,          IN(interval_ms),        SECONDS },
 	{ "event",         LINK,                IN(change),             WORD, WORDS(link_change_names) },
 	{ "port",          OF_A_PORT,           IN(port),               END },
 	{ "peer",          OF_A_PORT,           IN(peer),               END },
@@ -44,6 +46,11 @@ static const struct field fields[] = {
 	{ "speed",         LINK_WITH_RATE,      IN(verdict.rate.speed), WORD, WORDS(speed_names) },
 	{ "could_be",      LINK | UNLESS_EMPTY, IN(verdict.could_be),   RATE_PARTS },
 	{ "reason",        LINK | UNLESS_EMPTY, IN(verdict.reason),     WORD, WORDS(reason_names) },
+	{ "effective_ber", PHY | UNLESS_EMPTY,  IN(ber[EFFECTIVE_BER]), REAL },
+	{ "effective_limit", PHY | UNLESS_EMPTY, IN(ber_limit[EFFECTIVE_BER]), REAL },
+	{ "symbol_ber",    PHY | UNLESS_EMPTY,  IN(ber[SYMBOL_BER]),    REAL },
+	{ "symbol_limit",  PHY | UNLESS_EMPTY,  IN(ber_limit[SYMBOL_BER]), REAL },
+	{ "down_code",     PHY | UNLESS_EMPTY,  IN(down_code),          NUMBER, UINT8_MAX },
 	{ "number",        SWEEP,               IN(number),             NUMBER, INT64_MAX },
 	{ "ports",         SWEEP,               IN(ports),              NUMBER, INT64_MAX },
 	{ "ports_missing", SWEEP,               IN(ports_missing),      NUMBER, INT64_MAX },
@@ -81,7 +88,7 @@ bool event_read(struct json_reader *r, const char *line, struct event *event)
 {
 	const struct field *next = fields;
 
-	*event = (struct event){ .type = EVENT_OTHER, .lost = UNKNOWN_LOSS };
+	*event = blank_event(EVENT_OTHER);
 	json_reader_start(r, line);
 	for_each_member(key, r) {
 		const struct field *f;

@@ -102,8 +102,10 @@ static void node_free(struct node *node)
 	free(node->name);
 	free(node->description);
 	free(node->own);
-	for_each_port(port, node)
+	for_each_port(port, node) {
 		free(port->meter->baseline);
+		free(port->phy);
+	}
 	free(node);
 }
 
@@ -169,6 +171,26 @@ struct rate port_supported_rate(const struct port *port)
 		best_of(a->widths_supported & b->widths_supported),
 		best_of(a->speeds_supported & b->speeds_supported),
 	};
+}
+
+/* The 8 bytes are those of Quantum switches, and only a guess for adapters. */
+unsigned int wait_tick_bytes(const struct port *port)
+{
+	enum { SWITCH_X = 0xc738, SWITCH_IB = 0xcb20, SWITCH_IB_2 = 0xcf08 };
+	unsigned int device = port->node->info.device;
+
+	if (port->node->info.kind == SWITCH &&
+	    (device == SWITCH_X || device == SWITCH_IB ||
+	     device == SWITCH_IB_2))
+		return 32 * rate_lanes(port_rate(port));
+	return 8;
+}
+
+double stall_seconds(const struct port *port, uint64_t ticks)
+{
+	double bps = rate_bps(port_rate(port));
+
+	return bps > 0 ? 8.0 * wait_tick_bytes(port) * (double)ticks / bps : 0;
 }
 
 bool port_leads(const struct port *a, const struct port *b)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "field.h"
 
+#include <stdio.h>
+
 #include "event.h"
 #include "text.h"
 
@@ -19,6 +21,11 @@ bool field_is_empty(const struct field *f, const void *object, counter_set set)
 	switch (f->type) {
 	case AMOUNTS:
 		return !counters_nonzero(at, set);
+	case CHARS:
+		return !*(const char *)at;
+	case REAL:
+	case REALS:
+		return isnan(*(const float *)at);
 	case END:
 		return !((const struct end *)at)->name;
 	case RATE_PARTS:
@@ -84,6 +91,43 @@ static const char *take_text(struct json_reader *r)
 	if (text && strlen(text) > NAME_LIMIT)
 		text[NAME_LIMIT] = '\0';
 	return text ? text_clean(text) : NULL;
+}
+
+static void take_chars(struct json_reader *r, char *to, size_t size)
+{
+	const char *text = take_string(r);
+
+	snprintf(to, size, "%s", text ? text : "");
+	text_clean(to);
+}
+
+static float take_float(struct json_reader *r)
+{
+	bool is_number = strchr("-0123456789", peek_value(r));
+	double value = take_real(r);
+
+	return is_number && fabs(value) < 1e30 ? (float)value : NAN;
+}
+
+static void take_floats(struct json_reader *r, float *to, size_t n)
+{
+	size_t i = 0;
+
+	for_each_element(r) {
+		float value = take_float(r);
+
+		if (i < n)
+			to[i++] = value;
+	}
+}
+
+static void write_floats(struct buf *b, const char *key, const float *values,
+			 size_t n)
+{
+	put_json(b, key, "[");
+	for (size_t i = 0; i < n && !isnan(values[i]); i++)
+		buf_printf(b, i ? ",%.4g" : "%.4g", values[i]);
+	buf_str(b, "]");
 }
 
 int64_t take_ms(struct json_reader *r)
@@ -192,6 +236,16 @@ void field_write(struct buf *b, const struct field *f, const void *object,
 	case TEXT:
 		put_string(b, f->key, *(const char *const *)at);
 		break;
+	case CHARS:
+		put_string(b, f->key, at);
+		break;
+	case REAL:
+		put_key(b, f->key);
+		buf_printf(b, "%.6g", *(const float *)at);
+		break;
+	case REALS:
+		write_floats(b, f->key, at, f->size / sizeof(float));
+		break;
 	case AMOUNTS:
 		put_counters(b, f->key, at, set);
 		break;
@@ -247,6 +301,15 @@ void field_read(struct json_reader *r, const struct field *f, void *object)
 		break;
 	case TEXT:
 		*(const char **)at = take_text(r);
+		break;
+	case CHARS:
+		take_chars(r, at, f->size);
+		break;
+	case REAL:
+		*(float *)at = take_float(r);
+		break;
+	case REALS:
+		take_floats(r, at, f->size / sizeof(float));
 		break;
 	case AMOUNTS:
 		take_amounts(r, at);

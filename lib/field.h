@@ -18,6 +18,9 @@ enum field_type {
 	WORD, /* an index into `limit` words */
 	WORD_SET, /* a bit for each of them */
 	TEXT, /* a pointer; once read, to clean text in the reader */
+	CHARS, /* an array with clean text */
+	REAL, /* a float, which is NaN if it is empty */
+	REALS, /* an array of them, up to the first NaN */
 	AMOUNTS, /* an array of N_COUNTERS */
 	COUNTER_MASK, /* a counter_set as a number */
 	COUNTER_NAMES, /* a counter_set as a list */

@@ -69,6 +69,7 @@ bool meter_update(struct meter *m, struct meter_memory *memory,
 		any_fell |= fell;
 		all_zero &= !value;
 	}
+	m->wait_was_full |= !!(m->saturated & COUNTER(XMIT_WAIT));
 	if (all_zero && any_fell && !(memory->cleared & bank))
 		m->zeroed |= bank;
 	for_each_counter(c, r->counters & ~m->zeroed)

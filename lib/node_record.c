@@ -22,7 +22,7 @@ enum {
 	METERED = COUNTED | OF_METER,
 };
 
-enum { PEER_GUID = FIRST_OWN_TYPE, PEER_NUM, INTERVAL, BASELINE, RAW };
+enum { PEER_GUID = FIRST_OWN_TYPE, PEER_NUM, INTERVAL, BASELINE, RAW, PHY };
 
 #define NODE(member) AT(struct node, member)
 #define PORT(member) AT(struct port, member)
@@ -74,9 +74,11 @@ static const struct field port_fields[] = {
 	{ "delta",            NOT_EMPTY | METERED,                  METER(last),             AMOUNTS },
 	{ "at_least",         NOT_EMPTY | METERED,                  METER(saturated),        COUNTER_NAMES },
 	{ "full",             NOT_EMPTY | METERED,                  METER(full),             COUNTER_NAMES },
+	{ "wait_was_full",    NOT_EMPTY | METERED,                  METER(wait_was_full),    TRUE_IF_SET },
 	{ "baseline",         COUNTED | IN_PORT_RECORD,             DERIVED,                 BASELINE },
 	{ "last_error",       NOT_EMPTY | COUNTED | IN_PORT_RECORD, PORT(error_time),        SECONDS },
 	{ "total_flags",      NOT_EMPTY | METERED | IN_PORT_RECORD, METER(total_flags),      WORD_SET, WORDS(flag_names) },
+	{ "phy",              NOT_EMPTY | COUNTED | IN_PORT_RECORD, PORT(phy),               PHY },
 	{ "raw",              COUNTED | RAW_WANTED,                 DERIVED,                 RAW },
 	{ 0 },
 };
@@ -130,6 +132,9 @@ static void write_port_field(struct buf *b, const struct field *f,
 			raw[c] = meter_raw(m, c);
 		put_counters(b, f->key, raw, set);
 		break;
+	case PHY:
+		phy_write(b, f->key, port->phy);
+		break;
 	default:
 		field_write(b, f, owner(f, port), set);
 	}
@@ -164,6 +169,13 @@ static void read_port_field(struct json_reader *r, const struct field *f,
 		take_amounts(r, m->raw);
 		for (int c = 0; c < N_COUNTERS; c++)
 			m->raw[c] /= counters[c].scale;
+		break;
+	case PHY:
+		if (!p->port.phy)
+			p->port.phy = malloc(sizeof(*p->port.phy));
+		r->failed |= !p->port.phy;
+		if (p->port.phy)
+			phy_read(r, p->port.phy);
 		break;
 	default:
 		field_read(r, f, owner(f, &p->port));
@@ -281,6 +293,7 @@ static void finish_port(struct node_reader *reader, struct node *node,
 {
 	struct port *port = node_port(node, p->port.num);
 
+	free(port ? port->phy : p->port.phy);
 	if (port) {
 		p->port.node = node;
 		p->port.listed = true;

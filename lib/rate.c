@@ -29,14 +29,6 @@ double rate_bps(struct rate rate)
 	return rate_lanes(rate) * lane_gbps[rate.speed] * 1e9;
 }
 
-double stall_seconds(struct rate rate, uint64_t ticks)
-{
-	const double tick_bits = 64; /* on Quantum switches */
-	double bps = rate_bps(rate);
-
-	return bps > 0 ? tick_bits * (double)ticks / bps : 0;
-}
-
 bool rate_parse(const char *text, struct rate *rate)
 {
 	for (int width = WIDTH_1X; width < N_WIDTHS; width++) {

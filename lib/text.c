@@ -60,6 +60,11 @@ void name_host(const char *name, char host[NAME_LIMIT + 1])
 	host[len] = '\0';
 }
 
+bool names_aggregation_node(const char *description)
+{
+	return strstr(description, "Aggregation Node");
+}
+
 bool name_is_factory_set(const char *name)
 {
 	/* An adapter's host may not have known its own name yet. */

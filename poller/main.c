@@ -7,8 +7,11 @@
 #include <stdio.h>
 
 #include "collector/collector.h"
+#include "collector/settings/file.h"
+#include "inspector.h"
 #include "name_map.h"
 #include "readings.h"
+#include "trial.h"
 #include "walk.h"
 
 #define CANNOT_WORK 3
@@ -21,6 +24,7 @@ static const char usage[] =
 	"Reads the counters and cabling of a fabric, beside any subnet manager.\n\n"
 	"Options:\n"
 	"      --config FILE       the settings, in place of the plugin's usual file\n"
+	"      --try LID[:PORT]    print one port's registers, raw and decoded, and exit\n"
 	"  -h, --help              print this help\n"
 	"  -V, --version           print the version";
 
@@ -30,6 +34,7 @@ struct poller {
 	struct port_access access;
 	struct wire *wire;
 	struct map map;
+	struct inspector inspector;
 	struct name_map names;
 	uint64_t m_key; /* the last that could be read */
 	uint32_t passes;
@@ -57,8 +62,7 @@ static void on_signal(int number)
 static struct host_state state(void *context)
 {
 	const struct poller *p = context;
-
-	return (struct host_state){
+	struct host_state s = {
 		.guid = p->access.guid,
 		.sweeping_on = true,
 		.sweep_time = p->settings ? (unsigned int)p->settings->interval : 0,
@@ -75,6 +79,15 @@ static struct host_state state(void *context)
 			{ "queries", .is_count = true, .count = p->queries },
 		},
 	};
+	struct host_fact *fact = s.facts;
+
+	while (fact->name)
+		fact++;
+	for (int i = 0; p->inspector.interval && i < N_OUTCOMES; i++)
+		*fact++ = (struct host_fact){ outcome_facts[i],
+					      .is_count = true,
+					      .count = p->inspector.ports[i] };
+	return s;
 }
 
 static void log_to_stderr(void *context, const char *line)
@@ -189,6 +202,11 @@ static void take_reading(void *context, const struct reading *reading)
 	collector_take_reading(((struct poller *)context)->collector, reading);
 }
 
+static void take_phy(void *context, const struct phy_reading *reading)
+{
+	collector_take_phy(((struct poller *)context)->collector, reading);
+}
+
 static void apply_settings(struct poller *p)
 {
 	uint64_t key = 0;
@@ -226,28 +244,55 @@ static void run_pass(struct poller *p, enum effort effort)
 		collector_end_sweep(p->collector);
 }
 
+/* Reads registers and serves the socket, until the pass after one that began then. */
+static void rest(struct poller *p, int64_t began)
+{
+	struct inspector *in = &p->inspector;
+	bool inspects = p->settings->reads_phy && !p->trouble;
+	/* Passes that take all of their interval must leave the registers some time. */
+	int64_t earliest = inspects ? now_ns() + (now_ns() - began) / 4 : 0;
+
+	if (inspects)
+		inspector_plan(in, (int64_t)p->settings->phy_interval * SECOND);
+	else
+		in->interval = 0;
+	in->paused = false;
+	collector_serve(p->collector, -1, 0);
+	while (!stop && !pass_wanted) {
+		int64_t end = began + (int64_t)p->settings->interval * SECOND;
+		int64_t wait = (end > earliest ? end : earliest) - now_ns();
+		int64_t visit = inspects && p->settings->reads_phy ?
+					inspector_go_on(in) - now_ns() :
+					wait;
+
+		if (wait <= 0)
+			break;
+		wait = visit < wait ? visit : wait;
+		wire_work(p->wire);
+		collector_serve(p->collector, -1,
+				wait > IDLE_TICK_MS * MS ? IDLE_TICK_MS :
+				wait > 0 ? (int)(wait / MS) + 1 :
+					   0);
+	}
+	in->paused = true;
+	work(p);
+}
+
 /* Returns false if the local port has gone. */
 static bool run(struct poller *p)
 {
-	for (int64_t last = 0; !stop;) {
-		int64_t wait = last + (int64_t)p->settings->interval * SECOND -
-			       now_ns();
+	p->inspector =
+		(struct inspector){ &p->map, p->wire, take_phy, .context = p };
+	while (!stop) {
+		int64_t began = now_ns();
 		bool look = look_wanted;
 
-		if (last && wait > 0 && !pass_wanted) {
-			collector_serve(p->collector, -1,
-					wait > IDLE_TICK_MS * MS ?
-						IDLE_TICK_MS :
-						(int)(wait / MS) + 1);
-			continue;
-		}
 		pass_wanted = false;
 		look_wanted &= !look;
-		last = now_ns();
 		run_pass(p, look ? EVERYTHING : ROUTINE);
 		if (!p->map.own && wire_is_broken(p->wire))
 			return false;
-		collector_serve(p->collector, -1, 0);
+		rest(p, began);
 	}
 	return true;
 }
@@ -261,20 +306,67 @@ static _Noreturn void give_up(struct poller *p, const char *why,
 	exit(CANNOT_WORK);
 }
 
+static void open_wire(struct poller *p)
+{
+	const char *fault = access_find(&p->access, p->settings, 0);
+
+	if (fault)
+		give_up(p, fault, NULL);
+	sprintf(p->local_port, "%s port %d", p->access.gsi.device,
+		p->access.gsi.num);
+	if (!(p->wire = wire_open(&p->access)))
+		give_up(p,
+			"cannot open the port; it needs access to /dev/infiniband/umad*",
+			strerror(errno));
+}
+
+/* It has no collector, so that it can run beside the service. */
+static _Noreturn void run_trial(struct poller *p, const char *path,
+				const char *where)
+{
+	static struct settings settings;
+	struct settings_file file;
+	char *end;
+	unsigned long lid = strtoul(where, &end, 0);
+	unsigned long num = *end == ':' ? strtoul(end + 1, &end, 10) : 0;
+	const char *fault;
+
+	if (*end || lid > UINT16_MAX || !is_unicast((uint16_t)lid) ||
+	    num > UINT8_MAX)
+		give_up(p,
+			"--try takes a LID and for a switch a port, as in 17:3",
+			NULL);
+	settings_init(&settings, "stderr");
+	settings_file_init(&file, path, log_to_stderr, NULL);
+	settings_file_refresh(&file, &settings);
+	p->settings = &settings.poller;
+	if ((fault = access_key(&p->m_key, p->settings)))
+		give_up(p, fault, NULL);
+	open_wire(p);
+	wire_configure(p->wire, p->m_key, p->settings->queries_per_second);
+	fault = try_port(p->wire, (uint16_t)lid, (uint8_t)num);
+	wire_close(p->wire);
+	if (fault)
+		give_up(p, fault, NULL);
+	exit(0);
+}
+
 static const char *read_options(struct poller *p, int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "config", required_argument, NULL, 'c' },
+		{ "try", required_argument, NULL, 't' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
 		{ 0 },
 	};
-	const char *path = NULL;
+	const char *path = NULL, *trial = NULL;
 	struct buf text = { 0 };
 	int key;
 
-	while ((key = getopt_long(argc, argv, "hV", options, NULL)) == 'c')
-		path = optarg;
+	while ((key = getopt_long(argc, argv, "hV", options, NULL)) == 'c' ||
+	       key == 't')
+		*(key == 'c' ? &path : &trial) = optarg;
 	if (key == 'h' || key == 'V') {
 		puts(key == 'h' ? usage : "ibwatch-poller " PACKAGE_VERSION);
 		exit(0);
@@ -286,6 +378,8 @@ static const char *read_options(struct poller *p, int argc, char **argv)
 		give_up(p, path,
 			errno == EILSEQ ? "not plain text" : strerror(errno));
 	buf_free(&text);
+	if (trial)
+		run_trial(p, path, trial);
 	return path;
 }
 
@@ -295,21 +389,14 @@ int main(int argc, char **argv)
 	static struct poller p;
 	const struct collector_host host = { "collector", "stderr", &p, state,
 					     log_to_stderr };
-	const char *path = read_options(&p, argc, argv), *fault;
+	const char *path = read_options(&p, argc, argv);
 
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
 		signal(signals[i], on_signal);
 	signal(SIGPIPE, SIG_IGN);
 	p.collector = must(collector_create(&host, path));
 	p.settings = &collector_settings(p.collector)->poller;
-	if ((fault = access_find(&p.access, p.settings, 0)))
-		give_up(&p, fault, NULL);
-	sprintf(p.local_port, "%s port %d", p.access.gsi.device,
-		p.access.gsi.num);
-	if (!(p.wire = wire_open(&p.access)))
-		give_up(&p,
-			"cannot open the port; it needs access to /dev/infiniband/umad*",
-			strerror(errno));
+	open_wire(&p);
 	if (!run(&p))
 		give_up(&p, p.local_port, "the device has gone, or was reset");
 	collector_destroy(p.collector);

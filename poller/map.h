@@ -6,10 +6,44 @@
 #include <stdlib.h>
 
 #include "port_info.h"
+#include "registers.h"
 #include "topology.h"
 #include "wire.h"
 
 #define DESCRIPTION_SIZE 64
+#define NVIDIA 0x2c9
+
+static inline bool is_unicast(uint16_t lid)
+{
+	return lid && lid < 0xc000;
+}
+
+/* How the reading of a port's registers goes. These three are inspector.c's. */
+enum outcome {
+	WAITING,
+	ANSWERING,
+	OTHER_VENDOR,
+	UNSUPPORTED,
+	REFUSING,
+	SLOW,
+	N_OUTCOMES
+};
+
+/* Times are monotonic. */
+struct port_visits {
+	int64_t due, refused_at;
+	uint64_t news;
+	uint8_t refused, answered; /* sets of pages */
+	uint8_t outcome;
+	bool is_urgent;
+};
+
+struct device_visits {
+	int64_t wake, rests_until, pause;
+	struct abilities abilities;
+	uint8_t trouble; /* the outcome for all its ports, unless it is WAITING */
+	bool is_known, is_visited;
+};
 
 /* What answers at one LID: an adapter's port, or a whole switch. */
 struct endpoint {
@@ -33,7 +67,9 @@ struct map_port {
 	bool has_stranger;
 	struct target stranger;
 	bool suspect; /* the next walk must look at its cable */
-	uint64_t errors; /* a hash of its error counters at the last reading */
+	/* Hashes of all its error counters, and of the cable's, at the last reading. */
+	uint64_t errors, cable_errors;
+	struct port_visits visits;
 };
 
 struct map_node {
@@ -45,6 +81,7 @@ struct map_node {
 	uint32_t serial;
 	struct path *path; /* of a switch, and of our own node */
 	struct target target;
+	struct device_visits visits;
 	struct map_node *next_in_bucket;
 	struct map_port ports[]; /* by number, from 0 */
 };

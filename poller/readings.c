@@ -13,7 +13,6 @@
 #define HAS_XMIT_WAIT 0x1000
 #define HAS_WIDE_ERRORS 0x40
 
-#define FIRST_MULTICAST_LID 0xc000
 #define ERRORS COUNTER_RANGE(SYMBOL_ERRORS, VL15_DROPPED)
 #define BASIC_DATA COUNTER_RANGE(XMIT_BYTES, RCV_PACKETS)
 
@@ -77,6 +76,15 @@ static void next_port(struct tour *t, const struct query *q, bool answered)
 	read_port(t);
 }
 
+static uint64_t hash_of(const struct reading *r, counter_set set)
+{
+	uint64_t hash = 0;
+
+	for_each_counter(c, set)
+		hash = hash * 31 + r->value[c];
+	return hash;
+}
+
 static void pass_on(struct tour *t, struct reading *r)
 {
 	struct readings *all = t->readings;
@@ -85,12 +93,9 @@ static void pass_on(struct tour *t, struct reading *r)
 	r->num = t->port->seen.num;
 	r->time = now_ns();
 	if (r->bank == ERROR_BANK) {
-		uint64_t errors = 0;
-
-		for_each_counter(c, ERRORS)
-			errors = errors * 31 + r->value[c];
-		t->holds = errors != t->port->errors;
-		t->port->errors = errors;
+		t->holds = hash_of(r, ERRORS) != t->port->errors;
+		t->port->errors = hash_of(r, ERRORS);
+		t->port->cable_errors = hash_of(r, CABLE_COUNTERS);
 	}
 	if (!t->holds) {
 		all->take(all->context, r);
@@ -206,7 +211,7 @@ static void plan_tour(struct readings *r, struct map_port *first,
 	uint16_t lid = first->endpoint->address.lid;
 	struct tour *t;
 
-	if (!lid || lid >= FIRST_MULTICAST_LID)
+	if (!is_unicast(lid))
 		return;
 	t = &r->tours[r->n_tours++];
 	*t = (struct tour){ r, first, last, first->endpoint, { lid } };

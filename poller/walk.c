@@ -4,7 +4,6 @@
 #define NODE_DESCRIPTION 0x10
 #define SWITCH_INFO 0x12
 #define NVIDIA_PORT_INFO 0xff90
-#define NVIDIA 0x2c9
 
 /* In how many passes each node has its turn. */
 #define PASSES_FOR_NAMES 8

@@ -18,6 +18,7 @@
 #define WINDOW_OF_NODE 2
 #define LATE (10 * MS)
 #define TIMEOUT_MS 200 /* of the first try; it doubles with each */
+#define REGISTER_TIMEOUT_MS 1000
 #define BUSY_PAUSE (20 * MS)
 #define TRIES 3
 #define SLICE (5 * MS)
@@ -36,6 +37,8 @@ enum {
 	MODIFIER = 20,
 	M_KEY = 24,
 	DIRECTED_LIDS = 32,
+	REGISTER = 36,
+	REGISTER_FLAGS = REGISTER + 4,
 	DATA = 64,
 	PORT_SELECT = DATA + 1,
 	PATH = 128,
@@ -57,9 +60,10 @@ enum {
 #define PERMISSIVE_LID 0xffff
 #define USUAL_QUEUE_KEY 0x80010000
 #define CLASS_PORT_INFO 1
+#define CLEAR_COUNTERS 0x80 /* of REGISTER_FLAGS, even in a Get */
 
 static const uint8_t classes[] = {
-	[BY_PATH] = 0x81, [BY_LID] = 0x01, [TO_AGENT] = 0x04
+	[BY_PATH] = 0x81, [BY_LID] = 0x01, [TO_AGENT] = 0x04, [TO_VENDOR] = 0x0a
 };
 
 struct job {
@@ -87,7 +91,7 @@ struct wire {
 
 static int port_of(const struct wire *w, enum query_kind kind)
 {
-	return w->ports[kind == TO_AGENT];
+	return w->ports[kind >= TO_AGENT];
 }
 
 struct wire *wire_open(const struct port_access *a)
@@ -107,6 +111,10 @@ struct wire *wire_open(const struct port_access *a)
 		result = w->agents[kind] =
 			umad_register(port_of(w, (enum query_kind)kind),
 				      classes[kind], 1, 0, NULL);
+	/* Without this one, registers go unanswered, and all else works. */
+	if (result >= 0)
+		w->agents[TO_VENDOR] = umad_register(
+			port_of(w, TO_VENDOR), classes[TO_VENDOR], 1, 0, NULL);
 	w->packet = must(calloc(1, umad_size() + PACKET_SIZE));
 	if (result >= 0)
 		return w;
@@ -147,7 +155,8 @@ bool wire_is_broken(const struct wire *w)
 
 static int timeout_ms(const struct job *job)
 {
-	return TIMEOUT_MS << (job->tries - 1);
+	return job->query.kind == TO_VENDOR ? REGISTER_TIMEOUT_MS :
+					      TIMEOUT_MS << (job->tries - 1);
 }
 
 static void offer(struct wire *w, struct target *t)
@@ -186,9 +195,15 @@ static void address(struct wire *w, uint8_t *mad, const struct query *q)
 {
 	const struct agent_address *a = q->address;
 
-	if (q->kind == TO_AGENT) {
-		mad[PORT_SELECT] = q->attribute == CLASS_PORT_INFO ? 0 :
-								     q->port;
+	put_big_endian(mad + MODIFIER, 4,
+		       q->kind == TO_AGENT ? 0 : q->port | q->modifier);
+	if (q->kind == TO_AGENT && q->attribute != CLASS_PORT_INFO)
+		mad[PORT_SELECT] = q->port;
+	if (q->kind == TO_VENDOR) {
+		memcpy(mad + REGISTER, q->request, sizeof(q->request));
+		mad[REGISTER_FLAGS] &= (uint8_t)~CLEAR_COUNTERS;
+	}
+	if (q->kind >= TO_AGENT) {
 		umad_set_addr(w->packet, a->lid,
 			      a->queue_pair ? (int)a->queue_pair : 1,
 			      a->service_level,
@@ -196,7 +211,6 @@ static void address(struct wire *w, uint8_t *mad, const struct query *q)
 						    USUAL_QUEUE_KEY));
 		return;
 	}
-	put_big_endian(mad + MODIFIER, 4, q->port);
 	put_big_endian(mad + M_KEY, 8, w->m_key);
 	umad_set_addr(w->packet, q->kind == BY_LID ? a->lid : PERMISSIVE_LID, 0,
 		      0, 0);
@@ -280,7 +294,7 @@ static void finish(struct job *job, const uint8_t *data)
 
 static void try_again(struct wire *w, struct job *job)
 {
-	if (job->tries < TRIES)
+	if (job->tries < TRIES && job->query.kind != TO_VENDOR)
 		enqueue(w, job);
 	else
 		finish(job, NULL);
@@ -315,7 +329,9 @@ static void take_reply(struct wire *w)
 		at++;
 	if (at == w->n_flying)
 		return;
-	if (status == BUSY && !umad_status(w->packet)) {
+	w->flying[at]->query.status = umad_status(w->packet) ? 0 :
+							       (uint16_t)status;
+	if (w->flying[at]->query.status == BUSY) {
 		w->flying[at]->deadline = now_ns() + BUSY_PAUSE;
 		return;
 	}
@@ -329,7 +345,10 @@ static void take_reply(struct wire *w)
 		try_again(w, job);
 	} else {
 		q->refused = status || !is_about_the_same(q, mad);
-		finish(job, q->refused ? NULL : mad + DATA);
+		finish(job,
+		       q->refused ?
+			       NULL :
+			       mad + (q->kind == TO_VENDOR ? REGISTER : DATA));
 	}
 }
 

@@ -25,7 +25,8 @@ struct agent_address {
 	uint32_t queue_pair, queue_key; /* 0 for the usual ones */
 };
 
-enum query_kind { BY_PATH, BY_LID, TO_AGENT };
+/* Two kinds of SMP; counters; and NVIDIA's registers, which get only one try. */
+enum query_kind { BY_PATH, BY_LID, TO_AGENT, TO_VENDOR };
 
 struct query;
 /* `data` is the attribute, or NULL if no good reply came. */
@@ -35,6 +36,8 @@ struct query {
 	enum query_kind kind;
 	uint16_t attribute;
 	uint8_t port; /* that is asked about */
+	uint16_t modifier; /* for what is not about a port */
+	uint8_t request[8]; /* TO_VENDOR: the start of the register */
 	/* BY_PATH: a path, which must outlive the query, and one more hop or 0. */
 	const struct path *path;
 	uint8_t last_hop;
@@ -42,7 +45,9 @@ struct query {
 	struct agent_address *address;
 	reply_fn *done;
 	void *owner, *subject;
-	bool refused; /* set for done(): the node answered, but with an error */
+	/* Set for done(). */
+	bool refused; /* the node answered, but with an error */
+	uint16_t status;
 };
 
 /* One node's queries. A zeroed one is ready, and it must be idle to be freed. */

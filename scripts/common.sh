@@ -71,6 +71,7 @@ install_test_packages() {
 	unpack_daemon prometheus prometheus
 	unpack_daemon influxd influxdb
 	unpack_daemon likwid-perfctr likwid
+	unpack_daemon mstreg mstflint
 }
 
 # Usage: build DIRECTORY [CONFIGURE_OPTION...]

@@ -182,6 +182,28 @@ static const char *read_poller(struct settings *s, const char *key,
 	return NULL;
 }
 
+static const char *read_phy(struct settings *s, const char *key,
+			    const char *value)
+{
+	static const char *const words[] = { "off", "on",    "no",
+					     "yes", "false", "true" };
+	int word = FIND_WORD(words, value);
+	uint64_t number;
+
+	if (is(key, "read")) {
+		if (word < 0)
+			return "expected on or off";
+		s->poller.reads_phy = word % 2;
+	} else if (is(key, "interval")) {
+		if (!parse_number(value, 10, 86400, &number) || !number)
+			return "expected seconds, from 1 to 86400";
+		s->poller.phy_interval = number;
+	} else {
+		return UNKNOWN_KEY;
+	}
+	return NULL;
+}
+
 static const char *read_unknown(struct settings *s, const char *key,
 				const char *value)
 {
@@ -199,7 +221,7 @@ static read_fn *find_section(const char *name)
 		{ "log", read_log },	       { "thresholds", read_threshold },
 		{ "links", read_links },       { "expect", read_expect },
 		{ "diagnose", read_diagnose }, { "socket", read_socket },
-		{ "poller", read_poller },
+		{ "poller", read_poller },     { "phy", read_phy },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
@@ -270,10 +292,11 @@ void settings_init(struct settings *s, const char *host_log)
 	s->max_lines_per_sweep = 1000;
 	s->threshold[XMIT_WAIT] = THRESHOLD_OFF;
 	for (int i = 0; i < N_TOLERANCES; i++)
-		s->tolerance[i] = tolerances[i].standard;
+		s->tolerance[i] = i == BIT_ERROR_RATE ? 0 :
+							tolerances[i].standard;
 	s->socket_path = DEFAULT_SOCKET;
 	s->socket_mode = 0660;
-	s->poller = (struct poller_settings){ 30, 20000 };
+	s->poller = (struct poller_settings){ 30, 20000, 600 };
 }
 
 /* However its line is mistyped, a key must not get into a log. */

@@ -28,6 +28,8 @@ struct expectation {
 struct poller_settings {
 	uint64_t interval; /* seconds */
 	uint64_t queries_per_second; /* 0 for no limit */
+	uint64_t phy_interval; /* seconds */
+	bool reads_phy;
 	uint64_t port;
 	const char *ca, *m_key, *name_map;
 };

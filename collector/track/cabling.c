@@ -57,8 +57,10 @@ static void check(struct tracker *t, struct port *port)
 
 static void attach(struct port *port, struct port *peer)
 {
-	if (port->peer && port->peer != peer)
+	if (port->peer && port->peer != peer) {
 		tracked(port)->moved = BIT(N_BANKS) - 1;
+		signal_forget(port);
+	}
 	port->peer = peer;
 	tracked(port)->best = (struct rate){ 0 };
 	port->verdict = (struct verdict){ SOUND };

@@ -50,6 +50,11 @@ bool nodes_update(struct tracker *t, const struct topology *topology);
 /* Past the limit, forgets the nodes that have been absent longest. */
 void nodes_forget(struct tracker *t);
 
+/* signal.c: what the registers say of a port. */
+
+void signal_forget(struct port *port);
+void signal_forget_if_old(const struct settings *s, struct port *port);
+
 /* cabling.c: follows the cables from one topology to the next. */
 
 /* The topology's nodes must be in the table. */

@@ -214,6 +214,7 @@ void tracker_end_sweep(struct tracker *t, bool hosts_skipped)
 
 			if (banks && banks != ALL_BANKS)
 				tell_traffic(t, port);
+			signal_forget_if_old(t->settings, port);
 			if (port->settling)
 				port->settling--;
 			event.ports += read;

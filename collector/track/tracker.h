@@ -48,6 +48,7 @@ void tracker_apply_settings(struct tracker *t);
 bool tracker_take_topology(struct tracker *t, const struct topology *topology);
 void tracker_begin_sweep(struct tracker *t, int64_t start);
 void tracker_take_reading(struct tracker *t, const struct reading *reading);
+void tracker_take_phy(struct tracker *t, const struct phy_reading *reading);
 void tracker_end_sweep(struct tracker *t, bool hosts_skipped);
 bool tracker_has_read(const struct tracker *t, const struct reading *reading);
 

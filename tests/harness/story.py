@@ -55,6 +55,19 @@ class Story:
         """In the last sweep."""
         self.set(port, delta={"PortXmitWait": ticks})
 
+    def phy(self, port: Port, **members: Any) -> None:
+        """What its registers say now."""
+        was = self.members.get(port, {}).get("phy", {})
+        if members.get("serial", was.get("serial")) != was.get("serial"):
+            members.setdefault("since", self.now)
+        self.set(port, phy={**was, "time": self.now, **members})
+
+    def plug(self, port: Port, serial: str, **members: Any) -> None:
+        """Both ends of a cable tell this serial."""
+        for end in cable(port):
+            self.phy(end, vendor="Mellanox", part="MCP1650-H002E26", length=2,
+                     technology="passive copper", serial=serial, **members)
+
     def ports(self, where: Union[Node, Port]) -> list[Port]:
         return [where] if isinstance(where, Port) else [
             where[num] for num in where.cables]

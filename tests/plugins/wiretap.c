@@ -17,6 +17,11 @@
  *   patience=N   a query with a timeout under N ms gets no answer
  *   gone=1       nothing can be sent
  *   split=1      SMPs need the device smi0, and all else the real one
+ *   adaptive=1   all switches say that they route adaptively
+ *
+ * A query of NVIDIA's class never reaches the simulator, where it can crash
+ * OpenSM. It is answered from the file $WIRETAP.d/LID-ID-PORT-PAGE, which has the
+ * register; or two bytes, for a status; or nothing, for silence.
  */
 #include <dlfcn.h>
 #include <endian.h>
@@ -40,6 +45,15 @@ enum {
 	ATTRIBUTE = 16,
 	DATA = 64
 };
+
+enum { VENDOR_CLASS = 0x0a, REGISTER = 36, PACKET_SIZE = 256 };
+
+/* Replies of our own that wait to be received. */
+static struct own_reply {
+	uint8_t mad[PACKET_SIZE];
+	bool is_lost;
+} own_replies[256];
+static size_t n_own;
 
 static char rules[256];
 static unsigned long replies;
@@ -97,6 +111,37 @@ static void log_packet(const uint8_t *mad, const struct sent *s)
 	fflush(log);
 }
 
+static void answer_register(const uint8_t *mad, unsigned int lid)
+{
+	struct own_reply *r = &own_replies[n_own++];
+	const uint8_t *request = mad + REGISTER;
+	uint8_t content[PACKET_SIZE - REGISTER] = { 0, 0x0c };
+	size_t size = 2;
+	char path[4096];
+	FILE *file;
+
+	snprintf(path, sizeof(path), "%s.d/%u-%x-%u-%u", getenv("WIRETAP"), lid,
+		 (unsigned int)big_endian(mad + 20, 4), request[1], request[7]);
+	if ((file = fopen(path, "r"))) {
+		size = fread(content, 1, sizeof(content), file);
+		fclose(file);
+	}
+	memcpy(r->mad, mad, PACKET_SIZE);
+	r->mad[3] |= 0x80;
+	r->is_lost = !size;
+	memcpy(r->mad + (size == 2 ? STATUS : REGISTER), content, size);
+}
+
+static int receive_own(void *umad)
+{
+	n_own--;
+	flying--;
+	memcpy(umad_get_mad(umad), own_replies[n_own].mad, PACKET_SIZE);
+	((ib_user_mad_t *)umad)->status =
+		own_replies[n_own].is_lost ? ETIMEDOUT : 0;
+	return 0;
+}
+
 EXPORTED int umad_send(int port, int agent, void *umad, int length, int timeout,
 		       int retries)
 {
@@ -117,6 +162,10 @@ EXPORTED int umad_send(int port, int agent, void *umad, int length, int timeout,
 		return -(errno = EIO);
 	flying++;
 	log_packet(mad, s);
+	if (mad[CLASS] == VENDOR_CLASS) {
+		answer_register(mad, s->lid);
+		return 0;
+	}
 	if (mad[CLASS] == 4)
 		umad_set_addr(umad, (int)s->lid, 1, 0, (int)0x80010000);
 	if (s->was_extended && rule("wide"))
@@ -138,6 +187,16 @@ static void rewrite_port_info(uint8_t *data, uint64_t num)
 	data[60] |= 0x08;
 	data[62] = rule("speed") < 16 ? (uint8_t)(rule("speed") * 0x11) : 0x88;
 	data[56] = (uint8_t)(rule("speed") / 16 * 0x29);
+}
+
+static void say_adaptive(void *umad)
+{
+	uint8_t *mad = umad_get_mad(umad);
+
+	((ib_user_mad_t *)umad)->status = 0;
+	mad[3] = 0x81;
+	put(mad + STATUS, 2, 0x8000);
+	put(mad + DATA, 4, 1);
 }
 
 /* The simulator was asked for the narrow counters. */
@@ -174,6 +233,9 @@ static void rewrite_counters(uint8_t *mad, const struct sent *s)
 
 EXPORTED int umad_recv(int port, void *umad, int *length, int timeout)
 {
+	if (n_own)
+		return receive_own(umad);
+
 	int result = REAL(umad_recv)(port % SMI_PORT, umad, length, timeout);
 	uint8_t *mad = umad_get_mad(umad);
 	const struct sent *s = &sent[big_endian(mad + TRANSACTION, 2)];
@@ -192,6 +254,8 @@ EXPORTED int umad_recv(int port, void *umad, int *length, int timeout)
 		put(mad + STATUS, 2, 1);
 	else if (!smp)
 		rewrite_counters(mad, s);
+	else if (big_endian(mad + ATTRIBUTE, 2) == 0xff20 && rule("adaptive"))
+		say_adaptive(umad);
 	else if (big_endian(mad + ATTRIBUTE, 2) == 0x15)
 		rewrite_port_info(mad + DATA, big_endian(mad + 20, 4));
 	return result;

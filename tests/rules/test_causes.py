@@ -13,7 +13,8 @@ def test_a_healthy_fabric(story):
 
 @pytest.mark.parametrize("errors, on_edr, on_hdr", [
     ({"SymbolErrorCounter": 1}, None, None),
-    ({"SymbolErrorCounter": 400}, "warning", "info"),
+    ({"PortRcvErrors": 400}, "warning", "info"),
+    ({"SymbolErrorCounter": 50}, None, "info"),
     ({"SymbolErrorCounter": 400, "PortRcvErrors": 400}, "warning", "warning"),
     ({"SymbolErrorCounter": 2000}, "critical", "critical"),
     ({"LinkErrorRecoveryCounter": 1}, None, None),

@@ -51,6 +51,15 @@ static void take_counters(struct port *to, const struct port *from,
 	to->missed = freshness == FRESH ? from->missed : UINT8_MAX;
 }
 
+static void take_phy(struct port *to, struct port *from)
+{
+	if (!to || !from->phy || (to->phy && to->phy->time >= from->phy->time))
+		return;
+	free(to->phy);
+	to->phy = from->phy;
+	from->phy = NULL;
+}
+
 /* The second has it if the first never had, or if it has gone to another subnet. */
 static bool knows_better(const struct fabric *first, const struct port *ours,
 			 const struct port *theirs)
@@ -81,6 +90,7 @@ static void add_part(struct fabric *all, const struct fabric *part,
 		for_each_port(theirs, from) {
 			struct port *ours = node_port(to, theirs->num);
 
+			take_phy(ours, theirs);
 			if (ours && knows_better(all, ours, theirs))
 				*APPEND(copies, n) =
 					(struct copy){ ours, theirs };
@@ -98,6 +108,7 @@ static void add_part(struct fabric *all, const struct fabric *part,
 
 		port.node = c->to->node;
 		port.meter = c->to->meter;
+		port.phy = c->to->phy;
 		port.peer = peer ? node_port(fabric_find(all,
 							 peer->node->info.guid),
 					     peer->num) :

@@ -149,14 +149,17 @@ static bool load_table(struct snapshot *s, struct node_reader *reader,
 
 static void read_limits(struct snapshot *s)
 {
-	const json_t *limits = json_object_get(
-		json_object_get(s->status, "settings"), "diagnose");
+	const json_t *settings = json_object_get(s->status, "settings");
+	const json_t *limits = json_object_get(settings, "diagnose");
 
 	for (int i = 0; i < N_TOLERANCES; i++) {
 		double limit = get_real(limits, tolerances[i].name);
 
 		s->limit[i] = limit > 0 ? limit : tolerances[i].standard;
 	}
+	if (!get_bool(settings, "bit_error_rate_set") &&
+	    s->limit[BIT_ERROR_RATE] == tolerances[BIT_ERROR_RATE].standard)
+		s->limit[BIT_ERROR_RATE] = 0;
 }
 
 bool snapshot_load(struct snapshot *s, struct client *client,

@@ -1,28 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/*
- * A port waits because its peer has no room. If that peer is a switch with a
- * waiting port of its own, the cause lies further on; the finding goes to the
- * port at which this trail ends.
- */
-#include <math.h>
-#include <stdlib.h>
-
+/* Ports that wait or discard. The finding goes to the port where that starts. */
 #include "rules.h"
+#include "trail.h"
 
-#define HOP_LIMIT 64
 #define DISCARDED COUNTER(XMIT_DISCARDS)
 
 struct pressure {
 	double percent; /* of the time spent waiting */
-	bool at_least, lately; /* in the last sweep, or since OpenSM started */
+	bool at_least,
+		lately; /* in the last sweep, or since the collector started */
 	double daily_discards; /* on the worst day */
+};
+
+/* What is known of each port, by port_index(). */
+struct blame {
+	size_t finding; /* its own, counted from 1 */
+	const struct port *root; /* under which it is listed */
 };
 
 static double percent_of(const struct port *port, uint64_t ticks, int64_t ms)
 {
-	double stalled_ms = 1000 * stall_seconds(port_rate(port), ticks);
-
-	return ms > 0 ? fmin(100, 100 * stalled_ms / (double)ms) : 0;
+	return ms > 0 ? fmin(100,
+			     1e5 * stall_seconds(port, ticks) / (double)ms) :
+			0;
 }
 
 /* A port also discards what it cannot send while its link is down. */
@@ -50,7 +50,6 @@ static struct pressure pressure_at(const struct evidence *e,
 	const struct meter *m = port->meter;
 	struct pressure p = { 0 };
 
-	/* Waiting is not in the history, so it is known only of the present. */
 	if (e->until == INT64_MAX && m->last[XMIT_WAIT]) {
 		p.percent = percent_of(port, m->last[XMIT_WAIT],
 				       m->interval_ms[ERROR_BANK]);
@@ -62,9 +61,26 @@ static struct pressure pressure_at(const struct evidence *e,
 		if (start >= e->since)
 			p.percent = percent_of(port, m->total[XMIT_WAIT],
 					       e->snapshot->now - start);
+		p.at_least = m->wait_was_full;
 	}
 	p.daily_discards = peak_of(rises_at(e, port), DISCARDED, DAY_MS);
 	return p;
+}
+
+/* What the history has of a port's waiting, in the window; or NULL. */
+static const struct stalls *stalls_at(const struct evidence *e,
+				      const struct port *port)
+{
+	size_t end = e->digest->n_stalls ?
+			     port_end_index(&e->memory->inventory, port) :
+			     NO_END;
+
+	return end < e->digest->n_stalls ? &e->digest->stalls[end] : NULL;
+}
+
+static bool is_in_window(const struct evidence *e, const struct stall *s)
+{
+	return s->last > e->since;
 }
 
 /* How many times its limit the waiting or the discarding reached. */
@@ -76,63 +92,46 @@ static double excess(const struct evidence *e, const struct port *port)
 		return 0;
 	excuse_outages(cable_at(e, port), rises_at(e, port));
 	p = pressure_at(e, port);
-	return fmax(fmax(p.percent / e->limit[STALL_PERCENT], p.at_least),
+	/* The history tells better when and where than a mean does. */
+	if (!p.lately && e->digest->n_stalls)
+		p.percent = 0;
+	return fmax(fmax(p.percent / e->limit[STALL_PERCENT],
+			 p.at_least && p.lately),
 		    p.daily_discards / e->limit[DISCARDS]);
 }
 
-/* The port that holds this one up, or NULL. */
-static const struct port *next_hop(const struct evidence *e,
-				   const struct port *port,
-				   const double *excesses)
+static void say_waiting(const struct evidence *e, struct finding *f,
+			struct pressure p, const struct stall *s)
 {
-	const struct port *worst = NULL;
-	double most = 1;
-
-	if (!port->peer || port->peer->node->info.kind != SWITCH)
-		return NULL;
-	for_each_port(next, port->peer->node) {
-		/* Packets do not turn back to the switch that they came from. */
-		bool back = next->peer && next->peer->node == port->node;
-		double over = back ? 0 : excesses[port_index(e, next)];
-
-		if (over >= most) {
-			most = over;
-			worst = next;
-		}
+	/* The history rounds down to a thousandth. */
+	if (s && (!p.lately || 100 * s->peak > p.percent)) {
+		say(f, "waited %s%.1f%% of its worst sweep, soon after %s",
+		    s->at_least ? "at least " : "about ", 100 * s->peak,
+		    time_text(s->worst).s);
+		if (!p.lately || p.percent < e->limit[STALL_PERCENT])
+			f->time = s->last;
+	} else {
+		say(f, "waited %s%.1f%% of the %s",
+		    p.at_least ? "at least " : "about ", p.percent,
+		    p.lately ? "last sweep" :
+			       "time since the collector started");
 	}
-	return worst;
-}
-
-/* A trail that runs in a circle ends at the circle's first port. */
-static const struct port *trail_end(const struct evidence *e,
-				    const struct port *port,
-				    const struct port *const *next)
-{
-	const struct port *first = NULL;
-
-	for (int hop = 0; hop < 2 * HOP_LIMIT; hop++) {
-		if (!next[port_index(e, port)])
-			return port;
-		port = next[port_index(e, port)];
-		if (hop >= HOP_LIMIT && (!first || port_order(port, first) < 0))
-			first = port;
-	}
-	return first;
+	f->began = s ? s->first : 0;
+	say(f, " (a tick taken as %u bytes)", wait_tick_bytes(f->port));
 }
 
 static void describe(const struct evidence *e, struct finding *f)
 {
 	struct pressure p = pressure_at(e, f->port);
 	struct tally discards = tally_of(rises_at(e, f->port), DISCARDED);
-	bool waits = p.percent >= 0.05;
+	const struct stalls *s = stalls_at(e, f->port);
+	bool stalled = s && is_in_window(e, &s->as_root);
 
 	say(f, "%s ", port_text(f->port).s);
-	if (waits)
-		say(f, "waited %s%.1f%% of the %s%s",
-		    p.at_least ? "at least " : "about ", p.percent,
-		    p.lately ? "last sweep" :
-			       "time since the collector started",
-		    discards.sum ? " and " : "");
+	if (stalled || p.percent >= 0.05 || !discards.sum) {
+		say_waiting(e, f, p, stalled ? &s->as_root : NULL);
+		say(f, "%s", discards.sum ? " and " : "");
+	}
 	if (discards.sum) {
 		say(f, "discarded ");
 		say_tally(f, discards, "packet");
@@ -144,53 +143,133 @@ static void describe(const struct evidence *e, struct finding *f)
 		    plural(f->n_affected));
 }
 
-static const char *action_for(const struct port *port)
+static struct finding *blame(const struct evidence *e, struct findings *all,
+			     struct blame *blames, const struct port *port,
+			     const struct port *root, double weight)
 {
-	return port->peer->node->info.kind == SWITCH ?
-		       "Leave the cable; look at the routing and the jobs "
-		       "that cross that switch." :
-		       "Leave the cable; look at the host's job, load and "
-		       "PCIe link.";
+	struct blame *b = &blames[port_index(e, root)];
+	struct finding *f;
+
+	if (!b->finding) {
+		finding_add(
+			all, CAUSE_CONGESTION, INFO, root,
+			root->peer->node->info.kind == SWITCH ?
+				"Leave the cable; look at the routing and the jobs "
+				"that cross that switch." :
+				"Leave the cable; look at the host's job, load and "
+				"PCIe link.");
+		b->finding = all->count;
+	}
+	f = &all->list[b->finding - 1];
+	f->weight += weight;
+	if (port != root && blames[port_index(e, port)].root != root) {
+		blames[port_index(e, port)].root = root;
+		finding_affects(f, port);
+	}
+	return f;
+}
+
+/* The port of each end_index() that is still cabled as it was; or NULL. */
+static const struct port **list_ends(const struct evidence *e)
+{
+	const struct inventory *inv = &e->memory->inventory;
+	const struct port **ports =
+		NEW_ARRAY(const struct port *, e->digest->n_stalls);
+
+	for (size_t i = 0; e->digest->n_stalls && i < inv->n_cables; i++) {
+		for (int end = 0; end < 2; end++) {
+			size_t at = end_index(&inv->cables[i], end);
+
+			if (at < e->digest->n_stalls &&
+			    (e->digest->stalls[at].as_root.last ||
+			     e->digest->stalls[at].held_up.last))
+				ports[at] = cable_end(&e->snapshot->fabric,
+						      &inv->cables[i], end);
+		}
+	}
+	return ports;
+}
+
+/* What held a port up when it discarded, if the history tells; or NULL. */
+static const struct port *root_of_discards(const struct evidence *e,
+					   const struct port *port,
+					   const struct port *const *ends)
+{
+	struct tally t = tally_of(rises_at(e, port), DISCARDED);
+	const struct stalls *s = stalls_at(e, port);
+
+	return s && t.last >= s->held_up.first && t.first <= s->held_up.last ?
+		       ends[s->root] :
+		       NULL;
+}
+
+static void blame_present(const struct evidence *e, struct findings *findings,
+			  struct blame *blames, const struct port *const *ends)
+{
+	const struct port **ports = NULL;
+	struct pressed *list = NULL;
+	size_t n = 0, n_ports = 0;
+
+	for_each_node(node, &e->snapshot->fabric) {
+		for_each_port(port, node) {
+			double over = excess(e, port);
+
+			if (over < 1)
+				continue;
+			*APPEND(list, n) = (struct pressed){
+				(uint32_t)node->index,
+				(uint32_t)port->peer->node->index,
+				port->peer->node->info.kind == SWITCH,
+				(float)over, n_ports
+			};
+			*APPEND(ports, n_ports) = port;
+		}
+	}
+	follow_trails(list, n, e->snapshot->fabric.count);
+	for (size_t i = 0; i < n; i++) {
+		bool discards = pressure_at(e, ports[i]).daily_discards >=
+				e->limit[DISCARDS];
+		const struct port *root =
+			discards ? root_of_discards(e, ports[i], ends) : NULL;
+		struct finding *f = blame(e, findings, blames, ports[i],
+					  root ? root : ports[list[i].root->id],
+					  list[i].excess);
+
+		if (discards)
+			f->severity = f->for_its_host = WARNING;
+	}
+	free(list);
+	free(ports);
+}
+
+static void blame_past(const struct evidence *e, struct findings *findings,
+		       struct blame *blames, const struct port *const *ends)
+{
+	double limit = e->limit[STALL_PERCENT] / 100;
+
+	for (size_t at = 0; at < e->digest->n_stalls; at++) {
+		const struct stalls *s = &e->digest->stalls[at];
+
+		if (ends[at] && is_in_window(e, &s->as_root))
+			blame(e, findings, blames, ends[at], ends[at],
+			      s->as_root.peak / limit);
+		if (ends[at] && is_in_window(e, &s->held_up) && ends[s->root] &&
+		    is_in_window(e, &e->digest->stalls[s->root].as_root))
+			blame(e, findings, blames, ends[at], ends[s->root],
+			      s->held_up.peak / limit);
+	}
 }
 
 void find_congestion(const struct evidence *e, struct findings *findings)
 {
-	const struct port **next = NEW_ARRAY(const struct port *, e->n_cables);
-	double *excesses = NEW_ARRAY(double, e->n_cables);
-	size_t *found = NEW_ARRAY(size_t, e->n_cables);
-	const struct port **pressed = NULL;
-	size_t n = 0, first = findings->count;
+	struct blame *blames = NEW_ARRAY(struct blame, e->n_cables);
+	const struct port **ends = list_ends(e);
+	size_t first = findings->count;
 
-	for_each_node(node, &e->snapshot->fabric)
-		for_each_port(port, node)
-			if ((excesses[port_index(e, port)] = excess(e, port)) >=
-			    1)
-				*APPEND(pressed, n) = port;
-	for (size_t i = 0; i < n; i++)
-		next[port_index(e, pressed[i])] =
-			next_hop(e, pressed[i], excesses);
-	for (size_t i = 0; i < n; i++) {
-		const struct port *root = trail_end(e, pressed[i], next);
-		size_t *place = &found[port_index(e, root)];
-		struct finding *f;
-
-		if (!*place) {
-			finding_add(findings, CAUSE_CONGESTION, INFO, root,
-				    action_for(root));
-			*place = findings->count;
-		}
-		f = &findings->list[*place - 1];
-		f->weight += excesses[port_index(e, pressed[i])];
-		if (pressed[i] != root)
-			finding_affects(f, pressed[i]);
-		if (pressure_at(e, pressed[i]).daily_discards >=
-		    e->limit[DISCARDS])
-			f->severity = f->for_its_host = WARNING;
-	}
+	blame_present(e, findings, blames, ends);
+	blame_past(e, findings, blames, ends);
 	for (size_t i = first; i < findings->count; i++)
 		describe(e, &findings->list[i]);
-	free(pressed);
-	free(found);
-	free(excesses);
-	free(next);
+	free(ends);
+	free(blames);
 }

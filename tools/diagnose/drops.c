@@ -281,29 +281,68 @@ static enum reboot is_reboot(const struct evidence *e,
 	return rails > 1 || is_witness(e, cable) ? REBOOT : MAYBE_REBOOT;
 }
 
-/* Moves the drops that reboots explain. Returns whether all the rest may be too. */
-static bool explain_reboots(const struct evidence *e, struct cable *cable,
-			    struct drops reboots[N_WITNESSES])
+/* What the devices gave as the reason of a drop; of its last, if it counts several. */
+static enum down_kind reason_of(const struct cable *cable,
+				const struct drops *drops, const struct drop *d)
+{
+	int64_t next = d + 1 < drops->list + drops->count ? d[1].to : INT64_MAX;
+	int64_t seen = d->reading ? d->to : d->from;
+	enum down_kind kind = DOWN_OTHERWISE;
+
+	if (d + 1 < drops->list + drops->count && !d->reading)
+		next = d[1].from;
+	for_each_signal(s, &cable->past->signals) {
+		enum down_kind told = down_kind(s->down_code);
+
+		/* An end that meant to go down is why the other lost its signal. */
+		if (s->time >= seen - SLACK_MS && s->time < next && told > kind)
+			kind = told;
+	}
+	return kind;
+}
+
+/* Drops that say nothing against the cable, for each witness. */
+struct explained {
+	struct drops reboots[N_WITNESSES], commands[N_WITNESSES];
+};
+
+static void move_drops(struct drops *to, struct drop *d, uint32_t count)
+{
+	*APPEND(to->list, to->count) =
+		(struct drop){ d->from, d->to, count, d->reading };
+	d->count -= count;
+}
+
+/* Returns whether all the drops that are left may be reboots too. */
+static bool explain_drops(const struct evidence *e, struct cable *cable,
+			  struct explained *x)
 {
 	bool all = true;
 
 	for (int w = 0; w < N_WITNESSES; w++) {
 		for_each_drop(d, &cable->drops[w]) {
+			enum down_kind reason;
 			enum reboot reboot;
 
 			if (!d->count)
 				continue;
 			reboot = is_reboot(e, cable, d);
-			all &= reboot != NO_REBOOT;
-			if (reboot && d->reading)
+			reason = reason_of(cable, &cable->drops[w], d);
+			/* A host that loses its power is a lost signal too. */
+			if (reason == DOWN_BY_SIGNAL && reboot == MAYBE_REBOOT)
+				reboot = NO_REBOOT;
+			if (reboot == REBOOT)
+				move_drops(&x->reboots[w], d, d->count);
+			else if (reason == DOWN_BY_RESTART &&
+				 cable_has_host(cable))
+				move_drops(&x->reboots[w], d, 1);
+			else if (reason >= DOWN_BY_RESTART)
+				move_drops(&x->commands[w], d, 1);
+			all &= reboot != NO_REBOOT || !d->count;
+			if ((reboot || !d->count) && d->reading)
 				excuse_noise(&cable->rises[w], d,
-					     reboot == REBOOT ?
-						     RESTART_NOISE :
-						     e->limit[ERROR_BURST]);
-			if (reboot != REBOOT)
-				continue;
-			*APPEND(reboots[w].list, reboots[w].count) = *d;
-			d->count = 0;
+					     d->count ? e->limit[ERROR_BURST] :
+							RESTART_NOISE);
 		}
 	}
 	return all;
@@ -319,6 +358,18 @@ static void report_reboots(const struct cable *cable, struct tally tally,
 	say(f, "%s left and came back %s", node_text(cable->ends[1]->node).s,
 	    times_text(tally.sum).s);
 	f->weight = (double)tally.sum;
+	set_times(f, tally);
+}
+
+static void report_commands(const struct cable *cable, struct tally tally,
+			    struct findings *findings)
+{
+	struct finding *f =
+		finding_add(findings, CAUSE_REBOOT, INFO, cable->ends[0],
+			    "Nothing, if someone meant to reset the link.");
+
+	say(f, "the link was taken down %s by a command or a reset",
+	    times_text(tally.sum).s);
 	set_times(f, tally);
 }
 
@@ -351,18 +402,21 @@ static void report_flaps(const struct cable *cable, const struct testimony *t,
 void judge_drops(const struct evidence *e, struct cable *cable,
 		 struct findings *findings)
 {
-	struct drops reboots[N_WITNESSES] = { 0 };
+	struct explained x = { 0 };
 	bool up = port_is_up(cable->ends[0]), maybe_reboots;
 	struct testimony flaps;
-	struct tally rebooted;
+	struct tally rebooted, commanded;
 	double confirmed, over;
 
 	if (!count_drops(cable))
 		return;
-	maybe_reboots = explain_reboots(e, cable, reboots);
-	rebooted = hear(reboots, N_WITNESSES).most;
-	for (int w = 0; w < N_WITNESSES; w++)
-		free(reboots[w].list);
+	maybe_reboots = explain_drops(e, cable, &x);
+	rebooted = hear(x.reboots, N_WITNESSES).most;
+	commanded = hear(x.commands, N_WITNESSES).most;
+	for (int w = 0; w < N_WITNESSES; w++) {
+		free(x.reboots[w].list);
+		free(x.commands[w].list);
+	}
 
 	flaps = hear(cable->drops, N_WITNESSES);
 	confirmed = fmin((double)flaps.in_a_day[LEADING_END],
@@ -375,4 +429,6 @@ void judge_drops(const struct evidence *e, struct cable *cable,
 		rebooted = flaps.most;
 	if (up && rebooted.sum)
 		report_reboots(cable, rebooted, findings);
+	if (up && commanded.sum)
+		report_commands(cable, commanded, findings);
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "identity.h"
 #include "marked.h"
 
 #define PORTS_TO_NAME 8
@@ -77,7 +78,60 @@ static void add_mark(struct buf *b, const struct mark *m)
 	buf_printf(b, "%s%s\n", *m->message ? ": " : "", m->message);
 }
 
-static json_t *text_json(const struct findings *group)
+/* What to fetch. The module at the finding's own end comes first. */
+static const struct module_label *spare_of(const struct evidence *e,
+					   const struct finding *f)
+{
+	const struct module_label *label = label_at(e, f->port);
+
+	return label || !peer_of(f) ? label : label_at(e, peer_of(f));
+}
+
+static void add_whereabouts(struct buf *b, const struct evidence *e,
+			    const struct finding *f)
+{
+	const struct port *ends[] = { f->port, peer_of(f) };
+
+	for (int end = 0; end < 2; end++)
+		if (ends[end] && *panel_label(ends[end]).s)
+			buf_printf(b, "  On the front panel, %s is %s.\n",
+				   port_text(ends[end]).s,
+				   panel_label(ends[end]).s);
+	if (spare_of(e, f))
+		buf_printf(b, "  Cable: %s.\n", label_text(spare_of(e, f)).s);
+}
+
+static void add_cable_members(json_t *record, const struct evidence *e,
+			      const struct findings *group)
+{
+	const struct finding *f = group->list;
+	const struct module_label *l = spare_of(e, f);
+
+	if (*panel_label(f->port).s)
+		json_object_set_new(record, "label",
+				    json_string(panel_label(f->port).s));
+	if (peer_of(f) && *panel_label(peer_of(f)).s)
+		json_object_set_new(record, "peer_label",
+				    json_string(panel_label(peer_of(f)).s));
+	if (l)
+		json_object_set_new(
+			record, "cable",
+			json_pack("{ss ss ss ss so}", "vendor", l->vendor,
+				  "part", l->part, "serial", l->serial,
+				  "technology", medium_names[l->medium],
+				  "length",
+				  isnan(l->length) ?
+					  json_null() :
+					  json_real(round(10.0 * l->length) /
+						    10)));
+	for_each_finding(g, group)
+		if (g->down_code)
+			json_object_set_new(
+				record, "down_reason",
+				json_string(down_text(g->down_code).s));
+}
+
+static json_t *text_json(const struct evidence *e, const struct findings *group)
 {
 	struct finding *f = group->list;
 	struct buf b = { 0 };
@@ -91,6 +145,7 @@ static json_t *text_json(const struct findings *group)
 			   f->port->node->name, f->port->node->info.guid);
 	for_each_finding(g, group)
 		add_evidence(&b, g, g != f);
+	add_whereabouts(&b, e, f);
 	if (f->mark)
 		add_mark(&b, f->mark);
 	buf_printf(&b, "  -> %s\n", buf_text(&f->action));
@@ -118,7 +173,7 @@ static int64_t opened(const struct evidence *e, const struct finding *f,
 static json_t *wording(const struct evidence *e, const struct findings *group,
 		       bool drain)
 {
-	json_t *affected = json_array(), *also = json_array();
+	json_t *affected = json_array(), *also = json_array(), *json;
 	struct finding *f = group->list;
 	struct finding_id id = id_of_place(place_of(f->port));
 
@@ -133,7 +188,7 @@ static json_t *wording(const struct evidence *e, const struct findings *group,
 						"cause", cause_names[g->cause],
 						"summary", sentence(g)));
 	}
-	return json_pack("{s{ss ss ss so so so ss so so so ss so sb so so} so}",
+	json = json_pack("{s{ss ss ss so so so ss so so so ss so sb so so} so}",
 			 "record", "type", "finding", "severity",
 			 severity_names[f->severity], "cause",
 			 cause_names[f->cause], "port", port_json(f->port),
@@ -143,7 +198,9 @@ static json_t *wording(const struct evidence *e, const struct findings *group,
 			 "id", id.s, "opened", time_json(opened(e, f, id.s)),
 			 "drain", drain, "mark",
 			 f->mark ? mark_json(f->mark) : json_null(), "repairs",
-			 repairs_json(e, f->port), "text", text_json(group));
+			 repairs_json(e, f->port), "text", text_json(e, group));
+	add_cable_members(json_object_get(json, "record"), e, group);
+	return json;
 }
 
 static bool touch(json_t *nodes, const struct node *node)
@@ -180,7 +237,7 @@ json_t *entry_json(const struct evidence *e, struct findings *group)
 	mark = group->list->mark;
 	for_each_finding(f, group) {
 		drain |= touches_host && f->for_its_host > INFO &&
-			 f->cause <= CAUSE_DEGRADED;
+			 (DRAINING_CAUSES & BIT(f->cause));
 		differs |= f->for_its_host != f->severity;
 	}
 	entry = must(wording(e, group, drain));

@@ -31,6 +31,15 @@ const struct rises *rises_at(const struct evidence *e, const struct port *port)
 	return &cable->rises[port != cable->ends[0]];
 }
 
+const struct port *signal_port(const struct cable *cable,
+			       const struct signal *s)
+{
+	const struct place *p = &cable->past->place;
+
+	return cable->ends[cable->ends[0]->node->info.guid != p->guid[s->end] ||
+			   cable->ends[0]->num != p->num[s->end]];
+}
+
 bool cable_has_host(const struct cable *cable)
 {
 	return cable->ends[1] && is_adapter(cable->ends[1]->node);
@@ -69,6 +78,8 @@ static void add_past(const struct evidence *e, struct cable *cable)
 	for_each_spell(s, &cable->past->outages)
 		s->excused = false;
 	for_each_spell(s, &cable->past->slow)
+		s->excused = false;
+	for_each_signal(s, &cable->past->signals)
 		s->excused = false;
 	excuse_marked_times(e, cable);
 	list_drops(e, cable);
@@ -117,8 +128,13 @@ void evidence_init(struct evidence *e, const struct snapshot *s,
 		   const struct memory *memory, const struct past *past,
 		   int64_t since, int64_t until)
 {
-	*e = (struct evidence){ s,     memory, s->limit,
-				since, until,  group_hosts(&s->fabric) };
+	*e = (struct evidence){ s,
+				memory,
+				s->limit,
+				since,
+				until,
+				group_hosts(&s->fabric),
+				&past->digest };
 	find_dead(e);
 	e->first_cable = NEW_ARRAY(size_t, s->fabric.count);
 	for_each_node(node, &s->fabric) {

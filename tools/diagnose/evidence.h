@@ -37,6 +37,7 @@ struct evidence {
 	const double *limit; /* the snapshot's */
 	int64_t since, until; /* `until` is INT64_MAX for the present */
 	struct node **hosts; /* see group_hosts() */
+	const struct digest *digest;
 	bool *dead; /* by a node's index; see switch_is_dead() */
 	struct cable *cables; /* one for each port, used at leading ends */
 	size_t n_cables;
@@ -63,6 +64,9 @@ bool cable_has_host(const struct cable *cable);
 /* The rises at one of a cable's ends. */
 const struct rises *rises_at(const struct evidence *evidence,
 			     const struct port *port);
+
+const struct port *signal_port(const struct cable *cable,
+			       const struct signal *signal);
 
 /* The drops that are not over before a time. They stay in the list. */
 struct drops drops_from(const struct drops *drops, int64_t time);

@@ -12,6 +12,7 @@ enum severity { INFO, WARNING, CRITICAL, N_SEVERITIES };
 /* Of two equally severe causes on one cable, the first explains the second. */
 enum cause {
 	CAUSE_SWITCH_DOWN,
+	CAUSE_MODULE,
 	CAUSE_PHYSICAL,
 	CAUSE_FLAPPING,
 	CAUSE_LINK_DOWN,
@@ -21,6 +22,11 @@ enum cause {
 	CAUSE_CONFIGURATION,
 	N_CAUSES
 };
+
+/* Those for which a host is drained, from a warning on. */
+#define DRAINING_CAUSES                                                       \
+	(BIT(CAUSE_SWITCH_DOWN) | BIT(CAUSE_PHYSICAL) | BIT(CAUSE_FLAPPING) | \
+	 BIT(CAUSE_LINK_DOWN) | BIT(CAUSE_DEGRADED))
 
 extern const char *const severity_names[N_SEVERITIES];
 extern const char *const cause_names[N_CAUSES];
@@ -35,6 +41,8 @@ struct finding {
 	int64_t time; /* when it was last seen or began; 0 for now */
 	bool is_state; /* it tells how things are, not what happened */
 	bool blames_cable; /* so that a failed repair changes the advice */
+	bool blames_port; /* since another cable has failed there too */
+	uint8_t down_code; /* the link's last, or 0 */
 	struct buf summary, action;
 	const struct mark *mark; /* or NULL */
 	/* Ports that suffer from it and are not to blame, or hosts cut off. */
@@ -64,6 +72,13 @@ void say(struct finding *finding, const char *format, ...) PRINTF(2, 3);
 void say_tally(struct finding *finding, struct tally tally, const char *what);
 /* Replaces the action. */
 void advise(struct finding *finding, const char *format, ...) PRINTF(2, 3);
+
+/* Whether it goes on the record of a cable's serial. Anyone can pull a sound one. */
+static inline bool is_failure(const struct finding *f)
+{
+	return f->blames_cable && port_is_cabled(f->port) &&
+	       (f->cause == CAUSE_PHYSICAL || f->cause == CAUSE_FLAPPING);
+}
 
 /* A limit that is reached is a warning, and ten times that is critical. */
 enum severity severity_of(double amount, double limit);

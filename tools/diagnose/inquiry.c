@@ -14,9 +14,15 @@ static bool read_database(struct inquiry *q, const struct snapshot *s,
 	if (ok) {
 		database_begin(&db, READER);
 		memory_load(&q->memory, &db, from_dump ? s->now : INT64_MAX);
-		if (s)
+		if (s) {
+			const struct event_filter *f = &q->window.filter;
+
 			window_read_stored(&q->window, &db,
 					   from_dump ? s->status : NULL);
+			digest_load(&q->past.digest, &db, &q->memory.inventory,
+				    s->limit[STALL_PERCENT], f->since,
+				    f->until < s->now ? f->until : s->now);
+		}
 		ok = !db.failed;
 	}
 	q->window.damaged |= db.damaged;

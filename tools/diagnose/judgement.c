@@ -3,10 +3,12 @@
 
 #include <stdlib.h>
 
+#include "identity.h"
 #include "marked.h"
 #include "rewind.h"
 #include "rules.h"
 #include "tools/client/health.h"
+#include "tools/history/modules.h"
 #include "whole_fabric.h"
 
 /* The link to an aggregation node is inside its switch, and carries no job. */
@@ -26,8 +28,9 @@ static void spare_inner_link(struct finding *f)
 static void apply_rules(const struct evidence *e, struct findings *findings)
 {
 	static cable_rule *const rules[] = {
-		judge_drops,	 judge_physical, judge_full_counters,
-		judge_link_down, judge_degraded, judge_configuration
+		judge_drops,	     judge_physical,  judge_signal,
+		judge_full_counters, judge_link_down, judge_degraded,
+		judge_configuration
 	};
 
 	find_switch_restarts(e, findings);
@@ -40,16 +43,21 @@ static void apply_rules(const struct evidence *e, struct findings *findings)
 	find_spoiled_packets(e, findings);
 	for_each_finding(f, findings) {
 		spare_inner_link(f);
+		add_down_reason(e, f);
 		mark_finding(e, f);
 	}
+	weigh_records(e, findings);
 }
 
-static json_t *find_all(const struct evidence *e)
+static json_t *find_all(const struct evidence *e, struct inventory *inv)
 {
 	struct findings findings = { 0 }, *groups;
 	json_t *entries = json_object();
 
 	apply_rules(e, &findings);
+	for_each_finding(f, &findings)
+		if (is_failure(f) && e->until == INT64_MAX)
+			modules_blame(inv, f->port, f->time);
 	groups = findings_group(&findings);
 	for (struct findings *group = groups; group->list; group++) {
 		struct finding_id id = id_of_place(place_of(group->list->port));
@@ -190,7 +198,7 @@ void judge(struct judgement *j, struct snapshot *snapshot,
 		rewind_fabric(s, &memory->inventory, past, until);
 
 	evidence_init(&evidence, s, memory, past, since, until);
-	j->findings = find_all(&evidence);
+	j->findings = find_all(&evidence, &memory->inventory);
 	j->sight = sight_of(j, &evidence);
 	if (j->sight == SEES_ALL) {
 		find_doubts(j, &evidence);

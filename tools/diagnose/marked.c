@@ -2,8 +2,7 @@
 #include "marked.h"
 
 #include "entry.h"
-
-#include <stdlib.h>
+#include "identity.h"
 
 /* How long after its mark the unplugging of a repair may come. */
 #define REPAIR_MS HOUR_MS
@@ -58,6 +57,8 @@ static void excuse(struct cable *cable, int64_t from, int64_t to)
 	}
 	for_each_spell(s, &cable->past->slow)
 		s->excused |= s->from >= from && s->from <= to;
+	for_each_signal(s, &cable->past->signals)
+		s->excused |= s->time >= from && s->time - s->interval_ms <= to;
 	for (int end = 0; end < 2; end++) {
 		for_each_rise(r, &cable->rises[end]) {
 			int64_t start = r->time - r->interval_ms;
@@ -101,14 +102,34 @@ static void excuse_repair(struct cable *cable, int64_t time)
 			excuse(cable, moments[i], moments[i]);
 }
 
+int64_t last_marked_repair(const struct evidence *e, const struct port *port)
+{
+	struct selected s = select_marks(e, port, REPAIRED);
+	int64_t time = s.count ? s.list[s.count - 1]->time : 0;
+
+	free(s.list);
+	return time;
+}
+
+int64_t last_repair(const struct evidence *e, const struct port *port)
+{
+	int64_t marked = last_marked_repair(e, port),
+		swapped = last_swap(e, port);
+
+	return marked > swapped ? marked : swapped;
+}
+
 void excuse_marked_times(const struct evidence *e, struct cable *cable)
 {
-	struct selected s = select_marks(e, cable->ends[0], REPAIRED);
+	struct selected s = select_marks(e, cable->ends[0], MAINTENANCE);
+	int64_t marked = last_marked_repair(e, cable->ends[0]);
+	int64_t swapped = last_swap(e, cable->ends[0]);
 
-	if (s.count)
-		excuse_repair(cable, s.list[s.count - 1]->time);
-	free(s.list);
-	s = select_marks(e, cable->ends[0], MAINTENANCE);
+	/* A new serial is read after the unplugging, so it excuses nothing later. */
+	if (swapped)
+		excuse(cable, 0, swapped);
+	if (marked)
+		excuse_repair(cable, marked);
 	for (size_t i = 0; i < s.count; i++)
 		if (s.list[i]->until >= e->since - DAY_MS)
 			excuse(cable, s.list[i]->time, s.list[i]->until);
@@ -194,7 +215,9 @@ void mark_finding(const struct evidence *e, struct finding *f)
 	struct selected repairs = select_repairs(e, f->port);
 	const struct mark *maintenance = maintenance_at(e, f->port);
 
-	if (repairs.count)
+	/* Repairs of the cable before say nothing of this one. */
+	if (repairs.count && repairs.list[repairs.count - 1]->time >
+				     last_swap(e, f->port) - REPAIR_MS)
 		tell_repairs(e, f, &repairs);
 	free(repairs.list);
 	if (!maintenance && f->cause == CAUSE_SWITCH_DOWN)
@@ -239,8 +262,14 @@ json_t *repairs_json(const struct evidence *e, const struct port *port)
 	struct selected s = select_repairs(e, port);
 	json_t *list = json_array();
 
-	for (size_t i = 0; i < s.count; i++)
-		json_array_append_new(list, mark_json(s.list[i]));
+	add_swaps(list, e, port);
+	for (size_t i = 0, at = 0; i < s.count; i++, at++) {
+		while (at < json_array_size(list) &&
+		       get_ms(json_array_get(list, at), "time") <
+			       s.list[i]->time)
+			at++;
+		json_array_insert_new(list, at, mark_json(s.list[i]));
+	}
 	free(s.list);
 	return list;
 }

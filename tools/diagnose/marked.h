@@ -8,6 +8,11 @@
 /* Excuses what a cable did before a repair, or during maintenance. */
 void excuse_marked_times(const struct evidence *evidence, struct cable *cable);
 
+/* The time of a cable's latest repair by a mark, or also by a new serial; or 0. */
+int64_t last_marked_repair(const struct evidence *evidence,
+			   const struct port *port);
+int64_t last_repair(const struct evidence *evidence, const struct port *port);
+
 /* Lets a finding tell of its cable's repairs, and of maintenance. */
 void mark_finding(const struct evidence *evidence, struct finding *finding);
 /* Gives the worst finding of a cable its `known` mark, if that still applies. */

@@ -46,6 +46,25 @@ static void add_errors(struct past *past, struct rises *rises,
 	}
 }
 
+static void add_signals(struct cable_past *cable, const struct event *event)
+{
+	struct signals *all = &cable->signals;
+	struct signal s = {
+		event->time,
+		(uint32_t)fmin((double)event->interval_ms, UINT32_MAX),
+		.end = rises_of(cable, event->port) != cable->ends,
+	};
+
+	for (s.ber = 0; s.ber < N_BERS; s.ber++) {
+		s.rate = event->ber[s.ber];
+		s.limit = event->ber_limit[s.ber];
+		if (s.rate > 0 && s.limit > 0)
+			*APPEND(all->list, all->count) = s;
+	}
+	if ((s.down_code = event->down_code))
+		*APPEND(all->list, all->count) = s;
+}
+
 /* The last spell, unless it has ended. */
 static struct spell *open_spell(const struct spells *spells)
 {
@@ -87,7 +106,8 @@ void past_add(const struct event *event, void *context)
 	struct cable_past **at;
 
 	/* What may have happened with another peer says nothing of this cable. */
-	if ((event->type != EVENT_ERRORS && event->type != EVENT_LINK) ||
+	if ((event->type != EVENT_ERRORS && event->type != EVENT_LINK &&
+	     event->type != EVENT_PHY) ||
 	    (event->flags & BIT(FLAG_PEER_CHANGED)) ||
 	    event->time < past->floor)
 		return;
@@ -100,6 +120,8 @@ void past_add(const struct event *event, void *context)
 	}
 	if (event->type == EVENT_LINK)
 		add_link_event(*at, event);
+	else if (event->type == EVENT_PHY)
+		add_signals(*at, event);
 	else
 		add_errors(past, rises_of(*at, event->port), event);
 
@@ -184,6 +206,16 @@ static void forget_spells(struct spells *spells, int64_t before)
 	spells->count = kept;
 }
 
+static void forget_signals(struct signals *signals, int64_t before)
+{
+	size_t kept = 0;
+
+	for_each_signal(s, signals)
+		if (s->time >= before)
+			signals->list[kept++] = *s;
+	signals->count = kept;
+}
+
 void past_forget(struct past *past, int64_t before)
 {
 	past->oldest = 0;
@@ -194,14 +226,17 @@ void past_forget(struct past *past, int64_t before)
 			forget_rises(past, &c->ends[1], before);
 			forget_spells(&c->outages, before);
 			forget_spells(&c->slow, before);
+			forget_signals(&c->signals, before);
 			if (c->ends[0].count || c->ends[1].count ||
-			    c->outages.count || c->slow.count) {
+			    c->signals.count || c->outages.count ||
+			    c->slow.count) {
 				at = &c->next;
 				continue;
 			}
 			*at = c->next;
 			free(c->outages.list);
 			free(c->slow.list);
+			free(c->signals.list);
 			free(c);
 		}
 	}
@@ -211,5 +246,6 @@ void past_free(struct past *past)
 {
 	past_forget(past, INT64_MAX);
 	free(past->buckets);
+	digest_free(&past->digest);
 	*past = (struct past){ 0 };
 }

@@ -3,7 +3,7 @@
 #ifndef IBWATCH_PAST_H
 #define IBWATCH_PAST_H
 
-#include "tools/history/inventory.h"
+#include "digest.h"
 
 /* Past this many rises, the oldest are forgotten. */
 #define PAST_LIMIT 16000000
@@ -37,10 +37,26 @@ struct spells {
 	size_t count;
 };
 
+/* A reading of registers gave a notable error rate, or else why the link fell. */
+struct signal {
+	int64_t time;
+	uint32_t interval_ms;
+	float rate, limit;
+	uint8_t end; /* of the place */
+	uint8_t ber, down_code;
+	bool excused;
+};
+
+struct signals {
+	struct signal *list;
+	size_t count;
+};
+
 struct cable_past {
 	struct place place;
 	struct rises ends[2]; /* in the order of the place */
 	struct spells outages, slow;
+	struct signals signals;
 	struct rate best; /* that an event has told of */
 	struct cable_past *next;
 };
@@ -51,6 +67,7 @@ struct past {
 	size_t rises;
 	int64_t floor; /* nothing older is kept */
 	int64_t oldest;
+	struct digest digest;
 };
 
 #define for_each_rise(r, rises)              \
@@ -59,6 +76,10 @@ struct past {
 #define for_each_spell(s, spells)              \
 	for (struct spell *s = (spells)->list; \
 	     s && s < (spells)->list + (spells)->count; s++)
+
+#define for_each_signal(s, signals)              \
+	for (struct signal *s = (signals)->list; \
+	     s && s < (signals)->list + (signals)->count; s++)
 
 /* An event_fn. Link events must come in order. */
 void past_add(const struct event *event, void *past);

@@ -51,7 +51,7 @@ void judge_physical(const struct evidence *e, struct cable *cable,
 	/* A link of unknown rate gets the benefit of the doubt. */
 	const struct rate fast = { WIDTH_4X, SPEED_NDR };
 	struct rate rate = port_rate(cable->ends[0]);
-	double allowed, hourly[2], over[2];
+	double allowed[2], hourly[2], over[2];
 	struct finding *f;
 	int worse;
 
@@ -60,29 +60,38 @@ void judge_physical(const struct evidence *e, struct cable *cable,
 	if (rate_bps(rate) <= 0 && cable->ends[1])
 		rate = inventory_cable(&e->memory->inventory, cable->ends[0])
 			       ->best;
-	allowed =
-		bit_errors_allowed(e->limit, rate_bps(rate) > 0 ? rate : fast);
 	for (int end = 0; end < 2; end++) {
-		hourly[end] = peak_of(&cable->rises[end], BIT_ERRORS, HOUR_MS);
-		over[end] =
-			excess(e, &cable->rises[end], hourly[end] / allowed);
+		const struct rises *rises = &cable->rises[end];
+		double symbols =
+			peak_of(rises, COUNTER(SYMBOL_ERRORS), HOUR_MS);
+		double strict = symbol_errors_allowed(
+			e->limit, rate,
+			cable->ends[end] ? cable->ends[end]->phy : NULL);
+
+		allowed[end] = bit_errors_allowed(
+			e->limit, rate_bps(rate) > 0 ? rate : fast);
+		hourly[end] = peak_of(rises, BIT_ERRORS, HOUR_MS);
+		if (strict > 0 &&
+		    symbols / strict > hourly[end] / allowed[end]) {
+			hourly[end] = symbols;
+			allowed[end] = strict;
+		}
+		over[end] = excess(e, rises, hourly[end] / allowed[end]);
 	}
 	worse = over[1] > over[0];
 	if (over[worse] < 0.5)
 		return;
-	f = finding_add(
-		findings, CAUSE_PHYSICAL, severity_of(over[worse], 1),
-		cable->ends[worse],
-		over[worse] < 1 ?
-			"Watch it; this is still within the limit." :
-			"Reseat the cable at both ends; if the errors go "
-			"on, replace it, then try other ports.");
+	f = finding_add(findings, CAUSE_PHYSICAL, severity_of(over[worse], 1),
+			cable->ends[worse],
+			over[worse] < 1 ?
+				"Watch it; this is still within the limit." :
+				RESEAT);
 	f->weight = over[worse];
 	f->blames_cable = over[worse] >= 1;
 	say_errors(f, cable, worse);
 	if (hourly[worse] >= 1 && rate_bps(rate) > 0)
 		say(f, " (%.0f in the worst hour, where %s allows %.0f)",
-		    hourly[worse], rate_text(rate).s, allowed);
+		    hourly[worse], rate_text(rate).s, allowed[worse]);
 	if (over[!worse] > 0) {
 		say(f, ", and ");
 		say_errors(f, cable, !worse);

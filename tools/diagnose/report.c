@@ -136,10 +136,11 @@ static void put_end_cells(FILE *out, const json_t *json)
 void report_csv(FILE *out, const struct answer *a)
 {
 	fputs("severity,cause,since,node,port,guid,peer,peer_port,peer_guid,action,"
-	      "summary,drain,mark,id\r\n",
+	      "summary,drain,mark,id,label,peer_label,part,length,serial\r\n",
 	      out);
 	for_each_shown(f, a) {
-		const json_t *r = f->record;
+		const json_t *r = f->record,
+			     *cable = json_object_get(r, "cable");
 
 		fprintf(out, "%s,%s,%s", get_text(r, "severity"),
 			get_text(r, "cause"), time_text(get_ms(r, "opened")).s);
@@ -147,10 +148,16 @@ void report_csv(FILE *out, const struct answer *a)
 		put_end_cells(out, json_object_get(r, "peer"));
 		put_cell(out, get_text(r, "action"), false);
 		put_cell(out, get_text(r, "summary"), false);
-		fprintf(out, ",%s,%s,%s\r\n",
-			get_bool(r, "drain") ? "yes" : "no",
+		fprintf(out, ",%s,%s,%s", get_bool(r, "drain") ? "yes" : "no",
 			get_text(json_object_get(r, "mark"), "kind"),
 			get_text(r, "id"));
+		put_cell(out, get_text(r, "label"), true);
+		put_cell(out, get_text(r, "peer_label"), true);
+		put_cell(out, get_text(cable, "part"), true);
+		fprintf(out, get_real(cable, "length") > 0 ? ",%g" : ",",
+			get_real(cable, "length"));
+		put_cell(out, get_text(cable, "serial"), true);
+		fputs("\r\n", out);
 	}
 }
 

@@ -14,15 +14,15 @@ typedef void fabric_rule(const struct evidence *evidence,
 fabric_rule find_switch_restarts;
 cable_rule judge_drops;
 
-cable_rule judge_physical, judge_full_counters, judge_link_down, judge_degraded,
-	judge_configuration;
+cable_rule judge_physical, judge_signal, judge_full_counters, judge_link_down,
+	judge_degraded, judge_configuration;
 fabric_rule find_dead_switches, find_congestion;
 /* This one adds to the physical findings. */
 fabric_rule find_spoiled_packets;
+void add_down_reason(const struct evidence *evidence, struct finding *finding);
 
-/* Without these, nothing can be said for a cable. */
-#define CABLE_COUNTERS                              \
-	(COUNTER_RANGE(SYMBOL_ERRORS, RCV_ERRORS) | \
-	 COUNTER(INTEGRITY_ERRORS) | COUNTER(BUFFER_OVERRUNS))
+#define RESEAT                                                             \
+	"Reseat the cable at both ends; if the errors go on, replace it, " \
+	"then try other ports."
 
 #endif

@@ -65,11 +65,17 @@ sqlite3_stmt *sql_query(struct database *db, const char *text,
 	sqlite3_reset(query);
 	va_start(args, types);
 	for (int at = 1; query && *types; types++, at++) {
-		int64_t number = *types == 't' ? 0 : va_arg(args, int64_t);
+		bool is_pointer = *types == 't' || *types == 'b';
+		const char *bytes = is_pointer ? va_arg(args, const char *) :
+						 NULL;
+		int64_t number = is_pointer ? 0 : va_arg(args, int64_t);
 
 		if (*types == 't')
-			sqlite3_bind_text(query, at, va_arg(args, const char *),
-					  -1, SQLITE_STATIC);
+			sqlite3_bind_text(query, at, bytes, -1, SQLITE_STATIC);
+		else if (*types == 'b')
+			sqlite3_bind_blob64(query, at, bytes,
+					    va_arg(args, size_t),
+					    SQLITE_STATIC);
 		else if (*types == 'g')
 			sqlite3_bind_text(query, at,
 					  format("0x%016" PRIx64, number), -1,
@@ -145,8 +151,9 @@ void database_begin(struct database *db, enum access access)
 static void empty_log(struct database *db)
 {
 	sqlite3_busy_timeout(db->sql, 0);
-	sqlite3_wal_checkpoint_v2(db->sql, NULL, SQLITE_CHECKPOINT_TRUNCATE,
-				  NULL, NULL);
+	db->log_waits = sqlite3_wal_checkpoint_v2(db->sql, NULL,
+						  SQLITE_CHECKPOINT_TRUNCATE,
+						  NULL, NULL) == SQLITE_BUSY;
 	sqlite3_busy_timeout(db->sql, PATIENCE_MS);
 }
 

@@ -29,6 +29,7 @@ struct database {
 	/* After a failure statements do nothing, until the transaction ends. */
 	bool failed;
 	bool damaged; /* some failure was the file's fault */
+	bool log_waits; /* a reader has kept the owner from emptying it */
 	struct fault fault;
 };
 
@@ -67,7 +68,8 @@ void extent_save(struct database *db, const struct extent *extent);
 /*
  * A statement, which is prepared once for each address of a text. `types` has a
  * letter for each parameter: i for an int64_t, n for one whose 0 is NULL, g for
- * a GUID, and t for a text that outlives the statement's use.
+ * a GUID, t for a text that outlives the statement's use, and b for such bytes
+ * and then their size_t.
  */
 sqlite3_stmt *sql_query(struct database *db, const char *text,
 			const char *types, ...);

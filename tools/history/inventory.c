@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "inventory.h"
 
+#include "modules.h"
 #include "text.h"
 
-#include <stdlib.h>
+#define SLOT_LIMIT (1 << 21)
 
 struct place place_of_ends(struct end a, struct end b)
 {
@@ -28,6 +29,24 @@ int place_order(const struct place *a, const struct place *b)
 			return COMPARE(a->num[end], b->num[end]);
 	}
 	return 0;
+}
+
+struct place column_place(sqlite3_stmt *row, int at)
+{
+	return (struct place){ { column_guid(row, at),
+				 column_guid(row, at + 2) },
+			       { (uint8_t)sqlite3_column_int(row, at + 1),
+				 (uint8_t)sqlite3_column_int(row, at + 3) } };
+}
+
+struct port *cable_end(const struct fabric *fabric, const struct known_cable *c,
+		       int end)
+{
+	struct port *port = node_port(fabric_find(fabric, c->place.guid[end]),
+				      c->place.num[end]);
+	struct place now = port ? place_of(port) : (struct place){ 0 };
+
+	return place_order(&now, &c->place) ? NULL : port;
 }
 
 /* A known node starts with its GUID, and a known cable with its place. */
@@ -69,8 +88,10 @@ static void add_new_entries(struct inventory *inv, const struct snapshot *s)
 			    port_leads(port, port->peer) &&
 			    !inventory_cable(inv, port))
 				*APPEND(inv->cables, n_cables) =
-					(struct known_cable){ place_of(port),
-							      .seen = fresh };
+					(struct known_cable){
+						place_of(port), .seen = fresh,
+						.slot = (uint32_t)inv->n_slots++
+					};
 	}
 	if (n_nodes > inv->n_nodes)
 		SORT(inv->nodes, n_nodes, by_guid);
@@ -146,15 +167,12 @@ static struct rate best_rate(const struct port *port)
 static void learn_cable(struct inventory *inv, struct known_cable *known,
 			const struct fabric *fabric)
 {
-	const struct port *port = node_port(
-		fabric_find(fabric, known->place.guid[0]), known->place.num[0]);
-	struct place now = port ? place_of(port) : (struct place){ 0 };
-	bool same = port && !place_order(&now, &known->place);
-	bool up = same && port->state == LINK_UP;
+	const struct port *port = cable_end(fabric, known, 0);
+	bool up = port && port->state == LINK_UP;
 
 	if (up && known->seen.ended)
 		known->best = (struct rate){ 0 };
-	update(inv, &known->seen, up, same ? port->state_time : 0);
+	update(inv, &known->seen, up, port ? port->state_time : 0);
 	if (up && rate_bps(best_rate(port)) > rate_bps(known->best)) {
 		known->best = best_rate(port);
 		known->seen.change = inv->changes;
@@ -170,6 +188,7 @@ void inventory_learn(struct inventory *inv, const struct snapshot *s)
 			   fabric_find(&s->fabric, inv->nodes[i].info.guid));
 	for (size_t i = 0; i < inv->n_cables; i++)
 		learn_cable(inv, &inv->cables[i], &s->fabric);
+	modules_learn(inv, &s->fabric);
 	inv->looked = s->now;
 }
 
@@ -183,15 +202,17 @@ void inventory_end(struct inventory *inv, struct sightings *seen)
 
 void inventory_copy(struct inventory *to, const struct inventory *from)
 {
-	*to = *from;
-	to->nodes = NEW_ARRAY(struct known_node, from->n_nodes);
-	to->cables = NEW_ARRAY(struct known_cable, from->n_cables);
+	*to = (struct inventory){ .n_slots = from->n_slots,
+				  .looked = from->looked,
+				  .changes = from->changes };
 	for (size_t i = 0; i < from->n_nodes; i++) {
-		to->nodes[i] = from->nodes[i];
+		*APPEND(to->nodes, to->n_nodes) = from->nodes[i];
 		to->nodes[i].name = must(strdup(from->nodes[i].name));
 	}
 	for (size_t i = 0; i < from->n_cables; i++)
-		to->cables[i] = from->cables[i];
+		*APPEND(to->cables, to->n_cables) = from->cables[i];
+	for (size_t i = 0; i < from->n_modules; i++)
+		*APPEND(to->modules, to->n_modules) = from->modules[i];
 }
 
 void inventory_free(struct inventory *inv)
@@ -200,6 +221,7 @@ void inventory_free(struct inventory *inv)
 		free(inv->nodes[--inv->n_nodes].name);
 	free(inv->nodes);
 	free(inv->cables);
+	free(inv->modules);
 	*inv = (struct inventory){ 0 };
 }
 
@@ -239,16 +261,16 @@ void inventory_load(struct inventory *inv, struct database *db, int64_t as_of)
 	while (sql_next_row(db, row)) {
 		struct known_cable *c = APPEND(inv->cables, inv->n_cables);
 
-		for (int end = 0; end < 2; end++) {
-			c->place.guid[end] = column_guid(row, 2 * end);
-			c->place.num[end] =
-				(uint8_t)sqlite3_column_int(row, 2 * end + 1);
-		}
+		c->place = column_place(row, 0);
+		c->slot = (uint32_t)sqlite3_column_int(row, 8) % SLOT_LIMIT;
+		if (c->slot >= inv->n_slots)
+			inv->n_slots = c->slot + 1;
 		rate_parse(column_text(row, 4), &c->best);
 		c->seen = column_sightings(row, as_of);
 	}
 	SORT(inv->nodes, inv->n_nodes, by_guid);
 	SORT(inv->cables, inv->n_cables, by_place);
+	modules_load(inv, db, as_of);
 }
 
 void inventory_save(const struct inventory *inv, struct database *db,
@@ -271,11 +293,11 @@ void inventory_save(const struct inventory *inv, struct database *db,
 
 		if (c->seen.change >= first_change)
 			sql_run(db,
-				"REPLACE INTO cables VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-				"gigitinn", c->place.guid[0],
-				(int64_t)c->place.num[0], c->place.guid[1],
-				(int64_t)c->place.num[1],
+				"REPLACE INTO cables VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+				"gigitinni", PLACE_VALUES(c->place),
 				c->best.width ? rate_text(c->best).s : NULL,
-				c->seen.first, c->seen.last, c->seen.ended);
+				c->seen.first, c->seen.last, c->seen.ended,
+				(int64_t)c->slot);
 	}
+	modules_save(inv, db, first_change);
 }

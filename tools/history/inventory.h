@@ -30,13 +30,15 @@ struct known_cable {
 	struct place place;
 	struct rate best;
 	struct sightings seen;
+	uint32_t slot; /* see series.h */
 };
 
-/* A zeroed inventory is empty. Both lists are sorted. */
+/* A zeroed inventory is empty. Its lists are sorted. */
 struct inventory {
 	struct known_node *nodes;
 	struct known_cable *cables;
-	size_t n_nodes, n_cables;
+	struct known_module *modules; /* see modules.h */
+	size_t n_nodes, n_cables, n_modules, n_slots;
 	int64_t looked; /* when the fabric was last seen */
 	uint64_t changes;
 };
@@ -45,6 +47,15 @@ struct place place_of_ends(struct end a, struct end b);
 /* The cable at a port; for port 0, the switch. */
 struct place place_of(const struct port *port);
 int place_order(const struct place *a, const struct place *b);
+
+/* From four columns, and as four parameters of the types "gigi". */
+struct place column_place(sqlite3_stmt *row, int column);
+#define PLACE_VALUES(p) \
+	(p).guid[0], (int64_t)(p).num[0], (p).guid[1], (int64_t)(p).num[1]
+
+/* The port at one end of a known cable, if it is still cabled so; or NULL. */
+struct port *cable_end(const struct fabric *fabric,
+		       const struct known_cable *cable, int end);
 
 struct known_node *inventory_node(const struct inventory *inv, uint64_t guid);
 struct known_cable *inventory_cable(const struct inventory *inv,

@@ -23,9 +23,7 @@ void marks_load(struct marks *marks, struct database *db)
 		if (kind < 0)
 			continue;
 		*APPEND(marks->list, marks->count) = (struct mark){
-			.place = { { column_guid(row, 0), column_guid(row, 2) },
-				   { (uint8_t)sqlite3_column_int(row, 1),
-				     (uint8_t)sqlite3_column_int(row, 3) } },
+			.place = column_place(row, 0),
 			.row = sqlite3_column_int64(row, 4),
 			.id = sqlite3_column_int64(row, 5),
 			.kind = (enum mark_kind)kind,
@@ -103,9 +101,8 @@ void mark_store(struct database *db, const struct mark *m)
 		"INSERT INTO marks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
 		" NULL, NULL)",
 		"itintttgigittt", m->id, mark_names[m->kind], m->time, m->until,
-		m->who, m->message, m->place_text, m->place.guid[0],
-		(int64_t)m->place.num[0], m->place.guid[1],
-		(int64_t)m->place.num[1], m->severity, m->cause,
+		m->who, m->message, m->place_text, PLACE_VALUES(m->place),
+		m->severity, m->cause,
 		m->rate.width ? rate_text(m->rate).s : NULL);
 }
 

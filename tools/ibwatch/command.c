@@ -106,6 +106,20 @@ struct snapshot *need_snapshot(struct call *call, const struct query *query)
 	return &call->snapshot;
 }
 
+struct snapshot *need_combined_snapshot(struct call *call, const char *wanted)
+{
+	static struct client clients[SOURCE_LIMIT];
+	struct fault fault;
+
+	if (!snapshot_combine(&call->snapshot, clients,
+			      open_clients(call, clients), wanted, &fault) ||
+	    !snapshot_choose(&call->snapshot, call->operands, call->n_operands,
+			     &fault))
+		die("%s", fault.text);
+	note_all(call->snapshot.troubles);
+	return &call->snapshot;
+}
+
 int exit_status(const struct call *call,
 		bool (*check)(const json_t *status, struct fault *why))
 {

@@ -41,7 +41,7 @@ struct command {
 extern const struct command status_command, events_command, errors_command,
 	links_command, topology_command, diff_command, port_command,
 	top_command, group_command, metrics_command, diagnose_command,
-	mark_command, dump_command;
+	mark_command, dump_command, cables_command;
 
 /* An option's last value, "" if it takes none, or NULL if it was not given. */
 const char *option(const struct call *call, const char *name);
@@ -62,9 +62,10 @@ void note_all(const json_t *sentences);
 size_t open_clients(struct call *call, struct client clients[SOURCE_LIMIT]);
 /* Opens call->client. */
 bool try_client(struct call *call);
-/* These two die if they fail. */
+/* These three die if they fail. The last has all sockets, and chooses the operands. */
 struct client *need_client(struct call *call);
 struct snapshot *need_snapshot(struct call *call, const struct query *query);
+struct snapshot *need_combined_snapshot(struct call *call, const char *wanted);
 
 /* The exit status of a listing: says so if `check` finds the data not current. */
 int exit_status(const struct call *call,

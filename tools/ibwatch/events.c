@@ -30,12 +30,31 @@ static void describe_link(struct buf *line, const struct event *event)
 			   rate_parts(v->could_be).s, reason_names[v->reason]);
 }
 
+static void describe_phy(struct buf *line, const struct event *event)
+{
+	const char *separator = ": ";
+
+	for (int ber = 0; ber < N_BERS; ber++) {
+		if (isnan(event->ber[ber]))
+			continue;
+		buf_printf(line, "%s%s bit error rate %.2g (limit %.0e)",
+			   separator, ber_names[ber], event->ber[ber],
+			   event->ber_limit[ber]);
+		separator = ", ";
+	}
+	if (event->down_code)
+		buf_printf(line, "%swent down: %s", separator,
+			   down_text(event->down_code).s);
+}
+
 static void describe(struct buf *line, const struct event *event)
 {
 	add_end(line, "", event->port);
 	add_end(line, " to ", event->peer);
 	if (event->type == EVENT_LINK) {
 		describe_link(line, event);
+	} else if (event->type == EVENT_PHY) {
+		describe_phy(line, event);
 	} else if (event->type == EVENT_SWEEP) {
 		buf_printf(line,
 			   "number %" PRIu64 ": %" PRIu64
@@ -107,7 +126,7 @@ static unsigned int read_types(const struct call *call)
 
 			if (type < 0)
 				die("\"%s\" is not errors, baseline, traffic, "
-				    "link or sweep",
+				    "link, phy or sweep",
 				    word);
 			types |= BIT(type);
 		}
@@ -194,7 +213,7 @@ const struct command events_command = {
 	.answers = "What is happening now, or happened then?",
 	.example = "events --type errors,link",
 	.options = {
-		{ "type", 't', "LIST", "of errors, baseline, traffic, link and sweep" },
+		{ "type", 't', "LIST", "of errors, baseline, traffic, link, phy and sweep" },
 		{ "since", 0, "WHEN", "print the past from then; or start after this seq" },
 		{ "until", 0, "WHEN", "print the past until then" },
 		{ "db", 0, "FILE", "print the past, with the history that ibwatchd keeps" },

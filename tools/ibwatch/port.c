@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "cables.h"
 #include "live.h"
 #include "ranking.h"
 #include "tools/client/health.h"
@@ -92,13 +93,14 @@ static void print_end(const struct group *groups, const struct port *port,
 		print_counter(name, true, (uint64_t)json_integer_value(value));
 		puts(" |");
 	}
+	print_phy(port);
 }
 
 static void emit_end(const struct group *groups, const struct port *port,
 		     json_t *details)
 {
 	const struct meter *m = port->meter;
-	json_t *analysis = json_array();
+	json_t *analysis = json_array(), *cable = json_object();
 	uint64_t raw[N_COUNTERS];
 	struct inputs inputs;
 
@@ -117,15 +119,17 @@ static void emit_end(const struct group *groups, const struct port *port,
 					  r.saturated));
 		}
 	}
+	add_phy_members(cable, port);
 	emit(json_pack(
-		"{ss so so ss so sb so so so so so}", "type", "port", "port",
+		"{ss so so ss so sb so so so so so so}", "type", "port", "port",
 		port_json(port), "peer", port_json(port->peer), "state",
 		state_names[port->state], "rate",
 		port_is_up(port) ? rate_json(port_rate(port)) : json_null(),
 		"live", !!details, "interval", value_json(port_interval(port)),
 		"raw", counters_json(raw, m->known), "total",
 		counters_json(m->total, m->known), "analysis", analysis,
-		"details", details ? json_incref(details) : json_object()));
+		"details", details ? json_incref(details) : json_object(),
+		"cable", cable));
 }
 
 /* The one chosen node, but for those that have left it their name; or NULL. */

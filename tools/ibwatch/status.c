@@ -19,6 +19,28 @@ PRINTF(2, 3) static void row(const char *label, const char *format, ...)
 	printf("%-16s%s\n", label, text_clean(text));
 }
 
+static void print_registers(const json_t *s)
+{
+	static const char *const reasons[][2] = {
+		{ "phy_waiting", "have not had their turn" },
+		{ "phy_other_vendor", "are not NVIDIA's" },
+		{ "phy_unsupported", "are on devices without them" },
+		{ "phy_refusing", "refuse" },
+		{ "phy_slow", "are on devices that were busy or silent" },
+	};
+
+	if (!json_object_get(s, "phy_answering")) {
+		row("Registers", "not read");
+		return;
+	}
+	row("Registers", "%" PRIu64 " ports answer",
+	    get_count(s, "phy_answering"));
+	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
+		if (get_count(s, reasons[i][0]))
+			row("", "%" PRIu64 " %s", get_count(s, reasons[i][0]),
+			    reasons[i][1]);
+}
+
 static void print_poller(const json_t *s)
 {
 	row("Subnet manager", "%s%s, handovers seen %" PRIu64,
@@ -27,6 +49,7 @@ static void print_poller(const json_t *s)
 	row("Local port", "%s, %s; %" PRIu64 " queries in the last pass",
 	    get_text(s, "local_port"), get_text(s, "sm_guid"),
 	    get_count(s, "queries"));
+	print_registers(s);
 }
 
 static void print_system(const json_t *s)
@@ -105,6 +128,14 @@ static void print_settings(json_t *s)
 		    get_text(json_array_get(rules, i), "glob"),
 		    get_text(json_array_get(rules, i), "rate"));
 	print_section("diagnose", s);
+	if (get_bool(s, "bit_error_rate_set") &&
+	    is_standard("bit_error_rate",
+			get_real(json_object_get(s, "diagnose"),
+				 "bit_error_rate")))
+		row("",
+		    "[diagnose] bit_error_rate = 1e-12, in place of NVIDIA's stricter limits");
+	if (!strcmp(get_text(json_object_get(s, "phy"), "read"), "on"))
+		print_section("phy", s);
 	row("", "[socket] path = %s, mode = %s", get_text(s, "socket"),
 	    get_text(s, "mode"));
 }

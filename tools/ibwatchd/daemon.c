@@ -97,6 +97,7 @@ void edition_release(struct daemon *d, struct edition *edition)
 		return;
 	judgement_free(&edition->judgement);
 	memory_free(&edition->memory);
+	steps_free(&edition->steps);
 	free(edition);
 }
 

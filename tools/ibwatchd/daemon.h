@@ -9,12 +9,15 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "housekeeping.h"
+#include "sampler.h"
 #include "tools/diagnose/judgement.h"
 
 /* Nothing in it changes once it has been published. */
 struct edition {
 	struct judgement judgement;
 	struct memory memory; /* a copy to save, without the marks */
+	struct steps steps; /* to save too */
 	uint64_t serial;
 	uint64_t sweeps; /* whose end the watcher has seen */
 	double seconds; /* that it took to make */
@@ -27,7 +30,7 @@ struct daemon {
 	size_t n_sockets;
 	const char *db; /* NULL to keep no history */
 	const char *notify; /* or NULL */
-	int64_t keep_ms;
+	struct keep keep;
 
 	atomic_bool stop;
 	atomic_bool recording; /* the database is keeping up with the socket */

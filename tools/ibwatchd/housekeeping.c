@@ -4,22 +4,25 @@
 #include <inttypes.h>
 
 #include "tools/history/event_table.h"
+#include "tools/history/series.h"
 
 #define FIRST_ROWS 16
 #define MOST_ROWS 4096
 #define PERIOD_MS 60000
 #define INCREMENTAL 2 /* of PRAGMA auto_vacuum */
 
-static bool prune(struct database *db, int64_t keep_ms, int64_t rows)
+static bool prune(struct database *db, const struct keep *keep, int64_t rows)
 {
 	struct extent e = extent_load(db);
-	int64_t oldest = (e.steady < e.end ? e.steady : e.end) - keep_ms;
+	int64_t now = e.steady < e.end ? e.steady : e.end;
+	int64_t oldest = now - keep->events_ms;
 
 	if (e.begin < oldest) {
 		e.begin = oldest;
 		extent_save(db, &e);
 	}
-	return events_prune(db, oldest, rows);
+	return events_prune(db, oldest, rows) ||
+	       steps_prune(db, now - keep->series_ms, rows);
 }
 
 static bool shrink(struct database *db, int64_t rows)
@@ -45,8 +48,11 @@ static void rewrite_if_old(struct database *db)
 	database_end(db);
 }
 
-bool keep_house(struct housekeeping *h, struct database *db, int64_t keep_ms)
+bool keep_house(struct housekeeping *h, struct database *db,
+		const struct keep *keep)
 {
+	int64_t period = keep->series_ms / 4 < PERIOD_MS ? keep->series_ms / 4 :
+							   PERIOD_MS;
 	int64_t converted = h->converted;
 	bool more;
 
@@ -54,7 +60,7 @@ bool keep_house(struct housekeeping *h, struct database *db, int64_t keep_ms)
 		return false;
 	h->rows = h->rows ? h->rows : FIRST_ROWS;
 	database_begin(db, OWNER);
-	more = prune(db, keep_ms, h->rows);
+	more = prune(db, keep, h->rows);
 	if (!more && converted >= 0 &&
 	    !(more = events_convert(db, &converted, h->rows)))
 		converted = -1;
@@ -72,6 +78,6 @@ bool keep_house(struct housekeeping *h, struct database *db, int64_t keep_ms)
 		return true;
 	rewrite_if_old(db);
 	h->due = now_ns() +
-		 (keep_ms / 4 < PERIOD_MS ? keep_ms / 4 : PERIOD_MS) * MS;
+		 (db->log_waits && period > 1000 ? 1000 : period) * MS;
 	return false;
 }

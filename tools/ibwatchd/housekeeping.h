@@ -6,6 +6,11 @@
 #include "tools/history/database.h"
 
 /* Start it zeroed, and again for each new file. */
+/* How long things are kept. The second is never the longer. */
+struct keep {
+	int64_t events_ms, series_ms;
+};
+
 struct housekeeping {
 	int64_t rows; /* in a step; fewer on a full disk */
 	int64_t converted; /* the last row, or -1 after all */
@@ -16,6 +21,7 @@ struct housekeeping {
  * Does one small step, if one is due. Returns whether there is more to do at
  * once. A step that fails is tried again later.
  */
-bool keep_house(struct housekeeping *h, struct database *db, int64_t keep_ms);
+bool keep_house(struct housekeeping *h, struct database *db,
+		const struct keep *keep);
 
 #endif

@@ -14,6 +14,7 @@
 
 #define DEFAULT_ADDRESS "127.0.0.1:19315"
 #define DEFAULT_KEEP "400d"
+#define DEFAULT_KEEP_TRAFFIC "14d"
 
 static const char usage[] =
 	"Usage: ibwatchd [OPTION...]\n"
@@ -24,6 +25,8 @@ static const char usage[] =
 	"      --db FILE           keep the history in this file\n"
 	"      --keep TIME         forget what is older; " DEFAULT_KEEP
 	" by default\n"
+	"      --keep-traffic TIME the same for load, routes and error rates; " DEFAULT_KEEP_TRAFFIC
+	"\n"
 	"      --listen HOST:PORT  " DEFAULT_ADDRESS " by default\n"
 	"      --notify PROGRAM    run it with each batch of changed findings\n"
 	"  -h, --help              print this help\n"
@@ -48,6 +51,7 @@ static const char *read_options(struct daemon *d, int argc, char **argv)
 		{ "socket", required_argument, NULL, 's' },
 		{ "db", required_argument, NULL, 'd' },
 		{ "keep", required_argument, NULL, 'k' },
+		{ "keep-traffic", required_argument, NULL, 't' },
 		{ "listen", required_argument, NULL, 'l' },
 		{ "notify", required_argument, NULL, 'n' },
 		{ "help", no_argument, NULL, 'h' },
@@ -55,6 +59,7 @@ static const char *read_options(struct daemon *d, int argc, char **argv)
 		{ 0 },
 	};
 	const char *address = DEFAULT_ADDRESS, *keep = DEFAULT_KEEP;
+	const char *keep_traffic = DEFAULT_KEEP_TRAFFIC;
 	int key;
 
 	while ((key = getopt_long(argc, argv, "hV", options, NULL)) != -1) {
@@ -67,6 +72,9 @@ static const char *read_options(struct daemon *d, int argc, char **argv)
 			break;
 		case 'k':
 			keep = optarg;
+			break;
+		case 't':
+			keep_traffic = optarg;
 			break;
 		case 'l':
 			address = optarg;
@@ -86,8 +94,13 @@ static const char *read_options(struct daemon *d, int argc, char **argv)
 		add_socket(d, default_socket());
 	if (optind < argc)
 		die("\"%s\" is not an option; see --help", argv[optind]);
-	if (!parse_duration(keep, &d->keep_ms))
+	if (!parse_duration(keep, &d->keep.events_ms))
 		die("--keep takes a time such as 90d, not \"%s\"", keep);
+	if (!parse_duration(keep_traffic, &d->keep.series_ms))
+		die("--keep-traffic takes a time such as 7d, not \"%s\"",
+		    keep_traffic);
+	if (d->keep.series_ms > d->keep.events_ms)
+		d->keep.series_ms = d->keep.events_ms;
 	return address;
 }
 

@@ -3,7 +3,7 @@
 
 #define STEPS 96
 
-struct step {
+struct column {
 	uint64_t amount[2][N_COUNTERS];
 	int outages;
 	unsigned int flags;
@@ -13,7 +13,7 @@ struct step {
 struct plot {
 	const struct port *port;
 	int64_t since, until;
-	struct step steps[STEPS];
+	struct column steps[STEPS];
 };
 
 static bool is_our_node(uint64_t guid, void *plot)
@@ -28,7 +28,7 @@ static void add_event(const struct event *event, void *context)
 		     its = place_of_ends(event->port, event->peer);
 	int64_t at =
 		(event->time - p->since) / ((p->until - p->since) / STEPS + 1);
-	struct step *step = &p->steps[at < STEPS ? at : STEPS - 1];
+	struct column *step = &p->steps[at < STEPS ? at : STEPS - 1];
 	bool far = !is_our_node(event->port.guid, p) ||
 		   event->port.num != p->port->num;
 
@@ -43,7 +43,7 @@ static void add_event(const struct event *event, void *context)
 		step->amount[far][c] += event->amount[c];
 }
 
-static json_t *step_json(const struct step *step, int number)
+static json_t *step_json(const struct column *step, int number)
 {
 	const uint64_t *ours = step->amount[0], *theirs = step->amount[1];
 

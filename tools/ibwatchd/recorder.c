@@ -19,6 +19,7 @@
 #define BATCH_LIMIT 10000
 /* Deleting needs room too, so the last of the disk is kept for that. */
 #define RESERVE (256 << 10)
+#define SERIES_RESERVE (64 << 20)
 #define ROOM_PER_EVENT (16 << 10)
 
 struct recorder {
@@ -130,6 +131,11 @@ static bool save_edition(struct recorder *r)
 		extent_save(&r->db, &extent);
 		inventory_save(&m->inventory, &r->db, r->saved_changes);
 		note_save(&r->db, "findings", m->findings);
+		/* Events come first on a disk that is nearly full. */
+		for (int i = 0;
+		     i < 2 * N_SERIES && database_room(&r->db) > SERIES_RESERVE;
+		     i++)
+			step_save(&r->db, &edition->steps.of[i / 2][i % 2]);
 		for (size_t i = 0; i < j->n_lapsed; i++)
 			mark_end(&r->db, j->lapsed[i].row, j->lapsed[i].id,
 				 j->time);
@@ -261,7 +267,7 @@ void *recorder_run(void *context)
 
 	while (!d->stop) {
 		bool usable = have_database(r);
-		bool busy = usable && keep_house(&r->house, &r->db, d->keep_ms);
+		bool busy = usable && keep_house(&r->house, &r->db, &d->keep);
 
 		if (usable && record(r, busy ? 0 : IDLE_MS))
 			continue;

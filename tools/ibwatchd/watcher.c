@@ -18,6 +18,8 @@ struct watcher {
 	struct memory memory;
 	struct past past;
 	struct window window;
+	struct sampler sampler;
+	double digest_limit; /* with which the digest was made */
 	struct steady_clock clock;
 	int64_t forgotten; /* the past before this is not in memory */
 	unsigned int
@@ -43,7 +45,8 @@ static void take_event(const struct event *event, void *context)
 
 	past_add(event, &w->past);
 	w->sweeps += event->type == EVENT_SWEEP;
-	w->has_news |= event->type == EVENT_SWEEP || event->type == EVENT_LINK;
+	w->has_news |= event->type == EVENT_SWEEP ||
+		       event->type == EVENT_LINK || event->down_code;
 }
 
 /* Starts the past anew, and with it the memory if `all`. */
@@ -144,6 +147,45 @@ static void read_again(struct watcher *w, int64_t now)
 		;
 }
 
+/* It is only ever added to, so it is made anew when its oldest part is out of date. */
+static void refresh_digest(struct watcher *w, const struct snapshot *s)
+{
+	struct digest *d = &w->past.digest;
+	int64_t since = s->now - USUAL_WINDOW_MS, age = s->now - d->days_end;
+	double limit = s->limit[STALL_PERCENT];
+	struct database db;
+
+	if (!w->daemon->db ||
+	    (limit == w->digest_limit && age >= 0 && age < HOUR_MS &&
+	     (!d->oldest || d->oldest > since)))
+		return;
+	if (database_open(&db, w->daemon->db, READER)) {
+		database_begin(&db, READER);
+		digest_load(d, &db, &w->memory.inventory, limit, since, s->now);
+		w->digest_limit = limit;
+	}
+	database_close(&db);
+	/* The recorder may not have saved these yet. */
+	for (int i = 0; i < 2; i++)
+		digest_add_traffic(d, &w->sampler.steps.of[TRAFFIC_SERIES][i],
+				   &w->memory.inventory, limit);
+}
+
+static void sample(struct watcher *w, struct edition *edition)
+{
+	const struct snapshot *s = &edition->judgement.snapshot;
+
+	if (!w->daemon->db)
+		return;
+	if (edition->judgement.sight == SEES_ALL &&
+	    sampler_take(&w->sampler, s, &w->memory.inventory))
+		digest_add_traffic(&w->past.digest,
+				   &w->sampler.steps.of[TRAFFIC_SERIES][1],
+				   &w->memory.inventory,
+				   s->limit[STALL_PERCENT]);
+	edition->steps = steps_copy(&w->sampler.steps);
+}
+
 static void publish(struct watcher *w, struct edition *edition, int64_t start)
 {
 	const struct judgement *j = &edition->judgement;
@@ -192,6 +234,7 @@ static void judge_now(struct watcher *w)
 	}
 	if (snapshot.status) {
 		slide_window(w, snapshot.now);
+		refresh_digest(w, &snapshot);
 		judge(&edition->judgement, &snapshot, &w->memory, &w->past,
 		      &w->window);
 		/* Whatever comes next counts, whichever way its clock has gone. */
@@ -200,6 +243,7 @@ static void judge_now(struct watcher *w)
 		judge_from_memory(&edition->judgement, &w->memory, &blind);
 	}
 	snapshot_free(&snapshot);
+	sample(w, edition);
 	publish(w, edition, start);
 }
 
@@ -333,6 +377,7 @@ void *watcher_run(void *context)
 	clients_close(w->daemon, w->events);
 	clients_close(w->daemon, w->questions);
 	json_decref(w->statuses);
+	sampler_free(&w->sampler);
 	memory_free(&w->memory);
 	past_free(&w->past);
 	window_free(&w->window);

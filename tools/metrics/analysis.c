@@ -54,6 +54,31 @@ double port_interval(const struct port *port)
 		       NAN;
 }
 
+struct traffic_sample sweep_traffic(const struct port *port)
+{
+	const struct meter *m = port->meter;
+	bool read_here = m->known & COUNTER(XMIT_BYTES);
+	const struct port *counting = read_here ? port : port->peer;
+	int counter = read_here ? XMIT_BYTES : RCV_BYTES;
+	double bps = rate_bps(port_rate(port)), seconds, load, stall = NAN;
+
+	if (!port_is_up(port) || bps <= 0 ||
+	    !(counting->meter->known & COUNTER(counter)) ||
+	    isnan(seconds = port_interval(counting)))
+		return (struct traffic_sample){ 0 };
+	load = fmin(1,
+		    8 * (double)counting->meter->last[counter] / bps / seconds);
+	/* A counter that stands full and is not cleared tells nothing more. */
+	if (read_here && (m->known & COUNTER(XMIT_WAIT)) &&
+	    (m->last[XMIT_WAIT] || !(m->full & COUNTER(XMIT_WAIT))))
+		stall = fmin(1,
+			     stall_seconds(port, m->last[XMIT_WAIT]) / seconds);
+	return (struct traffic_sample){
+		(float)load,  (float)load,     (float)stall,
+		(float)stall, port_rate(port), m->saturated & COUNTER(XMIT_WAIT)
+	};
+}
+
 static double or_no_value(double value)
 {
 	return value > 0 ? value : NAN;
@@ -74,10 +99,18 @@ void inputs_of_port(struct inputs *in, const struct group *g,
 			or_no_value(rate_bps(port_rate(port)));
 		in->value[VAR_LINK_WIDTH] =
 			or_no_value(rate_lanes(port_rate(port)));
-		in->value[VAR_LINK_TICK] =
-			or_no_value(stall_seconds(port_rate(port), 1));
+		in->value[VAR_LINK_TICK] = or_no_value(stall_seconds(port, 1));
 		in->value[VAR_LINK_BEST_RATE] =
 			or_no_value(rate_bps(port_supported_rate(port)));
+	}
+	if (port->phy) {
+		for (int ber = 0; ber < N_BERS; ber++)
+			in->value[VAR_BER + ber] = port->phy->ber[ber];
+		in->value[VAR_EFFECTIVE_LIMIT] =
+			port->phy->limit[EFFECTIVE_BER];
+		in->value[VAR_TEMPERATURE] = port->phy->module.temperature;
+		in->value[VAR_RX_POWER] =
+			lowest_power(port->phy->module.rx_power);
 	}
 	for (size_t i = 0; i < g->n_events; i++) {
 		const struct port *end = g->events[i].of_peer ? peer : port;

@@ -4,7 +4,7 @@
 #define IBWATCH_ANALYSIS_H
 
 #include "catalogue.h"
-#include "tools/util/json_tree.h"
+#include "tools/history/series.h"
 
 /* Finds the counter of each event. Fails if one is none of ours. */
 bool group_bind(struct group *group, struct fault *fault);
@@ -30,6 +30,8 @@ struct result metric_value(const struct group *group, size_t metric,
 
 /* The seconds that a port's latest increments cover, or NaN if it has none. */
 double port_interval(const struct port *port);
+/* What a port sent in its last sweep, as far as it or its peer has counted. */
+struct traffic_sample sweep_traffic(const struct port *port);
 /* A number, or null for NaN. */
 json_t *value_json(double value);
 

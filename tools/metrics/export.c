@@ -85,6 +85,23 @@ void export_free(struct export_plan *plan)
 		group_free(&plan->groups[--plan->n_groups]);
 }
 
+struct phy_gauge phy_gauge(const struct phy *phy, int which)
+{
+	const struct phy_gauge gauges[N_PHY_GAUGES] = {
+		{ "raw_ber", "Bit error rate before FEC.", phy->ber[RAW_BER] },
+		{ "effective_ber", "Bit error rate after FEC.",
+		  phy->ber[EFFECTIVE_BER] },
+		{ "symbol_ber", "Bit error rate after retransmission.",
+		  phy->ber[SYMBOL_BER] },
+		{ "temperature_celsius", "Of the module.",
+		  phy->module.temperature },
+		{ "rx_power_dbm", "Of the weakest lane.",
+		  lowest_power(phy->module.rx_power) },
+	};
+
+	return gauges[which];
+}
+
 bool export_has_port(const struct export_plan *plan, const struct port *port)
 {
 	if (plan->kind &&

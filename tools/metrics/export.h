@@ -28,6 +28,16 @@ bool export_has_port(const struct export_plan *plan, const struct port *port);
 bool export_has_counter(const struct export_plan *plan, const struct port *port,
 			int counter);
 
+/* What the registers give, under the name that both formats use. */
+struct phy_gauge {
+	const char *name, *help;
+	float value;
+};
+
+#define N_PHY_GAUGES 5
+
+struct phy_gauge phy_gauge(const struct phy *phy, int which);
+
 /* snapshot is NULL when the plugin cannot be reached. */
 void write_prometheus(FILE *out, const struct export_plan *plan,
 		      const struct snapshot *snapshot);

@@ -150,9 +150,20 @@ static bool compile(struct group *g, struct metric *metric, struct fault *fault)
 bool group_parse(struct group *g, struct fault *fault)
 {
 	static const char *const builtins[N_BUILTINS] = {
-		"time",		  "link_rate",	     "link_width",
-		"link_best_rate", "link_wait_tick",  "inverseClock",
-		"num_sockets",	  "num_numadomains",
+		"time",
+		"link_rate",
+		"link_width",
+		"link_best_rate",
+		"link_wait_tick",
+		"link_raw_ber",
+		"link_effective_ber",
+		"link_symbol_ber",
+		"link_effective_limit",
+		"link_temperature",
+		"link_rx_power",
+		"inverseClock",
+		"num_sockets",
+		"num_numadomains",
 	};
 	struct reader r = { g, fault, .lines.rest = buf_text(&g->text) };
 	char *line;

@@ -16,7 +16,11 @@ enum {
 	VAR_LINK_WIDTH,
 	VAR_LINK_BEST_RATE,
 	VAR_LINK_TICK,
-	N_BUILTINS = VAR_LINK_TICK + 4 /* and three for a CPU */
+	VAR_BER, /* one for each kind */
+	VAR_EFFECTIVE_LIMIT = VAR_BER + 3,
+	VAR_TEMPERATURE,
+	VAR_RX_POWER,
+	N_BUILTINS = VAR_RX_POWER + 4 /* and three for a CPU */
 };
 
 #define VARIABLE_LIMIT (N_BUILTINS + GROUP_EVENT_LIMIT)

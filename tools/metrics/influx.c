@@ -127,6 +127,13 @@ static void write_port(struct writer *w, const struct export_plan *plan,
 		put_count(w, "ib_", "link_up", port->state == LINK_UP);
 	if (port->state == LINK_UP)
 		put_count(w, "ib_", "link_degraded", !!port->verdict.reason);
+	for (int i = 0; port->phy && i < N_PHY_GAUGES; i++) {
+		struct phy_gauge gauge = phy_gauge(port->phy, i);
+		char name[32];
+
+		snprintf(name, sizeof(name), "ib_%s", gauge.name);
+		put_real(w, name, gauge.value);
+	}
 	for (size_t g = 0; current && g < plan->n_groups; g++)
 		write_group(w, &plan->groups[g], port);
 	/* So that they appear beside the host's jobs. */

@@ -11,7 +11,7 @@
 struct series {
 	const struct port *port;
 	char *labels;
-	double allowance;
+	double allowance, symbol_allowance;
 };
 
 struct side {
@@ -64,6 +64,8 @@ static void add_series(struct side *side, const struct port *port,
 
 	series->port = port;
 	series->allowance = bit_errors_allowed(limit, port_rate(port));
+	series->symbol_allowance =
+		symbol_errors_allowed(limit, port_rate(port), port->phy);
 	put_port_labels(labels, port_end(port), side->word);
 	fclose(labels);
 }
@@ -123,6 +125,14 @@ static void put_allowance(FILE *out, const char *name, const struct series *s)
 		fprintf(out, "%s{%s} NaN\n", name, s->labels);
 }
 
+static void put_symbol_allowance(FILE *out, const char *name,
+				 const struct series *s)
+{
+	if (port_is_up(s->port) && s->symbol_allowance < s->allowance)
+		fprintf(out, "%s{%s} %.5g\n", name, s->labels,
+			s->symbol_allowance);
+}
+
 static void put_uplink(FILE *out, const char *name, const struct series *s)
 {
 	static const char *const types[N_KINDS] = { "??", "CA", "SW", "RT" };
@@ -168,6 +178,9 @@ static void write_side(FILE *out, const struct export_plan *plan,
 		{ "port_rate_bytes_per_second", "The data rate.", put_rate },
 		{ "port_bit_error_allowance", "Errors allowed in an hour.",
 		  put_allowance },
+		{ "port_symbol_error_allowance",
+		  "The same for symbol errors, where it is less.",
+		  put_symbol_allowance },
 		{ "uplink_info", "Always 1: the last known peer.", put_uplink },
 	};
 
@@ -206,6 +219,60 @@ static void write_degraded(FILE *out, const struct snapshot *snapshot)
 			  rate_parts(port->verdict.could_be).s);
 		fputs("} 1\n", out);
 	}
+}
+
+static void write_modules(FILE *out, const struct export_plan *plan,
+			  const struct snapshot *snapshot)
+{
+	prometheus_family(out, "ibwatch_module_info", "gauge",
+			  "Always 1: what is in a port.");
+	for_each_chosen_port(port, snapshot) {
+		const struct module_label *l =
+			port->phy ? &port->phy->module.label : NULL;
+
+		if (!l || !*l->part || !export_has_port(plan, port))
+			continue;
+		fputs("ibwatch_module_info{", out);
+		put_port_labels(out, port_end(port), "node");
+		put_label(out, "vendor", l->vendor);
+		put_label(out, "part", l->part);
+		put_label(out, "serial", l->serial);
+		put_label(out, "technology", medium_names[l->medium]);
+		fputs("} 1\n", out);
+	}
+}
+
+static void write_phy(FILE *out, const struct export_plan *plan,
+		      const struct snapshot *snapshot)
+{
+	bool any = false;
+
+	for (int i = 0; i < N_PHY_GAUGES; i++) {
+		char *name = NULL;
+
+		for_each_chosen_port(port, snapshot) {
+			struct phy_gauge g;
+
+			if (!port->phy || !export_has_port(plan, port))
+				continue;
+			any = true;
+			g = phy_gauge(port->phy, i);
+			if (isnan(g.value))
+				continue;
+			if (!name)
+				prometheus_family(
+					out,
+					name = format("ibwatch_port_%s",
+						      g.name),
+					"gauge", g.help);
+			fprintf(out, "%s{", name);
+			put_port_labels(out, port_end(port), "node");
+			fprintf(out, "} %.4g\n", g.value);
+		}
+		free(name);
+	}
+	if (any)
+		write_modules(out, plan, snapshot);
 }
 
 static void write_group(FILE *out, const struct group *g,
@@ -250,6 +317,8 @@ void write_prometheus_health(FILE *out, json_t *status)
 		  "Up, but not read in it." },
 		{ "links_degraded", "ibwatch_links_degraded",
 		  "Cables that fail the check." },
+		{ "phy_answering", "ibwatch_ports_with_registers",
+		  "Whose registers are read." },
 		{ "nodes_absent", "ibwatch_nodes_absent",
 		  "Known, but out of sight." },
 	};
@@ -299,6 +368,7 @@ void write_prometheus_ports(FILE *out, const struct export_plan *plan,
 	write_side(out, plan, &switches);
 	write_side(out, plan, &hosts);
 	write_degraded(out, snapshot);
+	write_phy(out, plan, snapshot);
 	if (!plan->n_groups || is_stale(snapshot->status))
 		return;
 	prometheus_family(

@@ -9,8 +9,8 @@
 bool is_aggregation_node(const struct node *node)
 {
 	return node->info.kind == HOST &&
-	       strstr(node->description ? node->description : node->name,
-		      "Aggregation Node");
+	       names_aggregation_node(node->description ? node->description :
+							  node->name);
 }
 
 bool is_adapter(const struct node *node)

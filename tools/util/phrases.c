@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#define QUANTUM_2 0xd2f2
+
 struct phrase duration_text(double seconds)
 {
 	struct phrase w;
@@ -83,6 +85,36 @@ struct port_phrase end_text(struct end end)
 struct port_phrase port_text(const struct port *port)
 {
 	return end_text(port_end(port));
+}
+
+/* ASIC/cage/port. A Quantum-2 with split ports has more of them, and is left alone. */
+struct phrase panel_label(const struct port *port)
+{
+	const struct node_info *info = &port->node->info;
+	struct phrase w = { "" };
+
+	if (info->device == QUANTUM_2 && info->last_port <= 65 && port->num &&
+	    port->num <= 64)
+		sprintf(w.s, "1/%u/%u", (port->num + 1U) / 2,
+			2 - port->num % 2U);
+	return w;
+}
+
+struct port_phrase label_text(const struct module_label *l)
+{
+	struct port_phrase w;
+	char *end = w.s;
+
+	if (*l->vendor || *l->part)
+		end += sprintf(end, "%s%s%s, ", l->vendor,
+			       *l->vendor && *l->part ? " " : "", l->part);
+	end = stpcpy(end,
+		     l->medium ? medium_names[l->medium] : "of unknown kind");
+	if (!isnan(l->length))
+		end += sprintf(end, ", %g m", l->length);
+	if (*l->serial)
+		sprintf(end, ", serial %s", l->serial);
+	return w;
 }
 
 /* CounterSelect has a bit for each error counter, in the order of our table. */

@@ -30,6 +30,11 @@ struct port_phrase node_text(const struct node *node);
 struct port_phrase end_text(struct end end);
 struct port_phrase port_text(const struct port *port);
 
+/* What the front panel calls a port, where that is not its number; or "". */
+struct phrase panel_label(const struct port *port);
+/* "Mellanox MCP1650-H002E26, passive copper, 2 m, serial MT2119VS01234". */
+struct port_phrase label_text(const struct module_label *label);
+
 /* The command that clears those of a port's error counters that stand full. */
 struct phrase clear_command(const struct port *port);
 

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "modules.h"
+
+#include "text.h"
+
+static int by_port(const struct known_module *m, uint64_t guid, uint8_t num)
+{
+	return m->guid != guid ? COMPARE(m->guid, guid) : COMPARE(m->num, num);
+}
+
+static int by_stay(const void *x, const void *y)
+{
+	const struct known_module *a = x, *b = y;
+	int order = by_port(a, b->guid, b->num);
+
+	return order ? order : COMPARE(a->seen.first, b->seen.first);
+}
+
+struct modules modules_at(const struct inventory *inv, const struct port *port,
+			  int64_t time)
+{
+	uint64_t guid = port->node->info.guid;
+	size_t low = 0, high = inv->n_modules;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (by_port(&inv->modules[middle], guid, port->num) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	while (high < inv->n_modules &&
+	       !by_port(&inv->modules[high], guid, port->num) &&
+	       inv->modules[high].seen.first <= time)
+		high++;
+	return (struct modules){ high > low ? inv->modules + low : NULL,
+				 high - low };
+}
+
+static void set_last(struct inventory *inv, struct known_module *m,
+		     int64_t time)
+{
+	if (!m || !m->seen.last == !time)
+		return;
+	m->seen.last = time;
+	m->seen.change = inv->changes;
+}
+
+/* Returns when a new module came, or 0. */
+static int64_t learn(struct inventory *inv, const struct port *port)
+{
+	struct known_module *m = last_module(modules_at(inv, port, INT64_MAX));
+	const struct module_label *label = &port->phy->module.label;
+	int64_t since = port->phy->module_since;
+
+	if (label->medium == UNPLUGGED)
+		set_last(inv, m, since);
+	if (!*label->serial)
+		return 0;
+	if (m && is_same_module(&m->label, label)) {
+		set_last(inv, m, 0);
+		return 0;
+	}
+	set_last(inv, m, since);
+	/* Whatever the clock says, it came after the one before. */
+	return m && since <= m->seen.first ? m->seen.first + 1 : since;
+}
+
+void modules_learn(struct inventory *inv, const struct fabric *fabric)
+{
+	size_t n = inv->n_modules;
+
+	for_each_node(node, fabric) {
+		for_each_port(port, node) {
+			int64_t came = port->phy ? learn(inv, port) : 0;
+
+			if (came)
+				*APPEND(inv->modules, n) =
+					(struct known_module){
+						node->info.guid,
+						port->num,
+						port->phy->module.label,
+						{ came, .change = inv->changes }
+					};
+		}
+	}
+	if (n > inv->n_modules)
+		SORT(inv->modules, n, by_stay);
+	inv->n_modules = n;
+}
+
+void modules_blame(struct inventory *inv, const struct port *port, int64_t time)
+{
+	const struct port *ends[] = { port, port->peer };
+
+	for (int end = 0; end < 2 && port_is_cabled(port); end++) {
+		struct known_module *m =
+			last_module(modules_at(inv, ends[end], INT64_MAX));
+
+		if (!m || time < m->seen.first || time <= m->failed)
+			continue;
+		m->failed = time;
+		m->failed_at = place_of(port);
+		m->seen.change = inv->changes;
+	}
+}
+
+static void column_chars(char to[MODULE_TEXT_SIZE], sqlite3_stmt *row, int at)
+{
+	snprintf(to, MODULE_TEXT_SIZE, "%s", column_text(row, at));
+	text_clean(to);
+}
+
+void modules_load(struct inventory *inv, struct database *db, int64_t as_of)
+{
+	sqlite3_stmt *row = sql_query(
+		db, "SELECT * FROM modules WHERE first_seen <= ?", "i", as_of);
+
+	while (sql_next_row(db, row)) {
+		struct known_module *m = APPEND(inv->modules, inv->n_modules);
+		int medium = FIND_WORD(medium_names, column_text(row, 7));
+		double length = sqlite3_column_double(row, 8);
+
+		m->guid = column_guid(row, 0);
+		m->num = (uint8_t)sqlite3_column_int(row, 1);
+		m->seen.first = sqlite3_column_int64(row, 2);
+		m->seen.last = sqlite3_column_int64(row, 3);
+		column_chars(m->label.vendor, row, 4);
+		column_chars(m->label.part, row, 5);
+		column_chars(m->label.serial, row, 6);
+		m->label.medium = medium < 0 ? 0 : (uint8_t)medium;
+		m->label.length = length > 0 && length < 1e6 ? (float)length :
+							       NAN;
+		m->failed = sqlite3_column_int64(row, 9);
+		m->failed = m->failed > as_of ? 0 : m->failed;
+		m->failed_at = column_place(row, 10);
+	}
+	SORT(inv->modules, inv->n_modules, by_stay);
+}
+
+void modules_save(const struct inventory *inv, struct database *db,
+		  uint64_t first_change)
+{
+	for (size_t i = 0; i < inv->n_modules; i++) {
+		const struct known_module *m = &inv->modules[i];
+		const struct module_label *l = &m->label;
+
+		if (m->seen.change >= first_change)
+			sql_run(db,
+				"REPLACE INTO modules VALUES"
+				" (?, ?, ?, ?, ?, ?, ?, ?, ? / 10.0, ?, ?, ?, ?, ?)",
+				"giinttttnngigi", m->guid, (int64_t)m->num,
+				m->seen.first, m->seen.last, l->vendor, l->part,
+				l->serial, medium_names[l->medium],
+				(int64_t)(l->length > 0 && l->length < 1e6 ?
+						  lroundf(10 * l->length) :
+						  0),
+				m->failed, PLACE_VALUES(m->failed_at));
+	}
+}

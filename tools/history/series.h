@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/*
+ * Samples of every cable's two ends, in steps of time. A step is stored as one
+ * array, in which an end has the place that its cable's slot gives it.
+ */
+#ifndef IBWATCH_SERIES_H
+#define IBWATCH_SERIES_H
+
+#include "inventory.h"
+
+enum series_kind { TRAFFIC_SERIES, PHY_SERIES, N_SERIES };
+
+/* What a port sent. Shares are from 0 to 1, of the step and of its worst sweep. */
+struct traffic_sample {
+	float load, peak_load;
+	float stall, peak_stall; /* NaN if the port does not count that */
+	struct rate rate; /* unknown if there is no sample */
+	bool at_least; /* of the stall */
+};
+
+/* What it received. With no bits there are no errors, and 0 degrees is unknown. */
+struct phy_sample {
+	float bits, raw_errors, effective_errors, temperature;
+};
+
+/* A zeroed one is empty. */
+struct step {
+	enum series_kind series;
+	int64_t from, to; /* Unix time in ms */
+	size_t first, count; /* of the ends that it holds */
+	uint8_t *data;
+};
+
+/* `end` is that of the cable's place. */
+static inline size_t end_index(const struct known_cable *cable, int end)
+{
+	return 2 * (size_t)cable->slot + (size_t)end;
+}
+
+/* The same for a port, or NO_END. */
+size_t port_end_index(const struct inventory *inv, const struct port *port);
+
+#define NO_END SIZE_MAX
+
+/* Makes it hold so many ends, none with a sample. */
+void step_reset(struct step *step, size_t count);
+struct step step_copy(const struct step *step);
+
+struct traffic_sample traffic_at(const struct step *step, size_t end);
+/* In thousandths, and far quicker. */
+unsigned int peak_stall_at(const struct step *step, size_t end);
+struct phy_sample phy_at(const struct step *step, size_t end);
+void set_traffic(struct step *step, size_t end, const struct traffic_sample *s);
+void set_phy(struct step *step, size_t end, const struct phy_sample *s);
+
+/* It takes the place of the one that began at the same time. */
+void step_save(struct database *db, const struct step *step);
+
+typedef void step_fn(const struct step *step, void *context);
+
+struct step_filter {
+	enum series_kind series;
+	int64_t since, until; /* a step is wanted if it reaches into them */
+	const struct known_cable *cable; /* the only one needed, or NULL */
+	step_fn *take;
+	void *context;
+};
+
+/* Oldest first. */
+void steps_read(struct database *db, const struct step_filter *filter);
+/* Deletes about `limit` rows, and returns whether there may be more to delete. */
+bool steps_prune(struct database *db, int64_t before, int64_t limit);
+
+#endif
