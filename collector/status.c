@@ -52,6 +52,7 @@ static void put_progress(struct buf *b, const struct status *s)
 	put_age(b, "sweep_age", t->last_sweep.end);
 	put_seconds(b, "sweep_duration", t->last_sweep.duration / MS);
 	put_age(b, "topology_age", t->topology_time);
+	put_number(b, "routings", t->routings);
 	put_number(b, "lock_time_us", (uint64_t)t->lock_time / 1000);
 	put_number(b, "clients", s->server.clients);
 	put_number(b, "log_lines_waiting", s->log.waiting);
@@ -60,10 +61,11 @@ static void put_progress(struct buf *b, const struct status *s)
 static void put_census(struct buf *b, const struct status *s)
 {
 	size_t nodes = 0, state[N_STATES] = { 0 }, degraded = 0;
-	size_t silent = 0, never_read = 0, full = 0;
+	size_t silent = 0, never_read = 0, full = 0, routes = 0;
 
 	for_each_node(node, s->fabric) {
 		nodes += node->present;
+		routes += !!node->routes;
 		for_each_port(port, node) {
 			state[port->state] += port->listed;
 			degraded += port->state == LINK_UP &&
@@ -88,6 +90,7 @@ static void put_census(struct buf *b, const struct status *s)
 	put_number(b, "ports_never_read", never_read);
 	put_number(b, "ports_full", full);
 	put_number(b, "links_degraded", degraded);
+	put_number(b, "routes", routes);
 }
 
 static void put_drops(struct buf *b, const char *key, const struct drops *now,

@@ -69,6 +69,7 @@ struct node {
 	bool present; /* in the collector's sight */
 	bool has_namesake; /* another node is known to have its name */
 	size_t index; /* its place in the sorted table, for arrays beside it */
+	struct routes *routes; /* only the collector's; freed with the node */
 	void *own; /* a block of the table's owner, freed with the node */
 	struct port ports[];
 };

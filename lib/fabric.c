@@ -101,6 +101,7 @@ static void node_free(struct node *node)
 {
 	free(node->name);
 	free(node->description);
+	free(node->routes);
 	free(node->own);
 	for_each_port(port, node) {
 		free(port->meter->baseline);

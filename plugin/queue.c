@@ -94,7 +94,7 @@ static struct topology *shift_topology(struct queue *queue)
 	return oldest;
 }
 
-void queue_add_topology(struct queue *queue, struct topology *topology)
+bool queue_add_topology(struct queue *queue, struct topology *topology)
 {
 	struct topology *dropped = NULL;
 
@@ -105,6 +105,7 @@ void queue_add_topology(struct queue *queue, struct topology *topology)
 	pthread_mutex_unlock(&queue->lock);
 	free(dropped);
 	queue_wake(queue);
+	return !dropped;
 }
 
 int queue_fd(const struct queue *queue)

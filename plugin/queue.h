@@ -18,8 +18,8 @@ void queue_destroy(struct queue *queue);
 
 /* For any thread. A full queue drops the newest reading, and counts it. */
 void queue_add_reading(struct queue *queue, const struct reading *reading);
-/* Takes over the topology. A full queue drops the oldest one. */
-void queue_add_topology(struct queue *queue, struct topology *topology);
+/* Takes over the topology. A full queue drops the oldest one, and returns false. */
+bool queue_add_topology(struct queue *queue, struct topology *topology);
 void queue_wake(struct queue *queue);
 uint64_t queue_dropped(struct queue *queue);
 

@@ -6,6 +6,8 @@
 #ifndef IBWATCH_PLUGIN_SM_H
 #define IBWATCH_PLUGIN_SM_H
 
+#include <stdatomic.h>
+
 #include "collector/collector.h"
 
 struct osm_opensm;
@@ -17,11 +19,18 @@ bool sm_is_querying(const struct osm_opensm *osm);
 
 void sm_log(struct osm_opensm *osm, const char *line);
 
+/* Between OpenSM's threads and ours, so that tables are copied only when they have changed. */
+struct routes_memory {
+	atomic_bool changed;
+	atomic_size_t size; /* of the last topology that had them */
+};
+
 /*
  * Copies the topology between two discoveries. A master announces each new
  * topology, so there it copies only names, unless need_ports. Waits for
  * OpenSM's lock, so the caller must hold none. NULL means try again.
  */
-struct topology *sm_fetch_topology(struct osm_opensm *osm, bool need_ports);
+struct topology *sm_fetch_topology(struct osm_opensm *osm, bool need_ports,
+				   struct routes_memory *routes);
 
 #endif

@@ -32,6 +32,12 @@ void worker_request_topology(struct worker *w, bool need_ports)
 		sem_post(&w->wake_fetcher);
 }
 
+void worker_add_topology(struct worker *w, struct topology *topology)
+{
+	if (!queue_add_topology(w->queue, topology))
+		w->routes.changed = true;
+}
+
 static void *run_fetcher(void *context)
 {
 	struct worker *w = context;
@@ -45,9 +51,10 @@ static void *run_fetcher(void *context)
 		while (!topology && !w->stop) {
 			w->topology_wanted = false;
 			need_ports |= atomic_exchange(&w->ports_wanted, false);
-			topology = sm_fetch_topology(w->osm, need_ports);
+			topology = sm_fetch_topology(w->osm, need_ports,
+						     &w->routes);
 			if (topology)
-				queue_add_topology(w->queue, topology);
+				worker_add_topology(w, topology);
 			else
 				usleep(BUSY_TICK_MS * 1000);
 		}
@@ -74,8 +81,10 @@ static void pass_topologies(struct worker *w, int64_t made_by)
 	while ((topology = queue_take_topology(w->queue, made_by))) {
 		if (topology->time >= w->first_reading)
 			w->topology_deadline = 0;
-		if (!collector_take_topology(w->collector, topology))
+		if (!collector_take_topology(w->collector, topology)) {
+			w->routes.changed = true;
 			worker_request_topology(w, true);
+		}
 		topology_free(topology);
 	}
 }
@@ -150,7 +159,8 @@ static bool feed_collector(struct worker *w)
 		if (begins_sweep(w, reading)) {
 			w->topology_deadline = now_ns() + TOPOLOGY_PATIENCE;
 			worker_request_topology(
-				w, atomic_exchange(&w->unannounced, false));
+				w, atomic_exchange(&w->unannounced, false) ||
+					   w->routes.changed);
 			return false;
 		}
 		pass_reading(w, reading);
@@ -243,8 +253,10 @@ struct worker *worker_create(struct osm_opensm *osm, const char *settings_path)
 	return NULL;
 }
 
-void worker_destroy(struct worker *w)
+void worker_destroy(void *worker)
 {
+	struct worker *w = worker;
+
 	w->stop = true;
 	sem_post(&w->wake_fetcher);
 	if (w->queue)

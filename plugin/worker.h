@@ -9,7 +9,6 @@
 
 #include <pthread.h>
 #include <semaphore.h>
-#include <stdatomic.h>
 
 #include "queue.h"
 #include "sm.h"
@@ -22,6 +21,7 @@ struct worker {
 	atomic_bool had_event;
 	/* A master's sweep that aborts leaves a new topology, but no SUBNET_UP. */
 	atomic_bool unannounced;
+	struct routes_memory routes;
 
 	/* Between the two threads. */
 	pthread_t threads[2];
@@ -39,8 +39,10 @@ struct worker {
 
 /* settings_path is NULL for the default. Fails with errno. */
 struct worker *worker_create(struct osm_opensm *osm, const char *settings_path);
-void worker_destroy(struct worker *w);
+void worker_destroy(void *worker);
 
+/* Takes it over. For any thread. */
+void worker_add_topology(struct worker *w, struct topology *topology);
 /* Has sm_fetch_topology() tried until it succeeds. Never blocks. */
 void worker_request_topology(struct worker *w, bool need_ports);
 

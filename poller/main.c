@@ -11,6 +11,7 @@
 #include "inspector.h"
 #include "name_map.h"
 #include "readings.h"
+#include "tables.h"
 #include "trial.h"
 #include "walk.h"
 
@@ -35,6 +36,7 @@ struct poller {
 	struct wire *wire;
 	struct map map;
 	struct inspector inspector;
+	struct tables tables;
 	struct name_map names;
 	uint64_t m_key; /* the last that could be read */
 	uint32_t passes;
@@ -130,12 +132,23 @@ static void count_silent_peers(struct poller *p)
 					   !map_peer(&p->map, port);
 }
 
+/* The cabling, or else the routes. */
+static void pass_topology(struct poller *p, bool routes)
+{
+	struct topology *topology =
+		map_topology(&p->map, name_map_find, &p->names);
+
+	topology->has_ports = !routes;
+	topology->has_routes = routes;
+	if (!collector_take_topology(p->collector, topology))
+		must(NULL);
+	free(topology);
+}
+
 /* Returns whether there is a fabric to read. */
 static bool walk(struct poller *p, enum effort effort)
 {
 	struct walk w = { &p->map, p->wire, effort, p->passes };
-	struct topology *topology;
-
 	walk_start(&w);
 	while (work(p) && walk_go_on(&w))
 		;
@@ -152,10 +165,7 @@ static bool walk(struct poller *p, enum effort effort)
 	p->trouble = p->map.own->seen.info.port_state <= PORT_DOWN ?
 			     "own_link_down" :
 			     NULL;
-	topology = map_topology(&p->map, name_map_find, &p->names);
-	if (!collector_take_topology(p->collector, topology))
-		must(NULL);
-	free(topology);
+	pass_topology(p, false);
 	return true;
 }
 
@@ -240,8 +250,13 @@ static void run_pass(struct poller *p, enum effort effort)
 		walk(p, SUSPECTS);
 	readings_finish(&readings);
 	p->queries = wire_sent(p->wire) - sent;
-	if (!stop)
-		collector_end_sweep(p->collector);
+	if (stop)
+		return;
+	collector_end_sweep(p->collector);
+	tables_start(&p->tables, p->passes, p->managers, effort == EVERYTHING);
+	if (work(p) && tables_finish(&p->tables))
+		pass_topology(p, true);
+	p->queries = wire_sent(p->wire) - sent;
 }
 
 /* Reads registers and serves the socket, until the pass after one that began then. */
@@ -283,6 +298,7 @@ static bool run(struct poller *p)
 {
 	p->inspector =
 		(struct inspector){ &p->map, p->wire, take_phy, .context = p };
+	p->tables = (struct tables){ &p->map, p->wire };
 	while (!stop) {
 		int64_t began = now_ns();
 		bool look = look_wanted;

@@ -75,6 +75,8 @@ static void remove_node(struct map *map, struct map_node *node)
 		if (!port->seen.num || node->info.kind != SWITCH)
 			free(port->endpoint);
 	free(node->path);
+	free(node->routes);
+	free(node->new_routes);
 	free(node);
 }
 
@@ -147,6 +149,11 @@ struct topology *map_topology(const struct map *map, rename_fn *rename,
 			if (map_port_is_seen(map, port))
 				ports[to->n_ports++] = copy_port(map, port);
 		ports += to->n_ports;
+		if (node->routes) {
+			to->routes = node->routes->port;
+			to->n_routes = (uint16_t)node->routes->count;
+			to->is_adaptive = node->routes->adaptive;
+		}
 	}
 	return t;
 }

@@ -7,6 +7,7 @@
 
 #include "port_info.h"
 #include "registers.h"
+#include "forwarding.h"
 #include "topology.h"
 #include "wire.h"
 
@@ -15,7 +16,7 @@
 
 static inline bool is_unicast(uint16_t lid)
 {
-	return lid && lid < 0xc000;
+	return lid && lid < LID_LIMIT;
 }
 
 /* How the reading of a port's registers goes. These three are inspector.c's. */
@@ -82,6 +83,9 @@ struct map_node {
 	struct path *path; /* of a switch, and of our own node */
 	struct target target;
 	struct device_visits visits;
+	struct routes *routes,
+		*new_routes; /* the second while it is being read */
+	bool lacks_routing_info;
 	struct map_node *next_in_bucket;
 	struct map_port ports[]; /* by number, from 0 */
 };

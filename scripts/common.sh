@@ -68,6 +68,9 @@ install_test_packages() {
 	install_packages libhwloc15 libjson-c5 libmunge2 libnuma1 libyaml-0-2 \
 		liblua5.1-0 libdbus-1-3 libreadline8
 	unpack_daemon slurmd-wlm slurmctld slurmd slurm-client slurm-wlm-basic-plugins
+	install_packages libmariadb3 libaio1 liburing2 libpcre2-8-0
+	unpack_daemon slurmdbd slurmdbd slurm-wlm-mysql-plugin
+	unpack_daemon mariadbd mariadb-server-core
 	unpack_daemon prometheus prometheus
 	unpack_daemon influxd influxdb
 	unpack_daemon likwid-perfctr likwid

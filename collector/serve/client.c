@@ -8,6 +8,7 @@
 
 #include "json_writer.h"
 #include "request.h"
+#include "forwarding.h"
 
 /* Output is prepared up to this size, plus the record that crosses it. */
 #define OUTPUT_BATCH 49152
@@ -96,6 +97,11 @@ static void write_node(struct client *c, struct node *node)
 	const struct request *r = &c->request;
 	size_t start = c->out.len;
 
+	if (r->op == ROUTES) {
+		if (node->routes)
+			routes_write(&c->out, node->routes, r->id);
+		return;
+	}
 	if (r->op == PORTS)
 		port_records_write(&c->out, node, &r->options);
 	/* A node that was asked for by name is an answer even without ports. */

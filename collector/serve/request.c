@@ -151,7 +151,7 @@ static bool copy_id(struct request *r)
 static const char *parse(struct request *r, const char *text, size_t len)
 {
 	static const char *const ops[N_OPS] = { "subscribe", "status", "ports",
-						"nodes" };
+						"nodes", "routes" };
 	bool is_object;
 	int op;
 
@@ -166,7 +166,7 @@ static const char *parse(struct request *r, const char *text, size_t len)
 		return "the id is longer than 128 bytes";
 	op = FIND_WORD(ops, word(r, "op", NULL));
 	if (op < 0)
-		return "op must be subscribe, status, ports or nodes";
+		return "op must be subscribe, status, ports, nodes or routes";
 	r->op = (enum op)op;
 	if (op == STATUS)
 		return NULL;

@@ -6,7 +6,7 @@
 #include "node_record.h"
 #include "protocol.h"
 
-enum op { SUBSCRIBE, STATUS, PORTS, NODES, N_OPS };
+enum op { SUBSCRIBE, STATUS, PORTS, NODES, ROUTES, N_OPS };
 
 struct request {
 	struct json_reader json; /* which the strings below point into */

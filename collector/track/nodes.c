@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "private.h"
+#include "forwarding.h"
 #include "text.h"
 
 #define DESCRIPTION_LIMIT 64
@@ -109,6 +110,46 @@ bool nodes_update(struct tracker *t, const struct topology *topology)
 	fabric_sort(&t->fabric);
 	if (!complete)
 		fabric_remove(&t->fabric, is_half_made);
+	return complete;
+}
+
+bool nodes_take_routes(struct tracker *t, const struct topology *topology)
+{
+	bool changed = !t->status.routings, complete = true;
+	int64_t now = unix_ms();
+
+	for (size_t i = 0; i < topology->n_nodes; i++) {
+		const struct topology_node *from = &topology->nodes[i];
+		struct node *node =
+			from->n_routes ?
+				fabric_find(&t->fabric, from->info.guid) :
+				NULL;
+
+		if (!node)
+			continue;
+		tracked_node(node)->has_routes = true;
+		if (node->routes &&
+		    routes_equal(node->routes, from->routes, from->n_routes,
+				 from->is_adaptive))
+			continue;
+		free(node->routes);
+		node->routes = routes_create(from->info.guid, from->routes,
+					     from->n_routes, from->is_adaptive);
+		if (node->routes)
+			node->routes->since = now;
+		complete &= !!node->routes;
+		changed = true;
+	}
+	for_each_node(node, &t->fabric) {
+		if (node->routes && !tracked_node(node)->has_routes) {
+			free(node->routes);
+			node->routes = NULL;
+			changed = true;
+		}
+		tracked_node(node)->has_routes = false;
+	}
+	t->status.routes_time = topology->time;
+	t->status.routings += changed;
 	return complete;
 }
 

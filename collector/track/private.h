@@ -18,7 +18,7 @@ struct tracked_port {
 struct tracked_node {
 	int64_t seen; /* monotonic */
 	uint16_t rule; /* the first [expect] rule that matches */
-	bool to_remove;
+	bool to_remove, has_routes;
 	struct tracked_port ports[];
 };
 
@@ -47,6 +47,8 @@ static inline struct tracked_port *tracked(const struct port *port)
 
 /* Adds and renames the nodes of a topology. False if memory ran out. */
 bool nodes_update(struct tracker *t, const struct topology *topology);
+/* The same for their forwarding tables. A node that it lacks is left with none. */
+bool nodes_take_routes(struct tracker *t, const struct topology *topology);
 /* Past the limit, forgets the nodes that have been absent longest. */
 void nodes_forget(struct tracker *t);
 

@@ -47,7 +47,9 @@ bool tracker_take_topology(struct tracker *t, const struct topology *topology)
 		cabling_update(t, topology);
 	else if (t->rules_changed)
 		cabling_recheck(t);
-	return true;
+	return !topology->has_routes ||
+	       topology->time <= t->status.routes_time ||
+	       nodes_take_routes(t, topology);
 }
 
 static struct port *find_port(const struct tracker *t, const struct reading *r)

@@ -28,6 +28,8 @@ struct tracker_status {
 	} last_sweep;
 	int64_t topology_time; /* of the latest one with ports */
 	int64_t lock_time; /* of all topologies together */
+	int64_t routes_time; /* of the latest topology with them */
+	uint64_t routings; /* how often they have changed */
 	uint64_t strays; /* readings of ports that the table lacks */
 	uint64_t nodes_forgotten;
 };

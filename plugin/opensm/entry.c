@@ -56,11 +56,6 @@ static void *create(osm_opensm_t *osm)
 	return worker;
 }
 
-static void destroy(void *worker)
-{
-	worker_destroy(worker);
-}
-
 static void record_reading(struct worker *worker, const osm_epi_port_id_t *id,
 			   enum bank bank)
 {
@@ -72,11 +67,11 @@ static void record_reading(struct worker *worker, const osm_epi_port_id_t *id,
 
 static void record_topology(struct worker *worker)
 {
-	struct topology *topology = copy_topology(worker->osm);
+	struct topology *topology = copy_topology(worker->osm, &worker->routes);
 
 	worker->unannounced = false;
 	if (topology)
-		queue_add_topology(worker->queue, topology);
+		worker_add_topology(worker, topology);
 	else
 		worker_request_topology(worker, true);
 }
@@ -108,6 +103,16 @@ static void report(void *context, osm_epi_event_id_t id, void *event)
 	case OSM_EVENT_ID_SUBNET_UP:
 		record_topology(worker);
 		break;
+	case OSM_EVENT_ID_LFT_CHANGE:
+		worker->routes.changed = true;
+		break;
+	case OSM_EVENT_ID_UCAST_ROUTING_DONE:
+		/* A master's first sweep has no LFT_CHANGE, and a mere reroute no SUBNET_UP. */
+		if (PEEK(worker->osm->subn.first_time_master_sweep))
+			worker->routes.changed = true;
+		if ((uintptr_t)event == UCAST_ROUTING_REROUTE)
+			worker_request_topology(worker, true);
+		break;
 	case OSM_EVENT_ID_TRAP:
 		if (port_left_standby(worker->osm, event))
 			worker_request_topology(worker, false);
@@ -123,6 +128,6 @@ static void report(void *context, osm_epi_event_id_t id, void *event)
 __attribute__((visibility("default"))) osm_event_plugin_t osm_event_plugin = {
 	.osm_version = OSM_VERSION,
 	.create = create,
-	.delete = destroy,
+	.delete = worker_destroy,
 	.report = report,
 };

@@ -20,7 +20,7 @@
 #define PEEK(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
 
 /* Only in the callback for SUBNET_UP: any other may deadlock on the lock. */
-struct topology *copy_topology(osm_opensm_t *osm);
+struct topology *copy_topology(osm_opensm_t *osm, struct routes_memory *routes);
 
 /* Only in a counter callback, under the lock of the counter database. */
 bool copy_reading(osm_opensm_t *osm, const osm_epi_port_id_t *id,

@@ -89,9 +89,22 @@ static bool has_name(const osm_node_t *node)
 	       strcmp(node->print_desc, OSM_NODE_DESC_UNKNOWN) != 0;
 }
 
-/* The caller holds OpenSM's lock. */
-static struct topology *copy(osm_opensm_t *osm, bool with_ports)
+static uint16_t count_routes(const osm_switch_t *sw)
 {
+	if (!sw || !sw->lft)
+		return 0;
+	return sw->max_lid_ho < sw->lft_size ? sw->max_lid_ho + 1 :
+					       sw->lft_size;
+}
+
+/* The caller holds OpenSM's lock. This takes over `block`. A standby has no routes. */
+static struct topology *copy(osm_opensm_t *osm, bool with_ports,
+			     struct routes_memory *routes, void *block)
+{
+	bool is_master = osm->subn.sm_state == IB_SMINFO_STATE_MASTER;
+	bool with_routes = with_ports &&
+			   atomic_exchange(&routes->changed, false) &&
+			   is_master;
 	size_t n_nodes = 0, n_ports = 0, text_size = 0, size;
 	int64_t start = now_ns();
 	struct topology_node *to;
@@ -102,15 +115,20 @@ static struct topology *copy(osm_opensm_t *osm, bool with_ports)
 	for_each_osm_node(node, osm) {
 		n_nodes++;
 		n_ports += with_ports ? node->physp_tbl_size : 0;
+		text_size += with_routes ? count_routes(node->sw) : 0;
 		if (has_name(node))
 			text_size += strnlen(node->print_desc, NAME_LIMIT) +
 				     DESCRIPTION_LIMIT + 2;
 	}
 	size = sizeof(*topology) + n_nodes * sizeof(*to) +
 	       n_ports * sizeof(*ports) + text_size;
-	topology = malloc(size);
-	if (!topology)
+	routes->size = with_routes ? size : routes->size;
+	topology = realloc(block, size);
+	if (!topology) {
+		routes->changed = true;
+		free(block);
 		return NULL;
+	}
 	to = topology->nodes;
 	ports = (struct topology_port *)(to + n_nodes);
 	text = (char *)(ports + n_ports);
@@ -126,23 +144,28 @@ static struct topology *copy(osm_opensm_t *osm, bool with_ports)
 			to->description = copy_text(&text, &node->node_desc,
 						    DESCRIPTION_LIMIT);
 		}
+		if (with_routes && (to->n_routes = count_routes(node->sw))) {
+			to->routes = memcpy(text, node->sw->lft, to->n_routes);
+			text += to->n_routes;
+		}
 		ports += to->n_ports;
 		to++;
 	}
-	topology->size = size;
-	topology->n_nodes = n_nodes;
-	topology->has_ports = with_ports;
-	topology->time = start;
-	topology->lock_time = now_ns() - start;
+	*topology = (struct topology){ start,	   now_ns() - start,
+				       with_ports, with_routes || !is_master,
+				       size,	   n_nodes };
 	return topology;
 }
 
-struct topology *copy_topology(osm_opensm_t *osm)
+struct topology *copy_topology(osm_opensm_t *osm, struct routes_memory *routes)
 {
-	struct topology *topology;
+	size_t size = routes->changed ? routes->size : 0;
+	struct topology *topology = size ? malloc(size) : NULL;
 
+	if (topology) /* so that its page faults come before the lock */
+		explicit_bzero(topology, size);
 	cl_plock_acquire(&osm->lock);
-	topology = copy(osm, true);
+	topology = copy(osm, true, routes, topology);
 	cl_plock_release(&osm->lock);
 	return topology;
 }
@@ -171,15 +194,16 @@ static bool discovery_is_over(osm_opensm_t *osm)
 	return true;
 }
 
-struct topology *sm_fetch_topology(osm_opensm_t *osm, bool need_ports)
+struct topology *sm_fetch_topology(osm_opensm_t *osm, bool need_ports,
+				   struct routes_memory *routes)
 {
 	struct topology *topology = NULL;
 
 	cl_plock_acquire(&osm->lock);
 	if (osm->subn.sm_state == IB_SMINFO_STATE_MASTER && !need_ports)
-		topology = copy(osm, false);
+		topology = copy(osm, false, routes, NULL);
 	else if (discovery_is_over(osm))
-		topology = copy(osm, true);
+		topology = copy(osm, true, routes, NULL);
 	cl_plock_release(&osm->lock);
 	return topology;
 }

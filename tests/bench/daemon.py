@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import random
 import re
 import shutil
 import sqlite3
@@ -109,6 +110,46 @@ def measure_judging(daemon: Daemon, sm: OpenSM, report: Report) -> None:
                    "in sweeps 9 to 16 against 1 to 8, each with a scrape")
 
 
+def fill_busy_day(db: Path) -> None:
+    """Repeats the last step for a day, with every port loaded and one in ten
+    stalled, and has the routes be that old."""
+    [(step, end)] = query(db, "SELECT id, max(to_time) FROM steps")
+    rows = query(db, "SELECT id % 65536, length(data) FROM samples"
+                 " WHERE id / 65536 = ?", step)
+    draw = random.Random(1).randrange
+    pool = b"".join((draw(1000) | 1000 << 10 | (i % 10 == 0) * draw(99) << 30
+                     | 3 << 40 | 7 << 43).to_bytes(6, "little")
+                    for i in range(10000))
+    with contextlib.closing(sqlite3.connect(db)) as opened, opened:
+        opened.execute("UPDATE routes SET time = time - ?", [DAY_MS])
+        for n in range(SWEEPS_A_DAY // 10, 0, -1):
+            step = opened.execute(
+                "INSERT INTO steps VALUES (NULL, 0, ?, ?)",
+                [end - n * 300000, end - (n - 1) * 300000]).lastrowid
+            opened.executemany("INSERT INTO samples VALUES (?, ?)", [
+                (step * 65536 + row, pool[6 * draw(9000):][:size])
+                for row, size in rows])
+
+
+def measure_job(lab: Lab, sm: OpenSM, links: list[dict],
+                report: Report) -> None:
+    daemon = lab.daemon(sm, db="traffic.db").start()
+    sweeps = [sm.sweep()["duration"] for _ in range(3)]
+    wait_for(lambda: query(daemon.db, "SELECT 1 FROM steps, routes LIMIT 1"))
+    daemon.stop()
+    before = daemon.db.stat().st_size
+    fill_busy_day(daemon.db)
+    report.at_most("A day of traffic on disk",
+                   (daemon.db.stat().st_size - before) / 1e6, 80, "MB",
+                   "with all ports busy")
+    hosts = [r["port"]["guid"] for r in links[::len(links) // 1000 or 1]]
+    ours = seconds([BUILD / "ibwatch", "--socket", sm.socket, "job", "--db",
+                    daemon.db, *hosts[:1000]], 5)
+    report.at_most("job for 1,000 hosts and a day, of a sweep",
+                   ours / median(sweeps), 1, "x", f"{ours * 1000:.0f} ms "
+                   f"against {median(sweeps) * 1000:.0f} ms")
+
+
 def measure(fabric: Union[Topology, Path], report: Report) -> None:
     with Lab(fabric) as lab:
         sm = lab.opensm(sweep_interval=0, syslog=False,
@@ -116,6 +157,7 @@ def measure(fabric: Union[Topology, Path], report: Report) -> None:
         links = [r for r in sm.records("links", "--cas-only")
                  if r["state"] == "up"
                  and "Aggregation" not in r["port"]["name"]]
+        measure_job(lab, sm, links, report)
         noisy = links[::max(len(links) // NOISY_PORTS, 1)][:NOISY_PORTS]
         daemon = lab.daemon(sm)
         write_noisy_day(daemon.db, noisy)

@@ -11,7 +11,7 @@ from typing import Iterator, Union
 
 from harness.lab import Lab
 from harness.process import BUILD, spawn, stop, wait_for
-from harness.topology import Topology
+from harness.topology import Node, Topology
 
 from .report import Report
 
@@ -112,6 +112,7 @@ def measure(fabric: Union[Topology, Path], sweeps: int,
         report.at_most("The same for a whole topology",
                        1e5 * whole_copy(ours) / c["time"], 2, "%",
                        "after a heavy sweep, and in each sweep of a standby")
+        measure_routes(ours, report)
 
         with traffic_client(ours):
             a, c = compare([idle, ours], sweeps)
@@ -126,6 +127,24 @@ def measure(fabric: Union[Topology, Path], sweeps: int,
                        (added + (5 << 20)) / ports / 1024, 1, "KB",
                        f"{added / 2**20:.1f} MiB resident, 5 MiB yet to fill")
         scaling(ports, one.directory / "replay.conf", report)
+
+
+def measure_routes(subject: Subject, report: Report) -> None:
+    sm = subject.sm
+    trunks = [r["port"] for r in sm.records("links", "--switches-only")
+              if r["state"] == "up" and "Aggregation" not in r["peer"]["name"]]
+    plain, routed = [], []
+    for port in trunks[-3:]:
+        plain.append(whole_copy(subject))
+        node = Node(port["name"], int(port["guid"], 16), 0, True, 0)
+        before = sm.status()
+        sm.sim.unlink(node[port["num"]])
+        after = wait_for(lambda: (now := sm.status())["routings"]
+                         > before["routings"] and now, "a reroute", 600)
+        routed.append(after["lock_time_us"] - before["lock_time_us"])
+    report.at_most("The same with new routes, against without",
+                   median(routed) / median(plain), 1.1, "x",
+                   f"{median(routed)} us against {median(plain)} us")
 
 
 def whole_copy(subject: Subject) -> int:

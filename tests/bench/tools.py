@@ -77,3 +77,11 @@ def measure(fabric: Union[Topology, Path], report: Report) -> None:
         race("diagnose, one host", ["diagnose", host], ["ibqueryerrors -r"],
              10)
         race("diagnose", ["diagnose"], ["ibqueryerrors -r"], 10)
+        ends = [str(r["lid"]) for r in sm.records("links", "--cas-only")
+                if "Aggregation" not in r["port"]["name"]]
+        ours = seconds(ibwatch + ["path", f"lid:{ends[99]}",
+                                  f"lid:{ends[-1]}"], 7)
+        rival = seconds(["ibtracert", ends[99], ends[-1]], 7,
+                        lab.sim.environment(), lab.directory)
+        report.at_least("path", rival / ours, 1, "x", f"{ours * 1000:.1f} ms "
+                        f"against {rival * 1000:.1f} ms of ibtracert")

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-"""The prolog and its counterpart, in Debian's Slurm."""
+"""The prolog and its counterpart, sacct and the epilog, in Debian's Slurm."""
 import os
 import subprocess
 
 import pytest
 
-from harness.findings import on
+from harness.findings import by_place, on
+from harness.opensm import ibwatch, records
 from harness.process import SOURCE, wait_for
 from harness.slurm import Slurm
 
@@ -14,12 +15,9 @@ SCRIPTS = SOURCE / "conf/slurm"
 
 def test_drain_and_resume(collector, daemon, story, t, home, cleanup):
     url, prolog = f"http://{daemon.address}", home / "prolog"
-    slurm = cleanup.enter_context(Slurm(home, ["cn001", "cn002"], prolog))
-    # Slurm gives a prolog no environment of ours.
-    prolog.write_text("#!/bin/sh\n" + "".join(
-        f"export {key}='{value}'\n" for key, value in slurm.variables.items())
-        + f"IBWATCH_URL={url} exec {SCRIPTS}/ibwatch-prolog\n")
-    prolog.chmod(0o755)
+    slurm = cleanup.enter_context(
+        Slurm(home, ["cn001", "cn002"], f"Prolog={prolog}"))
+    slurm.script(prolog, SCRIPTS / "ibwatch-prolog", IBWATCH_URL=url)
     slurm.start()
 
     def submit(node):
@@ -49,6 +47,48 @@ def test_drain_and_resume(collector, daemon, story, t, home, cleanup):
     slurm.run("scontrol", "release", job)
     slurm.run("scontrol", "update", f"JobId={job}", "StartTime=now")
     wait_for((home / "ran-cn002").exists)
+
+
+def test_a_job_by_its_number(collector, daemon, story, t, home, cleanup):
+    slurm = cleanup.enter_context(Slurm(
+        home, ["cn001", "cn004"], f"EpilogSlurmctld={home}/epilog"))
+    slurm.script(home / "epilog", SCRIPTS / "ibwatch-epilog",
+                 IBWATCH_URL=f"http://{daemon.address}",
+                 PATH=f"{home}:{os.environ['PATH']}")
+    (home / "mail").write_text(f'#!/bin/sh\n(echo "$@"; cat) >{home}/new\n'
+                               f"mv {home}/new {home}/mailed\n")
+    (home / "mail").chmod(0o755)
+    slurm.add_accounting()
+    slurm.start()
+
+    def ask(job):
+        return ibwatch("--socket", collector.socket, "--json", "job",
+                       "--slurm", job, env={**os.environ, **slurm.variables,
+                                            "SLURM_TIME_FORMAT": "relative"})
+
+    def state():
+        return slurm.run("sacct", "-XnPj", job, "-o", "State")
+
+    def fail(port, ago=0):
+        collector.tick()
+        story.errors(port, ago, SymbolErrorCounter=5000)
+        collector.sweep()
+    fail(t.leaf1[12], 600)
+    job = slurm.run("sbatch", "--parsable", "-N2", "-o", "/dev/null", "--wrap",
+                    f"until [ -e {home}/go ]; do sleep 0.1; done")
+    wait_for(lambda: state() == "RUNNING")
+    assert ask(job).returncode == 0
+    fail(t.leaf1[11])
+    fail(t.leaf1[2])
+    (home / "go").touch()
+    wait_for(lambda: state() == "COMPLETED" and (home / "mailed").exists())
+    assert by_place(records(ask(job))) == {
+        on(t.leaf1[11]): "critical physical"}
+    mail = (home / "mailed").read_text()
+    assert f"Job {job}:" in mail and '"leaf1" port 11' in mail
+    assert "port 12" not in mail
+    assert "knows no job" in ask(999).stderr
+    assert "not the id" in ask("--help=1").stderr
 
 
 @pytest.mark.parametrize("running, said", [

@@ -3,6 +3,7 @@
 #include <jansson.h>
 
 #include "event.h"
+#include "forwarding.h"
 #include "fuzz.h"
 #include "node_record.h"
 
@@ -28,6 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct node_reader reader = { &fabric };
 	char *text = as_text(data, size);
 	struct buf record = { 0 };
+	struct routes *routes;
 	struct event event;
 
 	if (event_read(&reader.json, text, &event) &&
@@ -42,6 +44,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			must_be_json(&record);
 		}
 	}
+	if ((routes = routes_read(&reader.json, text))) {
+		routes_write(&record, routes, NULL);
+		must_be_json(&record);
+	}
+	free(routes);
 	node_reader_free(&reader);
 	fabric_free(&fabric);
 	free(text);

@@ -97,6 +97,8 @@ class StandIn:
             return [{**self.status, "time": time.time() + self.ahead}]
         if request["op"] == "nodes":
             return self.nodes
+        if request["op"] == "routes":
+            return list(self.story.tables.values())
         self.clients[client] = request.get("types") != []
         if request.get("run", self.status["run"]) != self.status["run"]:
             return [{"type": "gap", "time": self.story.now, "lost": None},

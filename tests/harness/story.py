@@ -29,6 +29,7 @@ class Story:
         self.events: list[dict] = []
         self.down_since: dict[frozenset, float] = {}
         self.members: dict[Port, dict] = {}
+        self.tables: dict[Node, dict] = {}
         self.unknown: set = set()  # what was out of sight at the last start
         self.status: dict[str, Any] = {
             "type": "status", "protocol": 1, "run": "00000001",
@@ -67,6 +68,32 @@ class Story:
         for end in cable(port):
             self.phy(end, vendor="Mellanox", part="MCP1650-H002E26", length=2,
                      technology="passive copper", serial=serial, **members)
+
+    def lid(self, node: Node) -> int:
+        return self.fabric.nodes.index(node) + 1
+
+    def route(self, *exits: Port, ago: float = 30 * DAY,
+              adaptive: bool = False) -> None:
+        """Gives all switches shortest paths, by these ports where there is a
+        choice, and else by the lowest."""
+        tables = {node: bytearray(b"\xff" * (len(self.fabric.nodes) + 1))
+                  for node in self.fabric.nodes if node.is_switch}
+        for target in self.fabric.nodes:
+            queue = [target]
+            for node in queue:
+                for back in sorted((p.peer for p in self.ports(node)),
+                                   key=lambda p: (p not in exits, p.num)):
+                    if back.node.is_switch and back.node not in queue:
+                        tables[back.node][self.lid(target)] = back.num
+                        queue.append(back.node)
+        for node, table in tables.items():
+            if self.tables.get(node, {}).get("ports") != table.hex():
+                self.tables[node] = {
+                    "type": "routes", "guid": node[0].json["guid"],
+                    "since": self.now - ago, "adaptive": adaptive,
+                    "ports": table.hex()}
+        self.status.update(routes=len(tables),
+                           routings=self.status.get("routings", 0) + 1)
 
     def ports(self, where: Union[Node, Port]) -> list[Port]:
         return [where] if isinstance(where, Port) else [
@@ -141,7 +168,7 @@ class Story:
         here = port.node in seen
         record = {"num": port.num, "state": "down" if here else "unreachable",
                   "port_guid": f"0x{port.node.guid + port.num:016x}",
-                  "lid": self.fabric.nodes.index(port.node) + 1,
+                  "lid": self.lid(port.node),
                   "port_state": int(here), "physical_state": 2, "width": 0,
                   "speed": 0, "read": ALL_READ, "interval": 30}
         if port.num in port.node.cables and not (
@@ -176,7 +203,8 @@ class Story:
                 **self.status}
 
     def dump(self, path: Optional[Path] = None) -> Path:
-        body = [self.status_record(), *self.node_records(), *self.events]
+        body = [self.status_record(), *self.node_records(),
+                *self.tables.values(), *self.events]
         path = path or self.path
         path.write_text("".join(json.dumps(record) + "\n" for record in [
             {"type": "dump", "version": 1}, *body,

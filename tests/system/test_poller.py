@@ -14,10 +14,10 @@ from harness.process import BUILD, wait_for
 from harness.simulator import NODE_INFO
 
 KEY = 0x5ec2e75ec2e7
-# By class: NodeDescription, NodeInfo, SwitchInfo, PortInfo and NVIDIA's; and
-# ClassPortInfo and the two of the counters.
-ATTRIBUTES = {0x81: {0x10, 0x11, 0x12, 0x15, 0xff90}, 0x01: {0x11, 0x15},
-              0x04: {0x01, 0x12, 0x1d}}
+# By class: NodeDescription, NodeInfo, SwitchInfo, PortInfo, the forwarding
+# table and two of NVIDIA's; and ClassPortInfo and the two of the counters.
+ATTRIBUTES = {0x81: {0x10, 0x11, 0x12, 0x15, 0x19, 0xff20, 0xff90},
+              0x01: {0x11, 0x15}, 0x04: {0x01, 0x12, 0x1d}}
 
 
 @pytest.fixture

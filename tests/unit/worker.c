@@ -7,7 +7,8 @@
 
 static pthread_mutex_t opensm_lock = PTHREAD_MUTEX_INITIALIZER;
 
-struct topology *sm_fetch_topology(struct osm_opensm *osm, bool need_ports)
+struct topology *sm_fetch_topology(struct osm_opensm *osm, bool need_ports,
+				   struct routes_memory *routes)
 {
 	pthread_mutex_lock(&opensm_lock);
 	pthread_mutex_unlock(&opensm_lock);

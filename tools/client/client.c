@@ -159,8 +159,8 @@ static const char *op_of(const char *type)
 {
 	if (!strcmp(type, "dump") || !strcmp(type, "end"))
 		return "";
-	if (!strcmp(type, "status"))
-		return "status";
+	if (!strcmp(type, "status") || !strcmp(type, "routes"))
+		return type;
 	return strcmp(type, "node") ? "subscribe" : "nodes";
 }
 

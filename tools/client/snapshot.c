@@ -142,6 +142,8 @@ static bool load_table(struct snapshot *s, struct node_reader *reader,
 	      choose(s, selection, &client->fault)))
 		return false;
 	before = s->fabric.count;
+	if (query->may_grow)
+		return true;
 	return fetch_peers(reader, client, query, s->chosen) &&
 	       (s->fabric.count == before ||
 		choose(s, selection, &client->fault));
@@ -179,12 +181,30 @@ bool snapshot_load(struct snapshot *s, struct client *client,
 				       &client->fault);
 	ok = !s->misnamed && load_table(s, &reader, client, query, &selection);
 	selection_free(&selection);
-	node_reader_free(&reader);
+	if (query->may_grow)
+		*(s->reader = must(malloc(sizeof(reader)))) = reader;
+	else
+		node_reader_free(&reader);
 	return ok;
+}
+
+bool snapshot_add_peer(struct snapshot *s, struct client *client,
+		       const struct port *port)
+{
+	for (size_t i = 0; !port->peer && i < s->reader->n_ends; i++)
+		if (s->reader->ends[i].port == port)
+			return fetch(
+				s->reader, client,
+				json_pack("{ss s[o]}", "op", "nodes", "guids",
+					  guid_json(s->reader->ends[i].guid)));
+	return true;
 }
 
 void snapshot_free(struct snapshot *s)
 {
+	if (s->reader)
+		node_reader_free(s->reader);
+	free(s->reader);
 	json_decref(s->status);
 	json_decref(s->statuses);
 	json_decref(s->troubles);

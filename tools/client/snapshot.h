@@ -13,6 +13,7 @@ struct query {
 	const char *only; /* a hint that other ports may be left out, or NULL */
 	const char *counters; /* "none", "errors" or "all" */
 	bool raw;
+	bool may_grow; /* by snapshot_add_peer() */
 };
 
 struct snapshot {
@@ -26,6 +27,7 @@ struct snapshot {
 	/* Only from snapshot_combine(), which leaves the choosing to its caller. */
 	json_t *statuses; /* by socket */
 	json_t *troubles; /* a sentence for each of several that is not fresh */
+	struct node_reader *reader; /* only if it may grow */
 	bool misnamed; /* loading failed because of what the user named */
 };
 
@@ -35,6 +37,9 @@ bool snapshot_load(struct snapshot *snapshot, struct client *client,
 /* Chooses nodes anew, or all if there are no words, once the table has changed. */
 bool snapshot_choose(struct snapshot *snapshot, char *const *words, size_t n,
 		     struct fault *fault);
+/* Fetches a port's peer, with all counters. Which nodes are chosen is then lost. */
+bool snapshot_add_peer(struct snapshot *snapshot, struct client *client,
+		       const struct port *port);
 void snapshot_free(struct snapshot *snapshot);
 
 /* The known ports of the chosen nodes, in order. Do not break. */

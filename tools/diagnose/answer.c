@@ -12,6 +12,30 @@ static int by_severity(const void *x, const void *y)
 	return order ? order : COMPARE(a->rank, b->rank);
 }
 
+const json_t *wording_for(const struct entry *e, const bool *chosen)
+{
+	const json_t *asked = json_object_get(e->json, "asked"),
+		     *wording = NULL;
+
+	for (size_t i = 0; i < e->n_nodes; i++) {
+		if (!chosen[e->nodes[i]->index])
+			continue;
+		if (asked && e->nodes[i]->info.kind == HOST)
+			return asked;
+		wording = e->json;
+	}
+	return wording;
+}
+
+void answer_conclude(struct answer *a)
+{
+	SORT(a->findings, a->count, by_severity);
+	for_each_shown(f, a)
+		if (!is_muted(a, f) &&
+		    (int)record_severity(f->record) > a->status)
+			a->status = (int)record_severity(f->record);
+}
+
 /* Returns a chosen node that is out of sight with no finding to say why, or NULL. */
 static const struct node *filter(struct answer *a)
 {
@@ -21,18 +45,12 @@ static const struct node *filter(struct answer *a)
 
 	for (const struct entry *e = j->entries; e < j->entries + j->n_entries;
 	     e++) {
-		const json_t *wording = e->json;
-		bool wanted = !a->scoped;
+		const json_t *wording = a->scoped ? wording_for(e, a->chosen) :
+						    e->json;
 
-		for (size_t i = 0; a->scoped && i < e->n_nodes; i++) {
-			if (!a->chosen[e->nodes[i]->index])
-				continue;
-			wanted = touched[e->nodes[i]->index] = true;
-			if (e->nodes[i]->info.kind == HOST &&
-			    json_object_get(e->json, "asked"))
-				wording = json_object_get(e->json, "asked");
-		}
-		if (wanted)
+		for (size_t i = 0; wording && i < e->n_nodes; i++)
+			touched[e->nodes[i]->index] = true;
+		if (wording)
 			*APPEND(a->findings, a->count) = (struct shown){
 				json_object_get(wording, "record"),
 				get_text(wording, "text"),
@@ -122,10 +140,7 @@ void answer_init(struct answer *a, const struct judgement *j,
 		fail(&a->why, "%s", doubt);
 	} else if (j->sight == SEES_ALL && are_all_seen(a, lost)) {
 		a->status = EXIT_FINE;
-		for_each_shown(f, a)
-			if (!is_muted(a, f) &&
-			    (int)record_severity(f->record) > a->status)
-				a->status = (int)record_severity(f->record);
+		answer_conclude(a);
 		if (j->forgetful && !answer_drain(a) &&
 		    a->status < EXIT_CRITICAL) {
 			a->status = EXIT_UNKNOWN;

@@ -29,6 +29,10 @@ struct answer {
 /* `doubt`, unless NULL, is a reason not to trust the judgement any more. */
 void answer_init(struct answer *answer, const struct judgement *judgement,
 		 const struct selection *selection, const char *doubt);
+/* For a caller that has changed the findings: orders them, and sets the status. */
+void answer_conclude(struct answer *answer);
+/* How an entry reads for someone who asks about these nodes; NULL if it touches none. */
+const json_t *wording_for(const struct entry *entry, const bool *chosen);
 void answer_free(struct answer *answer);
 
 /* Whether it is left out of the status, as a known one is of the whole fabric's. */

@@ -97,6 +97,11 @@ static void add_whereabouts(struct buf *b, const struct evidence *e,
 			buf_printf(b, "  On the front panel, %s is %s.\n",
 				   port_text(ends[end]).s,
 				   panel_label(ends[end]).s);
+	if (f->pairs_unit)
+		buf_printf(b,
+			   "  %" PRIu64 " of the fabric's %" PRIu64
+			   " %s are routed across it.\n",
+			   f->pairs, f->all_pairs, f->pairs_unit);
 	if (spare_of(e, f))
 		buf_printf(b, "  Cable: %s.\n", label_text(spare_of(e, f)).s);
 }
@@ -113,6 +118,9 @@ static void add_cable_members(json_t *record, const struct evidence *e,
 	if (peer_of(f) && *panel_label(peer_of(f)).s)
 		json_object_set_new(record, "peer_label",
 				    json_string(panel_label(peer_of(f)).s));
+	if (f->pairs_unit)
+		json_object_set_new(record, "pairs",
+				    json_integer((json_int_t)f->pairs));
 	if (l)
 		json_object_set_new(
 			record, "cable",

@@ -74,6 +74,10 @@ int worst_first(const void *x, const void *y)
 
 	if (a->severity != b->severity)
 		return COMPARE(b->severity, a->severity);
+	/* A dead switch has no routes, and yet comes first. */
+	if (a->pairs != b->pairs && a->cause != CAUSE_SWITCH_DOWN &&
+	    b->cause != CAUSE_SWITCH_DOWN)
+		return COMPARE(b->pairs, a->pairs);
 	if (a->cause != b->cause)
 		return COMPARE(a->cause, b->cause);
 	if (a->weight != b->weight)

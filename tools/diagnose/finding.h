@@ -41,7 +41,9 @@ struct finding {
 	int64_t time; /* when it was last seen or began; 0 for now */
 	bool is_state; /* it tells how things are, not what happened */
 	bool blames_cable; /* so that a failed repair changes the advice */
-	bool blames_port; /* since another cable has failed there too */
+	/* On a trunk whose routes are known: what is routed across it, of how many. */
+	uint64_t pairs, all_pairs;
+	const char *pairs_unit;
 	uint8_t down_code; /* the link's last, or 0 */
 	struct buf summary, action;
 	const struct mark *mark; /* or NULL */

@@ -86,7 +86,6 @@ static bool blame_port(const struct evidence *e, struct finding *f)
 
 		if (!old)
 			continue;
-		f->blames_port = true;
 		say(f, "; %s has now failed with two %s, serials %s and %s",
 		    port_text(ends[end]).s,
 		    old->label.medium == TRANSCEIVER ? "modules" : "cables",

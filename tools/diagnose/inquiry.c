@@ -38,12 +38,31 @@ static void give_up(struct inquiry *q, const struct fault *why)
 	judge_from_memory(&q->judgement, &q->memory, why);
 }
 
+struct routing *inquiry_routing(struct inquiry *q)
+{
+	if (!q->has_routing)
+		routing_fetch_all(&q->routing, q->clients, q->n_clients,
+				  &q->judgement.snapshot);
+	q->has_routing = true;
+	return &q->routing;
+}
+
+static const struct routing *give_routing(void *inquiry,
+					  const struct snapshot *s)
+{
+	return inquiry_routing(inquiry);
+}
+
 void inquire(struct inquiry *q, struct client *clients, size_t n)
 {
 	struct fault fault, blind, unread = { 0 };
 	struct snapshot snapshot;
-	bool live = snapshot_combine(&snapshot, clients, n, "errors", &blind);
+	bool live = snapshot_combine(&snapshot, clients, n,
+				     q->is_about_traffic ? "all" : "errors",
+				     &blind);
 
+	q->clients = clients;
+	q->n_clients = n;
 	q->window.filter = (struct event_filter){ .link_margin = DAY_MS,
 						  .take = past_add,
 						  .context = &q->past };
@@ -68,7 +87,7 @@ void inquire(struct inquiry *q, struct client *clients, size_t n)
 		give_up(q, &blind);
 	else if (live && window_read_backlogs(&q->window, &blind))
 		judge(&q->judgement, &snapshot, &q->memory, &q->past,
-		      &q->window);
+		      &q->window, give_routing, q);
 	else
 		judge_from_memory(&q->judgement, &q->memory, &blind);
 	if (unread.text[0] && (q->db_is_optional || !live))
@@ -83,4 +102,5 @@ void inquiry_free(struct inquiry *q)
 	memory_free(&q->memory);
 	past_free(&q->past);
 	window_free(&q->window);
+	routing_free(&q->routing);
 }

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "flows.h"
 #include "identity.h"
 #include "marked.h"
 #include "rewind.h"
@@ -49,7 +50,37 @@ static void apply_rules(const struct evidence *e, struct findings *findings)
 	weigh_records(e, findings);
 }
 
-static json_t *find_all(const struct evidence *e, struct inventory *inv)
+static bool is_on_trunk(const struct finding *f)
+{
+	return port_is_cabled(f->port) && port_is_up(f->port) &&
+	       f->port->node->info.kind == SWITCH &&
+	       f->port->peer->node->info.kind == SWITCH;
+}
+
+static void count_pairs(const struct evidence *e, struct findings *findings,
+			routing_fn *routing, void *context)
+{
+	struct flows *flows = NULL;
+
+	for_each_finding(f, findings) {
+		if (!is_on_trunk(f) || e->until < INT64_MAX)
+			continue;
+		if (!flows) {
+			flows = flows_create(&e->snapshot->fabric,
+					     &e->memory->inventory, NULL);
+			flows_add(flows, routing(context, e->snapshot), NULL);
+		}
+		if (!flows_are_known(flows))
+			break;
+		f->pairs = flows_across(flows, f->port);
+		f->all_pairs = flows_pairs(flows);
+		f->pairs_unit = flows_unit(flows);
+	}
+	flows_destroy(flows);
+}
+
+static json_t *find_all(const struct evidence *e, struct inventory *inv,
+			routing_fn *routing, void *context)
 {
 	struct findings findings = { 0 }, *groups;
 	json_t *entries = json_object();
@@ -58,6 +89,7 @@ static json_t *find_all(const struct evidence *e, struct inventory *inv)
 	for_each_finding(f, &findings)
 		if (is_failure(f) && e->until == INT64_MAX)
 			modules_blame(inv, f->port, f->time);
+	count_pairs(e, &findings, routing, context);
 	groups = findings_group(&findings);
 	for (struct findings *group = groups; group->list; group++) {
 		struct finding_id id = id_of_place(place_of(group->list->port));
@@ -159,7 +191,7 @@ static void index_entries(struct judgement *j)
 
 void judge(struct judgement *j, struct snapshot *snapshot,
 	   struct memory *memory, const struct past *past,
-	   const struct window *window)
+	   const struct window *window, routing_fn *routing, void *context)
 {
 	int64_t since = window->filter.since, until = window->filter.until;
 	struct snapshot *s = &j->snapshot;
@@ -198,7 +230,7 @@ void judge(struct judgement *j, struct snapshot *snapshot,
 		rewind_fabric(s, &memory->inventory, past, until);
 
 	evidence_init(&evidence, s, memory, past, since, until);
-	j->findings = find_all(&evidence, &memory->inventory);
+	j->findings = find_all(&evidence, &memory->inventory, routing, context);
 	j->sight = sight_of(j, &evidence);
 	if (j->sight == SEES_ALL) {
 		find_doubts(j, &evidence);

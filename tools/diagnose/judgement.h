@@ -7,6 +7,7 @@
 #define IBWATCH_JUDGEMENT_H
 
 #include "entry.h"
+#include "tools/history/routing.h"
 #include "tools/names/name_index.h"
 
 struct judgement {
@@ -45,10 +46,14 @@ struct judgement {
 	size_t n_lapsed;
 };
 
+/* Gives the present routes. They take time to fetch, and are seldom needed. */
+typedef const struct routing *routing_fn(void *context,
+					 const struct snapshot *snapshot);
+
 /* Takes over the snapshot, and brings the inventory up to date from it. */
 void judge(struct judgement *j, struct snapshot *snapshot,
 	   struct memory *memory, const struct past *past,
-	   const struct window *window);
+	   const struct window *window, routing_fn *routing, void *context);
 /* In its place, when there is no collector to ask. */
 void judge_from_memory(struct judgement *j, struct memory *memory,
 		       const struct fault *why);

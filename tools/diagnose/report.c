@@ -9,6 +9,8 @@
 
 #define REASON_LIMIT 200
 
+const char *const form_names[N_FORMS] = { "json", "text", "report", "csv" };
+
 static const char *const verdicts[] = { "OK", "WARNING", "CRITICAL",
 					"UNKNOWN" };
 
@@ -82,6 +84,13 @@ static void print_verdict(FILE *out, const struct answer *a)
 
 void report_text(FILE *out, const struct answer *a, const char *const *paints)
 {
+	report_findings(out, a, paints);
+	report_caveats(out, a);
+}
+
+void report_findings(FILE *out, const struct answer *a,
+		     const char *const *paints)
+{
 	print_verdict(out, a);
 	for_each_shown(f, a) {
 		putc('\n', out);
@@ -93,6 +102,10 @@ void report_text(FILE *out, const struct answer *a, const char *const *paints)
 			get_text(f->record, "cause"),
 			paints ? paints[N_SEVERITIES] : "", f->text);
 	}
+}
+
+void report_caveats(FILE *out, const struct answer *a)
+{
 	for (size_t i = 0; i < json_array_size(a->caveats); i++)
 		fprintf(out, "%sNote: %s.\n", !i && a->count ? "\n" : "",
 			json_string_value(json_array_get(a->caveats, i)));

@@ -5,6 +5,10 @@
 
 #include "answer.h"
 
+enum form { JSON_FORM, TEXT_FORM, REPORT_FORM, CSV_FORM, N_FORMS };
+
+extern const char *const form_names[N_FORMS];
+
 /* One line for each finding. */
 void report_lines(FILE *out, const struct answer *answer);
 /* The whole of it in one object. */
@@ -15,6 +19,10 @@ json_t *report_json(const struct answer *answer);
  */
 void report_text(FILE *out, const struct answer *answer,
 		 const char *const *paints);
+/* Its two parts. */
+void report_findings(FILE *out, const struct answer *answer,
+		     const char *const *paints);
+void report_caveats(FILE *out, const struct answer *answer);
 /* The work list. */
 void report_csv(FILE *out, const struct answer *answer);
 /* One line that is safe in a shell: "ok", "drain: REASON" or "unknown: REASON". */

@@ -145,6 +145,26 @@ void set_phy(struct step *step, size_t end, const struct phy_sample *s)
 	copy_floats(sample_at(step, end), s);
 }
 
+static json_t *percent_json(float share, bool is_known)
+{
+	return is_known && !isnan(share) ? json_real(round(1e5 * share) / 1e3) :
+					   json_null();
+}
+
+void add_traffic_members(json_t *record, const struct traffic_sample *s)
+{
+	bool stalls = s->rate.width && !isnan(s->stall);
+
+	json_object_set_new(record, "load",
+			    percent_json(s->load, s->rate.width));
+	json_object_set_new(record, "peak_load",
+			    percent_json(s->peak_load, s->rate.width));
+	json_object_set_new(record, "stalled", percent_json(s->stall, stalls));
+	json_object_set_new(record, "peak_stalled",
+			    percent_json(s->peak_stall, stalls));
+	json_object_set_new(record, "saturated", json_boolean(s->at_least));
+}
+
 static bool is_blank(const uint8_t *bytes, size_t size)
 {
 	return !*bytes && !memcmp(bytes, bytes + 1, size - 1);

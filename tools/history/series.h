@@ -53,6 +53,25 @@ struct phy_sample phy_at(const struct step *step, size_t end);
 void set_traffic(struct step *step, size_t end, const struct traffic_sample *s);
 void set_phy(struct step *step, size_t end, const struct phy_sample *s);
 
+/* Adds a sample that covers `ms` to a mean that covers *total. */
+static inline void traffic_add(struct traffic_sample *mean, double *total,
+			       const struct traffic_sample *s, double ms)
+{
+	float share = *total + ms > 0 ? (float)(ms / (*total += ms)) : 1;
+
+	mean->load += share * (s->load - mean->load);
+	mean->stall += share * (s->stall - mean->stall);
+	if (s->peak_load > mean->peak_load)
+		mean->peak_load = s->peak_load;
+	if (s->peak_stall > mean->peak_stall)
+		mean->peak_stall = s->peak_stall;
+	mean->rate = s->rate;
+	mean->at_least |= s->at_least;
+}
+
+/* Adds the four shares to a record, in percent or null, and `saturated`. */
+void add_traffic_members(json_t *record, const struct traffic_sample *s);
+
 /* It takes the place of the one that began at the same time. */
 void step_save(struct database *db, const struct step *step);
 

@@ -36,7 +36,7 @@ struct row {
 	double badness;
 };
 
-static int worst_first(const void *x, const void *y)
+static int by_badness(const void *x, const void *y)
 {
 	const struct row *a = x, *b = y;
 
@@ -186,7 +186,7 @@ static int run(struct call *call)
 			if (is_shown(s, port))
 				*APPEND(rows, n) =
 					(struct row){ port, badness(port) };
-	SORT(rows, n, worst_first);
+	SORT(rows, n, by_badness);
 	for (size_t i = 0; i < n; i++) {
 		const struct port *port = rows[i].port;
 		json_t *record;

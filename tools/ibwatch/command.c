@@ -67,6 +67,28 @@ void note_all(const json_t *sentences)
 		note("%s", json_string_value(json_array_get(sentences, i)));
 }
 
+enum form chosen_form(const struct call *call)
+{
+	const char *name = option(call, "format");
+	int form = name	      ? FIND_WORD(form_names, name) :
+		   call->json ? JSON_FORM :
+				TEXT_FORM;
+
+	if (form < 0 || (call->json && form != JSON_FORM))
+		die("give one format, of text, json, report and csv");
+	return (enum form)form;
+}
+
+void note_doubts(const struct answer *answer, enum form form)
+{
+	if (form == JSON_FORM || form == CSV_FORM)
+		note_all(answer->caveats);
+	/* Nagios reads only standard output, and a script's user only the other. */
+	if (answer->status == EXIT_UNKNOWN &&
+	    (form != TEXT_FORM || !isatty(STDOUT_FILENO)))
+		note("%s", answer->why.text);
+}
+
 bool try_client(struct call *call)
 {
 	if (option(call, "from"))

@@ -4,7 +4,7 @@
 #define IBWATCH_COMMAND_H
 
 #include "tools/client/combine.h"
-#include "tools/util/phrases.h"
+#include "tools/diagnose/report.h"
 
 #define OPTIONS_LIMIT 8 /* of one command */
 
@@ -41,7 +41,7 @@ struct command {
 extern const struct command status_command, events_command, errors_command,
 	links_command, topology_command, diff_command, port_command,
 	top_command, group_command, metrics_command, diagnose_command,
-	mark_command, dump_command, cables_command;
+	mark_command, dump_command, cables_command, path_command, job_command;
 
 /* An option's last value, "" if it takes none, or NULL if it was not given. */
 const char *option(const struct call *call, const char *name);
@@ -57,6 +57,11 @@ uint64_t whole_number(const char *what, const char *text, uint64_t max);
 const char *usual_db(const struct call *call, bool *optional);
 /* Prints a JSON list of sentences on standard error. */
 void note_all(const json_t *sentences);
+
+/* By --format and --json. */
+enum form chosen_form(const struct call *call);
+/* Prints there what an answer in this form has left out. */
+void note_doubts(const struct answer *answer, enum form form);
 
 /* Tries to open a client for each --socket, or the usual one. Returns how many. */
 size_t open_clients(struct call *call, struct client clients[SOURCE_LIMIT]);

@@ -23,6 +23,10 @@ static bool write_record(const char *line, void *context)
 static bool write_dump(struct client *client, FILE *out)
 {
 	struct writer w = { .out = out };
+	json_t *status = client_status(client);
+	bool has_routes = get_count(status, "routes");
+
+	json_decref(status);
 
 	emit_to(out,
 		json_pack("{ss si}", "type", "dump", "version", DUMP_VERSION));
@@ -31,6 +35,9 @@ static bool write_dump(struct client *client, FILE *out)
 	    !client_ask(client,
 			json_pack("{ss sb}", "op", "nodes", "raw", true),
 			write_record, &w) ||
+	    (has_routes &&
+	     !client_ask(client, json_pack("{ss}", "op", "routes"),
+			 write_record, &w)) ||
 	    !client_backlog(client, 0, write_record, &w))
 		return false;
 	emit_to(out, json_pack("{ss sI}", "type", "end", "records", w.records));

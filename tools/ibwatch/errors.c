@@ -14,7 +14,7 @@ static uint64_t sum(const uint64_t value[N_COUNTERS])
 	return total;
 }
 
-static int worst_first(const void *a, const void *b)
+static int by_badness(const void *a, const void *b)
 {
 	const struct suspect *x = a, *y = b;
 	int order = COMPARE(sum(y->total), sum(x->total));
@@ -122,7 +122,7 @@ static int run(struct call *call)
 		die("baselines are of unknown age, so --all cannot go with "
 		    "--since, --until or --db");
 	all = window ? suspects_of_window(call) : suspects_of_run(call);
-	SORT(all.list, all.count, worst_first);
+	SORT(all.list, all.count, by_badness);
 	for (size_t i = 0; i < all.count; i++) {
 		if (!keep(&all.list[i], call, &out))
 			continue;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "past_meters.h"
 #include "ranking.h"
 #include "table.h"
 #include "tools/client/health.h"
@@ -31,9 +32,10 @@ static size_t find_metric(const struct group *g, const char *wanted)
 	return found;
 }
 
-static void emit_rank(const struct ranking *r, const struct rank *rank)
+static void emit_rank(const struct ranking *r, const struct rank *rank,
+		      const struct past_meters *past)
 {
-	json_t *all = json_object();
+	json_t *all = json_object(), *record = json_object();
 	struct inputs inputs;
 
 	inputs_of_port(&inputs, &r->group, rank->port);
@@ -41,25 +43,46 @@ static void emit_rank(const struct ranking *r, const struct rank *rank)
 		json_object_set_new(
 			all, r->group.metrics[i].name,
 			value_json(metric_value(&r->group, i, &inputs).value));
-	emit(json_pack("{ss so so ss so sb so}", "type", "rank", "port",
-		       port_json(rank->port), "peer",
-		       port_json(rank->port->peer), "name",
-		       r->group.metrics[r->metric].name, "value",
-		       value_json(rank->result.value), "saturated",
-		       rank->result.saturated, "metrics", all));
+	if (past->ends) {
+		struct traffic_sample t = past_traffic(past, rank->port);
+
+		add_traffic_members(record, &t);
+	}
+	emit(json_pack(
+		"{ss so so ss so sb so so}", "type", "rank", "port",
+		port_json(rank->port), "peer", port_json(rank->port->peer),
+		"name", r->group.metrics[r->metric].name, "value",
+		value_json(rank->result.value), "saturated",
+		rank->result.saturated, "metrics", all, "history", record));
 }
 
-static void print(const struct ranking *r, size_t rows)
+static void print(const struct ranking *r, size_t rows,
+		  const struct past_meters *past)
 {
 	char *heading = format(">%s", r->group.metrics[r->metric].name);
-	struct libscols_table *table =
-		table_create(CELLS(heading, "PORT", "PEER", "RATE"));
+	struct libscols_table *table = table_create(
+		CELLS(heading, "PORT", "PEER", "RATE",
+		      past->ends ? ">PEAK LOAD" : NULL, ">PEAK STALL"));
 
-	for (const struct rank *k = r->ranks; k < r->ranks + rows; k++)
+	for (const struct rank *k = r->ranks; k < r->ranks + rows; k++) {
+		struct traffic_sample t = past_traffic(past, k->port);
+
 		table_add(table,
 			  CELLS(result_text(k->result).s, port_text(k->port).s,
 				port_text(k->port->peer).s,
-				rate_text(port_rate(k->port)).s));
+				rate_text(port_rate(k->port)).s,
+				past->ends ? percent_text(t.rate.width ?
+								  t.peak_load :
+								  NAN,
+							  false)
+						     .s :
+					     NULL,
+				percent_text(t.rate.width && !isnan(t.stall) ?
+						     t.peak_stall :
+						     NAN,
+					     t.at_least)
+					.s));
+	}
 	table_print(table);
 	free(heading);
 }
@@ -71,6 +94,9 @@ static int run(struct call *call)
 	size_t rows =
 		whole_number("--rows", limit ? limit : DEFAULT_ROWS, INT32_MAX);
 	struct ranking r = { .lowest_first = option(call, "reverse") };
+	bool is_past = option(call, "since") || option(call, "until") ||
+		       option(call, "db");
+	struct past_meters past = { 0 };
 	struct fault fault;
 
 	if (!group_load_for_ports(&r.group, group ? group : "OVERVIEW", true,
@@ -78,20 +104,26 @@ static int run(struct call *call)
 		die("%s", fault.text);
 	if (option(call, "metric"))
 		r.metric = find_metric(&r.group, option(call, "metric"));
-	if (!ranking_load(&r, call))
+	if (is_past) {
+		past_meters_load(&past, call);
+		ranking_update(&r, &call->snapshot);
+	} else if (!ranking_load(&r, call)) {
 		die("%s", call->client.fault.text);
+	}
 	if (!rows || rows > r.count)
 		rows = r.count;
 	if (call->json)
 		for (size_t i = 0; i < rows; i++)
-			emit_rank(&r, &r.ranks[i]);
-	else if (limit || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
-		print(&r, rows);
+			emit_rank(&r, &r.ranks[i], &past);
+	else if (limit || is_past || !isatty(STDIN_FILENO) ||
+		 !isatty(STDOUT_FILENO))
+		print(&r, rows, &past);
 	else
 		ranking_watch(&r, call);
 	group_free(&r.group);
 	free(r.ranks);
-	return exit_status(call, counters_are_current);
+	past_meters_free(&past);
+	return is_past ? EXIT_FINE : exit_status(call, counters_are_current);
 }
 
 const struct command top_command = {
@@ -105,6 +137,9 @@ const struct command top_command = {
 		{ "metric", 'm', "METRIC", "rank by this: its number, or part of its name" },
 		{ "reverse", 'r', NULL, "lowest first" },
 		{ "rows", 'n', "NUMBER", "print so many once, or all for 0; 20 in a pipe" },
+		{ "since", 0, "WHEN", "rank by the mean from then on, and not the last sweep" },
+		{ "until", 0, "WHEN", "the same, until then" },
+		{ "db", 0, "FILE", "the history that ibwatchd keeps; also $IBWATCH_DB" },
 	},
 	.run = run,
 };

@@ -7,6 +7,21 @@
 #define PROMISE (300 * MS)
 #define HEARTBEAT_LIMIT (30 * SECOND)
 
+struct shared_routing *routing_share(struct shared_routing *r)
+{
+	if (r)
+		r->users++;
+	return r;
+}
+
+void routing_release(struct shared_routing *r)
+{
+	if (!r || --r->users)
+		return;
+	routing_free(&r->routing);
+	free(r);
+}
+
 void daemon_init(struct daemon *d)
 {
 	pthread_condattr_t monotonic;
@@ -98,6 +113,7 @@ void edition_release(struct daemon *d, struct edition *edition)
 	judgement_free(&edition->judgement);
 	memory_free(&edition->memory);
 	steps_free(&edition->steps);
+	routing_release(edition->routing);
 	free(edition);
 }
 

@@ -13,11 +13,23 @@
 #include "sampler.h"
 #include "tools/diagnose/judgement.h"
 
+/* Editions share it for as long as the routes stay the same. */
+struct shared_routing {
+	struct routing routing;
+	uint64_t serial;
+	atomic_size_t users;
+};
+
+/* Both accept NULL. */
+struct shared_routing *routing_share(struct shared_routing *r);
+void routing_release(struct shared_routing *r);
+
 /* Nothing in it changes once it has been published. */
 struct edition {
 	struct judgement judgement;
 	struct memory memory; /* a copy to save, without the marks */
 	struct steps steps; /* to save too */
+	struct shared_routing *routing; /* the same; or NULL */
 	uint64_t serial;
 	uint64_t sweeps; /* whose end the watcher has seen */
 	double seconds; /* that it took to make */

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "tools/history/event_table.h"
+#include "tools/history/routing.h"
 #include "tools/history/series.h"
 
 #define FIRST_ROWS 16
@@ -22,7 +23,8 @@ static bool prune(struct database *db, const struct keep *keep, int64_t rows)
 		extent_save(db, &e);
 	}
 	return events_prune(db, oldest, rows) ||
-	       steps_prune(db, now - keep->series_ms, rows);
+	       steps_prune(db, now - keep->series_ms, rows) ||
+	       routing_prune(db, now - keep->series_ms, rows);
 }
 
 static bool shrink(struct database *db, int64_t rows)

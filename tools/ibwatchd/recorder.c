@@ -27,7 +27,7 @@ struct recorder {
 	struct database db;
 	bool open, prepared;
 	struct housekeeping house;
-	uint64_t saved_serial, saved_changes;
+	uint64_t saved_serial, saved_changes, saved_routing;
 
 	struct client clients[SOURCE_LIMIT];
 	struct feed feed; /* from the stored position on, if `has_feed` */
@@ -68,7 +68,7 @@ static bool open_database(struct recorder *r)
 	r->daemon->files++;
 	r->prepared = false;
 	r->house = (struct housekeeping){ 0 };
-	r->saved_serial = r->saved_changes = 0;
+	r->saved_serial = r->saved_changes = r->saved_routing = 0;
 	if (r->open)
 		return true;
 	db_failed(r);
@@ -114,6 +114,22 @@ static bool have_database(struct recorder *r)
 	return (r->prepared && !r->db.damaged) || db_failed(r);
 }
 
+/* Events come first on a disk that is nearly full. Returns the routing's serial. */
+static uint64_t save_traffic(struct recorder *r, const struct edition *edition)
+{
+	if (database_room(&r->db) < SERIES_RESERVE)
+		return r->saved_routing;
+	for (int series = 0; series < N_SERIES; series++)
+		for (int i = 0; i < 2; i++)
+			step_save(&r->db, &edition->steps.of[series][i]);
+	if (!edition->routing)
+		return r->saved_routing;
+	if (edition->routing->serial != r->saved_routing)
+		routing_save(&edition->routing->routing, &r->db,
+			     edition->memory.judged);
+	return edition->routing->serial;
+}
+
 static bool save_edition(struct recorder *r)
 {
 	struct edition *edition = edition_await(r->daemon, 0, 0);
@@ -123,6 +139,7 @@ static bool save_edition(struct recorder *r)
 
 	if (edition->serial != r->saved_serial && m->findings) {
 		struct extent extent;
+		uint64_t routing;
 
 		database_begin(&r->db, OWNER);
 		extent = extent_load(&r->db);
@@ -131,18 +148,16 @@ static bool save_edition(struct recorder *r)
 		extent_save(&r->db, &extent);
 		inventory_save(&m->inventory, &r->db, r->saved_changes);
 		note_save(&r->db, "findings", m->findings);
-		/* Events come first on a disk that is nearly full. */
-		for (int i = 0;
-		     i < 2 * N_SERIES && database_room(&r->db) > SERIES_RESERVE;
-		     i++)
-			step_save(&r->db, &edition->steps.of[i / 2][i % 2]);
+		routing = save_traffic(r, edition);
 		for (size_t i = 0; i < j->n_lapsed; i++)
 			mark_end(&r->db, j->lapsed[i].row, j->lapsed[i].id,
 				 j->time);
 		ok = database_end(&r->db);
-		r->saved_serial = ok ? edition->serial : r->saved_serial;
-		r->saved_changes = ok ? m->inventory.changes + 1 :
-					r->saved_changes;
+		if (ok) {
+			r->saved_serial = edition->serial;
+			r->saved_changes = m->inventory.changes + 1;
+			r->saved_routing = routing;
+		}
 	}
 	edition_release(r->daemon, edition);
 	return ok || db_failed(r);

@@ -6,7 +6,7 @@
 
 #include "page.h"
 #include "plot.h"
-#include "tools/diagnose/inquiry.h"
+#include "tools/diagnose/job.h"
 #include "tools/diagnose/report.h"
 #include "tools/metrics/export.h"
 
@@ -56,6 +56,17 @@ struct finished {
 	struct inquiry inquiry;
 };
 
+static void inquire_anew(struct inquiry *q, struct daemon *d,
+			 const struct edition *edition,
+			 struct client clients[SOURCE_LIMIT])
+{
+	if (!d->db)
+		inventory_copy(&q->memory.inventory,
+			       &edition->memory.inventory);
+	clients_open(d, clients);
+	inquire(q, clients, d->n_sockets);
+}
+
 static void find_answer(struct finished *f, struct request *r,
 			const struct edition *edition)
 {
@@ -70,11 +81,7 @@ static void find_answer(struct finished *f, struct request *r,
 				    "ibwatchd has stopped judging");
 		return;
 	}
-	if (!r->daemon->db)
-		inventory_copy(&f->inquiry.memory.inventory,
-			       &edition->memory.inventory);
-	clients_open(r->daemon, clients);
-	inquire(&f->inquiry, clients, r->daemon->n_sockets);
+	inquire_anew(&f->inquiry, r->daemon, edition, clients);
 	clients_close(r->daemon, clients);
 	answer_init(&f->answer, &f->inquiry.judgement, &r->selection, NULL);
 }
@@ -85,38 +92,76 @@ static void finished_free(struct finished *f)
 	inquiry_free(&f->inquiry);
 }
 
+/* The form that is asked for; or -1, and a refusal. */
+static int form_of(struct request *r)
+{
+	const char *name = argument(r, "format");
+	int form = name ? FIND_WORD(form_names, name) : JSON_FORM;
+
+	if (form < 0)
+		refuse(r, BAD_REQUEST, "format is json, text, report or csv");
+	return form;
+}
+
+/* Writes all but the text and the report, which a job has of its own. */
+static void start_reply(struct request *r, const struct answer *a,
+			bool misasked, int form)
+{
+	static const char *const types[N_FORMS] = { JSON_LINES, TEXT, JSON,
+						    "text/csv; charset=utf-8" };
+
+	r->status = a->status;
+	r->type = types[form];
+	if (r->status == EXIT_UNKNOWN && form != REPORT_FORM)
+		r->code = misasked    ? BAD_REQUEST :
+			  a->misnamed ? NOT_FOUND :
+					UNAVAILABLE;
+	if (r->status == EXIT_UNKNOWN && form == JSON_FORM)
+		emit_to(r->out, json_pack("{ss ss}", "type", "error", "message",
+					  a->why.text));
+	if (form == JSON_FORM || form == CSV_FORM)
+		(form == CSV_FORM ? report_csv : report_lines)(r->out, a);
+}
+
 static void serve_diagnosis(struct request *r, const struct edition *edition)
 {
-	enum { LINES, PLAIN, REPORT, CSV };
-	static const char *const formats[] = { "json", "text", "report",
-					       "csv" };
-	static const char *const types[] = { JSON_LINES, TEXT, JSON,
-					     "text/csv; charset=utf-8" };
-	const char *name = argument(r, "format");
-	int form = name ? FIND_WORD(formats, name) : LINES;
+	int form = form_of(r);
 	struct finished f;
 
-	if (form < 0) {
-		refuse(r, BAD_REQUEST, "format is json, text, report or csv");
+	if (form < 0)
 		return;
-	}
 	find_answer(&f, r, edition);
-	r->status = f.answer.status;
-	r->type = types[form];
-	if (r->status == EXIT_UNKNOWN && form != REPORT)
-		r->code = f.inquiry.misasked ? BAD_REQUEST :
-			  f.answer.misnamed  ? NOT_FOUND :
-					       UNAVAILABLE;
-	if (r->status == EXIT_UNKNOWN && form == LINES)
-		emit_to(r->out, json_pack("{ss ss}", "type", "error", "message",
-					  f.answer.why.text));
-	if (form == PLAIN)
+	start_reply(r, &f.answer, f.inquiry.misasked, form);
+	if (form == TEXT_FORM)
 		report_text(r->out, &f.answer, NULL);
-	else if (form == REPORT)
+	else if (form == REPORT_FORM)
 		emit_to(r->out, report_json(&f.answer));
-	else
-		(form == CSV ? report_csv : report_lines)(r->out, &f.answer);
 	finished_free(&f);
+}
+
+static void serve_job(struct request *r, const struct edition *edition)
+{
+	struct inquiry q = { argument(r, "since"), argument(r, "until"),
+			     r->daemon->db, .is_about_traffic = true };
+	struct client clients[SOURCE_LIMIT];
+	int form = form_of(r);
+	struct job job;
+
+	if (form >= 0 && !r->selection.n_words)
+		refuse(r, BAD_REQUEST,
+		       "name the hosts, as in /job?node=cn[001-064]");
+	if (r->type)
+		return;
+	inquire_anew(&q, r->daemon, edition, clients);
+	job_init(&job, &q, &r->selection);
+	clients_close(r->daemon, clients);
+	start_reply(r, &job.answer, q.misasked, form);
+	if (form == TEXT_FORM)
+		job_text(r->out, &job, NULL);
+	else if (form == REPORT_FORM)
+		emit_to(r->out, job_json(&job));
+	job_free(&job);
+	inquiry_free(&q);
 }
 
 static void serve_check(struct request *r, const struct edition *edition)
@@ -292,6 +337,7 @@ static const struct route routes[] = {
 	  { "group", "ports", "counters", "sparse", "since", "until" },
 	  BULKY,
 	  serve_metrics },
+	{ "/job", { "node", "since", "until", "format" }, SLOW, serve_job },
 	{ "/fabric", { NULL }, BULKY, serve_fabric },
 	{ "/history",
 	  { "node", "port", "since", "until" },
@@ -301,7 +347,7 @@ static const struct route routes[] = {
 
 static void refuse_arguments(struct request *r, const struct fault *fault)
 {
-	if (r->route->serve == serve_diagnosis)
+	if (r->route->serve == serve_diagnosis || r->route->serve == serve_job)
 		r->status = EXIT_UNKNOWN;
 	refuse(r, BAD_REQUEST, fault->text);
 }
@@ -343,7 +389,8 @@ enum lane route(struct request *r, const char *path)
 		return read_arguments(r);
 	r->type = write_page_file(r->out, path);
 	if (!r->type)
-		refuse(r, NOT_FOUND, "try /, /check, /diagnose or /metrics");
+		refuse(r, NOT_FOUND,
+		       "try /, /check, /diagnose, /job or /metrics");
 	return QUICK;
 }
 

@@ -10,7 +10,7 @@
 
 struct sums {
 	uint64_t bytes, ticks; /* the port's totals at the last sweep */
-	float seconds; /* that have been sampled; the two means are sums over them */
+	double seconds; /* that have been sampled */
 	struct traffic_sample traffic;
 	int64_t phy_time;
 	struct phy_sample phy;
@@ -25,7 +25,7 @@ static void add_traffic(struct sums *s, const struct port *port,
 	const struct port *counting = read_here ? port : port->peer;
 	int counter = read_here ? XMIT_BYTES : RCV_BYTES;
 	const struct meter *m = counting->meter;
-	struct traffic_sample now = sweep_traffic(port), *t = &s->traffic;
+	struct traffic_sample now = sweep_traffic(port);
 	uint64_t bytes = m->total[counter] - s->bytes;
 	uint64_t ticks = own->total[XMIT_WAIT] - s->ticks;
 	double seconds = port_interval(counting);
@@ -48,13 +48,9 @@ static void add_traffic(struct sums *s, const struct port *port,
 			now.stall = (float)fmin(1, stall_seconds(port, ticks) /
 							   seconds);
 	}
-	s->seconds += (float)seconds;
-	t->load += now.load * (float)seconds;
-	t->stall += now.stall * (float)seconds;
-	t->peak_load = fmaxf(t->peak_load, fmaxf(now.load, now.peak_load));
-	t->peak_stall = fmaxf(t->peak_stall, fmaxf(now.stall, now.peak_stall));
-	t->rate = now.rate;
-	t->at_least |= now.at_least;
+	now.peak_load = fmaxf(now.peak_load, now.load);
+	now.peak_stall = fmaxf(now.peak_stall, now.stall);
+	traffic_add(&s->traffic, &s->seconds, &now, seconds);
 }
 
 static bool add_phy(struct sums *s, const struct phy *phy)
@@ -81,16 +77,10 @@ static void write_step(struct sampler *s, enum series_kind series, int64_t from)
 	*step = (struct step){ series, from, s->time, .data = step->data };
 	step_reset(step, s->count);
 	for (size_t end = 0; end < s->count; end++) {
-		const struct sums *sums = &s->sums[end];
-		struct traffic_sample t = sums->traffic;
-
-		if (series == PHY_SERIES) {
-			set_phy(step, end, &sums->phy);
-		} else if (sums->seconds > 0) {
-			t.load /= sums->seconds;
-			t.stall /= sums->seconds;
-			set_traffic(step, end, &t);
-		}
+		if (series == PHY_SERIES)
+			set_phy(step, end, &s->sums[end].phy);
+		else
+			set_traffic(step, end, &s->sums[end].traffic);
 	}
 }
 

@@ -19,6 +19,8 @@ struct watcher {
 	struct past past;
 	struct window window;
 	struct sampler sampler;
+	struct shared_routing *routing;
+	struct buf routing_key; /* changes when any collector's tables do */
 	double digest_limit; /* with which the digest was made */
 	struct steady_clock clock;
 	int64_t forgotten; /* the past before this is not in memory */
@@ -171,6 +173,38 @@ static void refresh_digest(struct watcher *w, const struct snapshot *s)
 				   &w->memory.inventory, limit);
 }
 
+/* A routing_fn. Until a poller has read its first tables, the old ones stand. */
+static const struct routing *refresh_routing(void *context,
+					     const struct snapshot *s)
+{
+	static const struct routing none;
+	struct watcher *w = context;
+	struct shared_routing *new;
+	struct buf key = { 0 };
+	bool has_any = false;
+	const char *path;
+	json_t *status;
+
+	json_object_foreach(s->statuses, path, status) {
+		buf_printf(&key, "%s %.0f %d ", get_text(status, "run"),
+			   get_real(status, "routings"), is_stale(status));
+		has_any |= get_count(status, "routings") > 0;
+	}
+	if (has_any && strcmp(buf_text(&key), buf_text(&w->routing_key)) != 0) {
+		new = routing_share(must(calloc(1, sizeof(*new))));
+		new->serial = w->routing ? w->routing->serial + 1 : 1;
+		routing_fetch_all(&new->routing, w->questions,
+				  w->daemon->n_sockets, s);
+		routing_add_lids(&new->routing, &s->fabric,
+				 &w->memory.inventory, s->now);
+		routing_release(w->routing);
+		w->routing = new;
+	}
+	buf_free(&w->routing_key);
+	w->routing_key = key;
+	return w->routing ? &w->routing->routing : &none;
+}
+
 static void sample(struct watcher *w, struct edition *edition)
 {
 	const struct snapshot *s = &edition->judgement.snapshot;
@@ -184,6 +218,9 @@ static void sample(struct watcher *w, struct edition *edition)
 				   &w->memory.inventory,
 				   s->limit[STALL_PERCENT]);
 	edition->steps = steps_copy(&w->sampler.steps);
+	if (edition->judgement.sight <= SEES_CABLING)
+		refresh_routing(w, s);
+	edition->routing = routing_share(w->routing);
 }
 
 static void publish(struct watcher *w, struct edition *edition, int64_t start)
@@ -236,7 +273,7 @@ static void judge_now(struct watcher *w)
 		slide_window(w, snapshot.now);
 		refresh_digest(w, &snapshot);
 		judge(&edition->judgement, &snapshot, &w->memory, &w->past,
-		      &w->window);
+		      &w->window, refresh_routing, w);
 		/* Whatever comes next counts, whichever way its clock has gone. */
 		w->window.filter.since = 0;
 	} else {
@@ -250,9 +287,10 @@ static void judge_now(struct watcher *w)
 /* Whether the status has changed in a way that no event tells. */
 static bool status_is_news(const json_t *then, const json_t *now)
 {
-	static const char *const keys[] = { "sm_state",	  "sm_guid", "perfmgr",
-					    "trouble",	  "nodes",   "ports_up",
-					    "ports_down", "settings" };
+	static const char *const keys[] = {
+		"sm_state", "sm_guid",	  "perfmgr",  "trouble", "nodes",
+		"ports_up", "ports_down", "settings", "routings"
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		if (json_object_get(now, keys[i]) &&
@@ -378,6 +416,8 @@ void *watcher_run(void *context)
 	clients_close(w->daemon, w->questions);
 	json_decref(w->statuses);
 	sampler_free(&w->sampler);
+	routing_release(w->routing);
+	buf_free(&w->routing_key);
 	memory_free(&w->memory);
 	past_free(&w->past);
 	window_free(&w->window);

@@ -54,6 +54,16 @@ struct phrase value_text(double value)
 	return w;
 }
 
+struct phrase percent_text(double share, bool at_least)
+{
+	struct phrase w = { "-" };
+
+	if (!isnan(share))
+		snprintf(w.s, sizeof(w.s), "%.1f%%%s", 100 * share,
+			 at_least ? "+" : "");
+	return w;
+}
+
 static struct port_phrase name_text(struct end end)
 {
 	struct port_phrase w;

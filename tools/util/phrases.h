@@ -24,6 +24,9 @@ struct phrase time_text(int64_t unix_ms);
 /* Four significant digits, or "no value" for NaN. */
 struct phrase value_text(double value);
 
+/* A share as "12.5%", with a + if it is at least that; "-" for NaN. */
+struct phrase percent_text(double share, bool at_least);
+
 /* "cn001 mlx5_0", with its GUID if another node may have the same name. */
 struct port_phrase node_text(const struct node *node);
 /* The same, and "port 1". */

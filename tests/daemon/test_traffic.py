@@ -1,0 +1,120 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""Load, stalls and routes in the history."""
+import json
+
+import pytest
+
+from harness.daemon import query
+from harness.findings import by_place, diagnose, on
+from harness.process import wait_for
+from harness.story import DAY
+from harness.web import fetch_json
+
+EDR_BYTES = 30 * 10**11 // 8  # in a sweep; a tick is 8 of them
+
+
+@pytest.fixture
+def sweep(collector, daemon, story):
+    def half_a_minute(loads={}, stalls={}):
+        collector.ahead += 30
+        collector.tick()
+        story.status["sweeps"] += 1
+        for port in {*story.members, *loads, *stalls}:
+            delta = {"PortXmitBytes": int(loads.get(port, 0) * EDR_BYTES),
+                     "PortXmitWait": int(stalls.get(port, 0) * EDR_BYTES / 8)}
+            total = story.members.get(port, {}).get("total", {})
+            story.set(port, delta=delta, total={
+                key: total.get(key, 0) + delta[key] for key in delta})
+        collector.sweep()
+        wait_for(lambda: query(daemon.db, "SELECT 1 FROM steps WHERE"
+                               " to_time >= ?", int(1000 * story.now)))
+        return story.now
+    return half_a_minute
+
+
+def test_steps_have_the_mean_and_the_peak(collector, daemon, sweep, t):
+    start = sweep()
+    for i in range(24):
+        end = sweep({t.cn001[1]: 0.9 if i == 3 else 0.4 * (i < 9)})
+    assert query(daemon.db, "SELECT count(*) FROM steps") == [(3,)]
+    [first, *_] = collector.records("top", "-g", "BANDWIDTH",
+                                    f"--until=@{start + 60}")
+    assert first["port"] == t.cn001[1].json
+    assert first["history"] == {**first["history"], "peak_load": 90,
+                                "load": pytest.approx(37, abs=0.5)}
+    assert any(value == pytest.approx(37, abs=0.5)
+               for value in first["metrics"].values())
+    assert {r["history"]["load"] for r in collector.records(
+        "top", f"--since=@{end - 60}")} == {0}
+    result = collector.ibwatch("top", "--until=3d")
+    assert result.returncode == 3 and "no traffic" in result.stderr
+
+
+def test_congestion_is_traced_at_its_time(collector, daemon, sweep, t):
+    start = sweep(stalls={t.core1[5]: 0.2, t.leaf2[1]: 0.3})
+    for _ in range(20):
+        between = sweep()
+    sweep(stalls={t.leaf1[11]: 0.2})
+    sweep()
+    both = {on(t.leaf2[1]): "info congestion",
+            on(t.leaf1[11]): "info congestion"}
+    findings = daemon.finds(both)["findings"]
+    assert [f["affected"] for f in findings] == [[t.core1[5].json], []]
+    assert "about 30.0% of its worst sweep" in findings[0]["summary"]
+    assert diagnose(collector) == both
+    assert list(diagnose(collector, f"--until=@{start + 1}")) == [
+        on(t.leaf2[1])]
+    assert list(diagnose(collector, f"--since=@{between - 60}")) == [
+        on(t.leaf1[11])]
+    daemon.stop()
+    daemon.start().finds(both)
+    collector.ahead += DAY
+    sweep()
+    daemon.stop()
+    daemon.start().finds({})
+
+
+def test_a_job_has_the_routes_of_its_time(collector, daemon, sweep, story, t):
+    def job(since, until):
+        report = fetch_json(daemon.address, "/job", node="cn00[1,4]",
+                            since=f"@{since}", until=f"@{until}",
+                            format="report")
+        assert report == json.loads(collector.ibwatch(
+            "job", "cn00[1,4]", f"--since=@{since}", f"--until=@{until}",
+            "--format=report").stdout)
+        return report
+
+    def fail_both():
+        for num in 11, 12:
+            story.errors(t.leaf1[num], 0, SymbolErrorCounter=5000)
+        return sweep({t.leaf1[11]: 0.5, t.cn002[1]: 0.9})
+    story.route(ago=0)
+    times = [sweep()]
+    for exits in [t.leaf1[12], t.core1[4]], [], []:
+        times.append(fail_both())
+        sweep()
+        story.route(*exits, ago=0)
+        times.append(sweep())
+    first, second = job(*times[0:2]), job(*times[2:4])
+    assert list(by_place(first["findings"])) == [on(t.leaf1[11])]
+    assert list(by_place(second["findings"])) == [on(t.leaf1[12])]
+    assert first["reroutes"] == second["reroutes"] == []
+    assert [b["port"] for b in first["busiest"]] == [t.leaf1[11].json]
+    assert first["caveats"] == []
+    whole = job(times[0], times[5])
+    assert [f["where"] for f in whole["findings"]] == ["path", "path"]
+    assert len(whole["reroutes"]) == 2
+
+
+def test_old_traffic_and_routes_are_pruned(collector, new_daemon, story, t):
+    daemon = new_daemon("--keep-traffic", "1s")
+
+    def count(table):
+        return query(daemon.db, f"SELECT count(*) FROM {table}")[0][0]
+    for exits in [], [t.leaf1[12]]:
+        story.route(*exits, ago=0)
+        collector.sweep()
+        wait_for(lambda: count("routes") == 4 + len(exits))
+    assert count("samples")
+    wait_for(lambda: collector.sweep() or (
+        count("routes"), count("samples")) == (4, 0))

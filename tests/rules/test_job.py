@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""Which findings could have touched a job, and paths that go wrong."""
+import pytest
+
+from harness.findings import on, place
+from harness.story import HOUR
+
+
+def job(story, *words, status=None):
+    result = story.ibwatch("job", *words)
+    assert status in (None, result.returncode), result
+    return {place(f["port"], f["peer"]): (f["where"], f["share"])
+            for f in story.records("job", *words)}
+
+
+@pytest.fixture
+def bad(story, t):
+    for port in t.leaf1[11], t.leaf1[12], t.leaf1[1], t.leaf1[3]:
+        story.errors(port, 3 * HOUR, SymbolErrorCounter=5000)
+
+
+def test_own_cables_and_routes(story, t, bad):
+    story.route()
+    assert job(story, "cn00[1,2,4]", status=2) == {
+        on(t.leaf1[1]): ("own", None),
+        on(t.leaf1[11]): ("path", pytest.approx(4 / 6))}
+    assert job(story, "cn00[4-6]", status=0) == {}
+    assert job(story, "cn00[1,4]", "--since=2h", status=0) == {}
+    assert job(story, "cn00[1,4]", "--until=4h", status=0) == {}
+    text = story.ibwatch("job", "cn00[2,4]").stdout
+    assert "2 of the job's 2 host pairs (100%) were routed across" in text
+    assert "load and congestion are not known from" in text
+
+
+@pytest.mark.parametrize("routes", [None, dict(adaptive=True),
+                                    dict(ago=HOUR)])
+def test_unknown_routes_are_all_shortest_paths(story, t, bad, routes):
+    if routes:
+        story.route(**routes)
+    words = "--since=4h", "--until=2h"
+    assert job(story, "cn00[2,4]", *words) == {
+        on(t.leaf1[num]): ("possible", None) for num in (11, 12)}
+    assert job(story, "admin1", "cn004", *words) == {}
+
+
+def test_congestion_that_started_elsewhere(story, t):
+    story.route()
+    for port in t.leaf1[11], t.core1[5], t.leaf2[2]:
+        story.waits(port, 10**10)
+    assert list(job(story, "cn00[1,4]").items()) == [
+        (on(t.leaf2[2]), ("path", 1))]
+    assert job(story, "cn00[1,2]") == {}
+
+
+def test_nothing_found_needs_data(story, t):
+    story.start = story.now - HOUR
+    result = story.ibwatch("job", "cn00[1,4]", "--since=5h", "--until=3h")
+    assert result.returncode == 3 and "nothing is known" in result.stdout
+    assert story.ibwatch("job", "cn999").returncode == 3
+
+
+@pytest.mark.parametrize("core_exit, ending", [
+    (3, "loop: the route comes back to \"leaf1\""),
+    (255, "dead end: \"core1\" has no route"),
+    (9, "dead end: \"core1\" port 9 is down"),
+    (2, "dead end: the route leads to \"admin2 mlx5_0\"")])
+def test_a_path_that_does_not_arrive(story, t, core_exit, ending):
+    story.route()
+    table = bytearray.fromhex(story.tables[t.core1]["ports"])
+    table[story.lid(t.cn004)] = core_exit
+    story.tables[t.core1]["ports"] = table.hex()
+    result = story.ibwatch("path", "cn001", "cn004")
+    assert result.returncode == 2 and ending in result.stderr
+    assert '"leaf1" port 11' in result.stdout
+
+
+@pytest.mark.parametrize("device, percent", [(0xd2f0, "1.1"), (0xcf08, "17.1")])
+def test_the_tick_follows_the_switch(story, t, device, percent):
+    t.leaf1.device = device
+    story.waits(t.leaf1[1], 5 * 10**8)
+    assert f"about {percent}%" in story.ibwatch("diagnose").stdout
+
+
+def test_a_full_wait_counter_is_a_lower_bound(story, t):
+    story.start = story.now - 60
+    story.set(t.leaf1[1], total={"PortXmitWait": 2**32}, wait_was_full=True)
+    assert "waited at least 4.6%" in story.ibwatch("diagnose").stdout

@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""Forwarding tables from both hosts, against ibtracert."""
+import collections
+import itertools
+import re
+
+import pytest
+
+from harness import topology
+from harness.findings import on, place
+from harness.opensm import ibwatch, records
+from harness.process import wait_for
+
+
+@pytest.fixture
+def t():
+    fabric = topology.fat_tree(3, 2, 2)
+    fabric.host("cn005 mlx5_1", fabric.switch("annex", 4)[1])
+    fabric.leaf1.ports += 2
+    fabric.cable(fabric.annex[2], fabric.leaf1[5])
+    fabric.host("admin2 mlx5_0", fabric.leaf1[6])
+    return fabric
+
+
+def traced(sim, a, b):
+    """Each cable's sending port, and the name that it leads to."""
+    text = sim.run("ibtracert", sim.lid(a[1]), sim.lid(b[1]))
+    return [(int(num), name) for num, name in
+            re.findall(r'^\[(\d+)\] -> .* "(.*)"$', text, re.M)]
+
+
+def path(sm, a, b):
+    return sm.records("path", hex(a.guid), hex(b.guid))
+
+
+def is_as_traced(sm, sim, a, b):
+    return [(hop["port"]["num"], hop["peer"]["name"])
+            for hop in path(sm, a, b)] == traced(sim, a, b)
+
+
+@pytest.mark.both_hosts
+def test_paths_are_those_of_ibtracert(sm, sim, t):
+    pairs = list(itertools.permutations([t.admin1, t.cn001, t.cn003, t.cn004,
+                                         t.cn005], 2))
+    wait_for(lambda: sm.status()["routes"] == 6)
+    assert all(is_as_traced(sm, sim, *pair) for pair in pairs)
+    routings = sm.status()["routings"]
+    sm.rediscover()
+    sm.sweep()
+    assert sm.status()["routings"] == routings
+    sim.unlink(t.spine1[2])
+    sm.rediscover()
+    wait_for(lambda: sm.status()["routings"] > routings)
+    assert all(is_as_traced(sm, sim, *pair) for pair in pairs)
+    assert [hop["peer"]["name"] for hop in path(sm, t.cn001, t.leaf1)] == [
+        "leaf1"]
+    dump = sm.directory / "dump"
+    sm.ibwatch("dump", dump)
+    assert records(ibwatch("--from", dump, "--json", "path", "cn001",
+                           "cn003")) == path(sm, t.cn001, t.cn003)
+
+
+def test_pairs_are_those_of_every_path(sm, sim, t):
+    hosts = [node for node in t.nodes if not node.is_switch]
+    job = [t.cn001, t.cn002, t.cn004]
+
+    def crossings(among):
+        return collections.Counter(
+            place(hop["port"], hop["peer"])
+            for a, b in itertools.permutations(among, 2)
+            if a.name.split()[0] != b.name.split()[0]
+            for hop in path(sm, a, b))
+    trunks = [spine[num] for spine in (t.spine1, t.spine2)
+              for num in (1, 2, 3)] + [t.annex[2]]
+    for port in trunks:
+        sim.set(port, SymbolErrorCounter=5000)
+    sm.sweep()
+    findings, expected = sm.records("diagnose"), crossings(hosts)
+    assert {place(f["port"], f["peer"]): f["pairs"] for f in findings} == {
+        on(port): expected[on(port)] for port in trunks}
+    counts = [f["pairs"] for f in findings]
+    assert counts == sorted(counts, reverse=True) and len(set(counts)) > 1
+    since = max(r["since"] for r in sm.client.ask("routes"))
+    expected = crossings(job)
+    assert {place(f["port"], f["peer"]): (f["where"], f["pairs"], f["share"])
+            for f in sm.records("job", "cn00[1,2,4]", f"--since=@{since}")
+            } == {on(port): ("path", expected[on(port)],
+                             pytest.approx(expected[on(port)] / 6))
+                  for port in trunks if expected[on(port)]}
+    assert [len(hop["findings"]) for hop in path(sm, t.cn001, t.cn004)] == [
+        0, 1, 1, 0]
+
+
+def test_a_standby_has_no_routes(standby):
+    result = standby.ibwatch("path", "cn001", "cn004")
+    assert result.returncode == 3 and "standby" in result.stderr
+
+
+def test_the_poller_tells_adaptive_routing(lab):
+    poller = lab.poller(manager=lab.manager())
+    poller.rewrite(adaptive=1)
+    poller.start()
+    assert "adaptive" in poller.ibwatch("path", "cn001", "cn004").stderr

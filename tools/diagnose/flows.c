@@ -1,0 +1,345 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "flows.h"
+
+#include "tools/names/hosts.h"
+
+#define HOP_LIMIT 64
+#define NONE UINT32_MAX
+
+/* Switches and their ports are numbered from 0, in the order of the fabric. */
+struct hop {
+	const struct routes *routes;
+	uint32_t first_port, last_num;
+	uint32_t leaf; /* its place among the leaves, or NONE */
+};
+
+struct link {
+	uint32_t next,
+		back; /* the switch behind a port, and that one's port; or NONE */
+	int32_t now,
+		most; /* pairs that leave by it; `most` has both directions */
+	bool possible;
+};
+
+struct member {
+	const struct port *port;
+	uint32_t leaf,
+		link; /* its switch among the leaves, and that one's port */
+	uint32_t next_of_host; /* in a circle */
+	uint16_t lid;
+};
+
+struct leaf {
+	uint32_t hop;
+	int32_t members;
+};
+
+struct flows {
+	const struct fabric *fabric;
+	const struct inventory *inv;
+	uint32_t *hop_of_node;
+	struct hop *hops;
+	struct link *links;
+	struct member *members;
+	struct leaf *leaves;
+	size_t n_hops, n_links, n_members, n_leaves;
+	bool has_rails;
+
+	int64_t pairs, most_pairs, unknown_pairs;
+	uint64_t hash; /* of the routes that are counted now */
+	bool *unknown; /* for each receiver's leaf and sender's leaf; or NULL */
+	bool has_possible;
+};
+
+static uint32_t link_of(const struct flows *f, const struct port *port)
+{
+	uint32_t hop = f->hop_of_node[port->node->index];
+
+	return hop == NONE ? NONE : f->hops[hop].first_port + port->num;
+}
+
+static void add_switches(struct flows *f)
+{
+	f->hop_of_node = NEW_ARRAY(uint32_t, f->fabric->count);
+	for_each_node(node, f->fabric) {
+		f->hop_of_node[node->index] = NONE;
+		if (node->info.kind != SWITCH)
+			continue;
+		f->hop_of_node[node->index] = (uint32_t)f->n_hops;
+		*APPEND(f->hops, f->n_hops) =
+			(struct hop){ NULL, (uint32_t)f->n_links,
+				      node->info.last_port, NONE };
+		f->n_links += node_ports(node);
+	}
+	f->links = NEW_ARRAY(struct link, f->n_links);
+	for_each_node(node, f->fabric) {
+		for_each_port(port, node) {
+			bool cabled = port_is_cabled(port);
+
+			if (node->info.kind == SWITCH)
+				f->links[link_of(f, port)] = (struct link){
+					cabled ?
+						f->hop_of_node[port->peer->node
+								       ->index] :
+						NONE,
+					cabled ? link_of(f, port->peer) : NONE
+				};
+		}
+	}
+}
+
+static void add_member(struct flows *f, const struct port *port)
+{
+	uint32_t hop = f->hop_of_node[port->peer->node->index];
+
+	if (hop == NONE)
+		return;
+	if (f->hops[hop].leaf == NONE) {
+		f->hops[hop].leaf = (uint32_t)f->n_leaves;
+		APPEND(f->leaves, f->n_leaves)->hop = hop;
+	}
+	f->leaves[f->hops[hop].leaf].members++;
+	*APPEND(f->members, f->n_members) =
+		(struct member){ port, f->hops[hop].leaf,
+				 link_of(f, port->peer) };
+}
+
+static void add_hosts(struct flows *f, const bool *chosen)
+{
+	struct node **hosts = group_hosts(f->fabric);
+	bool *done = NEW_ARRAY(bool, f->fabric->count);
+
+	for_each_node(node, f->fabric) {
+		size_t first = f->n_members;
+
+		if (!is_adapter(node) || done[node->index])
+			continue;
+		for_each_adapter(adapter, node, hosts) {
+			done[adapter->index] = true;
+			for_each_port(port, adapter)
+				if (port_is_cabled(port) &&
+				    (chosen ? chosen[adapter->index] :
+					      port_is_up(port)))
+					add_member(f, port);
+		}
+		for (size_t i = first; i < f->n_members; i++)
+			f->members[i].next_of_host =
+				(uint32_t)(i + 1 < f->n_members ? i + 1 :
+								  first);
+		f->has_rails |= f->n_members > first + 1;
+	}
+	free(done);
+	free(hosts);
+}
+
+struct flows *flows_create(const struct fabric *fabric,
+			   const struct inventory *inv, const bool *chosen)
+{
+	struct flows *f = must(calloc(1, sizeof(*f)));
+
+	f->fabric = fabric;
+	f->inv = inv;
+	add_switches(f);
+	add_hosts(f, chosen);
+	return f;
+}
+
+void flows_destroy(struct flows *f)
+{
+	if (!f)
+		return;
+	free(f->hop_of_node);
+	free(f->hops);
+	free(f->links);
+	free(f->members);
+	free(f->leaves);
+	free(f->unknown);
+	free(f);
+}
+
+static void note_unknown(struct flows *f, uint32_t to, uint32_t from, int32_t n)
+{
+	if (!f->unknown)
+		f->unknown = NEW_ARRAY(bool, f->n_leaves * f->n_leaves);
+	f->unknown[to * f->n_leaves + from] = true;
+	f->unknown_pairs += n;
+	f->pairs += n;
+}
+
+/* Counts n senders of a leaf, which may be negative, if their route arrives. */
+static void walk(struct flows *f, uint32_t leaf, const struct member *to,
+		 int32_t n)
+{
+	uint32_t path[HOP_LIMIT], at = f->leaves[leaf].hop;
+
+	for (int length = 0; length < HOP_LIMIT && at != NONE; length++) {
+		const struct hop *hop = &f->hops[at];
+		uint32_t num;
+
+		if (hop->leaf == to->leaf) {
+			for (int i = 0; i < length; i++) {
+				f->links[path[i]].now += n;
+				f->hash += (uint64_t)n * (path[i] + 1) *
+					   (path[i] + to->link + 1) *
+					   (to->link + 1);
+			}
+			f->pairs += n;
+			return;
+		}
+		if (!hop->routes || hop->routes->adaptive || !to->lid) {
+			note_unknown(f, to->leaf, leaf, n);
+			return;
+		}
+		num = route_to(hop->routes, to->lid);
+		if (num > hop->last_num)
+			return;
+		path[length] = hop->first_port + num;
+		at = f->links[path[length]].next;
+	}
+}
+
+static void count_receiver(struct flows *f, const struct member *to,
+			   int32_t sign)
+{
+	const struct member *own = to;
+
+	for (uint32_t leaf = 0; leaf < f->n_leaves; leaf++)
+		walk(f, leaf, to, sign * f->leaves[leaf].members);
+	do {
+		walk(f, own->leaf, to, -sign);
+		own = &f->members[own->next_of_host];
+	} while (own != to);
+}
+
+static void bind(struct flows *f, const struct routing *routing)
+{
+	for_each_node(node, f->fabric)
+		if (node->info.kind == SWITCH)
+			f->hops[f->hop_of_node[node->index]].routes =
+				routing_find(routing, node->info.guid);
+}
+
+/* Marks the LIDs whose routes differ. Returns whether all of them may. */
+static bool find_changes(const struct flows *f, const struct routing *a,
+			 const struct routing *b, bool *changed)
+{
+	for_each_node(node, f->fabric) {
+		const struct routes *x, *y;
+
+		if (node->info.kind != SWITCH)
+			continue;
+		x = routing_find(a, node->info.guid);
+		y = routing_find(b, node->info.guid);
+		if (!x && !y)
+			continue;
+		if (!x || !y || x->adaptive != y->adaptive)
+			return true;
+		if (x->since == y->since)
+			continue;
+		for (size_t i = 0; i < f->n_members; i++)
+			changed[i] |= route_to(x, f->members[i].lid) !=
+				      route_to(y, f->members[i].lid);
+	}
+	return false;
+}
+
+bool flows_add(struct flows *f, const struct routing *routing,
+	       const struct routing *after)
+{
+	bool *changed = NEW_ARRAY(bool, f->n_members);
+	bool all = !after || find_changes(f, routing, after, changed);
+	bool was_known = after && !f->unknown_pairs;
+	uint64_t hash = f->hash;
+
+	for (size_t i = 0; i < f->n_members; i++) {
+		struct member *m = &f->members[i];
+		uint16_t lid = routing_lid(routing, f->inv, m->port);
+
+		changed[i] |= all || lid != m->lid;
+		if (after && changed[i])
+			count_receiver(f, m, -1);
+		m->lid = lid;
+	}
+	bind(f, routing);
+	for (size_t i = 0; i < f->n_members; i++)
+		if (changed[i])
+			count_receiver(f, &f->members[i], 1);
+	for (struct link *l = f->links; l < f->links + f->n_links; l++)
+		if (l->back != NONE && l->now + f->links[l->back].now > l->most)
+			l->most = l->now + f->links[l->back].now;
+	if (f->pairs > f->most_pairs)
+		f->most_pairs = f->pairs;
+	free(changed);
+	return was_known && !f->unknown_pairs && f->hash != hash;
+}
+
+uint64_t flows_pairs(const struct flows *f)
+{
+	return (uint64_t)f->most_pairs;
+}
+
+uint64_t flows_across(const struct flows *f, const struct port *port)
+{
+	return link_of(f, port) == NONE ?
+		       0 :
+		       (uint64_t)f->links[link_of(f, port)].most;
+}
+
+/* Goes out from a receiver's leaf, and comes back from the senders' downhill. */
+static void mark_shortest(struct flows *f, uint32_t to, uint32_t *distance,
+			  uint32_t *queue, bool *wanted)
+{
+	size_t n = 1;
+
+	memset(distance, 0, f->n_hops * sizeof(*distance));
+	distance[queue[0] = f->leaves[to].hop] = 1;
+	for (size_t i = 0; i < n; i++) {
+		const struct hop *hop = &f->hops[queue[i]];
+		const struct link *l = f->links + hop->first_port;
+
+		wanted[queue[i]] = hop->leaf != NONE &&
+				   f->unknown[to * f->n_leaves + hop->leaf];
+		for (uint32_t num = 1; num <= hop->last_num; num++)
+			if (l[num].next != NONE && !distance[l[num].next])
+				distance[queue[n++] = l[num].next] =
+					distance[queue[i]] + 1;
+	}
+	while (n--) {
+		const struct hop *hop = &f->hops[queue[n]];
+		struct link *l = f->links + hop->first_port;
+
+		for (uint32_t num = 1; wanted[queue[n]] && num <= hop->last_num;
+		     num++)
+			if (l[num].next != NONE &&
+			    distance[l[num].next] + 1 == distance[queue[n]])
+				wanted[l[num].next] = l[num].possible =
+					f->links[l[num].back].possible = true;
+	}
+}
+
+bool flows_may_cross(struct flows *f, const struct port *port)
+{
+	if (f->unknown && !f->has_possible) {
+		uint32_t *distance = NEW_ARRAY(uint32_t, f->n_hops);
+		uint32_t *queue = NEW_ARRAY(uint32_t, f->n_hops);
+		bool *wanted = NEW_ARRAY(bool, f->n_hops);
+
+		for (uint32_t to = 0; to < f->n_leaves; to++)
+			mark_shortest(f, to, distance, queue, wanted);
+		free(distance);
+		free(queue);
+		free(wanted);
+		f->has_possible = true;
+	}
+	return link_of(f, port) != NONE && f->links[link_of(f, port)].possible;
+}
+
+bool flows_are_known(const struct flows *f)
+{
+	return !f->unknown;
+}
+
+const char *flows_unit(const struct flows *f)
+{
+	return f->has_rails ? "pairs of host ports" : "host pairs";
+}

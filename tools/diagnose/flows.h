@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/*
+ * Counts the routes among a set of hosts that cross each cable. A pair is a
+ * sender and a receiver, on two hosts. All senders on one switch have the same
+ * route to a receiver, so it is walked once for them all.
+ */
+#ifndef IBWATCH_FLOWS_H
+#define IBWATCH_FLOWS_H
+
+#include "tools/history/routing.h"
+
+struct flows;
+
+/* `chosen` is by a node's index, or NULL for all adapters that are up. */
+struct flows *flows_create(const struct fabric *fabric,
+			   const struct inventory *inv, const bool *chosen);
+void flows_destroy(struct flows *f);
+
+/*
+ * Adds the routes of one time. `after` is those that were added last, or NULL.
+ * Returns whether both are known, and any pair's route differs between them.
+ */
+bool flows_add(struct flows *f, const struct routing *routing,
+	       const struct routing *after);
+
+/* The most at any of those times: in all, and across the cable at a port. */
+uint64_t flows_pairs(const struct flows *f);
+uint64_t flows_across(const struct flows *f, const struct port *port);
+/* Whether that cable is on a shortest path of a pair whose route is not known. */
+bool flows_may_cross(struct flows *f, const struct port *port);
+bool flows_are_known(const struct flows *f);
+/* "host pairs", or where hosts have several ports, "pairs of host ports". */
+const char *flows_unit(const struct flows *f);
+
+#endif

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* What could have touched the traffic among some hosts, in a window of time. */
+#ifndef IBWATCH_JOB_H
+#define IBWATCH_JOB_H
+
+#include "answer.h"
+#include "inquiry.h"
+
+#define BUSIEST 5
+
+struct job {
+	struct answer answer; /* whose findings have `where` */
+	json_t *kept; /* those, and their texts */
+	int64_t since, until;
+	uint64_t pairs;
+	const char *unit; /* of the pairs */
+	json_t *reroutes; /* their times, oldest first */
+	struct busy {
+		const struct port *port; /* the sender */
+		struct traffic_sample traffic;
+	} busiest[BUSIEST];
+	size_t n_busiest;
+	json_t *cables; /* for a picture: [guid, num, where] of each that it crosses */
+};
+
+/* The inquiry must have been made, with its clients still open. */
+void job_init(struct job *job, struct inquiry *inquiry,
+	      const struct selection *selection);
+void job_free(struct job *job);
+
+void job_text(FILE *out, const struct job *job, const char *const *paints);
+json_t *job_json(const struct job *job);
+
+#endif
