@@ -22,6 +22,8 @@ IBWATCH_NEED([IBUMAD], [libibumad], [libibumad-dev], [rdma-core-devel])
 IBWATCH_NEED([SQLITE], [sqlite3], [libsqlite3-dev], [sqlite-devel])
 IBWATCH_NEED([MICROHTTPD], [libmicrohttpd], [libmicrohttpd-dev], [libmicrohttpd-devel])
 IBWATCH_NEED([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
+AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])],
+	[AC_MSG_ERROR([libcsv is missing: install the package libcsv-dev (Debian) or libcsv-devel (EPEL)])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
 	[AC_MSG_WARN([make check needs the package libcmocka-dev])])
 

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 # Build with: rpmbuild -tb ibwatch-VERSION.tar.gz
 
-# OpenSM loads only a plugin that was built for its own version.
-%global opensm_version %(sed -n 's/.*"OpenSM \\([0-9.]*\\).*/\\1/p' %{_includedir}/infiniband/opensm/osm_version.h 2>/dev/null | grep . || echo 0)
+# OpenSM loads only a plugin that was built for its own version. NVIDIA's package
+# has a longer one than its headers, such as 5.17.0.MLNX20231105.d437ae0a, so the
+# headers are asked only where OpenSM is not from a package.
+%global opensm_version %(rpm -q --qf '%%{VERSION}\\n' opensm-devel 2>/dev/null | grep -m1 '^[0-9]' || sed -n 's/.*"OpenSM \\([0-9.]*[0-9]\\).*/\\1/p' %{_includedir}/infiniband/opensm/osm_version.h 2>/dev/null | grep . || echo 0)
 %global systemd_lib %{_prefix}/lib
 
 Name:           ibwatch
@@ -13,7 +15,7 @@ License:        GPL-2.0-only OR Linux-OpenIB
 Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  gcc make pkgconfig systemd-rpm-macros
 BuildRequires:  jansson-devel libmicrohttpd-devel libsmartcols-devel zlib-devel
-BuildRequires:  opensm-devel rdma-core-devel sqlite-devel
+BuildRequires:  libcsv-devel opensm-devel rdma-core-devel sqlite-devel
 Requires(post): systemd
 
 %description

@@ -111,7 +111,8 @@ static void put_drops(struct buf *b, const char *key, const struct drops *now,
 	buf_str(b, "}");
 }
 
-static void put_rules(struct buf *b, const struct settings *s)
+static void put_rules(struct buf *b, const struct settings *s,
+		      const bool *is_idle)
 {
 	put_json(b, "thresholds", "{");
 	for_each_counter(c, LOGGED_COUNTERS) {
@@ -137,8 +138,10 @@ static void put_rules(struct buf *b, const struct settings *s)
 		struct rate rate = s->expect[i].rate;
 
 		buf_str(b, i ? ",{" : "{");
-		put_unclean_string(b, "glob", s->expect[i].glob);
+		put_unclean_string(b, "glob", s->expect[i].nodes);
 		put_string(b, "rate", rate.width ? rate_text(rate).s : "off");
+		if (is_idle[i])
+			put_bool(b, "matches_no_node", true);
 		buf_str(b, "}");
 	}
 	buf_str(b, "]");
@@ -159,7 +162,7 @@ static void put_settings(struct buf *b, const struct status *status)
 	put_string(b, "facility", facility_names[s->facility]);
 	put_number(b, "max_lines_per_sweep", s->max_lines_per_sweep);
 	put_string(b, "check", check_names[s->check_supported]);
-	put_rules(b, s);
+	put_rules(b, s, status->tracker->rule_is_idle);
 	put_unclean_string(b, "socket", status->server.path);
 	put_key(b, "mode");
 	buf_printf(b, "\"%04o\"}", status->server.mode);

@@ -42,6 +42,8 @@ unsigned int rate_lanes(struct rate rate);
 double rate_bps(struct rate rate);
 /* Parses "4xEDR" or "4X EDR". */
 bool rate_parse(const char *text, struct rate *rate);
+/* The same, and what is printed on a box: "HDR", "HDR100" or "200G". */
+bool rate_parse_typed(const char *text, struct rate *rate);
 
 struct rate_text {
 	char s[16];

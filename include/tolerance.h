@@ -21,6 +21,8 @@ enum tolerance {
 	N_TOLERANCES
 };
 
+#define TOLERANCE_OFF 1e30 /* nothing reaches it */
+
 struct tolerance_type {
 	const char *name;
 	double standard;

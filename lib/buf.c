@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool buf_reserve(struct buf *b, size_t more)
@@ -99,6 +100,13 @@ void buf_printf(struct buf *b, const char *format, ...)
 
 bool buf_read(struct buf *b, int fd, size_t limit)
 {
+	struct stat file;
+
+	if (!fstat(fd, &file) && S_ISREG(file.st_mode) &&
+	    (uint64_t)file.st_size > limit) {
+		errno = EFBIG;
+		return false;
+	}
 	while (buf_reserve(b, 4096)) {
 		ssize_t n = read(fd, b->data + b->len, b->size - b->len - 1);
 

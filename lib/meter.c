@@ -17,12 +17,13 @@ static uint64_t scaled(uint64_t steps, int counter)
 /*
  * A host may check neither that its clear worked nor a reply's status. So a
  * clear after which nothing fell may have failed, and zeros that give way to
- * the old values may have been a failed query.
+ * the old values may have been a failed query. A counter that is full again
+ * cannot fall, so then only another that has stood still speaks against it.
  */
-static uint8_t doubts(bool from_zero, bool any_fell)
+static uint8_t doubts(bool from_zero, bool any_fell, bool refilled)
 {
 	if (from_zero)
-		return any_fell ? 0 : BIT(FLAG_UNCERTAIN);
+		return any_fell || refilled ? 0 : BIT(FLAG_UNCERTAIN);
 	return any_fell ? BIT(FLAG_CLEARED) : 0;
 }
 
@@ -40,7 +41,7 @@ bool meter_update(struct meter *m, struct meter_memory *memory,
 	counter_set bank = BANK_COUNTERS(r->bank), comparable;
 	counter_set from_zero = (memory->cleared | m->zeroed) & bank;
 	int64_t ms = (r->time - memory->time[r->bank] + MS - 1) / MS;
-	bool any_fell = false, all_zero = true;
+	bool any_fell = false, any_stood = false, all_zero = true;
 
 	/* Counters of another width are other registers. */
 	if (r->bits != memory->bits[r->bank])
@@ -66,6 +67,8 @@ bool meter_update(struct meter *m, struct meter_memory *memory,
 						       value - m->raw[c]);
 		if (value == reading_maximum(r, c))
 			m->saturated |= COUNTER(c);
+		else
+			any_stood |= value && value == m->raw[c];
 		any_fell |= fell;
 		all_zero &= !value;
 	}
@@ -78,7 +81,11 @@ bool meter_update(struct meter *m, struct meter_memory *memory,
 		m->raw[c] = 0;
 
 	m->interval_ms[r->bank] = comparable ? (uint32_t)ms : 0;
-	memory->flags[r->bank] = comparable ? doubts(from_zero, any_fell) : 0;
+	memory->flags[r->bank] =
+		comparable ? doubts(from_zero, any_fell,
+				    (m->saturated & memory->cleared & bank) &&
+					    !any_stood) :
+			     0;
 	memory->time[r->bank] = r->time;
 	memory->bits[r->bank] = r->bits;
 	memory->cleared = (memory->cleared & ~bank) | r->cleared;

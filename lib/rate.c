@@ -2,6 +2,7 @@
 #include "rate.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 const char *const width_names[N_WIDTHS] = {
@@ -45,6 +46,52 @@ bool rate_parse(const char *text, struct rate *rate)
 		return true;
 	}
 	return false;
+}
+
+/* The Gb/s of a lane, as they are advertised. */
+static const double nominal[N_SPEEDS] = { 0,  2.5, 5,  10,  10,
+					  14, 25,  50, 100, 200 };
+
+/* Of one speed, or else of any; four lanes are the rule. */
+static bool find_nominal(const char *text, int speed, struct rate *rate)
+{
+	static const char *const units[] = { "G", "Gb", "Gb/s", "Gbps",
+					     "Gbit/s" };
+	static const uint8_t widths[] = { WIDTH_4X, WIDTH_2X, WIDTH_1X };
+	char *unit;
+	unsigned long gbps = strtoul(text, &unit, 10);
+
+	if (!gbps || (FIND_WORD(units, unit + strspn(unit, " ")) < 0 &&
+		      (*unit || !speed)))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(widths); i++) {
+		for (int s = SPEED_SDR; s < N_SPEEDS; s++) {
+			struct rate r = { widths[i], (uint8_t)s };
+
+			if ((!speed || s == speed) &&
+			    (double)gbps == nominal[s] * rate_lanes(r)) {
+				*rate = r;
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+bool rate_parse_typed(const char *text, struct rate *rate)
+{
+	int speed = FIND_WORD(speed_names, text);
+
+	if (speed >= SPEED_SDR) {
+		*rate = (struct rate){ WIDTH_4X, (uint8_t)speed };
+		return true;
+	}
+	for (speed = SPEED_SDR; speed < N_SPEEDS; speed++)
+		if (!strncasecmp(text, speed_names[speed], 3) &&
+		    speed != SPEED_FDR10)
+			return find_nominal(text + 3 + (text[3] == '-'), speed,
+					    rate);
+	return rate_parse(text, rate) || find_nominal(text, 0, rate);
 }
 
 struct rate_text rate_text(struct rate rate)

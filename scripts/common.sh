@@ -4,7 +4,7 @@
 
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libtool pkg-config
 	libopensm-dev libjansson-dev libsmartcols-dev libibmad-dev libibumad-dev
-	libsqlite3-dev libmicrohttpd-dev zlib1g-dev)
+	libsqlite3-dev libmicrohttpd-dev zlib1g-dev libcsv-dev)
 SIMULATOR_PACKAGES=(ibsim-utils libumad2sim0 infiniband-diags libwrap0 python3)
 
 export PATH=$PATH:/usr/sbin:/sbin:$PWD/build/unpacked/usr/sbin:$PWD/build/unpacked/usr/bin
@@ -63,7 +63,7 @@ install_test_packages() {
 	install_demo_packages
 	install_packages libcmocka-dev python3-pytest python3-selenium chromium \
 		chromium-driver socat graphviz tmux bash-completion jq procps curl \
-		time libfaketime libestr0 libfastjson4 "$@"
+		time libfaketime libestr0 libfastjson4 checkpolicy semodule-utils "$@"
 	unpack_daemon rsyslogd rsyslog
 	install_packages libhwloc15 libjson-c5 libmunge2 libnuma1 libyaml-0-2 \
 		liblua5.1-0 libdbus-1-3 libreadline8

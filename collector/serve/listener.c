@@ -138,10 +138,21 @@ static const char *listen_at(struct listener *l,
 	return NULL;
 }
 
+static bool selinux_enforces(void)
+{
+	FILE *file = fopen("/sys/fs/selinux/enforce", "re");
+	/* A confined program may not even be allowed to look. */
+	bool enforces = file ? getc(file) == '1' : errno == EACCES;
+
+	if (file)
+		fclose(file);
+	return enforces;
+}
+
 void listener_open(struct listener *l, const struct settings *settings,
 		   const struct server_owner *owner)
 {
-	char advice[100] = "";
+	char advice[120] = "";
 	const char *fault;
 
 	*l = (struct listener){ .fd = -1, .address.sun_family = AF_UNIX };
@@ -160,6 +171,9 @@ void listener_open(struct listener *l, const struct settings *settings,
 			advice, sizeof(advice),
 			"; with several %ss on a host, put %%g in [socket] path",
 			owner->name);
+	else if (!strcmp(fault, strerror(EACCES)) && selinux_enforces())
+		stpcpy(advice,
+		       "; SELinux is enforcing, so install the policy module in ibwatch's conf/selinux");
 	complainf(owner->complain, owner->context,
 		  "no socket at %.300s: %s%s; logging goes on",
 		  l->address.sun_path[0] ? l->address.sun_path :

@@ -100,16 +100,28 @@ static const char *read_links(struct settings *s, const char *key,
 static const char *read_expect(struct settings *s, const char *key,
 			       const char *value)
 {
-	struct expectation rule = { .glob = key };
+	struct expectation rule = { .nodes = key };
+	struct expansion names = s->expected;
 
-	if (!is(value, "off") && !rate_parse(value, &rule.rate))
-		return "expected a rate such as 4xEDR, or off";
-	if (strlen(key) > NAME_LIMIT)
-		return "the glob is longer than 1024 bytes";
+	if (!is(value, "off") && !rate_parse_typed(value, &rule.rate))
+		return "expected a rate such as 4xEDR, HDR100 or 200G, or off";
 	if (s->n_expect == EXPECT_LIMIT)
 		return "more than 1024 rules";
+	if (!hostlist_check(&names, key))
+		return names.fault;
+	s->expected = names;
 	s->expect[s->n_expect++] = rule;
 	return NULL;
+}
+
+/* In much of the world, 10.000 is ten thousand. */
+static bool may_be_thousands(const char *value)
+{
+	size_t whole = strspn(value, "0123456789");
+
+	return whole && whole <= 3 && *value != '0' && value[whole] == '.' &&
+	       strspn(value + whole + 1, "0123456789") == 3 &&
+	       !value[whole + 4];
 }
 
 static const char *read_diagnose(struct settings *s, const char *key,
@@ -121,8 +133,12 @@ static const char *read_diagnose(struct settings *s, const char *key,
 	for (int i = 0; i < N_TOLERANCES; i++) {
 		if (!is(key, tolerances[i].name))
 			continue;
-		if (*end || !(limit >= 1e-30 && limit <= 1e15))
-			return "expected a number above 0";
+		if (is(value, "off"))
+			limit = TOLERANCE_OFF;
+		else if (*end || !(limit >= 1e-30 && limit <= 1e15))
+			return "expected a number above 0, or off";
+		else if (i != STALL_PERCENT && may_be_thousands(value))
+			return "ambiguous: the dot may mark thousands or a fraction, so leave it out";
 		s->tolerance[i] = limit;
 		return NULL;
 	}
@@ -343,13 +359,4 @@ void settings_parse(struct settings *s, wrong_line_fn *complain, void *context)
 				 text_clean(shown), fault);
 		complain(context, lines.number, cause);
 	}
-}
-
-uint16_t settings_find_rule(const struct settings *s, const char *name)
-{
-	uint16_t rule = 0;
-
-	while (rule < s->n_expect && !name_matches(s->expect[rule].glob, name))
-		rule++;
-	return rule;
 }

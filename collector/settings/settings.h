@@ -7,6 +7,7 @@
 
 #include "buf.h"
 #include "counters.h"
+#include "hostlist.h"
 #include "rate.h"
 #include "tolerance.h"
 
@@ -20,7 +21,7 @@ extern const char *const facility_names[24];
 extern const char *const check_names[2];
 
 struct expectation {
-	const char *glob;
+	const char *nodes;
 	struct rate rate; /* unknown, which any rate meets, for "off" */
 };
 
@@ -42,6 +43,7 @@ struct settings {
 	int check_supported;
 	struct expectation expect[EXPECT_LIMIT];
 	uint16_t n_expect;
+	struct expansion expected; /* counts the names of all rules */
 	double tolerance[N_TOLERANCES];
 	const char *socket_path;
 	const char *socket_group; /* NULL for the default, which may be absent */
@@ -58,8 +60,5 @@ typedef void wrong_line_fn(void *context, unsigned int line, const char *cause);
 /* Goes back to the defaults, and applies settings->text but for wrong lines. */
 void settings_parse(struct settings *settings, wrong_line_fn *complain,
 		    void *context);
-
-/* The first rule that matches a name, or n_expect. */
-uint16_t settings_find_rule(const struct settings *settings, const char *name);
 
 #endif

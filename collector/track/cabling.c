@@ -94,8 +94,9 @@ static void connect_ends(struct tracker *t, struct port *a, struct port *b)
 }
 
 /* Returns how many nodes have left. */
-static size_t copy_ports(struct fabric *fabric, const struct topology *topology)
+static size_t copy_ports(struct tracker *t, const struct topology *topology)
 {
+	struct fabric *fabric = &t->fabric;
 	size_t left = 0;
 
 	for_each_node(node, fabric) {
@@ -116,6 +117,9 @@ static size_t copy_ports(struct fabric *fabric, const struct topology *topology)
 
 			if (!port)
 				continue;
+			t->rules_changed |= !node->present ||
+					    port->info.lid !=
+						    from->ports[p].info.lid;
 			port->info = from->ports[p].info;
 			if (!port_is_inactive(&port->info))
 				port->settling = 0;
@@ -182,10 +186,11 @@ static bool settle(struct tracker *t, struct port *port)
 
 void cabling_update(struct tracker *t, const struct topology *topology)
 {
-	size_t left = copy_ports(&t->fabric, topology);
+	size_t left = copy_ports(t, topology);
 	bool lost_sight = false;
 
 	t->status.topology_time = topology->time;
+	rules_apply(t);
 	for (size_t i = 0; i < topology->n_nodes; i++)
 		connect_node(t, &topology->nodes[i]);
 	for_each_node(node, &t->fabric)
@@ -200,7 +205,7 @@ void cabling_update(struct tracker *t, const struct topology *topology)
 
 void cabling_recheck(struct tracker *t)
 {
-	t->rules_changed = false;
+	rules_apply(t);
 	for_each_node(node, &t->fabric)
 		for_each_port(port, node)
 			if (port->state == LINK_UP && port_is_cabled(port) &&

@@ -45,7 +45,6 @@ static bool rename_node(struct tracker *t, struct node *node,
 	free(node->description);
 	node->name = copy;
 	node->description = description_copy;
-	tracked_node(node)->rule = settings_find_rule(t->settings, name);
 	t->rules_changed = true;
 	return true;
 }
@@ -70,7 +69,10 @@ static struct node *add_node(struct fabric *fabric,
 			calloc(1, sizeof(struct tracked_node) +
 					  node_ports(node) *
 						  sizeof(struct tracked_port));
-	return node && node->own ? node : NULL;
+	if (!node || !node->own)
+		return NULL;
+	tracked_node(node)->rule = EXPECT_LIMIT;
+	return node;
 }
 
 /* Splitting a switch's ports changes their number, and what each one means. */

@@ -28,7 +28,7 @@ struct tracker {
 	struct fabric fabric;
 	struct tracker_status status;
 	int64_t first_reading, latest_reading; /* of this sweep */
-	bool rules_changed; /* by a rename, since the links were checked */
+	bool rules_changed; /* or a name or an address, since they were applied */
 	size_t last_read; /* the index of that node, unless the table has changed */
 	size_t peak_ports;
 };
@@ -51,6 +51,9 @@ bool nodes_update(struct tracker *t, const struct topology *topology);
 bool nodes_take_routes(struct tracker *t, const struct topology *topology);
 /* Past the limit, forgets the nodes that have been absent longest. */
 void nodes_forget(struct tracker *t);
+
+/* rules.c: gives each node its [expect] rule, if `rules_changed`. */
+void rules_apply(struct tracker *t);
 
 /* signal.c: what the registers say of a port. */
 

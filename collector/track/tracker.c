@@ -32,9 +32,7 @@ const struct tracker_status *tracker_status(const struct tracker *t)
 
 void tracker_apply_settings(struct tracker *t)
 {
-	for_each_node(node, &t->fabric)
-		tracked_node(node)->rule =
-			settings_find_rule(t->settings, node->name);
+	t->rules_changed = true;
 	cabling_recheck(t);
 }
 

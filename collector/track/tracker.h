@@ -32,6 +32,7 @@ struct tracker_status {
 	uint64_t routings; /* how often they have changed */
 	uint64_t strays; /* readings of ports that the table lacks */
 	uint64_t nodes_forgotten;
+	bool rule_is_idle[EXPECT_LIMIT]; /* it matches no node */
 };
 
 struct tracker;

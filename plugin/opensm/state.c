@@ -35,6 +35,7 @@ struct host_state sm_state(const osm_opensm_t *osm)
 			{ "sm_state", state_name(PEEK(osm->subn.sm_state)) },
 			{ "perfmgr", .yes = on },
 			{ "perfmgr_ignore_cas", .yes = skips_hosts },
+			{ "perfmgr_query_cpi", .yes = exists ? PEEK(pm->query_cpi) : opt->perfmgr_query_cpi },
 			{ "perfmgr_log_errors", .yes = PEEK(opt->perfmgr_log_errors) },
 		},
 	};

@@ -16,7 +16,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	buf_add(&settings.text, data, size);
 	settings_parse(&settings, complain, NULL);
 	assert(facility_names[settings.facility]);
-	settings_find_rule(&settings, "cn001 mlx5_0");
 	buf_free(&settings.text);
 	return 0;
 }

@@ -121,11 +121,30 @@ static void a_change_of_counter_width_starts_a_new_baseline(void **state)
 	assert_int_equal(meter.total[XMIT_BYTES], 0);
 }
 
+static void full_again_after_a_clear_is_saturated(void **state)
+{
+	struct reading r = { .counters = BANK_COUNTERS(0),
+			     .cleared = BANK_COUNTERS(0),
+			     .value = { 65535 } };
+	struct meter_memory memory = { 0 };
+	struct meter meter = { 0 };
+
+	meter_update(&meter, &memory, &r);
+	r.value[1] = 7;
+	meter_update(&meter, &memory, &r);
+	assert_int_equal(meter.saturated, COUNTER(0));
+	assert_int_equal(memory.flags[0], 0);
+	/* That the other one reads the same suggests that the clear failed. */
+	meter_update(&meter, &memory, &r);
+	assert_int_equal(memory.flags[0], BIT(FLAG_UNCERTAIN));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(never_too_much_and_exact_unless_hidden),
 		cmocka_unit_test(amounts_stay_below_two_to_the_63),
+		cmocka_unit_test(full_again_after_a_clear_is_saturated),
 		cmocka_unit_test(
 			a_change_of_counter_width_starts_a_new_baseline),
 	};

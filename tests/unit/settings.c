@@ -31,7 +31,7 @@ static void as_windows_saves_and_people_type_it(void **state)
 	assert_int_equal(s.to, TO_SYSLOG | TO_HOST);
 	assert_int_equal(s.facility, 19);
 	assert_int_equal(s.threshold[VL15_DROPPED], THRESHOLD_OFF);
-	assert_string_equal(s.expect[0].glob, "Cn*");
+	assert_string_equal(s.expect[0].nodes, "Cn*");
 	assert_int_equal(s.expect[0].rate.speed, SPEED_EDR);
 }
 
@@ -42,10 +42,41 @@ static void globs_keep_their_punctuation(void **state)
 				  "[ab]*#2 = off\n"
 				  "\"rack #3*\" = 2xHDR\n"),
 			    "");
-	assert_int_equal(settings_find_rule(&s, "MF0;sw1:MQM8700/U1"), 0);
-	assert_int_equal(settings_find_rule(&s, "b7#2 mlx5_0"), 1);
-	assert_int_equal(settings_find_rule(&s, "rack #3 top"), 2);
-	assert_int_equal(settings_find_rule(&s, "MF0;sw2:MQM8700/U1"), 3);
+	assert_string_equal(s.expect[0].nodes, "MF0;sw1:MQM8700/U1");
+	assert_string_equal(s.expect[1].nodes, "[ab]*#2");
+	assert_string_equal(s.expect[2].nodes, "rack #3*");
+}
+
+static void rates_as_they_are_advertised(void **state)
+{
+	static const char *const rates[][2] = {
+		{ "HDR", "4X HDR" },	  { "hdr100", "2X HDR" },
+		{ "NDR-200", "2X NDR" },  { "200G", "4X HDR" },
+		{ "100 Gb/s", "4X EDR" }, { "FDR10", "4X FDR10" },
+		{ "56G", "4X FDR" },	  { "50g", "2X EDR" },
+	};
+	struct rate rate;
+
+	for (size_t i = 0; i < ARRAY_SIZE(rates); i++) {
+		assert_true(rate_parse_typed(rates[i][0], &rate));
+		assert_string_equal(rate_text(rate).s, rates[i][1]);
+	}
+	assert_false(rate_parse_typed("HDR150", &rate));
+	assert_false(rate_parse_typed("200", &rate));
+	assert_false(rate_parse_typed("unknown", &rate));
+}
+
+static void limits_as_people_type_them(void **state)
+{
+	assert_string_equal(
+		parse("[diagnose]\ndiscards = off\nflaps = 2.5\nstall_percent = 2.500\n"),
+		"");
+	assert_true(s.tolerance[DISCARDS] >= TOLERANCE_OFF);
+	assert_non_null(strstr(parse("[diagnose]\nerror_burst = 10.000"),
+			       "2: error_burst = 10.000: ambiguous"));
+	assert_int_equal(s.tolerance[ERROR_BURST], 1000);
+	assert_non_null(strstr(parse("[expect]\ncn[1-999999] = EDR"),
+			       "more than 100000 names"));
 }
 
 static void a_wrong_line_is_named_and_the_rest_apply(void **state)
@@ -73,6 +104,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(as_windows_saves_and_people_type_it),
 		cmocka_unit_test(globs_keep_their_punctuation),
+		cmocka_unit_test(rates_as_they_are_advertised),
+		cmocka_unit_test(limits_as_people_type_them),
 		cmocka_unit_test(a_wrong_line_is_named_and_the_rest_apply),
 	};
 

@@ -25,6 +25,15 @@ static bool check(const char *path, const json_t *first, const json_t *last,
 	return true;
 }
 
+static bool is_end(const char *line)
+{
+	json_t *record = strlen(line) < 100 ? json_loads(line, 0, NULL) : NULL;
+	bool found = is_type(record, "end");
+
+	json_decref(record);
+	return found;
+}
+
 bool dump_read(const char *path, struct buf *text, struct fault *fault)
 {
 	struct lines lines = { 0 };
@@ -43,8 +52,8 @@ bool dump_read(const char *path, struct buf *text, struct fault *fault)
 
 		line = text_trim(line);
 		size = strlen(line) + 1;
-		/* A banner or a prompt may stand above the header. */
-		if (!*line || (!count && *line != '{'))
+		/* A banner or a prompt may stand above the header, or below the end. */
+		if (!*line || (*line != '{' && (!count || is_end(last_line))))
 			continue;
 		last_line = memmove(text->data + text->len, line, size);
 		text->len += size;

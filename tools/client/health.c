@@ -131,6 +131,12 @@ static void check_options(json_t *spots, const json_t *status)
 		    json_string("host ports are ignored, so errors at their "
 				"end of a cable go unseen"),
 		    "set \"perfmgr_ignore_cas FALSE\" in opensm.conf");
+	if (json_is_false(json_object_get(status, "perfmgr_query_cpi")))
+		add(spots, "capabilities_unread", "warning",
+		    json_string(
+			    "perfmgr_query_cpi is off, so neither PortXmitWait nor the 64-bit "
+			    "traffic counters are read: stalls go unseen, and load is too low"),
+		    "set \"perfmgr_query_cpi TRUE\" in opensm.conf");
 	if (get_bool(status, "perfmgr") &&
 	    get_bool(status, "perfmgr_log_errors"))
 		add(spots, "double_logging", "warning",

@@ -102,7 +102,7 @@ static bool choose(struct snapshot *s, const struct selection *selection,
 	s->chosen = NEW_ARRAY(bool, s->fabric.count);
 	s->nodes = NEW_ARRAY(struct node *, s->fabric.count);
 	if (selection->n_words)
-		name_index_init(&index, &s->fabric);
+		index_names(&index, &s->fabric);
 	s->misnamed = !selection_match(selection, &index, s->chosen, fault);
 	name_index_free(&index);
 
@@ -121,11 +121,9 @@ bool snapshot_choose(struct snapshot *s, char *const *words, size_t n,
 		     struct fault *fault)
 {
 	struct selection selection;
-	bool ok = selection_parse(&selection, words, n, fault) &&
-		  choose(s, &selection, fault);
 
-	selection_free(&selection);
-	return ok;
+	return selection_parse(&selection, words, n, fault) &&
+	       choose(s, &selection, fault);
 }
 
 static bool load_table(struct snapshot *s, struct node_reader *reader,
@@ -180,7 +178,6 @@ bool snapshot_load(struct snapshot *s, struct client *client,
 	s->misnamed = !selection_parse(&selection, query->nodes, query->n_nodes,
 				       &client->fault);
 	ok = !s->misnamed && load_table(s, &reader, client, query, &selection);
-	selection_free(&selection);
 	if (query->may_grow)
 		*(s->reader = must(malloc(sizeof(reader)))) = reader;
 	else

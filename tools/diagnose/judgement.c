@@ -170,7 +170,7 @@ static void index_entries(struct judgement *j)
 	const char *id;
 	json_t *json;
 
-	name_index_init(&j->names, &j->snapshot.fabric);
+	index_names(&j->names, &j->snapshot.fabric);
 	json_object_foreach(j->findings, id, json) {
 		const json_t *guids = json_object_get(json, "nodes");
 		struct entry *entry = APPEND(j->entries, j->n_entries);

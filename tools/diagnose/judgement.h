@@ -8,7 +8,7 @@
 
 #include "entry.h"
 #include "tools/history/routing.h"
-#include "tools/names/name_index.h"
+#include "tools/names/selection.h"
 
 struct judgement {
 	struct snapshot snapshot; /* without a status if there is no collector */

@@ -5,6 +5,7 @@
 
 #include "text.h"
 #include "tools/names/hosts.h"
+#include "tools/names/selection.h"
 
 static struct port *end_of(const struct fabric *fabric, const struct place *p,
 			   int end)
@@ -256,23 +257,32 @@ static void take_out_ended(struct fabric *fabric, struct memory *m,
 	fabric_remove(fabric, is_gone);
 }
 
-static bool has_expect_rule(const json_t *status, const struct port *port)
+static void note_ruled(void *ruled, struct node *node)
 {
-	const json_t *rules =
-		json_object_get(json_object_get(status, "settings"), "expect");
+	((bool *)ruled)[node->index] = true;
+}
 
-	for (size_t i = 0; i < json_array_size(rules); i++) {
-		const char *glob = get_text(json_array_get(rules, i), "glob");
+/* By a node's index, whether an [expect] rule names it. The caller frees it. */
+static bool *find_ruled(const struct snapshot *s)
+{
+	const json_t *rules = json_object_get(
+		json_object_get(s->status, "settings"), "expect");
+	bool *ruled = NEW_ARRAY(bool, s->fabric.count);
+	struct name_index index = { 0 };
+	struct search search = { &index, note_ruled, NULL, ruled };
 
-		if (name_matches(glob, port->node->name) ||
-		    name_matches(glob, port->peer->node->name))
-			return true;
-	}
-	return false;
+	if (json_array_size(rules))
+		index_names(&index, &s->fabric);
+	for (size_t i = 0; i < json_array_size(rules); i++)
+		search_rule(&search,
+			    get_text(json_array_get(rules, i), "glob"));
+	name_index_free(&index);
+	return ruled;
 }
 
 static void check_rate(const struct snapshot *s, const struct memory *m,
-		       const struct known_cable *c, int64_t until)
+		       const struct known_cable *c, const bool *ruled,
+		       int64_t until)
 {
 	struct port *port = c->seen.last ? NULL :
 					   end_of(&s->fabric, &c->place, 0);
@@ -283,8 +293,8 @@ static void check_rate(const struct snapshot *s, const struct memory *m,
 	if (!port || !port_is_up(port) || rate_bps(rate = link_rate(port)) <= 0)
 		return;
 	verdict = port->verdict;
-	if (rate_bps(rate) < rate_bps(c->best) &&
-	    !has_expect_rule(s->status, port)) {
+	if (rate_bps(rate) < rate_bps(c->best) && !ruled[port->node->index] &&
+	    !ruled[port->peer->node->index]) {
 		port->ran_faster = port->peer->ran_faster = true;
 		if (!verdict.reason)
 			verdict = short_of(rate, c->best, HISTORY);
@@ -302,6 +312,7 @@ void complete_fabric(struct snapshot *s, struct memory *m, int64_t until)
 {
 	struct inventory *inv = &m->inventory;
 	struct fault unused;
+	bool *ruled;
 
 	add_missing_nodes(&s->fabric, inv);
 	for (size_t i = 0; i < inv->n_cables; i++)
@@ -309,7 +320,9 @@ void complete_fabric(struct snapshot *s, struct memory *m, int64_t until)
 	if (s->status)
 		end_replaced(inv, &s->fabric);
 	take_out_ended(&s->fabric, m, until);
+	ruled = find_ruled(s);
 	for (size_t i = 0; i < inv->n_cables; i++)
-		check_rate(s, m, &inv->cables[i], until);
+		check_rate(s, m, &inv->cables[i], ruled, until);
+	free(ruled);
 	snapshot_choose(s, NULL, 0, &unused);
 }

@@ -4,9 +4,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -202,10 +204,32 @@ static bool identify(struct database *db, enum access access)
 		    db->path, db->version);
 }
 
+/* The lock and the log's shared memory hold only among the programs of one host. */
+static void warn_if_shared(int fd, const char *path)
+{
+	static const struct {
+		uint32_t magic;
+		const char *name;
+	} shared[] = {
+		{ NFS_SUPER_MAGIC, "NFS" }, { 0xff534d42, "SMB" },
+		{ 0xfe534d42, "SMB" },	    { 0x0bd00bd0, "Lustre" },
+		{ 0x47504653, "GPFS" },	    { 0x19830326, "BeeGFS" },
+		{ 0x00c36400, "CephFS" },
+	};
+	struct statfs disk;
+
+	for (size_t i = 0; i < ARRAY_SIZE(shared) && !fstatfs(fd, &disk); i++)
+		if ((uint32_t)disk.f_type == shared[i].magic)
+			note("%s is on %s, where its lock and SQLite's log are unsafe: opening it "
+			     "from another host can damage it, so move it to a local disk",
+			     path, shared[i].name);
+}
+
 static bool lock(struct database *db)
 {
 	int fd = open(db->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
 
+	warn_if_shared(fd, db->path);
 	if (fd >= 0 && !flock(fd, LOCK_EX | LOCK_NB)) {
 		db->lock = fd;
 		return true;

@@ -38,7 +38,6 @@ static int run(struct call *call)
 	print(&answer, form);
 	status = answer.status;
 	answer_free(&answer);
-	selection_free(&selection);
 	inquiry_free(&q);
 	return status;
 }

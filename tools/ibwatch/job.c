@@ -51,7 +51,6 @@ static int run(struct call *call)
 	print(&job, form);
 	status = job.answer.status;
 	job_free(&job);
-	selection_free(&selection);
 	inquiry_free(&q);
 	return status;
 }

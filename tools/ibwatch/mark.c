@@ -296,7 +296,6 @@ static int make(struct call *call)
 	free(m.mark.who);
 	free(m.mark.message);
 	answer_free(&m.answer);
-	selection_free(&selection);
 	inquiry_free(&q);
 	return EXIT_FINE;
 }

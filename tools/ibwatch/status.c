@@ -105,6 +105,8 @@ static void print_section(const char *section, json_t *settings)
 		if (json_is_string(value))
 			row("", "[%s] %s = %s", section, key,
 			    json_string_value(value));
+		else if (json_number_value(value) >= TOLERANCE_OFF)
+			row("", "[%s] %s = off", section, key);
 		else if (!is_standard(key, json_number_value(value)))
 			row("", "[%s] %s = %.15g", section, key,
 			    json_number_value(value));
@@ -124,9 +126,12 @@ static void print_settings(json_t *s)
 	print_section("thresholds", s);
 	row("", "[links] check = %s", get_text(s, "check"));
 	for (size_t i = 0; i < json_array_size(rules); i++)
-		row("", "[expect] %s = %s",
+		row("", "[expect] %s = %s%s",
 		    get_text(json_array_get(rules, i), "glob"),
-		    get_text(json_array_get(rules, i), "rate"));
+		    get_text(json_array_get(rules, i), "rate"),
+		    get_bool(json_array_get(rules, i), "matches_no_node") ?
+			    " (matches no node)" :
+			    "");
 	print_section("diagnose", s);
 	if (get_bool(s, "bit_error_rate_set") &&
 	    is_standard("bit_error_rate",

@@ -412,5 +412,4 @@ void serve(struct request *r)
 	} else {
 		refuse_arguments(r, &fault);
 	}
-	selection_free(&r->selection);
 }

@@ -87,6 +87,46 @@ static bool read_event(struct reader *r, char *line)
 	return true;
 }
 
+static bool ends_in_variable(const struct reader *r, const char *start,
+			     const char *end)
+{
+	const struct group *g = r->group;
+	const char *word = end;
+
+	while (word > start && !strchr(BLANKS "+-*/^%(", word[-1]))
+		word--;
+	for (size_t i = 0; word > start && i < g->variables.count; i++)
+		if (!strncmp(g->variables.names[i], word,
+			     (size_t)(end - word)) &&
+		    !g->variables.names[i][end - word])
+			return true;
+	return false;
+}
+
+/* Whether the formula began before its last word, as in "Total TX + RX". */
+static bool is_split_formula(const struct reader *r, const char *name,
+			     const char *source)
+{
+	const char *end = name + strlen(name), *word = end;
+	size_t open = 0, closed = 0;
+
+	for (const char *at = source; *at; at++) {
+		open += *at == '(';
+		closed += *at == ')';
+	}
+	if (closed > open && strchr(name, '('))
+		return true;
+	if (strchr("+*/^", *source))
+		return true;
+	if (!strchr("+-*/^%", end[-1]))
+		return *source == '-' && ends_in_variable(r, name, end);
+	/* "Load %" and "Hits +/-" are names. */
+	for (word--; word > name && strchr(BLANKS, word[-1]);)
+		word--;
+	return ends_in_variable(r, name, word) ||
+	       (word < end - 1 && strchr("+*/^", end[-1]));
+}
+
 static bool read_metric(struct reader *r, char *line)
 {
 	struct group *g = r->group;
@@ -99,8 +139,12 @@ static bool read_metric(struct reader *r, char *line)
 	if (g->n_metrics == GROUP_METRIC_LIMIT)
 		return fault_at(r, line, "more than 512 metrics");
 	source[-1] = '\0';
+	if (is_split_formula(r, text_trim(line), source))
+		return fault_at(
+			r, source,
+			"the formula is the line's last word, so it may have no blanks");
 	*APPEND(g->metrics, g->n_metrics) =
-		(struct metric){ text_clean(text_trim(line)), source,
+		(struct metric){ text_clean(line), source,
 				 place_of(r, source) };
 	return true;
 }

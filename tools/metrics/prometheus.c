@@ -167,6 +167,26 @@ static void write_nodes(FILE *out, const struct side *side)
 	free(name);
 }
 
+/* As treydock's exporter has it: a host by its port's GUID alone. */
+static void write_host_rates(FILE *out, const struct side *side)
+{
+	static const char name[] = "infiniband_hca_rate_bytes_per_second";
+
+	prometheus_family(out, name, "gauge",
+			  "The data rate, by the port's GUID.");
+	for (size_t i = 0; i < side->count; i++) {
+		char labels[32];
+
+		sprintf(labels, "guid=\"0x%016" PRIx64 "\"",
+			side->series[i].port->info.guid);
+		if (side->series[i].port->info.guid &&
+		    side->series[i].port->node->present)
+			put_rate(out, name,
+				 &(struct series){ side->series[i].port,
+						   labels });
+	}
+}
+
 static void write_side(FILE *out, const struct export_plan *plan,
 		       struct side *side)
 {
@@ -197,6 +217,8 @@ static void write_side(FILE *out, const struct export_plan *plan,
 	}
 	if (side->count)
 		write_nodes(out, side);
+	if (side->count && !strcmp(side->word, "hca"))
+		write_host_rates(out, side);
 	while (side->count)
 		free(side->series[--side->count].labels);
 	free(side->series);

@@ -3,21 +3,20 @@
 #ifndef IBWATCH_SELECTION_H
 #define IBWATCH_SELECTION_H
 
-#include "hostlist.h"
 #include "name_index.h"
 #include "tools/util/json_tree.h"
 
 struct selection {
 	char *const *words;
 	size_t n_words;
-	struct hostlist patterns;
-	size_t *ends; /* of each word's patterns */
 };
 
-/* Whatever it returns, the selection must be freed. */
+/* name_index_init(), or the end of the program. */
+void index_names(struct name_index *index, const struct fabric *fabric);
+
+/* Fails if a list is wrong, or past a limit. The words are only lent. */
 bool selection_parse(struct selection *selection, char *const *words, size_t n,
 		     struct fault *fault);
-void selection_free(struct selection *selection);
 
 /* Adds filters to a request, unless they would pass the plugin's limits. */
 void selection_filter(const struct selection *selection, json_t *request);
