@@ -122,6 +122,11 @@ static inline bool port_is_cabled(const struct port *port)
 	return port->peer && port->peer->peer == port;
 }
 
+static inline bool port_is_up(const struct port *port)
+{
+	return port->state == LINK_UP && port->peer;
+}
+
 /* Whether its link has trained, but carries no traffic yet. */
 static inline bool port_is_inactive(const struct port_info *info)
 {

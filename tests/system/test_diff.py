@@ -19,7 +19,7 @@ def differences(sm, plan):
             for d in sm.records("diff", plan)]
 
 
-def test_one_difference_for_each_cable(new_lab, t):
+def test_one_difference_for_each_mistake(new_lab, t):
     planned = topology.small()
     planned.cn005.guid = 0xdead
     planned.cable(planned.leaf2[3], planned.cn006[1], "4xHDR")
@@ -33,8 +33,7 @@ def test_one_difference_for_each_cable(new_lab, t):
     sm, plan = lab.opensm().start(), lab.directory / "plan.txt"
     plan.write_text(str(planned))
     assert differences(sm, plan) == [
-        ("moved", t.cn001[1].json, t.leaf1[2].json, t.leaf1[1].json),
-        ("moved", t.cn002[1].json, t.leaf1[1].json, t.leaf1[2].json),
+        ("moved", t.leaf1[1].json, t.cn002[1].json, t.cn001[1].json),
         ("missing", t.leaf1[3].json, None, t.cn003[1].json),
         ("extra", t.leaf1[7].json, t.leaf2[7].json, None),
         ("replaced", t.leaf2[2].json, t.cn005[1].json, planned.cn005[1].json),
@@ -63,6 +62,15 @@ def test_a_plan_as_a_terminal_caught_it(sm, sim, plan):
     plan.write_bytes(text.replace("\n", " \r\n  ").encode())
     result = sm.ibwatch("diff", plan)
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
+
+def test_the_real_list_of_ports(sm, sim, t, plan):
+    plan.write_text(sim.run("ibnetdiscover", "-p"))
+    assert not differences(sm, plan)
+    sim.unlink(t.cn001)
+    sim.link(t.leaf1[7], t.leaf2[7])
+    sm.rediscover()
+    assert [d[0] for d in differences(sm, plan)] == ["missing", "extra"]
 
 
 def refusal(sm, plan, text):

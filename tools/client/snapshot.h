@@ -48,11 +48,6 @@ void snapshot_free(struct snapshot *snapshot);
 		for_each_port(p, (snapshot)->nodes[p##_at])             \
 			if (p->listed)
 
-static inline bool port_is_up(const struct port *port)
-{
-	return port->state == LINK_UP && port->peer;
-}
-
 /* Whether this is the end from which to report a cable, so as to do it once. */
 static inline bool port_speaks_for_cable(const struct snapshot *snapshot,
 					 const struct port *port)

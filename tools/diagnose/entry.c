@@ -6,6 +6,7 @@
 
 #include "identity.h"
 #include "marked.h"
+#include "tools/plan/layout.h"
 
 #define PORTS_TO_NAME 8
 
@@ -132,11 +133,15 @@ static void add_cable_members(json_t *record, const struct evidence *e,
 					  json_null() :
 					  json_real(round(10.0 * l->length) /
 						    10)));
-	for_each_finding(g, group)
+	for_each_finding(g, group) {
 		if (g->down_code)
 			json_object_set_new(
 				record, "down_reason",
 				json_string(down_text(g->down_code).s));
+		if (g->planned_peer && g->port == f->port)
+			json_object_set_new(record, "planned_peer",
+					    planned_port_json(g->planned_peer));
+	}
 }
 
 static json_t *text_json(const struct evidence *e, const struct findings *group)
@@ -243,6 +248,8 @@ json_t *entry_json(const struct evidence *e, struct findings *group)
 
 	mark_if_known(e, group);
 	mark = group->list->mark;
+	for_each_finding(f, group)
+		touches_host |= f->lacking && touch(nodes, f->lacking);
 	for_each_finding(f, group) {
 		drain |= touches_host && f->for_its_host > INFO &&
 			 (DRAINING_CAUSES & BIT(f->cause));

@@ -7,8 +7,8 @@
 const char *const severity_names[N_SEVERITIES] = { "info", "warning",
 						   "critical" };
 const char *const cause_names[N_CAUSES] = {
-	"switch_down", "module", "physical",   "flapping",	"link_down",
-	"degraded",    "reboot", "congestion", "configuration",
+	"switch_down", "module",    "physical", "flapping",   "link_down",
+	"degraded",    "miscabled", "reboot",	"congestion", "configuration",
 };
 
 struct finding *finding_add(struct findings *findings, enum cause cause,

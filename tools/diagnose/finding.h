@@ -17,6 +17,7 @@ enum cause {
 	CAUSE_FLAPPING,
 	CAUSE_LINK_DOWN,
 	CAUSE_DEGRADED,
+	CAUSE_MISCABLED,
 	CAUSE_REBOOT,
 	CAUSE_CONGESTION,
 	CAUSE_CONFIGURATION,
@@ -52,6 +53,9 @@ struct finding {
 	size_t n_affected;
 	struct node **behind; /* the other switches that a dead one hides */
 	size_t n_behind;
+	const struct port *planned_peer; /* in the plan's layout, or NULL */
+	const struct node
+		*lacking; /* another node whose planned cable it is, or NULL */
 };
 
 struct findings {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "flows.h"
+#include "guard.h"
 #include "identity.h"
 #include "marked.h"
 #include "rewind.h"
@@ -26,7 +27,8 @@ static void spare_inner_link(struct finding *f)
 	       "There is no cable; this is the aggregation node inside the switch.");
 }
 
-static void apply_rules(const struct evidence *e, struct findings *findings)
+static void apply_rules(const struct evidence *e, const struct guard *guard,
+			struct findings *findings)
 {
 	static cable_rule *const rules[] = {
 		judge_drops,	     judge_physical,  judge_signal,
@@ -40,6 +42,7 @@ static void apply_rules(const struct evidence *e, struct findings *findings)
 			rules[i](e, cable, findings);
 	}
 	find_dead_switches(e, findings);
+	find_miscabled(e, guard, findings);
 	find_congestion(e, findings);
 	find_spoiled_packets(e, findings);
 	for_each_finding(f, findings) {
@@ -79,13 +82,14 @@ static void count_pairs(const struct evidence *e, struct findings *findings,
 	flows_destroy(flows);
 }
 
-static json_t *find_all(const struct evidence *e, struct inventory *inv,
-			routing_fn *routing, void *context)
+static json_t *find_all(const struct evidence *e, const struct guard *guard,
+			struct inventory *inv, routing_fn *routing,
+			void *context)
 {
 	struct findings findings = { 0 }, *groups;
 	json_t *entries = json_object();
 
-	apply_rules(e, &findings);
+	apply_rules(e, guard, &findings);
 	for_each_finding(f, &findings)
 		if (is_failure(f) && e->until == INT64_MAX)
 			modules_blame(inv, f->port, f->time);
@@ -195,6 +199,7 @@ void judge(struct judgement *j, struct snapshot *snapshot,
 {
 	int64_t since = window->filter.since, until = window->filter.until;
 	struct snapshot *s = &j->snapshot;
+	struct guard guard = { 0 };
 	struct evidence evidence;
 	struct fault why;
 
@@ -228,15 +233,19 @@ void judge(struct judgement *j, struct snapshot *snapshot,
 	complete_fabric(s, memory, until);
 	if (until < INT64_MAX)
 		rewind_fabric(s, &memory->inventory, past, until);
+	else
+		guard_init(&guard, s, &memory->plans, j->caveats);
 
 	evidence_init(&evidence, s, memory, past, since, until);
-	j->findings = find_all(&evidence, &memory->inventory, routing, context);
+	j->findings = find_all(&evidence, &guard, &memory->inventory, routing,
+			       context);
 	j->sight = sight_of(j, &evidence);
 	if (j->sight == SEES_ALL) {
 		find_doubts(j, &evidence);
 		find_lapsed_marks(j, &evidence);
 	}
 	evidence_free(&evidence);
+	guard_free(&guard);
 	index_entries(j);
 }
 

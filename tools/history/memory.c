@@ -12,6 +12,10 @@ void memory_load(struct memory *m, struct database *db, int64_t as_of)
 	m->damaged = database_recover(db);
 	marks_load(&m->marks, db);
 	m->damaged |= database_recover(db);
+	plans_load(&m->plans, db);
+	database_recover(db);
+	json_decref(m->plans.troubles);
+	m->plans.troubles = note_load(db, "plan troubles");
 	m->findings = note_load(db, "findings");
 	database_recover(db);
 }
@@ -20,6 +24,7 @@ void memory_free(struct memory *m)
 {
 	inventory_free(&m->inventory);
 	marks_free(&m->marks);
+	plans_free(&m->plans);
 	json_decref(m->findings);
 	*m = (struct memory){ 0 };
 }

@@ -4,11 +4,13 @@
 #define IBWATCH_MEMORY_H
 
 #include "marks.h"
+#include "plans.h"
 
 /* A zeroed memory is empty. */
 struct memory {
 	struct inventory inventory;
 	struct marks marks;
+	struct plans plans;
 	json_t *findings; /* the last known ones by id, or NULL */
 	int64_t judged; /* when those were found */
 	bool damaged; /* some of the inventory or the marks could not be read */

@@ -42,6 +42,7 @@ static const char version_2[] =
 	" until INTEGER, who TEXT NOT NULL, message TEXT NOT NULL, place TEXT NOT NULL,"
 	" guid TEXT NOT NULL, num INTEGER NOT NULL, peer_guid TEXT NOT NULL, peer_num INTEGER NOT NULL,"
 	" severity TEXT, cause TEXT, rate TEXT, ended INTEGER, undone INTEGER);"
+	"CREATE TABLE plans (path TEXT NOT NULL, text BLOB NOT NULL);"
 	"CREATE TABLE notes (subject TEXT PRIMARY KEY, json TEXT NOT NULL);";
 
 /* Most rows are these. Their key puts each port's together, in order of time. */

@@ -163,7 +163,8 @@ static void retire_cable(struct marking *m, const struct port *port)
 {
 	bool up = port->state == LINK_UP;
 
-	if (!port_is_cabled(port) || (up && !port->verdict.reason))
+	if ((!port_is_cabled(port) && port != m->only) ||
+	    (up && !port->verdict.reason))
 		return;
 	m->mark.rate = up ? link_rate(port) : (struct rate){ 0 };
 	store_cable(m, port);
@@ -196,7 +197,9 @@ static const struct port *find_port(const struct call *call,
 		die("\"%s\" matches %zu nodes; with a port, give one whole name or GUID",
 		    call->operands[1], n);
 	if (!port ||
-	    (num && !port_is_cabled(port) && !port_is_inactive(&port->info)))
+	    (num && !port_is_cabled(port) && !port_is_inactive(&port->info) &&
+	     !json_object_get(a->judgement->findings,
+			      id_of_place(place_of(port)).s)))
 		die("no cable is known at port %" PRIu64 " of \"%s\"", num,
 		    call->operands[1]);
 	return port;

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* The output of ibnetdiscover, or a graph for Graphviz. */
+/* The output of ibnetdiscover, a graph for Graphviz, or a spreadsheet. */
+#include <ctype.h>
 #include <inttypes.h>
+
+#include <csv.h>
 
 #include "command.h"
 #include "tools/client/health.h"
+#include "tools/names/hosts.h"
 
 static const struct {
 	char letter;
@@ -121,6 +125,53 @@ static void print_dot(const struct snapshot *snapshot)
 	puts("}");
 }
 
+static void note_other(void *context, struct node *node)
+{
+	const struct node **only = context;
+
+	if (node != *only && node->present)
+		*only = NULL;
+}
+
+/* The name, unless it fits other nodes too or a spreadsheet would change it. */
+static void put_device(const struct name_index *names, const struct port *port)
+{
+	const struct node *only = port->node;
+	const char *name = only->name;
+	uint64_t guid;
+
+	search_name(&(struct search){ names, note_other, NULL, &only }, name);
+	if (!only || !isalpha((unsigned char)*name) ||
+	    name[strlen(name) - 1] == ' ' || strstr(name, "\xc2\xa0") ||
+	    name_is_factory_set(name) || parse_any_guid(name, &guid))
+		printf("0x%016" PRIx64, port->node->info.guid);
+	else if (strpbrk(name, ",;\""))
+		csv_fwrite(stdout, name, strlen(name));
+	else
+		fputs(name, stdout);
+	printf(",%u,", port->num);
+}
+
+static void print_csv(const struct snapshot *snapshot)
+{
+	struct name_index names;
+
+	index_names(&names, &snapshot->fabric);
+	fputs("StartDevice,StartPort,EndDevice,EndPort,Rate\r\n", stdout);
+	for_each_chosen_port(port, snapshot) {
+		if (!port_is_up(port) ||
+		    !port_speaks_for_cable(snapshot, port) ||
+		    is_aggregation_node(port->peer->node))
+			continue;
+		put_device(&names, port);
+		put_device(&names, port->peer);
+		printf("%s\r\n", rate_bps(link_rate(port)) > 0 ?
+					 rate_text(link_rate(port)).s :
+					 "");
+	}
+	name_index_free(&names);
+}
+
 static void emit_node(struct node *node)
 {
 	json_t *cables = json_array();
@@ -139,22 +190,23 @@ static void emit_node(struct node *node)
 
 static int run(struct call *call)
 {
-	static const char *const formats[] = { "ibnetdiscover", "dot" };
+	static const char *const formats[] = { "ibnetdiscover", "dot", "csv" };
+	static void (*const printers[])(const struct snapshot *) = {
+		print_ibnetdiscover, print_dot, print_csv
+	};
 	const char *name = option(call, "format");
-	int dot = name ? FIND_WORD(formats, name) : 0;
+	int chosen = name ? FIND_WORD(formats, name) : 0;
 	struct snapshot *snapshot;
 
-	if (dot < 0)
-		die("--format is ibnetdiscover or dot, not \"%s\"", name);
+	if (chosen < 0)
+		die("--format is ibnetdiscover, dot or csv, not \"%s\"", name);
 	snapshot = need_snapshot(call, &(struct query){ .counters = "none" });
 	if (call->json) {
 		for (size_t i = 0; i < snapshot->n_nodes; i++)
 			if (snapshot->nodes[i]->present)
 				emit_node(snapshot->nodes[i]);
-	} else if (dot) {
-		print_dot(snapshot);
 	} else {
-		print_ibnetdiscover(snapshot);
+		printers[chosen](snapshot);
 	}
 	return exit_status(call, topology_is_current);
 }
@@ -165,7 +217,7 @@ const struct command topology_command = {
 	.answers = "What ibnetdiscover prints",
 	.example = "topology --format dot | dot -Tsvg > fabric.svg",
 	.options = {
-		{ "format", 0, "FORMAT", "ibnetdiscover (the default) or dot" },
+		{ "format", 0, "FORMAT", "ibnetdiscover (the default), dot or csv" },
 	},
 	.run = run,
 };

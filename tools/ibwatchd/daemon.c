@@ -36,6 +36,7 @@ void daemon_free(struct daemon *d)
 {
 	edition_release(d, d->latest);
 	json_decref(d->status);
+	plan_files_free(&d->plan_files);
 }
 
 void daemon_beat(struct daemon *d, json_t *status)

@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 
 #include "housekeeping.h"
+#include "plan_files.h"
 #include "sampler.h"
 #include "tools/diagnose/judgement.h"
 
@@ -27,7 +28,8 @@ void routing_release(struct shared_routing *r);
 /* Nothing in it changes once it has been published. */
 struct edition {
 	struct judgement judgement;
-	struct memory memory; /* a copy to save, without the marks */
+	struct memory
+		memory; /* a copy to save, without the marks and the parsed plan */
 	struct steps steps; /* to save too */
 	struct shared_routing *routing; /* the same; or NULL */
 	uint64_t serial;
@@ -43,6 +45,7 @@ struct daemon {
 	const char *db; /* NULL to keep no history */
 	const char *notify; /* or NULL */
 	struct keep keep;
+	struct plan_files plan_files; /* the watcher's */
 
 	atomic_bool stop;
 	atomic_bool recording; /* the database is keeping up with the socket */

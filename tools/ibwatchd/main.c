@@ -29,6 +29,7 @@ static const char usage[] =
 	"\n"
 	"      --listen HOST:PORT  " DEFAULT_ADDRESS " by default\n"
 	"      --notify PROGRAM    run it with each batch of changed findings\n"
+	"      --plan FILE         hold the cabling to this plan; repeatable\n"
 	"  -h, --help              print this help\n"
 	"  -V, --version           print the version\n\n"
 	"Example:\n"
@@ -54,6 +55,7 @@ static const char *read_options(struct daemon *d, int argc, char **argv)
 		{ "keep-traffic", required_argument, NULL, 't' },
 		{ "listen", required_argument, NULL, 'l' },
 		{ "notify", required_argument, NULL, 'n' },
+		{ "plan", required_argument, NULL, 'p' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
 		{ 0 },
@@ -81,6 +83,11 @@ static const char *read_options(struct daemon *d, int argc, char **argv)
 			break;
 		case 'n':
 			d->notify = optarg;
+			break;
+		case 'p':
+			if (d->plan_files.count == PLAN_FILE_LIMIT)
+				die("there may be %d plans", PLAN_FILE_LIMIT);
+			d->plan_files.paths[d->plan_files.count++] = optarg;
 			break;
 		case 'h':
 		case 'V':

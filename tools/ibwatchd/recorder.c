@@ -28,6 +28,7 @@ struct recorder {
 	bool open, prepared;
 	struct housekeeping house;
 	uint64_t saved_serial, saved_changes, saved_routing;
+	json_t *saved_plans;
 
 	struct client clients[SOURCE_LIMIT];
 	struct feed feed; /* from the stored position on, if `has_feed` */
@@ -69,6 +70,8 @@ static bool open_database(struct recorder *r)
 	r->prepared = false;
 	r->house = (struct housekeeping){ 0 };
 	r->saved_serial = r->saved_changes = r->saved_routing = 0;
+	json_decref(r->saved_plans);
+	r->saved_plans = NULL;
 	if (r->open)
 		return true;
 	db_failed(r);
@@ -148,6 +151,9 @@ static bool save_edition(struct recorder *r)
 		extent_save(&r->db, &extent);
 		inventory_save(&m->inventory, &r->db, r->saved_changes);
 		note_save(&r->db, "findings", m->findings);
+		note_save(&r->db, "plan troubles", m->plans.troubles);
+		if (m->plans.texts != r->saved_plans)
+			plans_save(m->plans.texts, &r->db);
 		routing = save_traffic(r, edition);
 		for (size_t i = 0; i < j->n_lapsed; i++)
 			mark_end(&r->db, j->lapsed[i].row, j->lapsed[i].id,
@@ -157,6 +163,8 @@ static bool save_edition(struct recorder *r)
 			r->saved_serial = edition->serial;
 			r->saved_changes = m->inventory.changes + 1;
 			r->saved_routing = routing;
+			json_decref(r->saved_plans);
+			r->saved_plans = json_incref(m->plans.texts);
 		}
 	}
 	edition_release(r->daemon, edition);
@@ -299,5 +307,6 @@ void recorder_destroy(struct recorder *r)
 		save_edition(r);
 	disconnect(r);
 	database_close(&r->db);
+	json_decref(r->saved_plans);
 	free(r);
 }

@@ -235,6 +235,8 @@ static void publish(struct watcher *w, struct edition *edition, int64_t start)
 	inventory_copy(&edition->memory.inventory, &w->memory.inventory);
 	edition->memory.findings = json_incref(w->memory.findings);
 	edition->memory.judged = w->memory.judged;
+	edition->memory.plans.texts = json_incref(w->memory.plans.texts);
+	edition->memory.plans.troubles = json_incref(w->memory.plans.troubles);
 	edition->sweeps = w->sweeps;
 	edition->made = now_ns();
 	edition->seconds = (double)(edition->made - start) / SECOND;
@@ -358,6 +360,8 @@ static void look_around(struct watcher *w)
 			json_decref(status);
 	}
 	look_at_marks(w, get_ms(best, "time"));
+	w->has_news |=
+		plan_files_look(&w->daemon->plan_files, &w->memory.plans);
 	w->has_news |= now_ns() >= w->next_judgement;
 	daemon_beat(w->daemon, best);
 	json_decref(best);
@@ -396,6 +400,7 @@ struct watcher *watcher_create(struct daemon *daemon)
 	clients_init(daemon, w->events);
 	clients_init(daemon, w->questions);
 	read_database(w, unix_ms(), true);
+	plan_files_start(&daemon->plan_files, &w->memory.plans);
 	look_around(w);
 	judge_now(w);
 	return w;

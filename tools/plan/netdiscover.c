@@ -1,0 +1,364 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* The output of ibnetdiscover, among whatever else a terminal caught. */
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "formats.h"
+#include "node_record.h"
+
+#define WRAP_LIMIT \
+	4 /* lines that a terminal or a mailer may have made of one */
+
+/* One end's claim about a cable. Both ends must make the same. */
+struct claim {
+	struct loose_end end;
+	unsigned int line;
+	bool has_rate;
+};
+
+struct parser {
+	struct plan_file *file;
+	struct fabric fabric;
+	struct node *node; /* whose ports are being listed */
+	struct claim *claims;
+	size_t n_claims, n_ports;
+};
+
+#define fault_at(p, line, ...)                                                \
+	fail_at((p)->file->fault, (struct origin){ (p)->file->path, (line) }, \
+		__VA_ARGS__)
+
+/* Where a node is described. */
+static unsigned int *line_of(const struct node *node)
+{
+	return node->own;
+}
+
+/* The scanners skip blanks, and pass what they are after if it is next. */
+
+static bool scan_char(char **at, char c)
+{
+	*at += strspn(*at, BLANKS);
+	return **at == c && ++*at;
+}
+
+static bool scan_number(char **at, unsigned long *number)
+{
+	*at += strspn(*at, BLANKS);
+	if (!isdigit((unsigned char)**at))
+		return false;
+	*number = strtoul(*at, at, 10);
+	return true;
+}
+
+/* "S-0002c903007b78b0" */
+static bool scan_id(char **at, uint64_t *guid)
+{
+	if (!scan_char(at, '"') || !**at || (*at)[1] != '-' ||
+	    strspn(*at + 2, "0123456789abcdefABCDEF") != 16)
+		return false;
+	*guid = strtoull(*at + 2, at, 16);
+	return scan_char(at, '"');
+}
+
+/* [3], and after it perhaps [ext 3] and the port's GUID in parentheses. */
+static bool scan_port(char **at, unsigned long *num, uint64_t *guid)
+{
+	if (!scan_char(at, '[') || !scan_number(at, num) || !scan_char(at, ']'))
+		return false;
+	while (scan_char(at, '[') || scan_char(at, '(')) {
+		if ((*at)[-1] == '(')
+			*guid = strtoull(*at, NULL, 16);
+		*at += strcspn(*at, "])");
+		*at += !!**at;
+	}
+	return true;
+}
+
+/* A banner may well start with the word Switch, and even a number. */
+static uint8_t scan_heading(char **at, unsigned long *ports)
+{
+	static const char *const words[] = { "Ca", "Switch", "Rt", "Hca" };
+	static const uint8_t kinds[] = { HOST, SWITCH, ROUTER, HOST };
+
+	*at += strspn(*at, BLANKS);
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (strncasecmp(*at, words[i], strlen(words[i])) != 0)
+			continue;
+		*at += strlen(words[i]);
+		return scan_number(at, ports) &&
+				       (*at)[strspn(*at, BLANKS)] == '"' ?
+			       kinds[i] :
+			       0;
+	}
+	return 0;
+}
+
+bool is_netdiscover_line(const char *line)
+{
+	char *heading = (char *)line, *cable = (char *)line;
+	unsigned long number;
+	uint64_t guid;
+
+	/* Prompts and job notices start with a bracket too. */
+	return (scan_heading(&heading, &number) && scan_id(&heading, &guid)) ||
+	       (scan_port(&cable, &number, &guid) && scan_id(&cable, &guid));
+}
+
+/* The nth line after this one, if it may be a wrapped part of it; or NULL. */
+static const char *wrapped_part(const struct plan_file *f, unsigned int n)
+{
+	const char *line = f->at + n < f->count ? f->lines[f->at + n] : "";
+
+	return n < WRAP_LIMIT && line[strspn(line, BLANKS)] &&
+			       !is_netdiscover_line(line) ?
+		       line :
+		       NULL;
+}
+
+static char *find_name(const struct plan_file *f, const char *comment)
+{
+	const char *start, *end, *part;
+	struct buf b = { 0 };
+	unsigned int n = 0;
+	char *name;
+
+	buf_str(&b, comment);
+	do {
+		start = strchr(buf_text(&b), '"');
+		end = strrchr(buf_text(&b), '"');
+		part = start == end && *comment ? wrapped_part(f, ++n) : NULL;
+		buf_str(&b, part ? part : "");
+	} while (part);
+	name = start == end ? must(strdup(UNKNOWN_NAME)) :
+			      copy_name(start + 1, (size_t)(end - start - 1));
+	buf_free(&b);
+	return name;
+}
+
+/* The rate follows the peer's name, which may hold anything, and its LID. */
+static enum rate_found rate_in(char *comment, struct rate *rate)
+{
+	char *rest = NULL, *last = NULL, word[16] = "";
+	unsigned long lid;
+	int quotes = 0;
+
+	for (char *at = comment; (at = strchr(at, '"')); quotes++) {
+		last = ++at;
+		at += strspn(at, BLANKS);
+		if (!strncasecmp(at, "lid", 3) && (at += 3) &&
+		    scan_number(&at, &lid))
+			rest = at;
+	}
+	if (!rest && quotes == 1)
+		return NO_RATE;
+	rest = rest ? rest : last ? last : comment;
+	if (isalpha((unsigned char)*rest))
+		return NO_RATE;
+	sscanf(rest, "%15s", word);
+	if (*word && rate_parse_typed(word, rate))
+		return RATE;
+	return find_rate(rest, rate);
+}
+
+/* A terminal breaks a line anywhere, and a mailer in place of a blank. */
+static enum rate_found wrapped_rate(const struct plan_file *f, char *comment,
+				    struct rate *rate)
+{
+	enum rate_found found = rate_in(comment, rate);
+	const char *part = wrapped_part(f, 1);
+	struct buf joined[2] = { 0 };
+
+	if (found == RATE &&
+	    !(rate->speed == SPEED_FDR && part && *part == '1'))
+		return RATE;
+	for (unsigned int n = 1; (part = wrapped_part(f, n)); n++) {
+		for (int i = 0; i < 2; i++)
+			buf_printf(&joined[i], "%s%s%s", n == 1 ? comment : "",
+				   i ? " " : "", part);
+		if (rate_in(joined[0].data, rate) == RATE ||
+		    rate_in(joined[1].data, rate) == RATE) {
+			found = RATE;
+			break;
+		}
+	}
+	buf_free(&joined[0]);
+	buf_free(&joined[1]);
+	return found;
+}
+
+static bool read_node(struct parser *p, char *at)
+{
+	unsigned int line = here(p->file).line;
+	unsigned long ports;
+	struct node_info info = { .kind = scan_heading(&at, &ports) };
+
+	if (!info.kind)
+		return true;
+	if (!scan_id(&at, &info.guid) || !info.guid)
+		return fault_at(
+			p, line,
+			"expected a node's GUID, as in "
+			"\"S-0002c903007b78b0\"; is the file cut short?");
+	if (!ports || ports > UINT8_MAX)
+		return fault_at(p, line, "a node has 1 to 255 ports");
+	p->n_ports += ports;
+	if (p->n_ports > PLAN_PORTS_LIMIT)
+		return fault_at(p, line, "more than %d ports",
+				PLAN_PORTS_LIMIT);
+	info.last_port = (uint8_t)ports;
+	p->node = must(fabric_add(&p->fabric, &info));
+	p->node->name = find_name(p->file, at);
+	p->node->own = NEW_ARRAY(unsigned int, 1);
+	*line_of(p->node) = line;
+	return true;
+}
+
+static bool read_cable(struct parser *p, char *at)
+{
+	unsigned int line = here(p->file).line;
+	uint64_t peer, guid = 0, peer_guid;
+	unsigned long num, peer_num;
+	struct rate rate = { 0 };
+	enum rate_found found;
+	struct port *port;
+
+	if (!scan_port(&at, &num, &guid) || *at != '"')
+		return true;
+	if (!scan_id(&at, &peer) || !scan_port(&at, &peer_num, &peer_guid))
+		return fault_at(
+			p, line,
+			"expected a peer, as in \"S-0002c903007b78b0\"[1]"
+			"; is the file cut short?");
+	if (!p->node)
+		return fault_at(
+			p, line,
+			"a port before any node; is the start cut off?");
+	port = num && num <= UINT8_MAX ? node_port(p->node, (uint8_t)num) :
+					 NULL;
+	if (!port || !peer_num || peer_num > UINT8_MAX)
+		return fault_at(p, line, "there is no port %lu",
+				port ? peer_num : num);
+	if (port->listed)
+		return fault_at(p, line, "port %lu of \"%s\" is listed twice",
+				num, p->node->name);
+	found = wrapped_rate(p->file, at, &rate);
+	if (found == BAD_RATE)
+		return fault_at(p, line, BAD_RATE_TEXT);
+	port->listed = true;
+	port->info.guid = guid;
+	port->info.width = rate.width;
+	port->info.speed = rate.speed;
+	*APPEND(p->claims, p->n_claims) = (struct claim){
+		{ port, peer, (uint8_t)peer_num }, line, found == RATE
+	};
+	return true;
+}
+
+static bool check_nodes(struct parser *p)
+{
+	const struct fabric_entry *e = p->fabric.entries;
+
+	for (size_t i = 1; i < p->fabric.count; i++) {
+		unsigned int a = *line_of(e[i - 1].node),
+			     b = *line_of(e[i].node);
+
+		if (e[i].guid == e[i - 1].guid)
+			return fault_at(p, a > b ? a : b,
+					"node 0x%016" PRIx64
+					" is already on line %u",
+					e[i].guid, a > b ? b : a);
+	}
+	return true;
+}
+
+static bool check_cables(struct parser *p)
+{
+	const struct claim *c, *end = p->claims + p->n_claims;
+
+	for (c = p->claims; c < end; c++) {
+		struct node *peer = fabric_find(&p->fabric, c->end.guid);
+
+		if (!peer)
+			return fault_at(p, c->line,
+					"the peer 0x%016" PRIx64
+					" is not described; is the file cut "
+					"short, at line %u?",
+					c->end.guid, p->file->count);
+		c->end.port->peer = node_port(peer, c->end.num);
+		if (!c->end.port->peer)
+			return fault_at(p, c->line, "\"%s\" has no port %u",
+					peer->name, c->end.num);
+	}
+	for (c = p->claims; c < end; c++) {
+		const struct port *peer = c->end.port->peer;
+
+		if (peer->peer != c->end.port || peer == c->end.port)
+			return fault_at(p, c->line,
+					"port %u of \"%s\" (line %u) %s",
+					peer->num, peer->node->name,
+					*line_of(peer->node),
+					peer->peer ? "contradicts this line" :
+						     "is not listed; is the "
+						     "file cut short?");
+	}
+	return true;
+}
+
+static struct plan_end end_of(const struct port *port)
+{
+	const struct node_info *info = &port->node->info;
+
+	return (struct plan_end){ format("%s", port->node->name),
+				  NULL,
+				  info->guid,
+				  port->info.guid,
+				  port->num,
+				  info->kind,
+				  info->last_port };
+}
+
+static void add_cables(struct parser *p)
+{
+	struct plan *plan = p->file->plan;
+	const struct claim *without = NULL;
+	bool has_rates = false;
+
+	for (size_t i = 0; i < p->n_claims; i++) {
+		const struct claim *c = &p->claims[i];
+		const struct port *port = c->end.port;
+
+		has_rates |= c->has_rate;
+		if (!without && !c->has_rate && !port->peer->info.speed)
+			without = c;
+		*APPEND(plan->cables, plan->count) = (struct plan_cable){
+			{ end_of(port), end_of(port->peer) },
+			port_rate(port),
+			{ p->file->path, c->line }
+		};
+	}
+	if (has_rates && without)
+		fail_at(&plan->remark,
+			(struct origin){ p->file->path, without->line },
+			"this cable has no rate, so any will do");
+	plan->is_whole = true;
+}
+
+bool read_netdiscover(struct plan_file *f)
+{
+	struct parser p = { f, { .without_counters = true } };
+	bool ok = true;
+
+	for (; ok && f->at < f->count; f->at++) {
+		char *line = f->lines[f->at] + strspn(f->lines[f->at], BLANKS);
+
+		ok = *line == '[' ? read_cable(&p, line) : read_node(&p, line);
+	}
+	fabric_sort(&p.fabric);
+	ok = ok && check_nodes(&p) && check_cables(&p);
+	if (ok)
+		add_cables(&p);
+	fabric_free(&p.fabric);
+	free(p.claims);
+	return ok;
+}

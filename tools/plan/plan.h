@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* Cabling plans as they are written: lists of cables, not yet tied to a fabric. */
+#ifndef IBWATCH_PLAN_H
+#define IBWATCH_PLAN_H
+
+#include "fabric.h"
+#include "tools/util/json_tree.h"
+
+#define PLAN_SIZE_LIMIT (256 << 20)
+#define PLAN_PORTS_LIMIT 2000000
+
+/* What a file does not say is 0 or NULL. Every end has a name. */
+struct plan_end {
+	char *name;
+	char *label; /* of a port that is not given by its number */
+	uint64_t guid, port_guid;
+	uint8_t num, kind, last_port;
+};
+
+struct origin {
+	const char *path;
+	unsigned int line;
+};
+
+struct plan_cable {
+	struct plan_end ends[2]; /* without the second, the port is to be free */
+	struct rate rate;
+	struct origin origin;
+};
+
+/* A zeroed plan is empty. */
+struct plan {
+	struct plan_cable *cables;
+	size_t count;
+	bool is_whole; /* a cable that it does not have should not be there */
+	struct fault remark; /* on something that was not understood, or "" */
+};
+
+/* These add a file in any format to the plan. The path must outlive it. */
+bool plan_parse(struct plan *plan, const char *path, const char *text,
+		struct fault *fault);
+bool plan_read(struct plan *plan, const char *path, struct fault *fault);
+void plan_free(struct plan *plan);
+
+/* Sets a fault that starts with the path and the line, and returns false. */
+bool fail_at(struct fault *fault, struct origin origin, const char *format, ...)
+	PRINTF(3, 4);
+
+#endif
