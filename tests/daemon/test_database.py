@@ -14,7 +14,7 @@ import pytest
 from harness.daemon import query
 from harness.findings import diagnose, on
 from harness.opensm import ibwatch, records
-from harness.process import SOURCE, wait_for
+from harness.process import BUILD, SOURCE, wait_for
 from harness.story import DAY, HOUR
 from harness.web import fetch
 
@@ -141,9 +141,19 @@ def test_a_lower_keep_frees_a_nearly_full_disk(collector, new_daemon, home,
         first = new_daemon()
         wait_for(lambda: query(db, "PRAGMA auto_vacuum") == [(2,)])
         first.stop()
-    daemon, inside = small_disk(new_daemon, home, db, 300 << 10, "--keep=1h")
+    daemon, inside = small_disk(new_daemon, home, db, 500 << 10, "--keep=1h")
     wait_for(lambda: inside.stat().st_size < db.stat().st_size / 4)
     daemon.wait_until_said("recording to")
+
+
+@pytest.mark.skipif(bool(os.environ.get("IBWATCH_PRELOAD")),
+                    reason="a sanitizer must be the first library")
+def test_nfs_is_warned_of(new_daemon):
+    daemon = new_daemon(
+        env=dict(os.environ, LD_PRELOAD=BUILD / "tests/.libs/libnfs.so"))
+    assert "history.db is on NFS" in daemon.output.read_text()
+    daemon.stop()
+    assert "NFS" not in new_daemon().output.read_text()
 
 
 def with_clock(home):

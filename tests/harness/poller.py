@@ -49,9 +49,9 @@ class Poller(Collector):
                 "WIRETAP_LOG": str(self.directory / "packets"),
                 "IBWATCH_DIAGS_SETTINGS": str(self.diags)}
 
-    def launch(self) -> "Poller":
+    def launch(self, *before: str) -> "Poller":
         env = self.environment()
-        command = ["env", f"LD_PRELOAD={env.pop('LD_PRELOAD')}",
+        command = [*before, "env", f"LD_PRELOAD={env.pop('LD_PRELOAD')}",
                    BUILD / "ibwatch-poller", "--config", self.settings]
         if self.syslog:
             command = with_private_dev(self.directory / "dev", command)

@@ -71,6 +71,22 @@ def test_the_rpm_spec_builds(tarball, tmp_path):
         "rpm", "--dbpath", tmp_path / "db", "-qpR", plugin)
 
 
+def test_the_spec_requires_opensm_as_its_package_is_named(tmp_path):
+    (tmp_path / "rpm").write_text("#!/bin/sh\necho 5.17.0.MLNX2023.d437\n")
+    (tmp_path / "rpm").chmod(0o755)
+    assert "opensm = 5.17.0.MLNX2023.d437\n" in run(
+        "env", f"PATH={tmp_path}:/usr/bin:/bin", "rpmspec", "-q", "--requires",
+        SOURCE / "ibwatch.spec")
+
+
+def test_the_selinux_module_compiles(tmp_path):
+    source, module = SOURCE / "conf/selinux", tmp_path / "ibwatch.mod"
+    run("checkmodule", "-M", "-m", "-o", module, source / "ibwatch.te")
+    run("semodule_package", "-o", tmp_path / "ibwatch.pp", "-m", module,
+        "-f", source / "ibwatch.fc")
+    assert b"ibwatch_var_run_t" in (tmp_path / "ibwatch.pp").read_bytes()
+
+
 @pytest.mark.parametrize("name, exposure", [("ibwatchd", 20),
                                             ("ibwatch-poller", 25)])
 def test_the_unit_is_valid_and_hardened(deb_root, tmp_path, name, exposure):

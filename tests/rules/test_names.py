@@ -2,7 +2,9 @@
 """The ways of naming a node."""
 import pytest
 
+from harness import topology
 from harness.findings import diagnose, on
+from harness.story import Story
 
 
 def matched(story, word):
@@ -19,6 +21,20 @@ def matched(story, word):
 def test_what_matches(story, t, name, word):
     t.cn002.name = name
     assert matched(story, word) == {name}
+
+
+@pytest.mark.parametrize("word", [
+    "cn001 cn003", "cn001\ncn003\n", "cn001 mlx5_0, cn003 mlx5_0",
+    "00:02:c9:03:00:b0:00:40,0002:c903:00b0:0060"])
+def test_lists_as_they_are_pasted(story, word):
+    assert matched(story, word) == {"cn001 mlx5_0", "cn003 mlx5_0"}
+
+
+def test_a_bracket_of_scattered_numbers(tmp_path):
+    numbers = range(1, 411, 2)
+    story = Story(topology.fat_tree(14, 1, 30), tmp_path)
+    assert matched(story, f"cn[{','.join(f'{n:03}' for n in numbers)}]") == {
+        f"cn{n:03} mlx5_0" for n in numbers}
 
 
 def test_an_exact_match_wins(story, t):

@@ -37,10 +37,11 @@ def test_status_when_all_is_well(lab):
 
 def test_blind_spots_of_opensm_conf(lab):
     sm = lab.opensm(perfmgr_ignore_cas="TRUE", perfmgr_log_errors="TRUE",
+                    perfmgr_query_cpi="FALSE",
                     settings="oops").start(warm=False)
     assert blind_spots(sm) == (1, ["warming_up", "perfmgr_slow",
-                                   "hosts_ignored", "double_logging",
-                                   "settings_skipped"])
+                                   "hosts_ignored", "capabilities_unread",
+                                   "double_logging", "settings_skipped"])
     sm.console("perfmgr disable")
     assert blind_spots(sm)[0] == 3 and blind_spots(sm)[1][0] == "perfmgr_off"
     assert sm.ibwatch("errors").returncode == 3
@@ -198,6 +199,19 @@ def test_a_dump_that_is_not_whole_is_refused(sm, lab):
         result = ibwatch("--from", dump, "links")
         assert result.returncode == 3 and message in result.stderr
         assert result.stdout == ""
+
+
+def test_a_prompt_after_a_dump_and_one_past_the_limit(story):
+    dump = story.dump()
+    with dump.open("a") as file:
+        file.write("[root@admin1 ~]# exit")
+    assert ibwatch("--from", dump, "links").returncode == 0
+    os.truncate(dump, 3 << 30)
+    result = subprocess.run(
+        ["/usr/bin/time", "-f%M", BUILD / "ibwatch", "--from", dump, "links"],
+        capture_output=True, text=True)
+    assert result.returncode == 3 and "larger than the limit" in result.stderr
+    assert int(result.stderr.split()[-1]) < 100_000  # kB
 
 
 def test_a_failed_dump_leaves_the_old_file(sm, lab):

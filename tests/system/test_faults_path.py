@@ -83,3 +83,18 @@ def test_without_a_socket_logging_goes_on(lab, sim, t, path, cause):
     assert line == error_line(port, port.peer, SYMBOL, line.split(" : ")[1])
     assert sm.stop() == 0
     assert (lab.directory / "precious").read_text() == "data"
+
+
+@pytest.mark.parametrize("enforcing", [0, 1])
+def test_selinux_is_named_as_the_cause(lab, sm, enforcing):
+    (lab.directory / "closed").mkdir(0o500)
+    poller = lab.poller()
+    poller.settings.write_text(
+        f"[log]\nto = stderr\n[socket]\npath = {lab.directory}/closed/s\n")
+    poller.launch(
+        "unshare", "-m" if os.geteuid() == 0 else "-Urm", "sh", "-c",
+        "mount -t tmpfs fs /sys/fs && mkdir /sys/fs/selinux && "
+        f"echo {enforcing} >/sys/fs/selinux/enforce && "
+        'exec setpriv --bounding-set -dac_override "$@"', "sh")
+    wait_for(lambda: "Permission denied" in poller.output.read_text())
+    assert ("SELinux is enforcing" in poller.output.read_text()) == enforcing

@@ -115,6 +115,8 @@ def test_random_formulas_against_python(tmp_path):
     ("Sum [B] 2*TXX", '4:11: unknown name "TXX"; the nearest is "TX"'),
     ("a sqr(TX)", '4:3: unknown function "sqr"; the nearest is "sqrt"'),
     ("a (TX+1", '4:8: expected ")"'),
+    ("Total TX + TX", "4:12: the formula is the line's last word, so it may "
+     "have no blanks"),
     ("TX", "4:1: expected a name, then a formula"),
     ("a " + "(" * 99 + "1", "4:67: nested more than 64 deep")])
 def test_a_mistake_has_its_place(tmp_path, line, message):
@@ -134,7 +136,7 @@ def test_a_site_adds_and_overrides(tmp_path):
     listed = records(ibwatch("--json", "group", env=env))
     assert [g["name"] for g in listed] == [
         "BANDWIDTH", "CONGESTION", "errors", "LINK", "MULTICAST", "OVERVIEW",
-        "PACKETS", "SITE"]
+        "PACKETS", "SIGNAL", "SITE"]
     [metric] = records(ibwatch("--json", "group", "ERRORS", "--set", "A=4",
                                env=env))
     assert (metric["name"], metric["value"]) == ("Long wait [s]", 8)

@@ -179,6 +179,16 @@ def test_the_first_rule_that_matches_either_end_decides_alone(sm, t):
                reason="expected", speed="HDR"))
 
 
+def test_a_rule_takes_any_node_and_says_if_it_matches_none(sm, t):
+    sm.configure("[expect]\ncn[001-002] = HDR\nCN004 = 200G\n"
+                 f"{t.cn006.guid:#x} = 4X HDR\ngpu[01-16] = NDR\n")
+    swept(sm, *(link("degraded", host[1].peer, host[1], "4X EDR",
+                     reason="expected", speed="HDR")
+                for host in (t.cn001, t.cn002, t.cn004, t.cn006)))
+    assert [line.split()[-7] for line in sm.ibwatch("status").stdout.split("\n")
+            if "matches no node" in line] == ["gpu[01-16]"]
+
+
 @pytest.mark.parametrize("rate, could_be", [
     ("4xEDR", {"width": "12X", "speed": "HDR"}), ("2xHDR", {"width": "12X"})])
 def test_settings(new_lab, rate, could_be, start_collector):

@@ -34,6 +34,8 @@ def test_totals_never_fall_and_series_never_vanish(sm, sim, t):
     assert before[name] == "0"
     assert before["infiniband_hca_port_rate_bytes_per_second"
                   f"{{{labels(host)}}}"] == "12500000000"
+    assert before["infiniband_hca_rate_bytes_per_second"
+                  f'{{guid="{t.cn001.guid + 1:#018x}"}}'] == "12500000000"
     assert (f'infiniband_switch_uplink_info{{{labels(port)},uplink="cn001 '
             f'mlx5_0",uplink_guid="{host.json["guid"]}",uplink_type="CA",'
             f'uplink_port="1",uplink_lid="{sim.lid(host)}"}}') in before
@@ -48,7 +50,7 @@ def test_totals_never_fall_and_series_never_vanish(sm, sim, t):
     assert after[f"infiniband_hca_port_state{{{labels(host)}}}"] == "0"
     assert [key for key in series(sm, "--counters=errors", "--sparse",
                                   "--ports=switches", "leaf1")
-            if re.match("infiniband.*(symbol|data|hca)", key)] == [name]
+            if re.match("infiniband.*(symbol.*total|data|hca)", key)] == [name]
 
 
 @pytest.mark.parametrize("form, line", [

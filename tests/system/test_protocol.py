@@ -85,7 +85,7 @@ def test_ports_and_its_filters(sm, sim, t):
     (b"\xff\0{}", None, NOT_JSON),
     (b"[" * 50000, None, NOT_JSON),
     (b'{"id":"x","op":"reboot"}', "x",
-     "op must be subscribe, status, ports or nodes"),
+     "op must be subscribe, status, ports, nodes or routes"),
     (b'{"id":2,"op":"subscribe","since":-1}', 2,
      "since must be a whole number"),
     (b'{"id":3,"op":"ports","guids":["7"]}', 3,

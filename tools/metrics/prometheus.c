@@ -179,8 +179,7 @@ static void write_host_rates(FILE *out, const struct side *side)
 
 		sprintf(labels, "guid=\"0x%016" PRIx64 "\"",
 			side->series[i].port->info.guid);
-		if (side->series[i].port->info.guid &&
-		    side->series[i].port->node->present)
+		if (side->series[i].port->info.guid)
 			put_rate(out, name,
 				 &(struct series){ side->series[i].port,
 						   labels });

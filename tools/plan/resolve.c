@@ -138,8 +138,11 @@ static void fall_back_to_name(const struct resolver *r,
 	sprintf(w->name, "%s", end->name);
 	look_up(r, w);
 	port = node_port(w->found[0], end->num);
-	if (w->found[1] || !port || port->info.guid)
-		w->found[0] = w->found[1] = NULL;
+	if (!w->found[1] && w->found[0] &&
+	    (guid_is_made_up(w->found[0]->info.guid) ||
+	     (port && !port->info.guid && port->node->info.kind != SWITCH)))
+		return;
+	w->found[0] = w->found[1] = NULL;
 }
 
 static bool has_port(const struct resolver *r, const struct plan_end *end,
@@ -182,6 +185,13 @@ static bool resolve_end(const struct resolver *r, const struct plan_end *end,
 			w.name);
 	if (!w.found[0] && end->port_guid && r->is_sketch)
 		fall_back_to_name(r, end, &w);
+	if (w.found[1] && !strcmp(w.found[0]->name, w.found[1]->name))
+		return fail_at(fault, at,
+			       "\"%s\" is ambiguous: 0x%016" PRIx64
+			       " and 0x%016" PRIx64
+			       " both have that name; give the GUID",
+			       w.name, w.found[0]->info.guid,
+			       w.found[1]->info.guid);
 	if (w.found[1])
 		return fail_at(
 			fault, at,
