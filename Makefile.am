@@ -2,7 +2,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/include \
-	-DPAGE_DIR='"$(srcdir)/tools/ibwatchd/page"' \
+	-DPAGE_DIR='"$(srcdir)/tools/ibwatchd/page"' -DDYGRAPHS='"$(DYGRAPHS)"' \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DPKGDATADIR='"$(pkgdatadir)"' \
 	$(OPENSM_CFLAGS) $(JANSSON_CFLAGS) $(SMARTCOLS_CFLAGS) $(IBMAD_CFLAGS) \
 	$(SQLITE_CFLAGS) $(MICROHTTPD_CFLAGS) $(ZLIB_CFLAGS)
@@ -16,7 +16,7 @@ if WITH_PLUGIN
 lib_LTLIBRARIES = libibwatch.la
 endif
 
-EXTRA_DIST = COPYING .ci .clang-format .clang-tidy demo pytest.ini \
+EXTRA_DIST = COPYING .ci .clang-format .clang-tidy .eslintrc.json demo pytest.ini \
 	debian ibwatch.spec patches scripts
 CLEANFILES =
 
@@ -35,4 +35,4 @@ dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
 
 print-cppflags:
-	@echo $(filter-out -DSYSCONFDIR% -DPKGDATADIR% -DPAGE_DIR%,$(subst -I$(srcdir),-I$(abs_srcdir),$(AM_CPPFLAGS)))
+	@echo $(filter-out -DSYSCONFDIR% -DPKGDATADIR% -DPAGE_DIR% -DDYGRAPHS%,$(subst -I$(srcdir),-I$(abs_srcdir),$(AM_CPPFLAGS)))

@@ -55,6 +55,12 @@ for dir in $base/lib64 $base/lib; do
 done
 AC_SUBST([OPENSM_LIBS], ["$OPENSM_LIBS -lopensm -losmcomp"])
 
+AC_ARG_WITH([dygraphs],
+	[AS_HELP_STRING([--with-dygraphs=FILE],
+		[where ibwatchd will find the page's plotting library])],
+	[], [with_dygraphs=/usr/share/javascript/dygraphs/dygraph.min.js])
+AC_SUBST([DYGRAPHS], [$with_dygraphs])
+
 WARNINGS="-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes"
 WARNINGS="$WARNINGS -Wmissing-prototypes -Wwrite-strings -Wundef -Wvla"
 WARNINGS="$WARNINGS -Wno-unused-parameter -Wno-missing-field-initializers"

@@ -247,7 +247,7 @@ static void wake_up(struct inspector *in, struct map_node *node, int64_t now)
 		    (!first || due_time(port) < due_time(first)))
 			first = port;
 	node->visits.wake = first ? due_time(first) : NEVER;
-	if (node->visits.wake <= now)
+	if (first && node->visits.wake <= now)
 		inspector_visit(in, first);
 }
 

@@ -4,7 +4,7 @@
 
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libtool pkg-config
 	libopensm-dev libjansson-dev libsmartcols-dev libibmad-dev libibumad-dev
-	libsqlite3-dev libmicrohttpd-dev zlib1g-dev libcsv-dev)
+	libsqlite3-dev libmicrohttpd-dev zlib1g-dev libcsv-dev libjs-dygraphs)
 SIMULATOR_PACKAGES=(ibsim-utils libumad2sim0 infiniband-diags libwrap0 python3)
 
 export PATH=$PATH:/usr/sbin:/sbin:$PWD/build/unpacked/usr/sbin:$PWD/build/unpacked/usr/bin

@@ -6,6 +6,7 @@ import pytest
 pytest.register_assert_rewrite("expect", "harness.findings")
 
 from harness import topology  # noqa: E402
+from harness.browser import Page, chromium  # noqa: E402
 from harness.story import Story  # noqa: E402
 
 
@@ -13,6 +14,19 @@ from harness.story import Story  # noqa: E402
 def cleanup():
     with contextlib.ExitStack() as stack:
         yield stack
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as driver:
+        yield driver
+
+
+@pytest.fixture
+def page(browser):
+    shown = Page(browser)
+    yield shown
+    shown.leave()
 
 
 @pytest.fixture

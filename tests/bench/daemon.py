@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import median
 from typing import Union
 
+from harness.browser import Page, chromium
 from harness.daemon import Daemon, query
 from harness.lab import Lab
 from harness.opensm import OpenSM
@@ -110,6 +111,18 @@ def measure_judging(daemon: Daemon, sm: OpenSM, report: Report) -> None:
                    "in sweeps 9 to 16 against 1 to 8, each with a scrape")
 
 
+def measure_page(daemon: Daemon, report: Report) -> None:
+    def load() -> float:
+        start = time.perf_counter()
+        page.open(daemon).shows(".switch", "")
+        return time.perf_counter() - start
+    with chromium() as driver:
+        page = Page(driver)
+        report.at_most("The page, until it is usable",
+                       max(load() for _ in range(3)), 2, "s",
+                       "the slowest of three loads, with findings and picture")
+
+
 def fill_busy_day(db: Path) -> None:
     """Repeats the last step for a day, with every port loaded and one in ten
     stalled, and has the routes be that old."""
@@ -189,3 +202,4 @@ def measure(fabric: Union[Topology, Path], report: Report) -> None:
         hosts = {r["port"]["guid"]: r["port"]["guid"] in bad for r in links}
         measure_requests(daemon, sm, hosts, report)
         measure_judging(daemon, sm, report)
+        measure_page(daemon, report)

@@ -45,7 +45,8 @@ static struct topology_port cable(size_t i, uint8_t num)
 	return port;
 }
 
-struct topology *sm_fetch_topology(struct osm_opensm *osm, bool need_ports)
+struct topology *sm_fetch_topology(struct osm_opensm *osm, bool need_ports,
+				   struct routes_memory *routes)
 {
 	struct topology *s = must(calloc(
 		1, sizeof(*s) + n_nodes * (sizeof(*s->nodes) +
@@ -118,7 +119,7 @@ int main(int argc, char **argv)
 		die("usage: replay PORTS SETTINGS");
 	n_nodes = strtoul(argv[1], NULL, 10) / (3 * RADIX) * (RADIX + 2);
 	w = must(worker_create(NULL, argv[2]));
-	queue_add_topology(w->queue, sm_fetch_topology(NULL, true));
+	queue_add_topology(w->queue, sm_fetch_topology(NULL, true, NULL));
 	sleep(1);
 	play_sweep(w, 0);
 	play_sweep(w, 1);

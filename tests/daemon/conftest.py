@@ -6,9 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from harness.daemon import Daemon
+from harness.daemon import Daemon, query
+from harness.process import wait_for
 from harness.stand_in import StandIn
 from harness.story import Story
+
+EDR_BYTES = 30 * 10**11 // 8  # in a sweep; a tick is 8 of them
 
 
 @pytest.fixture
@@ -46,3 +49,22 @@ def daemon(new_daemon):
     started = new_daemon()
     started.wait_until_said("recording to")
     return started
+
+
+@pytest.fixture
+def sweep(collector, daemon, story):
+    def half_a_minute(loads={}, stalls={}):
+        collector.ahead += 30
+        collector.tick()
+        story.status["sweeps"] += 1
+        for port in {*story.members, *loads, *stalls}:
+            delta = {"PortXmitBytes": int(loads.get(port, 0) * EDR_BYTES),
+                     "PortXmitWait": int(stalls.get(port, 0) * EDR_BYTES / 8)}
+            total = story.members.get(port, {}).get("total", {})
+            story.set(port, delta=delta, total={
+                key: total.get(key, 0) + delta[key] for key in delta})
+        collector.sweep()
+        wait_for(lambda: query(daemon.db, "SELECT 1 FROM steps WHERE"
+                               " to_time >= ?", int(1000 * story.now)))
+        return story.now
+    return half_a_minute

@@ -10,27 +10,6 @@ from harness.process import wait_for
 from harness.story import DAY
 from harness.web import fetch_json
 
-EDR_BYTES = 30 * 10**11 // 8  # in a sweep; a tick is 8 of them
-
-
-@pytest.fixture
-def sweep(collector, daemon, story):
-    def half_a_minute(loads={}, stalls={}):
-        collector.ahead += 30
-        collector.tick()
-        story.status["sweeps"] += 1
-        for port in {*story.members, *loads, *stalls}:
-            delta = {"PortXmitBytes": int(loads.get(port, 0) * EDR_BYTES),
-                     "PortXmitWait": int(stalls.get(port, 0) * EDR_BYTES / 8)}
-            total = story.members.get(port, {}).get("total", {})
-            story.set(port, delta=delta, total={
-                key: total.get(key, 0) + delta[key] for key in delta})
-        collector.sweep()
-        wait_for(lambda: query(daemon.db, "SELECT 1 FROM steps WHERE"
-                               " to_time >= ?", int(1000 * story.now)))
-        return story.now
-    return half_a_minute
-
 
 def test_steps_have_the_mean_and_the_peak(collector, daemon, sweep, t):
     start = sweep()

@@ -1,79 +1,53 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-"""The page, in Chromium."""
-import pytest
-from selenium.webdriver.common.by import By
-
+"""The page, in Chromium, on OpenSM."""
 from harness import topology
-from harness.browser import chromium
-from harness.process import wait_for
 
 HOSTILE = "<img src=x onerror=alert(1)></svg><script>alert(2)</script>"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as driver:
-        yield driver
-
-
-def texts(browser, selector):
-    return browser.execute_script(
-        "return [...document.querySelectorAll(arguments[0])]"
-        ".filter(e => !e.closest('[hidden]')).map(e => e.textContent)",
-        selector)
-
-
-def shows(browser, selector, words):
-    wait_for(lambda: any(words in text for text in texts(browser, selector)),
-             f"{words} in {selector}")
-
-
-def test_findings_search_plot_and_staleness(lab, sim, t, browser):
+def test_findings_search_plot_and_staleness(lab, sim, t, page):
     sim.rename(t.leaf1, HOSTILE.encode())
     sm = lab.opensm().start()
     daemon = lab.daemon(sm).start()
-    home = f"http://{daemon.address}/"
-    browser.get(home)
-    shows(browser, "#verdict", "OK: no findings")
-    assert len(texts(browser, ".switch")) == 3
+    page.open(daemon).shows("#verdict", "OK: no findings")
+    assert len(page.texts(".switch")) == 3
 
     sim.set(t.leaf1[2], SymbolErrorCounter=4200)
     sm.sweep()
     sim.unlink(t.core1[6])
     sm.rediscover()
-    shows(browser, "#verdict", "CRITICAL: 1 critical, 1 warning")
-    assert texts(browser, "#findings b") == ["✖ critical physical",
-                                             "▲ warning link_down"]
-    assert texts(browser, "#findings button")[0] == (
+    page.shows("#verdict", "CRITICAL: 1 critical, 1 warning")
+    assert page.texts("#findings b") == ["✖ critical physical",
+                                         "▲ warning link_down"]
+    assert page.texts("#findings a")[0] == (
         f"{HOSTILE} port 2 to cn002 mlx5_0 port 1")
-    assert texts(browser, ".bad text") == ["▲"]
-    shows(browser, ".switch.critical text", "✖ <img src=x")
+    assert page.texts(".bad text") == ["▲"]
+    page.shows(".switch.critical", "✖ <img src=x")
 
     for words, title in ("CN002", "cn002"), (f"{t.leaf1.guid:#x}", HOSTILE):
-        box = browser.find_element(By.ID, "search")
-        box.clear()
-        box.send_keys(words)
-        shows(browser, "#title", title)
-    browser.find_element(By.CSS_SELECTOR, "#findings button").click()
-    shows(browser, "#plot text", "SymbolErrorCounter: 4200")
-    assert len(texts(browser, "#plot .bar")) == 1
-    assert not texts(browser, "body img, body script")
-    assert browser.get_log("browser") == []
-    assert all(name.startswith(home) for name in browser.execute_script(
+        page.search(words)
+        page.shows("#title", title)
+    page.find("#findings a").click()
+    page.shows("#summary", "SymbolErrorCounter: at least 4200")
+    page.shows("#strips h4", "SymbolErrorCounter")
+    assert not page.texts("body img, body script")
+    assert all(name.startswith(f"http://{daemon.address}/")
+               for name in page.driver.execute_script(
         "return performance.getEntriesByType('resource').map(e => e.name)"))
 
-    assert not texts(browser, "#stale")
+    assert not page.texts("#stale")
     sm.console("perfmgr disable")
-    shows(browser, "#stale", "the performance manager is off")
+    page.shows("#stale", "the performance manager is off")
     daemon.stop()
-    shows(browser, "#stale", "ibwatchd does not answer")
-    assert len(texts(browser, "#findings li")) == 2
+    page.shows("#stale", "ibwatchd does not answer")
+    assert len(page.texts("#findings li")) == 2
+    page.shows("#state", "unknown")
 
 
-def test_hosts_fold_into_their_switch(new_lab, browser):
-    lab = new_lab(topology.fat_tree(50, 10, 8))
-    daemon = lab.daemon(lab.opensm().start(), db=None).start()
-    browser.get(f"http://{daemon.address}/")
-    shows(browser, "#census", "60 switches, 400 adapters, 900 cables")
-    shows(browser, "#picture text", "Tier 2")
-    assert texts(browser, ".switch text") == [""] * 10 + ["8"] * 50
+def test_a_large_fabric_has_a_name_for_each_switch(new_lab, page):
+    lab = new_lab(topology.fat_tree(52, 10, 8))
+    page.open(lab.daemon(lab.opensm().start(), db=None).start())
+    page.shows("#census", "62 switches, 416 adapters, 936 cables")
+    assert page.texts(".family > small") == ["spine", "leaf"]
+    assert page.texts(".switch") == [
+        str(n) for n in (*range(1, 11), *range(1, 53))]

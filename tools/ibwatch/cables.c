@@ -44,29 +44,6 @@ static int by_badness(const void *x, const void *y)
 					  port_order(a->port, b->port);
 }
 
-void add_phy_members(json_t *record, const struct port *port)
-{
-	struct buf text = { 0 };
-	json_t *members;
-
-	if (*panel_label(port).s)
-		json_object_set_new(record, "label",
-				    json_string(panel_label(port).s));
-	if (!port->phy)
-		return;
-	buf_str(&text, "{");
-	phy_write(&text, "phy", port->phy);
-	buf_str(&text, "}");
-	members = json_loads(buf_text(&text), 0, NULL);
-	json_object_update(record, json_object_get(members, "phy"));
-	if (port->phy->down_code)
-		json_object_set_new(
-			record, "down_reason",
-			json_string(down_text(port->phy->down_code).s));
-	json_decref(members);
-	buf_free(&text);
-}
-
 /* With a mark if it is out of bounds. */
 static struct phrase number_text(const char *form, float value, float low,
 				 float high)

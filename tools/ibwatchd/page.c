@@ -1,34 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "page.h"
 
+#include "tools/util/files.h"
+
+#define LIBRARY_SIZE_LIMIT (4 << 20)
+#define SCRIPT "text/javascript; charset=utf-8"
+
+/* clang-format off */
+#define SCRIPTS(X) \
+	X(address) X(cable) X(clock) X(dom) X(fabric) X(findings) X(job) \
+	X(main) X(node) X(picture) X(plot) X(search) X(wires)
+/* clang-format on */
+
 /* The assembler includes each file, so that the page needs no build step. */
 #define EMBED(name, file)                                      \
 	__asm__(".pushsection .rodata\n" #name ":\n"           \
 		".incbin \"" PAGE_DIR "/" file "\"\n.byte 0\n" \
 		".popsection");                                \
-	extern const char name[] __attribute__((visibility("hidden")))
+	extern const char name[] __attribute__((visibility("hidden")));
+#define EMBED_SCRIPT(name) EMBED(name##_js, #name ".js")
+#define LIST_SCRIPT(name) { "/" #name ".js", SCRIPT, name##_js },
 
-EMBED(index_html, "index.html");
-EMBED(style_css, "style.css");
-EMBED(main_js, "main.js");
-EMBED(dom_js, "dom.js");
-EMBED(picture_js, "picture.js");
-EMBED(plot_js, "plot.js");
+EMBED(index_html, "index.html")
+EMBED(style_css, "style.css")
+SCRIPTS(EMBED_SCRIPT)
 
-#define SCRIPT "text/javascript; charset=utf-8"
+/* It is the system's, which keeps it up to date. The page says if it is absent. */
+static const char *write_library(FILE *out)
+{
+	struct buf text = { 0 };
+	struct fault unused;
+
+	if (read_text_file(DYGRAPHS, LIBRARY_SIZE_LIMIT, &text, &unused))
+		fputs(buf_text(&text), out);
+	buf_free(&text);
+	return SCRIPT;
+}
 
 const char *write_page_file(FILE *out, const char *path)
 {
 	static const struct {
 		const char *path, *type, *text;
-	} files[] = {
-		{ "/", "text/html; charset=utf-8", index_html },
-		{ "/style.css", "text/css; charset=utf-8", style_css },
-		{ "/main.js", SCRIPT, main_js },
-		{ "/dom.js", SCRIPT, dom_js },
-		{ "/picture.js", SCRIPT, picture_js },
-		{ "/plot.js", SCRIPT, plot_js },
-	};
+	} files[] = { { "/", "text/html; charset=utf-8", index_html },
+		      { "/style.css", "text/css; charset=utf-8", style_css },
+		      SCRIPTS(LIST_SCRIPT) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
 		if (!strcmp(files[i].path, path)) {
@@ -36,38 +51,5 @@ const char *write_page_file(FILE *out, const char *path)
 			return files[i].type;
 		}
 	}
-	return NULL;
-}
-
-/* [node, port, node, port, state, rate], with nodes by their place in the list. */
-static json_t *cable_json(const struct fabric *fabric, const struct port *port)
-{
-	return json_pack(
-		"[I i I i s o]",
-		(json_int_t)fabric_seek(fabric, port->node->info.guid),
-		port->num,
-		(json_int_t)fabric_seek(fabric, port->peer->node->info.guid),
-		port->peer->num, state_names[port->state],
-		port_is_up(port) ? rate_json(port_rate(port)) : json_null());
-}
-
-json_t *map_json(const struct snapshot *snapshot)
-{
-	json_t *nodes = json_array(), *cables = json_array();
-
-	for_each_node(node, &snapshot->fabric) {
-		json_array_append_new(nodes,
-				      json_pack("{so ss ss sb}", "guid",
-						guid_json(node->info.guid),
-						"name", node->name, "kind",
-						kind_names[node->info.kind],
-						"present", node->present));
-		for_each_port(port, node)
-			if (port_is_cabled(port) &&
-			    port_leads(port, port->peer))
-				json_array_append_new(
-					cables,
-					cable_json(&snapshot->fabric, port));
-	}
-	return json_pack("{so so}", "nodes", nodes, "cables", cables);
+	return strcmp(path, "/dygraph.js") ? NULL : write_library(out);
 }

@@ -1,46 +1,75 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "plot.h"
 
-#define STEPS 96
-
-struct column {
-	uint64_t amount[2][N_COUNTERS];
-	int outages;
-	unsigned int flags;
-	bool used;
-};
-
-struct plot {
-	const struct port *port;
-	int64_t since, until;
-	struct column steps[STEPS];
-};
-
-static bool is_our_node(uint64_t guid, void *plot)
+static struct column *column_at(struct plot *p, int64_t time)
 {
-	return guid == ((struct plot *)plot)->port->node->info.guid;
+	int64_t at =
+		(time - p->since) / ((p->until - p->since) / PLOT_STEPS + 1);
+
+	return &p->steps[at < 0 ? 0 : at < PLOT_STEPS ? at : PLOT_STEPS - 1];
 }
 
-static void add_event(const struct event *event, void *context)
+void plot_add_event(struct plot *p, const struct event *event)
 {
-	struct plot *p = context;
-	struct place ours = place_of(p->port),
-		     its = place_of_ends(event->port, event->peer);
-	int64_t at =
-		(event->time - p->since) / ((p->until - p->since) / STEPS + 1);
-	struct column *step = &p->steps[at < STEPS ? at : STEPS - 1];
-	bool far = !is_our_node(event->port.guid, p) ||
+	struct column *step = column_at(p, event->time);
+	bool far = event->port.guid != p->port->node->info.guid ||
 		   event->port.num != p->port->num;
 
-	if (place_order(&ours, &its) ||
-	    (event->flags & BIT(FLAG_PEER_CHANGED)) ||
-	    (event->type != EVENT_ERRORS && event->change != WENT_DOWN))
+	if (event->type != EVENT_ERRORS && event->change != WENT_DOWN)
 		return;
-	step->used = true;
+	step->has_events = true;
 	step->outages += event->type == EVENT_LINK;
 	step->flags |= event->flags;
 	for_each_counter(c, ERROR_COUNTERS)
 		step->amount[far][c] += event->amount[c];
+}
+
+static void add_phy(struct phy_sample *sum, struct phy_sample s)
+{
+	sum->bits += s.bits;
+	sum->raw_errors += s.raw_errors;
+	sum->effective_errors += s.effective_errors;
+	if (s.temperature != 0 &&
+	    (sum->temperature == 0 || s.temperature > sum->temperature))
+		sum->temperature = s.temperature;
+}
+
+/* A sample stands for each of the columns that it reaches into. */
+static void take_step(const struct step *step, void *context)
+{
+	struct plot *p = context;
+
+	for (struct column *c = column_at(p, step->from);
+	     c <= column_at(p, step->to); c++) {
+		for (int end = 0; end < 2; end++) {
+			struct traffic_sample t = { 0 };
+
+			if (step->series == PHY_SERIES)
+				add_phy(&c->phy[end],
+					phy_at(step, p->ends[end]));
+			else
+				t = traffic_at(step, p->ends[end]);
+			if (t.rate.width)
+				traffic_add(&c->traffic[end], &c->ms[end], &t,
+					    (double)(step->to - step->from));
+		}
+	}
+}
+
+void plot_add_samples(struct plot *p, struct database *db,
+		      const struct inventory *inv)
+{
+	const struct known_cable *cable =
+		port_is_cabled(p->port) ? inventory_cable(inv, p->port) : NULL;
+
+	if (!cable)
+		return;
+	p->ends[0] = port_end_index(inv, p->port);
+	p->ends[1] = port_end_index(inv, p->port->peer);
+	for (enum series_kind series = 0; series < N_SERIES; series++)
+		steps_read(db,
+			   &(struct step_filter){ series, p->since, p->until,
+						  cable, take_step, p });
 }
 
 static json_t *step_json(const struct column *step, int number)
@@ -55,54 +84,40 @@ static json_t *step_json(const struct column *step, int number)
 		"outages", step->outages, "flags", flags_json(step->flags));
 }
 
-/* Either of the two will do. */
-static bool read_window(struct window *w, const struct daemon *d,
-			struct fault *fault)
+static json_t *sample_json(const struct column *step, int end)
 {
-	struct database db;
-	struct client clients[SOURCE_LIMIT];
-	bool ok;
+	const struct phy_sample *phy = &step->phy[end];
+	json_t *sample = json_object();
 
-	clients_open(d, clients);
-	*fault = clients->fault;
-	window_init(w, clients, d->n_sockets);
-	if (d->db) {
-		if (database_open(&db, d->db, READER)) {
-			database_begin(&db, READER);
-			window_read_stored(w, &db, NULL);
-		}
-		database_close(&db);
+	if (step->ms[end] > 0)
+		add_traffic_members(sample, &step->traffic[end]);
+	if (phy->bits > 0) {
+		json_object_set_new(sample, "raw_ber",
+				    json_real(phy->raw_errors / phy->bits));
+		json_object_set_new(
+			sample, "effective_ber",
+			json_real(phy->effective_errors / phy->bits));
 	}
-	ok = window_read_backlogs(w, fault) && w->feed.begin;
-	clients_close(d, clients);
-	return ok;
+	if (phy->temperature != 0)
+		json_object_set_new(sample, "temperature",
+				    json_real(phy->temperature));
+	return sample;
 }
 
-json_t *plot_json(const struct daemon *daemon, const struct port *port,
-		  const struct event_filter *times, int64_t now,
-		  struct fault *fault)
+void plot_members(json_t *object, const struct plot *p)
 {
-	struct plot p = { port, times->since,
-			  times->until < now ? times->until : now };
-	struct window w = { { times->since, times->until, .wants = is_our_node,
-			      .take = add_event, .context = &p } };
-	bool ok = read_window(&w, daemon, fault);
-	json_t *list = json_array(), *caveats = json_array(), *plot;
+	json_t *steps = json_array(), *samples = json_array();
 
-	window_caveats(&w, caveats);
-	window_free(&w);
-	for (int i = 0; i < STEPS; i++)
-		if (p.steps[i].used)
-			json_array_append_new(list, step_json(&p.steps[i], i));
-	plot = json_pack("{so so so so si so so so}", "port", port_json(port),
-			 "peer", port_json(port->peer), "from",
-			 time_json(p.since), "to", time_json(p.until),
-			 "n_steps", STEPS, "steps", list, "known_from",
-			 time_json(w.feed.begin > p.since ? w.feed.begin :
-							    p.since),
-			 "caveats", caveats);
-	if (ok)
-		return plot;
-	json_decref(plot);
-	return NULL;
+	for (int i = 0; i < PLOT_STEPS; i++) {
+		const struct column *step = &p->steps[i];
+
+		if (step->has_events)
+			json_array_append_new(steps, step_json(step, i));
+		json_array_append_new(samples,
+				      json_pack("[o o]", sample_json(step, 0),
+						sample_json(step, 1)));
+	}
+	json_object_set_new(object, "n_steps", json_integer(PLOT_STEPS));
+	json_object_set_new(object, "steps", steps);
+	json_object_set_new(object, "samples", samples);
 }

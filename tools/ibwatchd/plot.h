@@ -1,13 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* One cable's past, summed into a fixed number of steps for the page's plot. */
+/* One cable's counts and samples, summed into a fixed number of steps for the page. */
 #ifndef IBWATCH_PLOT_H
 #define IBWATCH_PLOT_H
 
-#include "daemon.h"
+#include "tools/history/event_table.h"
+#include "tools/history/series.h"
 
-/* The filter gives the times. NULL if there is nothing to read them from. */
-json_t *plot_json(const struct daemon *daemon, const struct port *port,
-		  const struct event_filter *times, int64_t now,
-		  struct fault *fault);
+#define PLOT_STEPS 96
+
+/* Start it with the first three members. Arrays of two are of the port and its peer. */
+struct plot {
+	const struct port *port;
+	int64_t since, until;
+
+	struct column {
+		uint64_t amount[2][N_COUNTERS];
+		int outages;
+		unsigned int flags;
+		bool has_events;
+		struct traffic_sample traffic[2];
+		double ms[2];
+		struct phy_sample phy[2];
+	} steps[PLOT_STEPS];
+	size_t ends[2]; /* see series.h */
+};
+
+/* The event must be of the plot's cable, and in its time. */
+void plot_add_event(struct plot *plot, const struct event *event);
+void plot_add_samples(struct plot *plot, struct database *db,
+		      const struct inventory *inv);
+/* Adds `n_steps`, `steps` and `samples` to an object. */
+void plot_members(json_t *object, const struct plot *plot);
 
 #endif

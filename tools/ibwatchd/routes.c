@@ -4,8 +4,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "chronicle.h"
+#include "map.h"
 #include "page.h"
-#include "plot.h"
 #include "tools/diagnose/job.h"
 #include "tools/diagnose/report.h"
 #include "tools/metrics/export.h"
@@ -17,7 +18,12 @@
 /* More globs than this, or any host list, may take too long for the quick lane. */
 #define QUICK_GLOBS 8
 
-enum { BAD_REQUEST = 400, NOT_FOUND = 404, UNAVAILABLE = 503 };
+enum {
+	NO_CONTENT = 204,
+	BAD_REQUEST = 400,
+	NOT_FOUND = 404,
+	UNAVAILABLE = 503
+};
 
 struct route {
 	const char *path;
@@ -307,7 +313,8 @@ static void serve_history(struct request *r, const struct edition *edition)
 	if (!window_parse(&filter, argument(r, "since"), argument(r, "until"),
 			  now, USUAL_WINDOW_MS, &fault)) {
 		refuse(r, BAD_REQUEST, fault.text);
-	} else if (!(plot = plot_json(r->daemon, port, &filter, now, &fault))) {
+	} else if (!(plot = chronicle_json(r->daemon, edition, port, &filter,
+					   now, &fault))) {
 		refuse(r, UNAVAILABLE, fault.text);
 	} else {
 		r->type = JSON;
@@ -318,13 +325,35 @@ static void serve_history(struct request *r, const struct edition *edition)
 static void serve_fabric(struct request *r, const struct edition *edition)
 {
 	const struct judgement *j = &edition->judgement;
+	const char *unless = argument(r, "unless");
 
 	if (j->sight == SEES_NOTHING && !j->snapshot.fabric.count) {
 		refuse(r, UNAVAILABLE, j->why.text);
 		return;
 	}
 	r->type = JSON;
-	emit_to(r->out, map_json(&j->snapshot));
+	if (unless && !strcmp(unless, edition_tag(edition).s))
+		r->code = NO_CONTENT;
+	else
+		emit_to(r->out, map_json(edition));
+}
+
+static void serve_nodes(struct request *r, const struct edition *edition)
+{
+	const struct judgement *j = &edition->judgement;
+	bool *chosen = NEW_ARRAY(bool, j->snapshot.fabric.count);
+	json_t *guids = json_array();
+	struct fault fault;
+	bool all = selection_match(&r->selection, &j->names, chosen, &fault);
+
+	for_each_node(node, &j->snapshot.fabric)
+		if (chosen[node->index])
+			json_array_append_new(guids,
+					      guid_json(node->info.guid));
+	r->type = JSON;
+	emit_to(r->out, json_pack("{so ss?}", "guids", guids, "why",
+				  all ? NULL : fault.text));
+	free(chosen);
 }
 
 static const struct route routes[] = {
@@ -338,7 +367,8 @@ static const struct route routes[] = {
 	  BULKY,
 	  serve_metrics },
 	{ "/job", { "node", "since", "until", "format" }, SLOW, serve_job },
-	{ "/fabric", { NULL }, BULKY, serve_fabric },
+	{ "/fabric", { "unless" }, BULKY, serve_fabric },
+	{ "/nodes", { "node" }, BULKY, serve_nodes },
 	{ "/history",
 	  { "node", "port", "since", "until" },
 	  SLOW,

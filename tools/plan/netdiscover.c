@@ -274,7 +274,8 @@ static bool check_nodes(struct parser *p)
 
 static bool check_cables(struct parser *p)
 {
-	const struct claim *c, *end = p->claims + p->n_claims;
+	const struct claim *c,
+		*end = p->claims ? p->claims + p->n_claims : NULL;
 
 	for (c = p->claims; c < end; c++) {
 		struct node *peer = fabric_find(&p->fabric, c->end.guid);

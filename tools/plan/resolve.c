@@ -162,6 +162,23 @@ static bool has_port(const struct resolver *r, const struct plan_end *end,
 	return w->num <= node->info.last_port;
 }
 
+static bool fail_as_ambiguous(const struct wanted *w, struct origin at,
+			      struct fault *fault)
+{
+	const struct node *a = w->found[0], *b = w->found[1];
+
+	if (!strcmp(a->name, b->name))
+		return fail_at(fault, at,
+			       "\"%s\" is ambiguous: 0x%016" PRIx64
+			       " and 0x%016" PRIx64
+			       " both have that name; give the GUID",
+			       w->name, a->info.guid, b->info.guid);
+	return fail_at(
+		fault, at,
+		"\"%s\" is ambiguous: it may be %s or %s; give the whole name or the GUID",
+		w->name, node_text(a).s, node_text(b).s);
+}
+
 static bool resolve_end(const struct resolver *r, const struct plan_end *end,
 			struct origin at, struct resolved *to,
 			struct fault *fault)
@@ -185,19 +202,8 @@ static bool resolve_end(const struct resolver *r, const struct plan_end *end,
 			w.name);
 	if (!w.found[0] && end->port_guid && r->is_sketch)
 		fall_back_to_name(r, end, &w);
-	if (w.found[1] && !strcmp(w.found[0]->name, w.found[1]->name))
-		return fail_at(fault, at,
-			       "\"%s\" is ambiguous: 0x%016" PRIx64
-			       " and 0x%016" PRIx64
-			       " both have that name; give the GUID",
-			       w.name, w.found[0]->info.guid,
-			       w.found[1]->info.guid);
-	if (w.found[1])
-		return fail_at(
-			fault, at,
-			"\"%s\" is ambiguous: it may be %s or %s; give the whole name or the GUID",
-			w.name, node_text(w.found[0]).s,
-			node_text(w.found[1]).s);
+	if (w.found[0] && w.found[1])
+		return fail_as_ambiguous(&w, at, fault);
 	if (!has_port(r, end, &w))
 		return end->label ?
 			       fail_at(fault, at, "\"%s\" has no port \"%s\"",

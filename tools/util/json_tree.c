@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "text.h"
+#include "phrases.h"
 
 const char *get_text(const json_t *object, const char *key)
 {
@@ -65,6 +65,29 @@ json_t *end_json(struct end end)
 json_t *port_json(const struct port *port)
 {
 	return end_json(port_end(port));
+}
+
+void add_phy_members(json_t *record, const struct port *port)
+{
+	struct buf text = { 0 };
+	json_t *members;
+
+	if (*panel_label(port).s)
+		json_object_set_new(record, "label",
+				    json_string(panel_label(port).s));
+	if (!port->phy)
+		return;
+	buf_str(&text, "{");
+	phy_write(&text, "phy", port->phy);
+	buf_str(&text, "}");
+	members = json_loads(buf_text(&text), 0, NULL);
+	json_object_update(record, json_object_get(members, "phy"));
+	if (port->phy->down_code)
+		json_object_set_new(
+			record, "down_reason",
+			json_string(down_text(port->phy->down_code).s));
+	json_decref(members);
+	buf_free(&text);
 }
 
 struct end get_end(const json_t *end)

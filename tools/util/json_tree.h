@@ -24,6 +24,8 @@ json_t *end_json(struct end end);
 json_t *port_json(const struct port *port);
 /* The reverse. The name stays in the tree. */
 struct end get_end(const json_t *end);
+/* Adds to a record a port's label, and what its registers have told. */
+void add_phy_members(json_t *record, const struct port *port);
 json_t *counters_json(const uint64_t value[N_COUNTERS], counter_set set);
 json_t *flags_json(unsigned int flags);
 /* "4X EDR", or null if nothing is known of it. */

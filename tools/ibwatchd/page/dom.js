@@ -3,13 +3,16 @@
 
 export const SIGNS = { critical: "✖", warning: "▲", info: "●" };
 
-function fill(element, attributes, children) {
+export const element = id => document.getElementById(id);
+
+const tidy = children => children.flat(3).filter(Boolean);
+
+function fill(node, attributes, children) {
   for (const [key, value] of Object.entries(attributes)) {
-    if (key === "click") element.addEventListener(key, value);
-    else element.setAttribute(key, value);
+    if (value || value === 0) node.setAttribute(key, value);
   }
-  element.append(...children.flat().filter(Boolean));
-  return element;
+  node.append(...tidy(children));
+  return node;
 }
 
 export const html = (tag, attributes, ...children) =>
@@ -19,11 +22,63 @@ export const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag),
        attributes, children);
 
-export const show = (id, ...children) =>
-  document.getElementById(id).replaceChildren(...children.flat().filter(Boolean));
+export const classes = (...names) => tidy(names).join(" ");
 
-export const endText = end =>
-  end.num ? `${end.name} port ${end.num}` : end.name;
+export const quiet = (...text) => html("p", { class: "quiet" }, text);
 
-export const timeText = seconds =>
-  new Date(seconds * 1000).toLocaleString("sv-SE");
+export const table = (headings, rows) => html("table", {},
+  html("tr", {}, headings.map(heading => html("th", {}, heading))),
+  rows.map(cells => html("tr", {}, cells.map(cell => html("td", {}, cell)))));
+
+export const count = (n, one, many = `${one}s`) =>
+  `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
+
+function update(old, fresh) {
+  if (old.nodeType === Node.TEXT_NODE) {
+    if (old.data !== fresh.data) old.data = fresh.data;
+    return;
+  }
+  for (const name of old.getAttributeNames()) {
+    if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) {
+    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  }
+  updateChildren(old, fresh);
+}
+
+// A child is the same one by its data-key, or else by its place among its like.
+function byIdentity(parent) {
+  const seen = new Map();
+
+  return new Map([...parent.childNodes].map(node => {
+    const kind = `${node.nodeName} ${node.dataset && node.dataset.key}`;
+
+    seen.set(kind, (seen.get(kind) || 0) + 1);
+    return [`${kind} ${seen.get(kind)}`, node];
+  }));
+}
+
+function updateChildren(parent, model) {
+  const old = byIdentity(parent), fresh = byIdentity(model);
+
+  for (const [identity, node] of old) {
+    if (!fresh.has(identity)) node.remove();
+  }
+  let next = parent.firstChild;
+  for (const [identity, wanted] of fresh) {
+    const node = old.get(identity) || wanted;
+
+    if (node !== wanted) update(node, wanted);
+    if (node === next) next = next.nextSibling;
+    else parent.insertBefore(node, next);
+  }
+}
+
+// Changes only what differs, so that focus, selection and open lists stay.
+export function show(id, ...children) {
+  const focus = document.activeElement;
+
+  updateChildren(element(id), html("div", {}, children));
+  if (focus !== document.activeElement) focus.focus({ preventScroll: true });
+}

@@ -1,174 +1,231 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-// Fetches the diagnosis and the fabric, and keeps the page up to date.
-import { SIGNS, endText, html, show, timeText } from "./dom.js";
-import { drawFabric } from "./picture.js";
-import { drawHistory } from "./plot.js";
+// Fetches what the address asks for, and keeps the page up to date.
+import { address, get, go, href, times } from "./address.js";
+import { cableDetails, cableHead, cableSummary } from "./cable.js";
+import { now, timeText, zoneText } from "./clock.js";
+import { SIGNS, count, element, html, show } from "./dom.js";
+import {
+  adaptersOf, endAt, endText, fabric, isSwitch, loadFabric, named, placeFindings,
+} from "./fabric.js";
+import { findingList, notes, refusal, verdictText } from "./findings.js";
+import { jobView } from "./job.js";
+import { nodeView, titleOf, worstRail } from "./node.js";
+import { drawPicture } from "./picture.js";
+import { drawPlot, redrawPlot } from "./plot.js";
+import { matchList, matchesOf, search } from "./search.js";
+import { LOAD_STEPS } from "./wires.js";
 
-const REFRESH_MS = 5000, TIMEOUT_MS = 20000, FABRIC_MS = 60000;
-const MATCH_LIMIT = 30, FINDING_LIMIT = 500;
+const REFRESH_MS = 2000, TYPING_MS = 200;
 
-const element = id => document.getElementById(id);
-const state = { nodes: new Map(), fetched: 0, findings: [], answered: null };
+// The latest answer for each part of the page, with its question and edition.
+const answers = {};
+let silence = "", lastCurrent = 0, wake = () => {}, opener = null, typing = 0;
 
-async function get(path, query = {}) {
-  const response = await fetch(`${path}?${new URLSearchParams(query)}`,
-                               { signal: AbortSignal.timeout(TIMEOUT_MS) });
+// The part's answer, unless that is to another question than the address asks.
+function answerOf(part) {
+  const { question, value } = answers[part] || {};
 
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
-}
-
-async function loadFabric() {
-  const { nodes, cables } = await get("fabric");
-  const order = new Intl.Collator("en", { numeric: true });
-
-  for (const node of nodes) node.cables = [];
-  for (const [a, aNum, b, bNum, link, rate] of cables) {
-    nodes[a].cables.push({ num: aNum, peer: nodes[b], peerNum: bNum, link, rate });
-    nodes[b].cables.push({ num: bNum, peer: nodes[a], peerNum: aNum, link, rate });
-  }
-  nodes.sort((a, b) => order.compare(a.name, b.name));
-  nodes.forEach((node, rank) => { node.rank = rank; });
-  state.nodes = new Map(nodes.map(node => [node.guid, node]));
-  state.fetched = Date.now();
-  const switches = nodes.filter(node => node.kind === "switch").length;
-  show("census", `${switches} switches, ${nodes.length - switches} adapters, ` +
-                 `${cables.length} cables`);
-}
-
-// The address names the chosen node and port, so that it can be passed on.
-function choose(guid, num) {
-  location.hash = num ? `${guid}/${num}` : guid;
+  return question === JSON.stringify(questions()[part]) ? value : undefined;
 }
 
 function choice() {
-  const [guid, num] = location.hash.slice(1).split("/");
-  const node = state.nodes.get(guid);
+  const { guid, num } = address(), node = fabric.nodes.get(guid);
 
-  return { node, num: num ?? (node?.kind === "host" && node.cables[0]?.num) };
+  if (!node) return {};
+  if (num) return { node, end: node.ends.get(num), isCable: node.ends.has(num) };
+  return { node, end: isSwitch(node) ? undefined : worstRail(node) };
 }
 
-const label = finding =>
-  html("b", { class: finding.severity },
-       `${SIGNS[finding.severity]} ${finding.severity} ${finding.cause}`);
+// [route, query] for each part that is shown.
+function questions() {
+  const { job, q } = address(), { node, end, isCable } = choice();
+  const asReport = { ...times(), format: "report" };
 
-function findingItem(finding) {
-  const { port, peer, affected, also } = finding;
-
-  return html("li", {},
-    label(finding),
-    html("button", { click: () => choose(port.guid, port.num) },
-         endText(port) + (peer ? ` to ${endText(peer)}` : "")),
-    html("p", {}, `${finding.summary} `, html("i", {}, finding.action)),
-    also.map(f => html("p", { class: "quiet" }, `Also ${f.cause}: ${f.summary}`)),
-    affected.length && html("details", {},
-      html("summary", { class: "quiet" }, `${affected.length} affected`),
-      affected.map(endText).join(", ")));
+  return {
+    report: ["diagnose", asReport],
+    job: job && ["job", { ...asReport, node: job }],
+    found: q && ["search", q],
+    node: node && !isCable &&
+      ["diagnose", { ...asReport, node: adaptersOf(node).map(a => a.guid).join() }],
+    history: end && ["history", { ...times(), node: end.node.guid, port: end.num }],
+  };
 }
 
-function showFindings() {
-  const more = state.findings.length - FINDING_LIMIT;
+// Asks once an edition, or always. Returns whether the answer is a new one.
+async function ask(part, always) {
+  const wanted = questions()[part], question = JSON.stringify(wanted);
+  const last = answers[part] || {}, { edition } = fabric;
 
-  show("findings", state.findings.slice(0, FINDING_LIMIT).map(findingItem),
-       more > 0 && html("li", {}, `${more} more; "ibwatch diagnose" has them all`));
+  if (!wanted || !always && last.question === question && last.edition === edition) return false;
+  const value = await (wanted[0] === "search" ? search(wanted[1]) : get(...wanted).catch(refusal));
+  answers[part] = { question, edition, value };
+  return last.question !== question || JSON.stringify(last.value) !== JSON.stringify(value);
 }
 
-function cableRow(node, cable) {
-  const finding = state.findings.find(f => [f.port, f.peer].some(
-    end => end?.guid === node.guid && end.num === cable.num));
-
-  return html("tr", {},
-    html("td", {}, String(cable.num)),
-    html("td", {}, html("button", { click: () => choose(node.guid, cable.num) },
-                        `${cable.peer.name} port ${cable.peerNum}`)),
-    html("td", {}, cable.rate ?? cable.link),
-    html("td", { class: finding?.severity },
-         finding && `${SIGNS[finding.severity]} ${finding.cause}`));
-}
-
-async function showPlot() {
-  const { node, num } = choice(), asked = location.hash;
-
-  if (!node || !num) return show("plot");
-  const parts = await get("history", {
-    node: node.guid, port: num, since: element("since").value,
-  }).then(drawHistory, error => `No history: ${error.message}`);
-  if (location.hash === asked) show("plot", parts);
-}
-
-function showFabric() {
-  const { node } = choice();
-
-  show("picture", drawFabric(state.nodes, state.findings, node, choose));
-  element("detail").hidden = !node;
-  if (!node) return;
-  show("title", `${node.name} `, html("span", { class: "quiet" }, node.guid));
-  show("cables",
-    html("tr", {}, ["Port", "Peer", "Link", ""].map(h => html("th", {}, h))),
-    node.cables.sort((a, b) => a.num - b.num).map(c => cableRow(node, c)));
-}
-
-function search() {
-  const text = element("search").value.trim().toLowerCase();
-  const matches = [...state.nodes.values()].filter(node => text &&
-    (node.name.toLowerCase().includes(text) ||
-     (text.length > 5 && node.guid.includes(text.replace(/^0x/, "")))));
-
-  show("matches",
-    matches.slice(0, MATCH_LIMIT).map(
-      node => html("button", { click: () => choose(node.guid) }, node.name)),
-    matches.length > MATCH_LIMIT && `and ${matches.length - MATCH_LIMIT} more`,
-    text && !matches.length && "No node matches.");
-  if (matches.length === 1) choose(matches[0].guid);
-}
-
-function showVerdict({ verdict, why, since }) {
-  const count = severity => state.findings.filter(f => f.severity === severity).length;
-  const counts = Object.keys(SIGNS).filter(count).map(s => `${count(s)} ${s}`);
+function showVerdict(report) {
+  const why = silence || report && report.why;
+  const verdict = why ? "UNKNOWN" : report ? report.verdict : "Loading";
 
   element("verdict").className = verdict.toLowerCase();
-  show("verdict", why ? "UNKNOWN" :
-    `${verdict}: ${counts.join(", ") || "no findings"} since ${timeText(since)}`);
+  show("verdict", why || !report ? verdict : verdictText(report));
   document.title = `${verdict} - ibwatch`;
   element("stale").hidden = !why;
-  show("stale", `This page is stale or incomplete: ${why}.` + (state.answered ?
-    ` It was last current at ${timeText(state.answered)}.` : ""));
+  show("stale", `This page is stale or incomplete: ${why}.` +
+       (lastCurrent ? ` It was last current at ${timeText(lastCurrent)}.` : ""));
 }
 
-async function refresh() {
-  try {
-    const report = await get("diagnose", { format: "report",
-                                           since: element("since").value });
-    const changed = JSON.stringify(report.findings) !== JSON.stringify(state.findings);
-    const places = findings => String(findings.map(f => f.cause + endText(f.port)));
-    const due = Date.now() - state.fetched > FABRIC_MS ||
-                places(report.findings) !== places(state.findings);
+function showLists(report) {
+  const { job } = address(), isJob = job !== null, shown = isJob ? answerOf("job") : report;
+  const query = new URLSearchParams({ ...times(), format: "csv", ...isJob && { node: job } });
+  const tab = (text, changes, isCurrent) =>
+    html("a", { href: href(changes), "aria-current": isCurrent && "page" }, text);
 
-    // With no evidence at all, the last findings are still the best there are.
-    if (report.since || report.findings.length) {
-      if (due) await loadFabric();
-      state.findings = report.findings;
-      if (changed) showFindings();
-      if (changed || due) showFabric();
-      show("caveats", report.caveats.map(text => `Note: ${text}. `));
-      showPlot();
-    }
-    if (!report.why) state.answered = Date.now() / 1000;
-    showVerdict(report);
-  } catch (error) {
-    showVerdict({ verdict: "UNKNOWN",
-                  why: `ibwatchd does not answer (${error.message})` });
+  show("tabs", tab("Findings", { job: null }, !isJob), tab("A job", { job: job || "" }, isJob),
+       shown && !shown.why && !silence && html("a", {
+         href: `${isJob ? "job" : "diagnose"}?${query}`, download: "work-list.csv",
+       }, "Download the work list"));
+  element("job").hidden = !isJob;
+  if (isJob) show("findings", job && !shown ? "Loading" : jobView(shown));
+  else show("findings", report && [findingList(report.findings), notes(report.caveats)]);
+}
+
+function showDetail() {
+  const { node, end, isCable } = choice(), history = answerOf("history");
+
+  element("detail").hidden = !node;
+  show("title", node && (isCable ? `Cable at ${endText(named(end))}` : titleOf(node)));
+  show("node", node && !isCable && nodeView(node, !silence && answerOf("node")));
+  show("cable", end && cableHead(end, isCable));
+  show("summary", history && cableSummary(silence ? { why: silence } : history));
+  drawPlot(history);
+  show("past", history && cableDetails(history));
+}
+
+function showPicture() {
+  const at = address(), { cables } = answerOf("job") || {};
+  const nodes = [...fabric.nodes.values()], switches = nodes.filter(isSwitch).length;
+  const key = (kind, text) => html("span", { class: `key ${kind}` }, text);
+
+  drawPicture({ ...choice(), routes: cables && cables
+    .map(([guid, num, where]) => ({ end: endAt({ guid, num }), where })).filter(r => r.end) });
+  show("census", fabric.edition && `${count(switches, "switch", "switches")}, ` +
+       `${count(nodes.filter(node => !isSwitch(node) && !node.inner).length, "adapter")}, ` +
+       count(fabric.cables.filter(end => !end.peer.node.inner).length, "cable"));
+  show("legend",
+       Object.entries(SIGNS).map(([name, sign]) => html("span", { class: name }, `${sign} ${name} `)),
+       at.colour === "load" && ["· Busiest link in the last sweep, from ",
+                                LOAD_STEPS.map((step, i) => key(`load${i}`, `${step}%`))],
+       cables && [key("route", "the job's routes"), key("route possible", "possible routes")]);
+}
+
+function showAll() {
+  const report = answerOf("report"), found = answerOf("found");
+
+  // Without the daemon, nobody knows whether a link is still up.
+  for (const end of silence ? fabric.cables.flatMap(e => [e, e.peer]) : []) {
+    Object.assign(end, { state: "unreachable", load: null });
+  }
+  placeFindings((answerOf("job") || report || { findings: [] }).findings);
+  showVerdict(report);
+  show("matches", found && matchList(found, !silence && report && !report.why));
+  showLists(report);
+  showDetail();
+  showPicture();
+  show("zone", fabric.edition && `Times are ${zoneText()}`);
+}
+
+// The fabric is fetched after the findings too, so that it is never older than they.
+async function refresh() {
+  const { since, until } = address(), wasSilent = silence;
+  const load = () => loadFabric().catch(error => !refusal(error));
+  let changed = await load();
+
+  changed = await ask("report", since === "1d" && !until) || changed;
+  changed = await load() || changed;
+  silence = "";
+  if (!until && answerOf("report") && !answerOf("report").why) lastCurrent = now();
+  if (changed || wasSilent) showAll();
+  for (const part of ["found", "node", "history", "job"]) {
+    if (await ask(part)) showAll();
   }
 }
 
-show("legend", Object.entries(SIGNS).map(([name, sign]) => `${sign} ${name}, `),
-     "dashed line: a cable with a finding. Numbers count a switch's hosts. " +
-     "Click a switch for its cables, and a cable for its history.");
-element("search").addEventListener("input", search);
-element("since").addEventListener("change", refresh);
-element("close").addEventListener("click", () => choose(""));
-addEventListener("hashchange", () => { showFabric(); showPlot(); });
-for (;;) {
-  await refresh();
-  await new Promise(resolve => setTimeout(resolve, REFRESH_MS));
+function setControls() {
+  const { since, until, q, job, colour } = address(), windows = element("since");
+  const other = windows.options[windows.length - 1];
+
+  other.textContent = until ? `${since} to ${until}` : `since ${since}`;
+  windows.value = until ? "" : since;
+  other.selected = other.selected || windows.selectedIndex < 0;
+  other.hidden = !other.selected;
+  if (element("search").value.trim() !== q) element("search").value = q;
+  element("colour").value = colour;
+  Object.entries({ hosts: job || "", from: since, until })
+    .forEach(([id, value]) => { element(id).value = value; });
 }
+
+function followAddress({ oldURL = "" } = {}) {
+  const place = url => url.replace(/^[^#]*#?|\?.*/g, "");
+  const from = document.activeElement;
+
+  setControls();
+  showAll();
+  wake();
+  if (!choice().node || place(oldURL) === place(location.href) || from.id === "search") return;
+  if (!element("detail").contains(from) && from !== document.body) opener = from;
+  element("detail").scrollTop = 0;
+  element("title").focus();
+}
+
+// A search with one result opens it. Typing leaves no trail in the browser's history.
+async function followTyping() {
+  const q = element("search").value.trim();
+  const matches = q ? matchesOf(await search(q).catch(() => ({ guids: [] }))) : [];
+
+  if (q !== element("search").value.trim()) return;
+  location.replace(href(matches.length === 1 ? { q, guid: matches[0].guid, num: 0 } : { q }));
+}
+
+function close() {
+  if (!address().guid) return go({ q: "" });
+  if (opener && opener.isConnected) opener.focus();
+  return go({ guid: "", num: 0 });
+}
+
+element("search").addEventListener("input", () => {
+  clearTimeout(typing);
+  typing = setTimeout(followTyping, TYPING_MS);
+});
+element("since").addEventListener("change", ({ target }) =>
+  target.value && go({ since: target.value, until: "" }));
+element("colour").addEventListener("change", ({ target }) => go({ colour: target.value }));
+element("job").addEventListener("submit", event => {
+  const [job, since, until] = ["hosts", "from", "until"].map(id => element(id).value.trim());
+
+  event.preventDefault();
+  go({ job, since: since || "1d", until });
+});
+element("close").addEventListener("click", close);
+addEventListener("keydown", event => {
+  if (event.key !== "Escape") return;
+  event.preventDefault();
+  close();
+});
+addEventListener("hashchange", followAddress);
+addEventListener("resize", () => { showPicture(); redrawPlot(); });
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redrawPlot);
+
+async function keepUpToDate() {
+  const rest = new Promise(resolve => { wake = resolve; });
+
+  await refresh().catch(error => {
+    silence = `ibwatchd does not answer (${error.message})`;
+    fabric.edition = "stale";
+    showAll();
+  });
+  setTimeout(wake, REFRESH_MS);
+  rest.then(keepUpToDate);
+}
+
+followAddress();
+keepUpToDate();

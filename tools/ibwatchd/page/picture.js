@@ -1,28 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-// The fabric by tier. Hosts fold into their switch.
-import { SIGNS, endText, svg } from "./dom.js";
+// The switches by tier, as links that flow to fit any width. Hosts fold into them.
+import { address, hrefOf } from "./address.js";
+import { SIGNS, classes, count, element, html, show } from "./dom.js";
+import { endText, endsOf, fabric, isSwitch } from "./fabric.js";
+import { drawWires, loadClass } from "./wires.js";
 
-const WIDTH = 1000, MARGIN = 60;
-const LARGE = { width: 110, height: 38, gap: 10, tierGap: 56 };
-const SMALL = { width: 22, height: 18, gap: 4, tierGap: 30 };
-const LARGE_LIMIT = 48; // switches
-const LINE_LIMIT = 400; // pairs of switches
+// With more switches, those whose names differ in a last number share a caption.
+const FULL_NAME_LIMIT = 60;
 
-const isSwitch = node => node.kind === "switch";
-const peers = node => node.cables.map(cable => cable.peer);
+const peers = node => endsOf(node).map(end => end.peer.node);
 
-// A switch's built-in aggregation node looks like a host, on every tier.
-const hostsOf = node => peers(node).filter(
-  peer => !isSwitch(peer) && !/Aggregation Node/.test(peer.name));
+let tabStop = null;
 
 // Leaves have many hosts; a manager or two may sit on any switch.
-function findTiers(switches) {
-  const most = switches.reduce((n, s) => Math.max(n, hostsOf(s).length), 0);
-  const isLeaf = s => hostsOf(s).length * 4 > most && !isHub(s);
-  const isHub = s => hostsOf(s).length < most && peers(s).filter(isSwitch)
-    .filter(p => hostsOf(p).length > hostsOf(s).length).length > hostsOf(s).length;
+function findTiers(switches, hosts) {
+  const most = Math.max(0, ...hosts.values());
+  const isHub = s => hosts.get(s) < most &&
+    peers(s).filter(peer => hosts.get(peer) > hosts.get(s)).length > hosts.get(s);
   const left = new Set(switches), tiers = [];
-  let tier = switches.filter(isLeaf);
+  let tier = switches.filter(s => hosts.get(s) > Math.min(2, most / 4) && !isHub(s));
 
   while (left.size) {
     if (!tier.length) tier = [...left];
@@ -33,90 +29,94 @@ function findTiers(switches) {
   return tiers;
 }
 
-function layOut(tiers, box) {
-  const perRow = Math.floor((WIDTH - MARGIN) / (box.width + box.gap));
-  const places = new Map(), labels = [];
-  let top = 4;
+function families(tier) {
+  const byStem = new Map();
 
-  tiers.forEach((tier, t) => {
-    const step = (WIDTH - MARGIN) / Math.min(tier.length, perRow);
+  for (const node of tier) {
+    const stem = node.short.replace(/\d+$/, "");
 
-    labels.push(svg("text", { y: top + 13, class: "left quiet" },
-                    `Tier ${tiers.length - t}`));
-    tier.forEach((node, i) => places.set(node, {
-      x: MARGIN + step * (i % perRow + 0.5),
-      y: top + box.height / 2 + Math.floor(i / perRow) * (box.height + box.gap),
-    }));
-    top += Math.ceil(tier.length / perRow) * (box.height + box.gap) + box.tierGap;
-  });
-  return { places, labels, height: top - box.tierGap + 4 };
-}
-
-const line = (a, b, attributes) =>
-  svg("line", { x1: a.x, y1: a.y, x2: b.x, y2: b.y, ...attributes });
-
-function drawCables(places, chosen) {
-  const pairs = [...places.keys()].flatMap(a => [...new Set(peers(a))]
-    .filter(b => places.has(b) && a.rank < b.rank).map(b => [a, b]));
-
-  return pairs
-    .filter(pair => pairs.length <= LINE_LIMIT || pair.includes(chosen))
-    .map(([a, b]) => line(places.get(a), places.get(b), {
-      class: [a, b].includes(chosen) ? "cable chosen" : "cable" }));
-}
-
-function drawBadCable(finding, a, b, choose) {
-  return svg("g", { class: `bad ${finding.severity}`,
-                    click: () => choose(finding.port.guid, finding.port.num) },
-    svg("title", {}, `${finding.cause}: ${endText(finding.port)} to ` +
-                     endText(finding.peer)),
-    line(a, b),
-    svg("text", { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 + 5 },
-        SIGNS[finding.severity]));
-}
-
-function drawSwitch(node, at, box, { findings = [], chosen, choose }) {
-  const hosts = hostsOf(node).length, worst = findings[0]?.severity;
-  const sign = worst ? SIGNS[worst] : "";
-  const name = node.name.length > 14 ? node.name.slice(0, 13) + "…" : node.name;
-  const classes = ["switch", worst, worst && "marked", !node.present && "absent",
-                   chosen && "chosen"];
-
-  return svg("g", { class: classes.filter(Boolean).join(" "),
-                    transform: `translate(${at.x} ${at.y})`,
-                    click: () => choose(node.guid) },
-    svg("title", {}, [`${node.name}, ${hosts} hosts`, ...findings.map(
-      f => `${f.severity} ${f.cause}: ${endText(f.port)}`)].join("\n")),
-    svg("rect", { x: -box.width / 2, y: -box.height / 2, rx: 3,
-                  width: box.width, height: box.height }),
-    box === SMALL ? svg("text", { y: 4 }, sign || String(hosts || "")) : [
-      svg("text", { y: -3 }, `${sign} ${name}`),
-      svg("text", { y: 12, class: "quiet" },
-          node.present ? `${hosts} hosts` : "out of sight")]);
-}
-
-export function drawFabric(nodes, findings, chosen, choose) {
-  const switches = [...nodes.values()].filter(
-    node => isSwitch(node) && (node.present || node.cables.length));
-  const box = switches.length > LARGE_LIMIT ? SMALL : LARGE;
-  const { places, labels, height } = layOut(findTiers(switches), box);
-  const marks = new Map(), bad = [];
-
-  if (chosen && !isSwitch(chosen)) chosen = peers(chosen)[0];
-  for (const finding of findings) {
-    const ends = [finding.port, finding.peer]
-      .map(end => nodes.get(end?.guid)).filter(node => places.has(node));
-
-    if (ends.length === 2)
-      bad.unshift(drawBadCable(finding, ...ends.map(n => places.get(n)), choose));
-    for (const node of ends) {
-      if (!marks.has(node)) marks.set(node, []);
-      marks.get(node).push(finding);
-    }
+    if (!byStem.has(stem)) byStem.set(stem, []);
+    byStem.get(stem).push(node);
   }
-  return svg("svg", { viewBox: `0 0 ${WIDTH} ${Math.max(height, 0)}` },
-    labels, drawCables(places, chosen), box === LARGE && bad,
-    [...places].map(([node, at]) => drawSwitch(node, at, box, {
-      findings: marks.get(node), chosen: node === chosen, choose })),
-    box === SMALL && bad);
+  return [...byStem];
 }
+
+// Of its busiest port, in either direction; or null.
+function loadOf(node) {
+  const loads = endsOf(node).flatMap(end => [end.load, end.peer.load]).filter(l => l !== null);
+
+  return loads.length ? Math.max(...loads) : null;
+}
+
+function switchBox(node, label, view, isLarge) {
+  const { at, hosts, chosen, routed } = view, worst = node.findings[0], load = loadOf(node);
+  const byLoad = at.colour === "load";
+  const loadText = load === null ? "load unknown" : `busiest link ${load}%`;
+  const detail = !node.present ? "out of sight" :
+    byLoad ? loadText : hosts.get(node) ? count(hosts.get(node), "adapter") : "no hosts";
+
+  return html("a", {
+    "data-key": node.guid, href: hrefOf(node, 0, at),
+    tabindex: node.guid === tabStop ? 0 : -1,
+    class: classes("switch", byLoad ? loadClass(load) : worst && worst.severity,
+                   !node.present && "absent", chosen.has(node) && "chosen",
+                   routed && !routed.has(node) && "unused"),
+    title: [`${node.name}: ${detail}`, ...node.findings.slice(0, 10).map(
+      f => `${f.severity} ${f.cause}: ${endText(f.port)}`)].join("\n"),
+  }, worst && SIGNS[worst.severity] + (isLarge ? " " : ""), label,
+  isLarge && html("small", {}, detail));
+}
+
+function tierRow(tier, number, view) {
+  const isLarge = view.hosts.size <= FULL_NAME_LIMIT;
+  const family = ([stem, nodes]) => nodes.length === 1 ?
+    switchBox(nodes[0], nodes[0].short, view) :
+    html("div", { class: "family", "data-key": stem }, html("small", {}, stem),
+         nodes.map(node => switchBox(node, node.short.slice(stem.length) || "?", view)));
+
+  return html("div", { class: isLarge ? "tier" : "tier dense" },
+    html("h3", { class: "quiet" }, `Tier ${number}`),
+    isLarge ? tier.map(node => switchBox(node, node.short, view, true)) :
+      families(tier).map(family));
+}
+
+// `node` and `end` are what is chosen, and `routes` a job's ends; each may be absent.
+export function drawPicture({ node, end, routes }) {
+  const switches = [...fabric.nodes.values()]
+    .filter(s => isSwitch(s) && (s.present || s.ends.size));
+  const hosts = new Map(switches.map(
+    s => [s, peers(s).filter(peer => !isSwitch(peer) && !peer.inner).length]));
+  const tiers = findTiers(switches, hosts);
+  const view = {
+    at: address(), hosts,
+    chosen: new Set(end ? [end.node, end.peer.node] : [node]),
+    routed: routes && new Set(routes.flatMap(({ end: e }) => [e.node, e.peer.node])),
+  };
+
+  if (tiers.length && !switches.some(s => s.guid === tabStop)) tabStop = tiers[0][0].guid;
+  show("tiers", tiers.map((tier, i) => tierRow(tier, tiers.length - i, view)));
+  drawWires({ node, end, routes });
+}
+
+// The picture is one stop for the Tab key, and the arrows move within it.
+element("tiers").addEventListener("keydown", event => {
+  const boxes = [...element("tiers").querySelectorAll(".switch")];
+  const from = event.target.getBoundingClientRect();
+  const sideways = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  const down = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+  const distance = box => {
+    const to = box.getBoundingClientRect(), dy = (to.y - from.y) * down;
+
+    return dy > 4 ? 20 * dy + Math.abs(to.x - from.x) : Infinity;
+  };
+  const next = sideways ? boxes[boxes.indexOf(event.target) + sideways] : down &&
+    boxes.map(box => [distance(box), box]).filter(([d]) => d < Infinity)
+      .sort((a, b) => a[0] - b[0]).map(([, box]) => box)[0];
+
+  if (!next) return;
+  event.preventDefault();
+  event.target.tabIndex = -1;
+  next.tabIndex = 0;
+  tabStop = next.dataset.key;
+  next.focus();
+});

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "map.h"
+
+#include <inttypes.h>
+
+#include "tools/metrics/analysis.h"
+
+#define DAY_S 86400
+#define ZONE_DAYS 800
+
+struct edition_tag edition_tag(const struct edition *edition)
+{
+	struct edition_tag tag;
+
+	sprintf(tag.s, "%" PRId64, edition->made);
+	return tag;
+}
+
+static long offset_at(time_t time)
+{
+	struct tm local;
+
+	return localtime_r(&time, &local)->tm_gmtoff;
+}
+
+/* [from, seconds east of UTC, name] for each stretch of our time zone, newest first. */
+static json_t *zone_json(time_t now)
+{
+	time_t oldest = now - (time_t)ZONE_DAYS * DAY_S, from;
+	json_t *list = json_array();
+	struct tm local;
+
+	for (time_t to = now + DAY_S; to > oldest; to = from - 1) {
+		localtime_r(&to, &local);
+		from = to;
+		for (time_t step = 1 << 19; step; step /= 2)
+			while (from > oldest &&
+			       offset_at(from - step) == local.tm_gmtoff)
+				from -= step;
+		json_array_append_new(list,
+				      json_pack("[I I s]", (json_int_t)from,
+						(json_int_t)local.tm_gmtoff,
+						local.tm_zone));
+	}
+	return list;
+}
+
+/* What a port sent in the last sweep, in percent; or null. */
+static json_t *load_json(const struct judgement *j, const struct port *port)
+{
+	struct traffic_sample t = sweep_traffic(port);
+
+	return j->sight == SEES_ALL && t.rate.width ?
+		       json_integer(lroundf(100 * t.load)) :
+		       json_null();
+}
+
+/* [node, port, node, port, state, rate, load, load], with nodes by their place in the list. */
+static json_t *cable_json(const struct judgement *j, const struct port *port)
+{
+	return json_pack("[I i I i s o o o]", (json_int_t)port->node->index,
+			 port->num, (json_int_t)port->peer->node->index,
+			 port->peer->num, state_names[port->state],
+			 port_is_up(port) ? rate_json(port_rate(port)) :
+					    json_null(),
+			 load_json(j, port), load_json(j, port->peer));
+}
+
+static json_t *node_json(const struct node *node, const struct node *next_rail)
+{
+	json_t *json = json_pack("{so ss ss sb si}", "guid",
+				 guid_json(node->info.guid), "name", node->name,
+				 "kind", kind_names[node->info.kind], "present",
+				 node->present, "last_port",
+				 node->info.last_port);
+
+	if (next_rail != node)
+		json_object_set_new(json, "next_of_host",
+				    json_integer((json_int_t)next_rail->index));
+	if (is_aggregation_node(node))
+		json_object_set_new(json, "inner", json_true());
+	return json;
+}
+
+json_t *map_json(const struct edition *edition)
+{
+	const struct judgement *j = &edition->judgement;
+	struct node **hosts = group_hosts(&j->snapshot.fabric);
+	json_t *nodes = json_array(), *cables = json_array();
+
+	for_each_node(node, &j->snapshot.fabric) {
+		json_array_append_new(nodes,
+				      node_json(node, hosts[node->index]));
+		for_each_port(port, node)
+			if (port_is_cabled(port) &&
+			    port_leads(port, port->peer))
+				json_array_append_new(cables,
+						      cable_json(j, port));
+	}
+	free(hosts);
+	return json_pack("{so so ss so so}", "nodes", nodes, "cables", cables,
+			 "edition", edition_tag(edition).s, "time",
+			 time_json(j->snapshot.now), "zone",
+			 zone_json(j->snapshot.now / 1000));
+}

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+// What could have touched the traffic among a job's hosts.
+import { timeText } from "./clock.js";
+import { count, html, quiet, table } from "./dom.js";
+import { cableLink } from "./fabric.js";
+import { findingList, notes, verdictLine } from "./findings.js";
+
+const percent = value => value === null ? "unknown" : `${value.toFixed(1)}%`;
+
+export function jobView(report) {
+  if (!report) return quiet("Give the job's hosts as the scheduler lists them, and its times.");
+  const { findings, reroutes = [], busiest = [], caveats } = report;
+
+  return [
+    verdictLine(report),
+    findingList(findings),
+    reroutes.length && html("p", {},
+      `Routes among these hosts changed ${count(reroutes.length, "time")}, ` +
+      `the last at ${timeText(reroutes[reroutes.length - 1])}.`),
+    busiest.length && table(
+      ["Their busiest links, with the traffic of all jobs", "Mean", "Peak"],
+      busiest.map(link => [cableLink(link.port, link.peer), percent(link.load),
+                           percent(link.peak_load)])),
+    notes(caveats),
+  ];
+}
