@@ -46,11 +46,12 @@ groups:
   # tell a reboot from a fault, so they keep quiet where the daemon runs.
   - name: ibwatch-counters
     rules:
-      # The allowance follows bit_error_rate in ibwatch.conf.
+      # The allowance follows bit_error_rate in ibwatch.conf, or NVIDIA's limit.
       - alert: InfinibandSwitchSymbolErrors
         expr: >
           increase(infiniband_switch_port_symbol_error_total[1h])
-          > infiniband_switch_port_bit_error_allowance
+          > (infiniband_switch_port_symbol_error_allowance
+             or infiniband_switch_port_bit_error_allowance)
           unless on(job, instance) ibwatch_diagnosis_status
         labels: {severity: warning}
         annotations:
@@ -58,7 +59,8 @@ groups:
       - alert: InfinibandHostSymbolErrors
         expr: >
           increase(infiniband_hca_port_symbol_error_total[1h])
-          > infiniband_hca_port_bit_error_allowance
+          > (infiniband_hca_port_symbol_error_allowance
+             or infiniband_hca_port_bit_error_allowance)
           unless on(job, instance) ibwatch_diagnosis_status
         labels: {severity: warning}
         annotations:

@@ -5,13 +5,14 @@ tests:
     input_series:
       - {series: ibwatch_up, values: 1x70}
       - {series: ibwatch_stale, values: 0x9 1x60}
-      # 600 errors an hour are too many at EDR, but not at HDR.
+      # 600 errors an hour are too many where the lower allowance is less.
       - {series: 'infiniband_switch_port_symbol_error_total{switch="a",port="1"}', values: 0+10x70}
       - {series: 'infiniband_switch_port_bit_error_allowance{switch="a",port="1"}', values: 360x70}
       - {series: 'infiniband_switch_port_symbol_error_total{switch="a",port="2"}', values: 0+10x70}
       - {series: 'infiniband_switch_port_bit_error_allowance{switch="a",port="2"}', values: 720x70}
       - {series: 'infiniband_hca_port_symbol_error_total{hca="h",port="1"}', values: 0+10x70}
-      - {series: 'infiniband_hca_port_bit_error_allowance{hca="h",port="1"}', values: 360x70}
+      - {series: 'infiniband_hca_port_bit_error_allowance{hca="h",port="1"}', values: 720x70}
+      - {series: 'infiniband_hca_port_symbol_error_allowance{hca="h",port="1"}', values: 72x70}
       - {series: 'infiniband_switch_port_state{switch="a",port="3"}', values: 0x70}
       - {series: 'infiniband_switch_uplink_info{switch="a",port="3",uplink="b",uplink_type="SW"}', values: 1x70}
       - {series: 'infiniband_switch_port_state{switch="a",port="4"}', values: 0x70}

@@ -50,6 +50,7 @@ def test_a_gap_is_drawn_as_one(page, daemon, collector, story, t):
     collector.restart()
     collector.sweep()
     page.open(daemon, at(t.leaf2[1])).shows("#summary", "nothing was recorded")
+    wait_for(lambda: len(page.texts("#summary .unknown")) == 1)
     [gap] = fetch_json(daemon.address, "/history", node="leaf2",
                        port=1)["unknown"]
     assert gap["to"] - gap["from"] == pytest.approx(3 * HOUR, abs=60)
@@ -110,7 +111,7 @@ def test_search_and_an_address_to_pass_on(page, new_daemon, story, t):
         wait_for(lambda: page.texts("#matches a") == found, words)
     page.shows("#matches", 'no node matches "cn009"')
     page.find("#since option[value='7d']").click()
-    page.find("#matches a").click()
+    page.find(f"#matches a[href*='{t.cn003.guid:x}'][href*='7d']").click()
     page.open(daemon, page.address).shows("#title", "cn003")
     assert page.each("#since, #search", "e.value") == ["7d", "cn[002-003,009]"]
     wait_for(lambda: page.texts("#matches a") == found)

@@ -67,7 +67,8 @@ class Page:
                 f"no {words} in {self.texts(selector)}") from None
 
     def find(self, selector: str) -> Any:
-        return self.driver.find_element("css selector", selector)
+        return wait_for(lambda: self.driver.find_elements(
+            "css selector", selector), selector)[0]
 
     def search(self, words: str) -> None:
         self.find("#search").clear()

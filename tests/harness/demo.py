@@ -8,9 +8,10 @@ import subprocess
 import sys
 
 from . import topology
+from .daemon import Daemon
 from .lab import Lab
 from .opensm import Collector
-from .process import BUILD
+from .process import BUILD, wait_for
 
 # The simulator discards management packets whenever a cable changes.
 SETTINGS = """
@@ -36,8 +37,8 @@ def start_collector(lab: Lab, seconds: int) -> Collector:
 
 
 class Story:
-    def __init__(self, sm: Collector) -> None:
-        self.sm = sm
+    def __init__(self, sm: Collector, daemon: Daemon) -> None:
+        self.sm, self.daemon = sm, daemon
         self.lines_shown = 0
 
     def show(self, text: str) -> None:
@@ -54,20 +55,39 @@ class Story:
 
     def run(self, command: str) -> None:
         heading(f"$ ibwatch {command}")
-        result = self.sm.ibwatch(*shlex.split(command), cwd=self.sm.directory)
+        result = self.sm.ibwatch(
+            *shlex.split(command), cwd=self.sm.directory,
+            env=dict(os.environ, IBWATCH_DB=str(self.daemon.db)))
         print(result.stdout + result.stderr, end="")
 
+    def alert(self, change: str) -> None:
+        print("alert: ", self.daemon.wait_until_said(f".*{change}.*")[0])
 
-def tell(lab: Lab, t: topology.Topology) -> None:
-    sim = lab.sim
-    sm = start_collector(lab, 60)
-    story = Story(sm)
-    (sm.directory / "plan.txt").write_text(sm.ibwatch("topology").stdout)
-    story.run("status")
+    def check(self, host: str, expected: str, text: str) -> None:
+        heading(text)
+        wait_for(lambda: self.daemon.check(host).startswith(expected))
+        print(f"$ curl 'http://{self.daemon.address}/check?node={host}'")
+        print(self.daemon.check(host), end="")
 
-    sim.set(t.leaf1[2], SymbolErrorCounter=4200)
+
+def mend_a_cable(story: Story, t: topology.Topology) -> None:
+    sm = story.sm
+    sm.sim.set(t.leaf1[2], SymbolErrorCounter=4200)
     story.show("The cable of cn002 takes errors")
+    story.alert("opened")
+    story.check("cn002", "drain", "Slurm's prolog asks, and drains the node")
+    story.run("diagnose cn002")
 
+    sm.sim.unlink(t.cn002)
+    sm.rediscover()
+    sm.sim.relink(t.cn002)
+    story.show("Someone reseats the cable")
+    story.run("mark repaired leaf1 2 -m 'reseated both ends'")
+    story.check("cn002", "ok", "ibwatch-resume asks, and resumes the node")
+
+
+def break_more(story: Story, t: topology.Topology) -> None:
+    sm, sim = story.sm, story.sm.sim
     with sm.looking_away():
         sim.unlink(t.core1[4])
         sim.link(t.core1[4], t.leaf2[10])
@@ -83,9 +103,25 @@ def tell(lab: Lab, t: topology.Topology) -> None:
     sim.unlink(t.core1[6])
     story.show("An uplink of leaf2 is pulled")
 
-    for command in ("errors cn002 leaf1", "links --degraded", "diff plan.txt",
-                    "top -n 5", "port cn002 1", "diagnose"):
+    for command in "diff plan.csv", "diagnose", "path cn001 cn004":
         story.run(command)
+
+
+def tell(lab: Lab, t: topology.Topology) -> None:
+    sm = start_collector(lab, 60)
+    story = Story(sm, lab.daemon(sm).start())
+    story.daemon.wait_until_said("recording to")
+    (sm.directory / "plan.csv").write_text(
+        sm.ibwatch("topology", "--format", "csv").stdout)
+    story.run("status")
+    mend_a_cable(story, t)
+    break_more(story, t)
+    heading(f"The page is at http://{story.daemon.address}/")
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        print("Press Enter to stop the fabric.")
+        sys.stdin.readline()
+    else:
+        print('It stops with this demo; "./demo --shell" keeps it running.')
 
 
 def shell(lab: Lab, t: topology.Topology) -> None:

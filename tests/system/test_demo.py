@@ -28,8 +28,11 @@ def test_each_line_stands_beside_its_record(options):
         at = next(i for i, line in enumerate(lines) if words in line)
         assert lines[at + 1].startswith("socket:") and member in lines[at + 1]
     assert re.findall(r"^(\w+ \w+): ", out.split("ibwatch diagnose")[1], re.M
-                      ) == ["critical physical", "warning link_down",
-                            "warning degraded"]
+                      ) == ["critical physical"]
+    assert re.search(r"alert: .*\ndrain: critical physical.*Mark 1: repaired"
+                     r".*\nok\n.*warning link_down.*warning degraded"
+                     r".*The page is at http://127", out, re.S)
+    assert "12X" not in out
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
