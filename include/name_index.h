@@ -41,6 +41,8 @@ bool search_nodes(struct search *search, const char *word);
 /* The same for the key of an [expect] rule, in which leaf[12] is a glob first. */
 bool search_rule(struct search *search, const char *key);
 
+/* What follows "lid:", in decimal or with 0x; or 0. */
+uint16_t parse_lid(const char *text);
 /* With 0x, or as the diagnostic tools print one: sixteen digits, or with colons. */
 bool parse_any_guid(const char *word, uint64_t *guid);
 

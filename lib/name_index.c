@@ -207,15 +207,19 @@ static const struct port *find_address(const struct name_index *index,
 	return found ? found->port : NULL;
 }
 
-/* With an LMC, a port has a block of up to 128 LIDs. */
-static const struct port *find_lid(const struct name_index *index,
-				   const char *text)
+uint16_t parse_lid(const char *text)
 {
 	char *end;
-	uint64_t lid =
+	unsigned long lid =
 		strtoul(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
 
-	for (uint64_t back = 0; !*end && back < 128 && back < lid; back++) {
+	return *end || lid > UINT16_MAX ? 0 : (uint16_t)lid;
+}
+
+/* With an LMC, a port has a block of up to 128 LIDs. */
+static const struct port *find_lid(const struct name_index *index, uint64_t lid)
+{
+	for (uint64_t back = 0; back < 128 && back < lid; back++) {
 		const struct port *port = find_address(index, lid - back, true);
 
 		if (port)
@@ -230,7 +234,7 @@ static bool match_address(struct search *s, const char *word)
 	uint64_t guid;
 
 	if (!strncasecmp(word, "lid:", 4)) {
-		port = find_lid(s->index, word + 4);
+		port = find_lid(s->index, parse_lid(word + 4));
 	} else if (parse_any_guid(word, &guid)) {
 		struct node *node = fabric_find(s->index->fabric, guid);
 

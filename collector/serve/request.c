@@ -54,6 +54,19 @@ static bool add_guid(struct request *r, const char *text)
 	       guid_parse(text, &r->guids[r->n_guids++]);
 }
 
+static bool read_lids(struct request *r)
+{
+	if (!seek_member(&r->json, "lids"))
+		return true;
+	if (peek_value(&r->json) != '[')
+		return false;
+	for_each_element(&r->json)
+		if (r->n_lids == FILTER_NAMES_LIMIT ||
+		    !take_whole_number(&r->json, &r->lids[r->n_lids++]))
+			return false;
+	return true;
+}
+
 static const char *parse_subscribe(struct request *r)
 {
 	r->types = seek_member(&r->json, "types") ? 0 : NUMBERED_EVENTS;
@@ -116,13 +129,16 @@ static const char *parse_filters(struct request *r)
 		return "names must be a list of at most 256 globs";
 	if (!read_list(r, "guids", add_guid))
 		return "guids must be a list of at most 2048 strings like 0x1f";
+	if (!read_lids(r))
+		return "lids must be a list of at most 256 whole numbers";
 	if (only < 0)
 		return "only must be any, errors, down, degraded or unread";
 	if (set < 0)
 		return "counters must be none, errors or all";
 	qsort(r->guids, r->n_guids, sizeof(*r->guids), by_value);
 	r->all_nodes = !seek_member(&r->json, "names") &&
-		       !seek_member(&r->json, "guids");
+		       !seek_member(&r->json, "guids") &&
+		       !seek_member(&r->json, "lids");
 	r->only_some_ports = only;
 	r->options =
 		(struct record_options){ r->id, tests[only], counter_sets[set],
@@ -197,6 +213,14 @@ static bool lists_guid(const struct request *r, uint64_t guid)
 	return bsearch(&guid, r->guids, r->n_guids, sizeof(guid), by_value);
 }
 
+static bool has_lid(const struct node *node, uint64_t lid)
+{
+	for (unsigned int i = 0; node->present && i < node_ports(node); i++)
+		if (node->ports[i].info.lid == lid)
+			return true;
+	return false;
+}
+
 bool request_selects(const struct request *r, const struct node *node)
 {
 	if (r->all_nodes || lists_guid(r, node->info.guid))
@@ -206,6 +230,9 @@ bool request_selects(const struct request *r, const struct node *node)
 		for (unsigned int i = 0; i < node_ports(node); i++)
 			if (lists_guid(r, node->ports[i].info.guid))
 				return true;
+	for (size_t i = 0; i < r->n_lids; i++)
+		if (has_lid(node, r->lids[i]))
+			return true;
 	for (size_t i = 0; i < r->n_names; i++)
 		if (name_matches(r->names[i], node->name))
 			return true;

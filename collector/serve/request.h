@@ -21,7 +21,8 @@ struct request {
 	bool all_nodes;
 	const char *names[FILTER_NAMES_LIMIT];
 	uint64_t guids[FILTER_GUIDS_LIMIT]; /* sorted */
-	size_t n_names, n_guids;
+	uint64_t lids[FILTER_NAMES_LIMIT];
+	size_t n_names, n_guids, n_lids;
 	bool only_some_ports;
 	struct record_options options;
 };

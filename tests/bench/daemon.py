@@ -81,7 +81,7 @@ def measure_requests(daemon: Daemon, sm: OpenSM, hosts: dict[str, bool],
                      report: Report) -> None:
     names = list(hosts) * (5000 // len(hosts) + 1)
     for route, answers in (("check", [b"\r\nok\n", b"\r\ndrain: "]),
-                           ("diagnose", [b"Status: 0", b"Status: 1"])):
+                           ("diagnose", [b"Status: 0", b'"drain":true'])):
         sm.sweep()
         with subprocess.Popen(["curl", "-s", "--noproxy", "*", "-o",
                                "/dev/null", f"{daemon.address}/metrics"]):

@@ -133,13 +133,14 @@ def measure_routes(subject: Subject, report: Report) -> None:
     sm = subject.sm
     trunks = [r["port"] for r in sm.records("links", "--switches-only")
               if r["state"] == "up" and "Aggregation" not in r["peer"]["name"]]
-    plain, routed = [], []
+    plain, routed, client = [], [], sm.connect()
+    client.ask("subscribe", types=[])
     for port in trunks[-3:]:
         plain.append(whole_copy(subject))
         node = Node(port["name"], int(port["guid"], 16), 0, True, 0)
-        before = sm.status()
+        before = client.status()
         sm.sim.unlink(node[port["num"]])
-        after = wait_for(lambda: (now := sm.status())["routings"]
+        after = wait_for(lambda: (now := client.status())["routings"]
                          > before["routings"] and now, "a reroute", 600)
         routed.append(after["lock_time_us"] - before["lock_time_us"])
     report.at_most("The same with new routes, against without",

@@ -215,6 +215,8 @@ def test_two_files_of_any_formats(t, tmp_path, first, second):
                 for d in records(ibwatch(
                     "--socket", tmp_path / "none", "--json", "diff", plan,
                     "--against", write("built", second)))]
+    if first != 2:
+        t.host("Mellanox Technologies Aggregation Node", t.leaf2[10])
     plan = write("plan", first)
     assert not compare()
     del t.leaf1.cables[3]

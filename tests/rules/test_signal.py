@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """Error rates, modules and link-down reasons."""
 import csv
+import re
 
 import pytest
 
 from harness.findings import diagnose, on
+from harness.process import SOURCE
 from harness.story import DAY, HOUR, MINUTE
 
 
@@ -105,3 +107,12 @@ def test_the_work_list_names_the_spare_and_the_cage(story, t):
                    "serial": "'=1+1", "label": "", "peer_label": "'1/17/1"}
     text = story.ibwatch("diagnose").stdout
     assert "port 33 is 1/17/1" in text and '"module unplugged"' in text
+
+
+def test_the_dashboard_s_series_are_there(story, t):
+    story.phy(t.cn001[1], raw_ber=1e-7, effective_ber=1e-15, temperature=50,
+              rx_power=[-1.5])
+    names = re.findall(r"ibwatch_port_\w+",
+                       (SOURCE / "conf/grafana/ibwatch.json").read_text())
+    text = story.ibwatch("metrics").stdout
+    assert len(names) == 4 and all(f"\n{name}{{" in text for name in names)

@@ -27,11 +27,10 @@ def test_each_line_stands_beside_its_record(options):
                           ("LINK DEGRADED", '"degraded"')]:
         at = next(i for i, line in enumerate(lines) if words in line)
         assert lines[at + 1].startswith("socket:") and member in lines[at + 1]
-    assert re.findall(r"^(\w+ \w+): ", out.split("ibwatch diagnose")[1], re.M
-                      ) == ["critical physical"]
+    assert re.findall(r"^(\w+ \w+): ", out.split("ibwatch diagnose")[2], re.M
+                      ) == ["warning link_down", "warning degraded"]
     assert re.search(r"alert: .*\ndrain: critical physical.*Mark 1: repaired"
-                     r".*\nok\n.*warning link_down.*warning degraded"
-                     r".*The page is at http://127", out, re.S)
+                     r".*\nok\n.*The page is at http://127", out, re.S)
     assert "12X" not in out
 
 

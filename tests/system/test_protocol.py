@@ -106,3 +106,9 @@ def test_requests_in_one_write_from_a_client_that_then_shuts_up(sm):
     assert {line["id"] for line in client.reply()} == {1}
     assert [line["type"] for line in client.reply()] == ["status", "end"]
     assert sm.sweep() == client.read()
+
+
+def test_nodes_by_their_lids(sm, sim, t):
+    lids = [int(sim.lid(host[1])) for host in (t.cn001, t.cn005)]
+    assert [r["name"] for r in sm.client.ask("nodes", lids=lids)
+            if r["type"] == "node"] == [t.cn001.name, t.cn005.name]

@@ -6,10 +6,17 @@
 static int by_severity(const void *x, const void *y)
 {
 	const struct shown *a = x, *b = y;
-	int order =
-		COMPARE(record_severity(b->record), record_severity(a->record));
+	int order = COMPARE(b->severity, a->severity);
 
 	return order ? order : COMPARE(a->rank, b->rank);
+}
+
+static void sort(struct answer *a)
+{
+	for (size_t i = 0; i < a->count; i++)
+		a->findings[i].severity =
+			record_severity(a->findings[i].record);
+	SORT(a->findings, a->count, by_severity);
 }
 
 const json_t *wording_for(const struct entry *e, const bool *chosen)
@@ -29,11 +36,10 @@ const json_t *wording_for(const struct entry *e, const bool *chosen)
 
 void answer_conclude(struct answer *a)
 {
-	SORT(a->findings, a->count, by_severity);
+	sort(a);
 	for_each_shown(f, a)
-		if (!is_muted(a, f) &&
-		    (int)record_severity(f->record) > a->status)
-			a->status = (int)record_severity(f->record);
+		if ((int)f->severity > a->status && !is_muted(a, f))
+			a->status = (int)f->severity;
 }
 
 /* Returns a chosen node that is out of sight with no finding to say why, or NULL. */
@@ -57,7 +63,7 @@ static const struct node *filter(struct answer *a)
 				(size_t)(e - j->entries)
 			};
 	}
-	SORT(a->findings, a->count, by_severity);
+	sort(a);
 	for (size_t i = 0; a->scoped && i < j->snapshot.fabric.count; i++)
 		if (a->chosen[i] && !touched[i] &&
 		    !j->snapshot.fabric.entries[i].node->present)

@@ -14,6 +14,7 @@ struct answer {
 		const json_t *record;
 		const char *text;
 		size_t rank;
+		enum severity severity; /* the record's, for sorting */
 	} * findings; /* worst first */
 	size_t count;
 	json_t *caveats;

@@ -45,25 +45,36 @@ static const struct port *peer_of(const struct finding *f)
 }
 
 /* The summary as a sentence. */
-static json_t *sentence(const struct finding *f)
+static void add_sentence(struct buf *b, const struct finding *f)
 {
 	const char *text = f->summary.data;
 
-	return json_sprintf("%c%.*s.", *text == 't' ? 'T' : *text,
-			    (int)f->summary.len - 1, text + 1);
+	buf_str(b, *text == 't' ? "T" : "");
+	buf_str(b, text + (*text == 't'));
+	buf_str(b, ".");
+}
+
+static json_t *sentence(const struct finding *f)
+{
+	struct buf b = { 0 };
+	json_t *text;
+
+	add_sentence(&b, f);
+	text = json_string(buf_text(&b));
+	buf_free(&b);
+	return text;
 }
 
 static void add_evidence(struct buf *b, const struct finding *f, bool lesser)
 {
-	json_t *text = sentence(f);
 	/* An admin needs each host that is cut off, but not each bystander. */
 	size_t shown = f->cause == CAUSE_SWITCH_DOWN ? SIZE_MAX : PORTS_TO_NAME;
 
 	buf_str(b, "  ");
 	if (lesser)
 		buf_printf(b, "Also %s: ", cause_names[f->cause]);
-	buf_printf(b, "%s\n", json_string_value(text));
-	json_decref(text);
+	add_sentence(b, f);
+	buf_str(b, "\n");
 	for (size_t i = 0; i < f->n_affected && i < shown; i++)
 		buf_printf(b, "    %s\n", port_text(f->affected[i]).s);
 	if (f->n_affected > shown)

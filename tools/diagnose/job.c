@@ -128,6 +128,7 @@ static void add_finding(struct survey *s, const json_t *wording, bool own,
 	int heading = (int)strcspn(words, "\n");
 	struct touch t = { own ? OWN : NOWHERE };
 	struct job *job = s->job;
+	struct buf b = { 0 };
 
 	json_array_append_new(job->kept, record);
 	touch(s, &t, port);
@@ -146,8 +147,10 @@ static void add_finding(struct survey *s, const json_t *wording, bool own,
 							   (double)job->pairs) :
 						 json_null());
 	where = where_text(job, t, !get_end(port).num);
-	text = json_sprintf("%.*s\n  %s%s", heading, words,
-			    json_string_value(where), words + heading);
+	buf_printf(&b, "%.*s\n  %s", heading, words, json_string_value(where));
+	buf_str(&b, words + heading);
+	text = json_string_nocheck(buf_text(&b));
+	buf_free(&b);
 	json_decref(where);
 	json_array_append_new(job->kept, text);
 	/* Of equally severe ones, the nearest comes first, and then the most crossed. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "command.h"
 #include "tools/client/health.h"
+#include "tools/names/hosts.h"
 #include "tools/plan/compare.h"
 
 static json_t *rate_at(const struct port *port)
@@ -97,6 +98,7 @@ static const struct fabric *need_fabric(struct call *call)
 static int run(struct call *call)
 {
 	const char *path = option(call, "against");
+	int status = EXIT_FINE;
 	struct layout planned, against = { 0 };
 	const struct fabric *live;
 	struct differences found;
@@ -110,15 +112,20 @@ static int run(struct call *call)
 	need_layout(&planned, &plan, live, path);
 	found = compare_plan(&planned, live);
 	for_each_difference(d, &found) {
+		/* A spreadsheet has cables, and not the links inside switches. */
+		if (path && !d->peer &&
+		    is_aggregation_node(d->planned_peer->node))
+			continue;
 		if (path && d->kind == UNREACHABLE)
 			d->kind = MISSING;
 		print(d, call->json);
+		status = EXIT_WARNING;
 	}
 	free(found.list);
 	layout_free(&planned);
 	layout_free(&against);
 	plan_free(&plan);
-	return found.count ? EXIT_WARNING : EXIT_FINE;
+	return status;
 }
 
 const struct command diff_command = {

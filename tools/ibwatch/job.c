@@ -24,14 +24,15 @@ static int run(struct call *call)
 {
 	static struct client clients[SOURCE_LIMIT];
 	static struct slurm_job slurm;
-	struct inquiry q = { option(call, "since"), option(call, "until"),
-			     .is_about_traffic = true };
+	/* These are left to the exit: freeing a busy day takes a fifth of the time. */
+	static struct inquiry q = { .is_about_traffic = true };
+	static struct job job;
 	enum form form = chosen_form(call);
 	struct selection selection;
 	struct fault fault;
-	struct job job;
-	int status;
 
+	q.since = option(call, "since");
+	q.until = option(call, "until");
 	if (!option(call, "slurm") == !call->n_operands)
 		die("give the job's hosts, or --slurm ID");
 	if (option(call, "slurm")) {
@@ -49,10 +50,7 @@ static int run(struct call *call)
 	inquire(&q, clients, open_clients(call, clients));
 	job_init(&job, &q, &selection);
 	print(&job, form);
-	status = job.answer.status;
-	job_free(&job);
-	inquiry_free(&q);
-	return status;
+	return job.answer.status;
 }
 
 const struct command job_command = {

@@ -29,7 +29,7 @@ static bool is_named(const struct port *port, const char *word)
 	uint64_t guid;
 
 	if (!strncasecmp(word, "lid:", 4))
-		return port->info.lid == strtoul(word + 4, NULL, 0);
+		return port->info.lid == parse_lid(word + 4);
 	return parse_any_guid(word, &guid) && port->info.guid == guid;
 }
 

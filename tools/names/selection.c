@@ -19,7 +19,7 @@ bool selection_parse(struct selection *s, char *const *words, size_t n,
 }
 
 struct filter {
-	json_t *names, *guids;
+	json_t *names, *guids, *lids;
 	size_t size; /* in a request, at most */
 };
 
@@ -30,6 +30,9 @@ static bool add_to_filter(void *context, const char *name)
 
 	if (parse_any_guid(name, &guid))
 		json_array_append_new(f->guids, guid_json(guid));
+	if (!strncasecmp(name, "lid:", 4) && parse_lid(name + 4))
+		json_array_append_new(f->lids,
+				      json_integer(parse_lid(name + 4)));
 	json_array_append_new(f->names, json_string(name));
 	f->size += 6 * strlen(name) + 32;
 	return json_array_size(f->names) <= FILTER_NAMES_LIMIT &&
@@ -38,7 +41,7 @@ static bool add_to_filter(void *context, const char *name)
 
 void selection_filter(const struct selection *s, json_t *request)
 {
-	struct filter f = { json_array(), json_array() };
+	struct filter f = { json_array(), json_array(), json_array() };
 	struct expansion expansion = { add_to_filter, &f };
 	bool fits = s->n_words;
 
@@ -55,9 +58,11 @@ void selection_filter(const struct selection *s, json_t *request)
 	if (fits) {
 		json_object_set(request, "names", f.names);
 		json_object_set(request, "guids", f.guids);
+		json_object_set(request, "lids", f.lids);
 	}
 	json_decref(f.names);
 	json_decref(f.guids);
+	json_decref(f.lids);
 }
 
 struct choice {

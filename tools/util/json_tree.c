@@ -51,7 +51,10 @@ bool is_type(const json_t *record, const char *type)
 
 json_t *guid_json(uint64_t guid)
 {
-	return json_sprintf("0x%016" PRIx64, guid);
+	char text[19];
+
+	sprintf(text, "0x%016" PRIx64, guid);
+	return json_string_nocheck(text);
 }
 
 json_t *end_json(struct end end)
