@@ -80,7 +80,7 @@ def test_all_times_are_the_daemons_and_say_so(page, new_daemon, collector,
 def test_summer_time_is_that_of_the_time_shown(new_daemon):
     daemon = new_daemon(env=dict(os.environ, TZ="CET-1CEST,M3.5.0,M10.5.0/3"))
     zone = fetch_json(daemon.address, "/fabric")["zone"]
-    assert {tuple(rest) for _, *rest in zone} == {(3600, "CET"), (7200, "CEST")}
+    assert {tuple(row[1:]) for row in zone} == {(3600, "CET"), (7200, "CEST")}
     assert all(start % DAY == HOUR for start, *_ in zone[:-1])
 
 

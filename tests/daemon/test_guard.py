@@ -93,7 +93,8 @@ def test_a_line_that_has_become_ambiguous_is_left_out(
     t.host("cn004 mlx5_1", t.leaf2[4])
     daemon = new_daemon("--plan", plan)
     findings(daemon, "miscabled")
-    assert 'plan.csv:4: "cn004" is ambiguous' in str(daemon.report()["caveats"])
+    caveats = daemon.report()["caveats"]
+    assert 'plan.csv:4: "cn004" is ambiguous' in str(caveats)
 
 
 def test_no_start_without_any_good_plan(collector, plan):

@@ -74,7 +74,8 @@ def test_a_path_that_does_not_arrive(story, t, core_exit, ending):
     assert '"leaf1" port 11' in result.stdout
 
 
-@pytest.mark.parametrize("device, percent", [(0xd2f0, "1.1"), (0xcf08, "17.1")])
+@pytest.mark.parametrize("device, percent",
+                         [(0xd2f0, "1.1"), (0xcf08, "17.1")])
 def test_the_tick_follows_the_switch(story, t, device, percent):
     t.leaf1.device = device
     story.waits(t.leaf1[1], 5 * 10**8)

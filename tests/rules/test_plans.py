@@ -129,7 +129,7 @@ def cut_at(width):
     lambda text: text.replace("4x", "4x "),
     lambda text: text.replace("4xHDR", "HDR"),
     lambda text: text.replace("4xHDR", '4xHDR, the "new" one; was 4xEDR'),
-    lambda text: "\n".join(textwrap.fill(line, 55) for line in text.split("\n")),
+    lambda text: "\n".join(textwrap.fill(row, 55) for row in text.split("\n")),
     *map(cut_at, range(40, 58)),
 ])
 def test_no_rate_is_dropped(diff, change):
@@ -207,7 +207,8 @@ def test_topology_writes_a_plan_of_any_names(diff, story, t):
 def test_two_files_of_any_formats(t, tmp_path, first, second):
     def write(name, form):
         sheet = Story(t, tmp_path).ibwatch("topology", "--format", "csv")
-        (tmp_path / name).write_text([str(t), port_list(t), sheet.stdout][form])
+        texts = str(t), port_list(t), sheet.stdout
+        (tmp_path / name).write_text(texts[form])
         return tmp_path / name
 
     def compare():

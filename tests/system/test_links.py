@@ -185,7 +185,8 @@ def test_a_rule_takes_any_node_and_says_if_it_matches_none(sm, t):
     swept(sm, *(link("degraded", host[1].peer, host[1], "4X EDR",
                      reason="expected", speed="HDR")
                 for host in (t.cn001, t.cn002, t.cn004, t.cn006)))
-    assert [line.split()[-7] for line in sm.ibwatch("status").stdout.split("\n")
+    status = sm.ibwatch("status").stdout
+    assert [line.split()[-7] for line in status.split("\n")
             if "matches no node" in line] == ["gpu[01-16]"]
 
 
