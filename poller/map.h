@@ -85,7 +85,7 @@ struct map_node {
 	struct device_visits visits;
 	struct routes *routes,
 		*new_routes; /* the second while it is being read */
-	bool lacks_routing_info;
+	bool lacks_routing_info, is_adaptive;
 	struct map_node *next_in_bucket;
 	struct map_port ports[]; /* by number, from 0 */
 };

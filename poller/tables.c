@@ -56,8 +56,11 @@ static void take_routing_info(const struct query *q, const uint8_t *data)
 {
 	struct map_node *node = q->subject;
 
-	node->new_routes->adaptive = data && (data[3] & 1);
-	node->lacks_routing_info = !data;
+	/* A lost reply does not make an adaptive switch a static one. */
+	if (data)
+		node->is_adaptive = data[3] & 1;
+	node->new_routes->adaptive = node->is_adaptive;
+	node->lacks_routing_info = !data && !node->is_adaptive;
 	ask(q->owner, node, FORWARDING_TABLE, 0, take_block);
 }
 

@@ -89,12 +89,12 @@ static bool has_name(const osm_node_t *node)
 	       strcmp(node->print_desc, OSM_NODE_DESC_UNKNOWN) != 0;
 }
 
-static uint16_t count_routes(const osm_switch_t *sw)
+/* The unicast cache adds tables without the lock, so one may find no room. */
+static uint16_t count_routes(const osm_switch_t *sw, size_t room)
 {
-	if (!sw || !sw->lft)
-		return 0;
-	return sw->max_lid_ho < sw->lft_size ? sw->max_lid_ho + 1 :
-					       sw->lft_size;
+	size_t n = sw && sw->lft ? sw->max_lid_ho + 1U : 0;
+
+	return n && n <= sw->lft_size && n <= room ? (uint16_t)n : 0;
 }
 
 /* The caller holds OpenSM's lock. This takes over `block`. A standby has no routes. */
@@ -105,7 +105,7 @@ static struct topology *copy(osm_opensm_t *osm, bool with_ports,
 	bool with_routes = with_ports &&
 			   atomic_exchange(&routes->changed, false) &&
 			   is_master;
-	size_t n_nodes = 0, n_ports = 0, text_size = 0, size;
+	size_t n_nodes = 0, n_ports = 0, text_size = 0, room = 0, size;
 	int64_t start = now_ns();
 	struct topology_node *to;
 	struct topology_port *ports;
@@ -115,13 +115,13 @@ static struct topology *copy(osm_opensm_t *osm, bool with_ports,
 	for_each_osm_node(node, osm) {
 		n_nodes++;
 		n_ports += with_ports ? node->physp_tbl_size : 0;
-		text_size += with_routes ? count_routes(node->sw) : 0;
+		room += with_routes ? count_routes(node->sw, SIZE_MAX) : 0;
 		if (has_name(node))
 			text_size += strnlen(node->print_desc, NAME_LIMIT) +
 				     DESCRIPTION_LIMIT + 2;
 	}
 	size = sizeof(*topology) + n_nodes * sizeof(*to) +
-	       n_ports * sizeof(*ports) + text_size;
+	       n_ports * sizeof(*ports) + text_size + room;
 	routes->size = with_routes ? size : routes->size;
 	topology = realloc(block, size);
 	if (!topology) {
@@ -144,9 +144,10 @@ static struct topology *copy(osm_opensm_t *osm, bool with_ports,
 			to->description = copy_text(&text, &node->node_desc,
 						    DESCRIPTION_LIMIT);
 		}
-		if (with_routes && (to->n_routes = count_routes(node->sw))) {
+		if (room && (to->n_routes = count_routes(node->sw, room))) {
 			to->routes = memcpy(text, node->sw->lft, to->n_routes);
 			text += to->n_routes;
+			room -= to->n_routes;
 		}
 		ports += to->n_ports;
 		to++;

@@ -102,3 +102,23 @@ def test_no_start_without_any_good_plan(collector, plan):
         [BUILD / "ibwatchd", "--socket", collector.socket, "--listen",
          "127.0.0.1:0", "--plan", plan], capture_output=True, text=True)
     assert result.returncode == 3 and "plan.csv: No such file" in result.stderr
+
+
+def test_a_crossed_host_is_not_drained_for_the_other_cable(
+        new_daemon, plan, story, t):
+    plan.write_text(CROSSED)
+    story.errors(t.leaf1[1], SymbolErrorCounter=5000)
+    daemon = new_daemon("--plan", plan)
+    findings(daemon, "physical", "miscabled")
+    assert daemon.check("cn001").startswith("drain: ")
+    assert daemon.check("cn002") == "ok\n"
+    assert [f["cause"] for f in daemon.report(node="cn002")["findings"]] == [
+        "miscabled"]
+
+
+def test_the_plan_holds_in_any_window_without_a_database(new_daemon, plan):
+    plan.write_text(CROSSED)
+    daemon = new_daemon("--plan", plan, db=None)
+    findings(daemon, "miscabled")
+    assert [f["cause"] for f in daemon.report(since="2h")["findings"]] == [
+        "miscabled"]

@@ -97,3 +97,20 @@ def test_old_traffic_and_routes_are_pruned(collector, new_daemon, story, t):
     assert count("samples")
     wait_for(lambda: collector.sweep() or (
         count("routes"), count("samples")) == (4, 0))
+
+
+def test_tables_that_did_not_come_are_asked_for_again(
+        collector, new_daemon, story, t):
+    answer, failures = collector._answer, [OSError]
+
+    def fail_once(client, request):
+        if request["op"] == "routes" and failures:
+            raise failures.pop()
+        return answer(client, request)
+    collector._answer = fail_once
+    story.route()
+    story.errors(t.leaf1[11], SymbolErrorCounter=5000)
+    daemon = new_daemon()
+    wait_for(lambda: not failures)
+    wait_for(lambda: collector.sweep() or any(
+        f.get("pairs") for f in daemon.report()["findings"]))

@@ -13,6 +13,12 @@ def job(story, *words, status=None):
             for f in story.records("job", *words)}
 
 
+def misroute(story, switch, host, num):
+    table = bytearray.fromhex(story.tables[switch]["ports"])
+    table[story.lid(host)] = num
+    story.tables[switch]["ports"] = table.hex()
+
+
 @pytest.fixture
 def bad(story, t):
     for port in t.leaf1[11], t.leaf1[12], t.leaf1[1], t.leaf1[3]:
@@ -66,9 +72,7 @@ def test_nothing_found_needs_data(story, t):
     (2, "dead end: the route leads to \"admin2 mlx5_0\"")])
 def test_a_path_that_does_not_arrive(story, t, core_exit, ending):
     story.route()
-    table = bytearray.fromhex(story.tables[t.core1]["ports"])
-    table[story.lid(t.cn004)] = core_exit
-    story.tables[t.core1]["ports"] = table.hex()
+    misroute(story, t.core1, t.cn004, core_exit)
     result = story.ibwatch("path", "cn001", "cn004")
     assert result.returncode == 2 and ending in result.stderr
     assert '"leaf1" port 11' in result.stdout
@@ -86,3 +90,38 @@ def test_a_full_wait_counter_is_a_lower_bound(story, t):
     story.start = story.now - 60
     story.set(t.leaf1[1], total={"PortXmitWait": 2**32}, wait_was_full=True)
     assert "waited at least 4.6%" in story.ibwatch("diagnose").stdout
+
+
+def test_a_window_may_start_before_1970(story):
+    story.route()
+    assert job(story, "cn00[1,4]", "--since=9999w", status=0) == {}
+
+
+@pytest.mark.parametrize("core_exit", [3, 255, 9, 2])
+def test_a_job_whose_route_does_not_arrive_is_not_ok(story, t, core_exit):
+    story.route()
+    misroute(story, t.core1, t.cn004, core_exit)
+    result = story.ibwatch("job", "cn00[1,4]")
+    assert result.returncode == 3 and "cannot be followed" in result.stdout
+    assert job(story, "cn00[1,5]", status=0) == {}
+
+
+def test_a_job_across_an_unread_trunk_is_not_ok(story, t):
+    story.route()
+    for port in t.leaf1[11], t.core1[3]:
+        story.set(port, read=0, missed=5)
+    result = story.ibwatch("job", "cn00[1,4]")
+    assert result.returncode == 3 and "unread" in result.stdout
+    assert job(story, "cn00[1,2]", status=0) == {}
+
+
+def test_the_detour_round_a_down_cable_is_possible(story, t, bad):
+    t.cable(t.leaf1[10], t.leaf2[10])
+    story.unlink(t.leaf1[10], 100 * HOUR)
+    assert job(story, "cn00[2,4]")[on(t.leaf1[11])] == ("possible", None)
+
+
+def test_a_port_with_several_lids_has_several_routes(story, t, bad):
+    story.route()
+    story.set(t.cn004[1], lmc=1)
+    assert job(story, "cn00[2,4]")[on(t.leaf1[12])] == ("possible", None)

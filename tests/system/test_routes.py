@@ -101,3 +101,6 @@ def test_the_poller_tells_adaptive_routing(lab):
     poller.rewrite(adaptive=1)
     poller.start()
     assert "adaptive" in poller.ibwatch("path", "cn001", "cn004").stderr
+    poller.rewrite()
+    poller.rediscover()
+    assert "adaptive" in poller.ibwatch("path", "cn001", "cn004").stderr

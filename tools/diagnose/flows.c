@@ -18,7 +18,7 @@ struct link {
 		back; /* the switch behind a port, and that one's port; or NONE */
 	int32_t now,
 		most; /* pairs that leave by it; `most` has both directions */
-	bool possible;
+	bool is_up, possible;
 };
 
 struct member {
@@ -31,6 +31,7 @@ struct member {
 
 struct leaf {
 	uint32_t hop;
+	uint32_t subnet; /* the same for leaves that cables connect */
 	int32_t members;
 };
 
@@ -43,12 +44,13 @@ struct flows {
 	struct member *members;
 	struct leaf *leaves;
 	size_t n_hops, n_links, n_members, n_leaves;
-	bool has_rails;
+	bool has_rails, has_down_trunk;
+	uint32_t *distance, *queue; /* for spread() */
 
 	int64_t pairs, most_pairs, unknown_pairs;
 	uint64_t hash; /* of the routes that are counted now */
 	bool *unknown; /* for each receiver's leaf and sender's leaf; or NULL */
-	bool has_possible;
+	bool has_possible, has_astray;
 };
 
 static uint32_t link_of(const struct flows *f, const struct port *port)
@@ -74,16 +76,18 @@ static void add_switches(struct flows *f)
 	f->links = NEW_ARRAY(struct link, f->n_links);
 	for_each_node(node, f->fabric) {
 		for_each_port(port, node) {
-			bool cabled = port_is_cabled(port);
+			struct link l = { NONE, NONE,
+					  .is_up = port_is_up(port) };
 
-			if (node->info.kind == SWITCH)
-				f->links[link_of(f, port)] = (struct link){
-					cabled ?
-						f->hop_of_node[port->peer->node
-								       ->index] :
-						NONE,
-					cabled ? link_of(f, port->peer) : NONE
-				};
+			if (node->info.kind != SWITCH)
+				continue;
+			if (port_is_cabled(port)) {
+				l.next =
+					f->hop_of_node[port->peer->node->index];
+				l.back = link_of(f, port->peer);
+			}
+			f->has_down_trunk |= l.next != NONE && !l.is_up;
+			f->links[link_of(f, port)] = l;
 		}
 	}
 }
@@ -132,6 +136,46 @@ static void add_hosts(struct flows *f, const bool *chosen)
 	free(hosts);
 }
 
+static bool leads_on(const struct link *l, bool only_up)
+{
+	return l->next != NONE && (l->is_up || !only_up);
+}
+
+/* Queues the switches that a leaf reaches, nearest first, and counts them. */
+static size_t spread(struct flows *f, uint32_t leaf, bool only_up)
+{
+	uint32_t *distance = f->distance, *queue = f->queue;
+	size_t n = 1;
+
+	memset(distance, 0, f->n_hops * sizeof(*distance));
+	distance[queue[0] = f->leaves[leaf].hop] = 1;
+	for (size_t i = 0; i < n; i++) {
+		const struct hop *hop = &f->hops[queue[i]];
+		const struct link *l = f->links + hop->first_port;
+
+		for (uint32_t num = 1; num <= hop->last_num; num++)
+			if (leads_on(&l[num], only_up) &&
+			    !distance[l[num].next])
+				distance[queue[n++] = l[num].next] =
+					distance[queue[i]] + 1;
+	}
+	return n;
+}
+
+static void find_subnets(struct flows *f)
+{
+	f->distance = NEW_ARRAY(uint32_t, f->n_hops);
+	f->queue = NEW_ARRAY(uint32_t, f->n_hops);
+	for (uint32_t first = 0; first < f->n_leaves; first++) {
+		if (f->leaves[first].subnet)
+			continue;
+		spread(f, first, false);
+		for (uint32_t leaf = first; leaf < f->n_leaves; leaf++)
+			if (f->distance[f->leaves[leaf].hop])
+				f->leaves[leaf].subnet = first + 1;
+	}
+}
+
 struct flows *flows_create(const struct fabric *fabric,
 			   const struct inventory *inv, const bool *chosen)
 {
@@ -141,6 +185,7 @@ struct flows *flows_create(const struct fabric *fabric,
 	f->inv = inv;
 	add_switches(f);
 	add_hosts(f, chosen);
+	find_subnets(f);
 	return f;
 }
 
@@ -153,6 +198,8 @@ void flows_destroy(struct flows *f)
 	free(f->links);
 	free(f->members);
 	free(f->leaves);
+	free(f->distance);
+	free(f->queue);
 	free(f->unknown);
 	free(f);
 }
@@ -166,12 +213,22 @@ static void note_unknown(struct flows *f, uint32_t to, uint32_t from, int32_t n)
 	f->pairs += n;
 }
 
+/* A receiver that its own switch has no route to was away. */
+static bool was_there(const struct flows *f, const struct member *to)
+{
+	const struct hop *hop = &f->hops[f->leaves[to->leaf].hop];
+
+	return hop->routes && route_to(hop->routes, to->lid) <= hop->last_num;
+}
+
 /* Counts n senders of a leaf, which may be negative, if their route arrives. */
 static void walk(struct flows *f, uint32_t leaf, const struct member *to,
 		 int32_t n)
 {
 	uint32_t path[HOP_LIMIT], at = f->leaves[leaf].hop;
 
+	if (f->leaves[leaf].subnet != f->leaves[to->leaf].subnet)
+		return;
 	for (int length = 0; length < HOP_LIMIT && at != NONE; length++) {
 		const struct hop *hop = &f->hops[at];
 		uint32_t num;
@@ -192,10 +249,11 @@ static void walk(struct flows *f, uint32_t leaf, const struct member *to,
 		}
 		num = route_to(hop->routes, to->lid);
 		if (num > hop->last_num)
-			return;
+			break;
 		path[length] = hop->first_port + num;
 		at = f->links[path[length]].next;
 	}
+	f->has_astray |= was_there(f, to);
 }
 
 static void count_receiver(struct flows *f, const struct member *to,
@@ -253,7 +311,10 @@ bool flows_add(struct flows *f, const struct routing *routing,
 
 	for (size_t i = 0; i < f->n_members; i++) {
 		struct member *m = &f->members[i];
-		uint16_t lid = routing_lid(routing, f->inv, m->port);
+		/* Which of its several LIDs a port is reached by is unknown. */
+		uint16_t lid = m->port->info.lmc ?
+				       0 :
+				       routing_lid(routing, f->inv, m->port);
 
 		changed[i] |= all || lid != m->lid;
 		if (after && changed[i])
@@ -286,23 +347,17 @@ uint64_t flows_across(const struct flows *f, const struct port *port)
 }
 
 /* Goes out from a receiver's leaf, and comes back from the senders' downhill. */
-static void mark_shortest(struct flows *f, uint32_t to, uint32_t *distance,
-			  uint32_t *queue, bool *wanted)
+static void mark_shortest(struct flows *f, uint32_t to, bool only_up,
+			  bool *wanted)
 {
-	size_t n = 1;
+	const uint32_t *distance = f->distance, *queue = f->queue;
+	size_t n = spread(f, to, only_up);
 
-	memset(distance, 0, f->n_hops * sizeof(*distance));
-	distance[queue[0] = f->leaves[to].hop] = 1;
 	for (size_t i = 0; i < n; i++) {
-		const struct hop *hop = &f->hops[queue[i]];
-		const struct link *l = f->links + hop->first_port;
+		uint32_t leaf = f->hops[queue[i]].leaf;
 
-		wanted[queue[i]] = hop->leaf != NONE &&
-				   f->unknown[to * f->n_leaves + hop->leaf];
-		for (uint32_t num = 1; num <= hop->last_num; num++)
-			if (l[num].next != NONE && !distance[l[num].next])
-				distance[queue[n++] = l[num].next] =
-					distance[queue[i]] + 1;
+		wanted[queue[i]] = leaf != NONE &&
+				   f->unknown[to * f->n_leaves + leaf];
 	}
 	while (n--) {
 		const struct hop *hop = &f->hops[queue[n]];
@@ -310,7 +365,7 @@ static void mark_shortest(struct flows *f, uint32_t to, uint32_t *distance,
 
 		for (uint32_t num = 1; wanted[queue[n]] && num <= hop->last_num;
 		     num++)
-			if (l[num].next != NONE &&
+			if (leads_on(&l[num], only_up) &&
 			    distance[l[num].next] + 1 == distance[queue[n]])
 				wanted[l[num].next] = l[num].possible =
 					f->links[l[num].back].possible = true;
@@ -320,14 +375,14 @@ static void mark_shortest(struct flows *f, uint32_t to, uint32_t *distance,
 bool flows_may_cross(struct flows *f, const struct port *port)
 {
 	if (f->unknown && !f->has_possible) {
-		uint32_t *distance = NEW_ARRAY(uint32_t, f->n_hops);
-		uint32_t *queue = NEW_ARRAY(uint32_t, f->n_hops);
 		bool *wanted = NEW_ARRAY(bool, f->n_hops);
 
-		for (uint32_t to = 0; to < f->n_leaves; to++)
-			mark_shortest(f, to, distance, queue, wanted);
-		free(distance);
-		free(queue);
+		/* A trunk that is down now may or may not have been then. */
+		for (uint32_t to = 0; to < f->n_leaves; to++) {
+			mark_shortest(f, to, false, wanted);
+			if (f->has_down_trunk)
+				mark_shortest(f, to, true, wanted);
+		}
 		free(wanted);
 		f->has_possible = true;
 	}
@@ -337,6 +392,11 @@ bool flows_may_cross(struct flows *f, const struct port *port)
 bool flows_are_known(const struct flows *f)
 {
 	return !f->unknown;
+}
+
+bool flows_all_arrive(const struct flows *f)
+{
+	return !f->has_astray;
 }
 
 const char *flows_unit(const struct flows *f)

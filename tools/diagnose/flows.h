@@ -29,6 +29,8 @@ uint64_t flows_across(const struct flows *f, const struct port *port);
 /* Whether that cable is on a shortest path of a pair whose route is not known. */
 bool flows_may_cross(struct flows *f, const struct port *port);
 bool flows_are_known(const struct flows *f);
+/* False if a route ended in a loop or a dead end at any of those times. */
+bool flows_all_arrive(const struct flows *f);
 /* "host pairs", or where hosts have several ports, "pairs of host ports". */
 const char *flows_unit(const struct flows *f);
 

@@ -96,13 +96,14 @@ static void report_missing(const struct evidence *e, const struct difference *d,
 	    port_text(f->planned_peer).s);
 }
 
-static void report_misplaced(const struct difference *d,
-			     struct findings *findings)
+static struct finding *add_misplaced(const struct difference *d,
+				     const struct port *port,
+				     struct findings *findings)
 {
 	char *text = difference_text(d), *action = difference_action(d);
 	bool harmless = d->is_new_part || d->kind == UNNAMED;
 	struct finding *f = finding_add(
-		findings, CAUSE_MISCABLED, harmless ? INFO : WARNING, d->port,
+		findings, CAUSE_MISCABLED, harmless ? INFO : WARNING, port,
 		action ? action :
 		d->kind == UNNAMED ?
 			 "Leave the cable until the node has its name." :
@@ -110,15 +111,36 @@ static void report_misplaced(const struct difference *d,
 			   "Cable it as planned, or correct the plan.");
 
 	f->is_state = true;
-	f->planned_peer = d->planned_peer;
+	f->planned_peer = port == d->port ? d->planned_peer : d->port->peer;
 	say(f, "%s%s%s", d->cables ? "the " : "", text,
 	    d->kind == EXTRA ? " is not in the plan" : "");
-	if (d->crossed) {
+	free(text);
+	free(action);
+	return f;
+}
+
+static bool has_finding(const struct findings *findings,
+			const struct port *port)
+{
+	for_each_finding(f, findings)
+		if (f->port == port || f->port == port->peer)
+			return true;
+	return false;
+}
+
+/* Crossed cables share a finding, unless one's own fault would drain both hosts. */
+static void report_misplaced(const struct difference *d,
+			     struct findings *findings)
+{
+	bool apart = d->crossed && has_finding(findings, d->port);
+	struct finding *f = add_misplaced(d, d->port, findings);
+
+	if (apart) {
+		add_misplaced(d, d->crossed, findings);
+	} else if (d->crossed) {
 		f->lacking = d->crossed->peer->node;
 		finding_affects(f, d->crossed->peer);
 	}
-	free(text);
-	free(action);
 }
 
 void find_miscabled(const struct evidence *e, const struct guard *g,

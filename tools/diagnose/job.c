@@ -281,6 +281,41 @@ static void weigh_traffic(struct survey *s, struct database *db)
 			 plural(unread), unread > 1 ? "are" : "is");
 }
 
+/* A doubt stands in place of "nothing found", or else beside what was found. */
+static void doubt(struct answer *a, const char *why)
+{
+	if (a->status != EXIT_FINE) {
+		add_text(a->caveats, "%s", why);
+		return;
+	}
+	a->status = EXIT_UNKNOWN;
+	fail(&a->why, "%s", why);
+}
+
+static void doubt_routes(struct survey *s)
+{
+	const struct ports *unseen = &s->inquiry->judgement.unseen;
+	struct answer *a = &s->job->answer;
+	struct fault why;
+
+	if (!flows_all_arrive(s->flows))
+		doubt(a,
+		      "some routes among these hosts cannot be followed to their end; see \"ibwatch path\"");
+	for (size_t i = 0; i < unseen->count; i++) {
+		if (where_is_cable(s, unseen->list[i]) != ON_PATH)
+			continue;
+		fail(&why,
+		     "the routes cross a cable that is out of sight or unread, at %s",
+		     port_text(unseen->list[i]).s);
+		doubt(a, why.text);
+		break;
+	}
+	if (!flows_are_known(s->flows))
+		add_text(
+			a->caveats,
+			"some routes of that time are unknown or adaptive, so all shortest paths count");
+}
+
 /* "Nothing found" needs some time at which something could have been. */
 static void name_gaps(struct survey *s)
 {
@@ -290,18 +325,12 @@ static void name_gaps(struct survey *s)
 	for (const struct gap *g = w->gaps; g < w->gaps + w->n_gaps; g++) {
 		name_gap(s, "nothing was recorded", g->from, g->to);
 		if (g->from <= s->job->since && g->to >= s->job->until &&
-		    a->status == EXIT_FINE) {
-			a->status = EXIT_UNKNOWN;
-			fail(&a->why, "nothing was recorded in that time");
-		}
+		    a->status == EXIT_FINE)
+			doubt(a, "nothing was recorded in that time");
 	}
 	if (s->gaps > GAPS_TO_NAME)
 		add_text(a->caveats, "there are %zu more gaps",
 			 s->gaps - GAPS_TO_NAME);
-	if (!flows_are_known(s->flows))
-		add_text(
-			a->caveats,
-			"some routes of that time are unknown or adaptive, so all shortest paths count");
 }
 
 void job_init(struct job *job, struct inquiry *q,
@@ -334,6 +363,7 @@ void job_init(struct job *job, struct inquiry *q,
 	list_crossed(&s);
 	weigh_traffic(&s, db);
 	name_gaps(&s);
+	doubt_routes(&s);
 	if (q->db)
 		database_close(&opened);
 	flows_destroy(s.flows);

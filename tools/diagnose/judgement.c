@@ -42,9 +42,9 @@ static void apply_rules(const struct evidence *e, const struct guard *guard,
 			rules[i](e, cable, findings);
 	}
 	find_dead_switches(e, findings);
-	find_miscabled(e, guard, findings);
 	find_congestion(e, findings);
 	find_spoiled_packets(e, findings);
+	find_miscabled(e, guard, findings);
 	for_each_finding(f, findings) {
 		spare_inner_link(f);
 		add_down_reason(e, f);

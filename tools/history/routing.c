@@ -93,9 +93,11 @@ bool routing_fetch(struct routing *r, struct client *client,
 	return ok;
 }
 
-void routing_fetch_all(struct routing *r, struct client *clients, size_t n,
+bool routing_fetch_all(struct routing *r, struct client *clients, size_t n,
 		       const struct snapshot *s)
 {
+	bool ok = true;
+
 	/* A stale collector has stale tables, and the first to tell one counts. */
 	for (int stale = 0; stale < 2; stale++) {
 		for (struct client *c = clients; c < clients + n; c++) {
@@ -105,10 +107,13 @@ void routing_fetch_all(struct routing *r, struct client *clients, size_t n,
 			if (c->is_ready && status &&
 			    is_stale(status) == stale &&
 			    (!stale || status == s->status) &&
-			    !routing_fetch(r, c, status, 0))
+			    !routing_fetch(r, c, status, 0)) {
 				client_close(c);
+				ok = false;
+			}
 		}
 	}
+	return ok;
 }
 
 void routing_add_lids(struct routing *r, const struct fabric *fabric,

@@ -145,6 +145,8 @@ bool window_parse(struct event_filter *f, const char *since, const char *until,
 		f->until = INT64_MAX;
 	if (since && !parse_when(since, now, &f->since, fault))
 		return false;
+	if (f->since < 0)
+		f->since = 0;
 	if (f->since > now)
 		return fail(fault, "\"%s\" lies in the future", since);
 	return f->since <= f->until ||

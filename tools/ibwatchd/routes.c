@@ -66,9 +66,15 @@ static void inquire_anew(struct inquiry *q, struct daemon *d,
 			 const struct edition *edition,
 			 struct client clients[SOURCE_LIMIT])
 {
+	const struct plans *plans = &edition->memory.plans;
+	struct fault unused;
+
 	if (!d->db)
 		inventory_copy(&q->memory.inventory,
 			       &edition->memory.inventory);
+	if (!d->db && plans->texts &&
+	    plans_set(&q->memory.plans, json_incref(plans->texts), &unused))
+		json_array_extend(q->memory.plans.troubles, plans->troubles);
 	clients_open(d, clients);
 	inquire(q, clients, d->n_sockets);
 }

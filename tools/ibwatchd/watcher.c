@@ -193,8 +193,9 @@ static const struct routing *refresh_routing(void *context,
 	if (has_any && strcmp(buf_text(&key), buf_text(&w->routing_key)) != 0) {
 		new = routing_share(must(calloc(1, sizeof(*new))));
 		new->serial = w->routing ? w->routing->serial + 1 : 1;
-		routing_fetch_all(&new->routing, w->questions,
-				  w->daemon->n_sockets, s);
+		if (!routing_fetch_all(&new->routing, w->questions,
+				       w->daemon->n_sockets, s))
+			buf_free(&key); /* so that we ask again */
 		routing_add_lids(&new->routing, &s->fabric,
 				 &w->memory.inventory, s->now);
 		routing_release(w->routing);
