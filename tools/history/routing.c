@@ -104,10 +104,10 @@ bool routing_fetch_all(struct routing *r, struct client *clients, size_t n,
 			const json_t *status =
 				json_object_get(s->statuses, c->path);
 
-			if (c->is_ready && status &&
-			    is_stale(status) == stale &&
-			    (!stale || status == s->status) &&
-			    !routing_fetch(r, c, status, 0)) {
+			if (!status || is_stale(status) != stale ||
+			    (stale && status != s->status))
+				continue;
+			if (!c->is_ready || !routing_fetch(r, c, status, 0)) {
 				client_close(c);
 				ok = false;
 			}
