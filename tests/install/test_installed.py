@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-"""OpenSM finds an installed plugin by the three lines of the README alone."""
+"""OpenSM finds an installed plugin by the sample's lines alone."""
 import os
-import re
 
 import pytest
 
@@ -44,10 +43,9 @@ def git_root(tmp_path):
 
 @pytest.mark.parametrize("origin", ["deb_root", "tarball_root", "git_root"])
 def test_an_error_is_logged_and_shown(request, origin):
-    lines = re.search(r"```\n(perfmgr .*?)```",
-                      (SOURCE / "README.md").read_text(), re.S)[1]
-    options = dict(line.split() for line in lines.splitlines())
-    assert len(options) == 3
+    lines = (SOURCE / "conf/opensm.conf").read_text().splitlines()
+    options = dict(line.split() for line in lines if line[0] != "#")
+    assert options["event_plugin_name"] == "ibwatch"
     root, t = request.getfixturevalue(origin), topology.small()
     with Lab(t) as lab:
         sm = lab.opensm(event_plugin_options=None, **options)
