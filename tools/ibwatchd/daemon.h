@@ -75,7 +75,7 @@ struct edition *edition_take(struct daemon *d);
 struct edition *edition_await(struct daemon *d, uint64_t serial, int ms);
 void edition_release(struct daemon *d, struct edition *edition);
 
-/* A reference to the collector's latest status, or NULL. */
+/* A copy of the collector's latest status, or NULL. */
 json_t *daemon_status(struct daemon *d);
 /* Whether the watcher is at work, whatever it sees. */
 bool daemon_is_judging(struct daemon *d);
