@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Reads the options, and runs the threads until a signal. */
 #include <getopt.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -128,6 +129,8 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	json_object_seed(0); /* before there are threads */
+	/* Or each thread's heap would keep the largest buffers it ever had. */
+	mallopt(M_MMAP_THRESHOLD, 1 << 20);
 	daemon_init(&daemon);
 	if (daemon.db)
 		recorder = recorder_create(&daemon);
