@@ -7,7 +7,7 @@
 
 static void tell(json_t *changes, const json_t *record, const char *change)
 {
-	json_t *copy = must(json_copy((json_t *)record));
+	json_t *copy = must(json_deep_copy(record));
 
 	json_object_set_new(copy, "change", json_string(change));
 	json_array_append_new(changes, copy);
@@ -141,7 +141,7 @@ static void find_worse(json_t *open, const struct judgement *j, json_t *changes)
 	json_t *entry;
 
 	json_object_foreach(j->findings, id, entry) {
-		json_t *record = json_object_get(entry, "record");
+		const json_t *record = json_object_get(entry, "record");
 		const json_t *before = json_object_get(open, id);
 
 		if (record_severity(record) == INFO ||
@@ -150,7 +150,7 @@ static void find_worse(json_t *open, const struct judgement *j, json_t *changes)
 		    (before && !is_worse(record, before)))
 			continue;
 		tell(changes, record, before ? "worsened" : "opened");
-		json_object_set(open, id, record);
+		json_object_set_new(open, id, must(json_deep_copy(record)));
 	}
 }
 

@@ -122,7 +122,6 @@ json_t *daemon_status(struct daemon *d)
 {
 	json_t *status;
 
-	/* Not shared: jansson's count does not order a read before the free. */
 	pthread_mutex_lock(&d->lock);
 	status = json_deep_copy(d->status);
 	pthread_mutex_unlock(&d->lock);

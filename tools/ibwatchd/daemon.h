@@ -25,7 +25,11 @@ struct shared_routing {
 struct shared_routing *routing_share(struct shared_routing *r);
 void routing_release(struct shared_routing *r);
 
-/* Nothing in it changes once it has been published. */
+/*
+ * Nothing in it changes once it has been published. A thread that keeps some of
+ * its JSON past edition_release() takes a deep copy, not a reference: jansson's
+ * count does not order another thread's read before the free.
+ */
 struct edition {
 	struct judgement judgement;
 	struct memory
@@ -75,7 +79,7 @@ struct edition *edition_take(struct daemon *d);
 struct edition *edition_await(struct daemon *d, uint64_t serial, int ms);
 void edition_release(struct daemon *d, struct edition *edition);
 
-/* A copy of the collector's latest status, or NULL. */
+/* The collector's latest status, copied like an edition's JSON; or NULL. */
 json_t *daemon_status(struct daemon *d);
 /* Whether the watcher is at work, whatever it sees. */
 bool daemon_is_judging(struct daemon *d);

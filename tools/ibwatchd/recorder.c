@@ -141,6 +141,8 @@ static bool save_edition(struct recorder *r)
 	bool ok = true;
 
 	if (edition->serial != r->saved_serial && m->findings) {
+		bool new_plans = m->plans.texts &&
+				 !json_equal(m->plans.texts, r->saved_plans);
 		struct extent extent;
 		uint64_t routing;
 
@@ -152,7 +154,7 @@ static bool save_edition(struct recorder *r)
 		inventory_save(&m->inventory, &r->db, r->saved_changes);
 		note_save(&r->db, "findings", m->findings);
 		note_save(&r->db, "plan troubles", m->plans.troubles);
-		if (m->plans.texts != r->saved_plans)
+		if (new_plans)
 			plans_save(m->plans.texts, &r->db);
 		routing = save_traffic(r, edition);
 		for (size_t i = 0; i < j->n_lapsed; i++)
@@ -163,8 +165,10 @@ static bool save_edition(struct recorder *r)
 			r->saved_serial = edition->serial;
 			r->saved_changes = m->inventory.changes + 1;
 			r->saved_routing = routing;
+		}
+		if (ok && new_plans) {
 			json_decref(r->saved_plans);
-			r->saved_plans = json_incref(m->plans.texts);
+			r->saved_plans = json_deep_copy(m->plans.texts);
 		}
 	}
 	edition_release(r->daemon, edition);
