@@ -8,7 +8,7 @@ import pytest
 from selenium.webdriver import Keys
 
 from harness.process import wait_for
-from harness.story import DAY, HOUR
+from harness.story import HOUR
 from harness.web import OPENER, fetch_json
 
 
@@ -75,13 +75,6 @@ def test_all_times_are_the_daemons_and_say_so(page, new_daemon, collector,
     page.shows("#findings", "open for 60 min")
     assert any(re.fullmatch(r"\d\d:\d\d", label)
                for label in page.texts(".dygraph-axis-label-x"))
-
-
-def test_summer_time_is_that_of_the_time_shown(new_daemon):
-    daemon = new_daemon(env=dict(os.environ, TZ="CET-1CEST,M3.5.0,M10.5.0/3"))
-    zone = fetch_json(daemon.address, "/fabric")["zone"]
-    assert {tuple(row[1:]) for row in zone} == {(3600, "CET"), (7200, "CEST")}
-    assert all(start % DAY == HOUR for start, *_ in zone[:-1])
 
 
 def test_a_host_opens_on_its_bad_rail(page, new_daemon, story, t):

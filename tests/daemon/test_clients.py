@@ -3,6 +3,7 @@
 import concurrent.futures
 import gzip
 import http.client
+import os
 import re
 import resource
 import socket
@@ -12,7 +13,8 @@ import pytest
 
 from harness import topology
 from harness.findings import on
-from harness.web import fetch
+from harness.story import DAY, HOUR
+from harness.web import fetch, fetch_json
 
 
 def connect(daemon):
@@ -58,6 +60,13 @@ def test_other_windows(collector, new_daemon, story, t):
     daemon.finds({})
     assert daemon.report(since="7d")["verdict"] == "CRITICAL"
     assert daemon.report(since="7d", until="4d")["verdict"] == "OK"
+
+
+def test_summer_time_is_that_of_the_time_shown(new_daemon):
+    daemon = new_daemon(env=dict(os.environ, TZ="CET-1CEST,M3.5.0,M10.5.0/3"))
+    zone = fetch_json(daemon.address, "/fabric")["zone"]
+    assert {tuple(row[1:]) for row in zone} == {(3600, "CET"), (7200, "CEST")}
+    assert all(start % DAY == HOUR for start, *_ in zone[:-1])
 
 
 def test_idle_connections_make_way(daemon, cleanup):
