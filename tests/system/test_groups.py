@@ -185,7 +185,7 @@ def test_top_on_a_terminal(busy, sim, t, lab, cleanup):
     busy.sweep()
     shows("cn006", "4321")
     tmux("send-keys", "gr/ADMIN2", "Enter")
-    assert shows("PACKETS", "lowest first", "admin2")[5] == ""
+    wait_for(lambda: shows("PACKETS", "lowest first", "admin2")[5] == "")
     tmux("send-keys", "q")
     wait_for(lambda: "status 0" in tmux("capture-pane", "-p"))
 
