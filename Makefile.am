@@ -19,6 +19,8 @@ endif
 EXTRA_DIST = COPYING .ci .clang-format .clang-tidy .eslintrc.json demo pytest.ini \
 	debian ibwatch.spec patches scripts
 CLEANFILES =
+check_PROGRAMS =
+check_LTLIBRARIES =
 
 include $(srcdir)/lib/local.am
 include $(srcdir)/collector/local.am
