@@ -75,6 +75,7 @@ struct phy_reading {
 /* What is known of a port. Times are Unix time in ms. */
 struct phy {
 	int64_t time; /* of the latest reading */
+	int64_t interval_ms; /* the time that this reading covers, or 0 */
 	int64_t module_since; /* the first reading with this serial */
 	struct module module;
 	uint8_t fec, down_code;

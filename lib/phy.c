@@ -20,6 +20,7 @@ const char *const fec_names[N_FECS] = {
 /* clang-format off */
 static const struct field fields[] = {
 	{ "time",               0, IN(time),                      SECONDS },
+	{ "interval",           0, IN(interval_ms),               SECONDS },
 	{ "vendor",             0, IN(module.label.vendor),       CHARS },
 	{ "part",               0, IN(module.label.part),         CHARS },
 	{ "serial",             0, IN(module.label.serial),       CHARS },
