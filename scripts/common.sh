@@ -61,9 +61,10 @@ install_demo_packages() {
 # Usage: install_test_packages [MORE...]
 install_test_packages() {
 	install_demo_packages
-	install_packages libcmocka-dev python3-pytest python3-selenium chromium \
-		chromium-driver socat graphviz tmux bash-completion jq procps curl \
-		time libfaketime libestr0 libfastjson4 checkpolicy semodule-utils "$@"
+	install_packages libcmocka-dev python3-pytest python3-pytest-xdist \
+		python3-selenium chromium chromium-driver socat graphviz tmux \
+		bash-completion jq procps curl time libfaketime libestr0 \
+		libfastjson4 checkpolicy semodule-utils "$@"
 	unpack_daemon rsyslogd rsyslog
 	install_packages libhwloc15 libjson-c5 libmunge2 libnuma1 libyaml-0-2 \
 		liblua5.1-0 libdbus-1-3 libreadline8

@@ -10,13 +10,21 @@ from harness.browser import Page, chromium  # noqa: E402
 from harness.story import Story  # noqa: E402
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keeps the page's tests in one worker, so that Chromium starts once."""
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("browser"))
+
+
 @pytest.fixture
 def cleanup():
     with contextlib.ExitStack() as stack:
         yield stack
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
     with chromium() as driver:
         yield driver

@@ -7,12 +7,25 @@ import urllib.parse
 import urllib.request
 
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+CLAIMS: list[socket.socket] = []
 
 
-def free_address():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return "127.0.0.1:%d" % probe.getsockname()[1]
+def free_address() -> str:
+    """An address that stays free until its server starts. The port is below
+    those that the kernel hands out, and a socket named after it keeps other
+    test processes from choosing it too."""
+    for port in range(20000, 32768):
+        claim = socket.socket(socket.AF_UNIX)
+        try:
+            claim.bind(f"\0ibwatch-port-{port}")
+            with socket.socket() as probe:
+                probe.bind(("127.0.0.1", port))
+        except OSError:
+            claim.close()
+        else:
+            CLAIMS.append(claim)
+            return f"127.0.0.1:{port}"
+    raise RuntimeError("no port is free")
 
 
 def fetch(address, path, data=None, **query):
