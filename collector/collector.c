@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* Connects the four parts, none of which knows of another but the settings. */
+/* Connects the parts of the collector, which share only the settings. */
 #include "collector.h"
 
 #include <errno.h>
@@ -8,6 +8,7 @@
 
 #include "log/devlog.h"
 #include "log/logger.h"
+#include "manager_watch.h"
 #include "serve/server.h"
 #include "settings/file.h"
 #include "status.h"
@@ -23,6 +24,7 @@ struct collector {
 	struct tracker *tracker;
 	struct logger *logger;
 	struct server *server;
+	struct manager_watch managers;
 	int64_t start, settings_checked;
 	/* What had been dropped when the last two sweeps ended, oldest first. */
 	struct drops drops_then[2];
@@ -50,14 +52,24 @@ static struct drops drops_so_far(const struct collector *c)
 	} };
 }
 
+static void count_heavy_sweeps(struct collector *c,
+			       const struct host_state *host)
+{
+	if (host->counts_heavy_sweeps)
+		manager_watch_count_sweeps(&c->managers, host->heavy_sweeps,
+					   now_ns());
+}
+
 static void write_status(void *context, const char *id, struct buf *out)
 {
-	const struct collector *c = context;
+	struct collector *c = context;
 	const struct status status = {
 		.host = host_state(c),
 		.start = c->start,
 		.fabric = tracker_fabric(c->tracker),
 		.tracker = tracker_status(c->tracker),
+		.managers = manager_watch_report(&c->managers,
+						 tracker_fabric(c->tracker)),
 		.server = server_status(c->server),
 		.log = logger_status(c->logger),
 		.settings = &c->settings,
@@ -66,6 +78,7 @@ static void write_status(void *context, const char *id, struct buf *out)
 		.earlier_drops = c->drops_then[0],
 	};
 
+	count_heavy_sweeps(c, &status.host);
 	status_write(out, id, &status);
 }
 
@@ -180,6 +193,25 @@ void collector_take_phy(struct collector *c, const struct phy_reading *reading)
 	tracker_take_phy(c->tracker, reading);
 }
 
+void collector_take_device(struct collector *c, uint64_t guid,
+			   const char *firmware, const char *psid,
+			   uint32_t uptime_s)
+{
+	tracker_take_device(c->tracker, guid, firmware, psid, uptime_s);
+}
+
+void collector_take_managers(struct collector *c, const struct manager *seen,
+			     size_t count)
+{
+	manager_watch_take(&c->managers, seen, count, now_ns());
+}
+
+void collector_take_duplicates(struct collector *c,
+			       const struct duplicate *seen, size_t count)
+{
+	manager_watch_take_duplicates(&c->managers, seen, count);
+}
+
 void collector_end_sweep(struct collector *c)
 {
 	tracker_end_sweep(c->tracker, host_state(c).skips_hosts);
@@ -205,6 +237,7 @@ static void keep_time(struct collector *c)
 	int64_t period = host.sweeping_on ? 2 * SECOND * (host.sweep_time + 1) :
 					    LOG_PERIOD_WITHOUT_SWEEPS;
 
+	count_heavy_sweeps(c, &host);
 	/* Link lines come without sweeps too, and their limit must lift. */
 	if (now_ns() - logger_status(c->logger).period_start > period)
 		logger_end_period(c->logger);

@@ -7,6 +7,7 @@
 #ifndef IBWATCH_COLLECTOR_COLLECTOR_H
 #define IBWATCH_COLLECTOR_COLLECTOR_H
 
+#include "managers.h"
 #include "topology.h"
 
 #define HOST_FACTS_LIMIT 16
@@ -18,6 +19,8 @@ struct host_state {
 	bool skips_hosts; /* it reads only the ports of switches */
 	bool log_ready; /* until then, the settings are not read again */
 	uint64_t readings_dropped;
+	bool counts_heavy_sweeps; /* of the master subnet manager */
+	uint64_t heavy_sweeps; /* so far */
 	/* What else `status` is to say: a text, a count, or else yes or no. */
 	struct host_fact {
 		const char *name, *text;
@@ -60,8 +63,25 @@ void collector_end_sweep(struct collector *c);
 bool collector_has_read(const struct collector *c,
 			const struct reading *reading);
 
-/* At any time, in a sweep or not. */
+/* The next four may be called at any time, in a sweep or not. */
 void collector_take_phy(struct collector *c, const struct phy_reading *reading);
+/*
+ * What a node of the latest topology tells of itself. A text may be NULL and the
+ * uptime 0, if it does not tell them. The boot time is withdrawn when all of the
+ * node's links have dropped, so call this again after a drop.
+ */
+void collector_take_device(struct collector *c, uint64_t guid,
+			   const char *firmware, const char *psid,
+			   uint32_t uptime_s);
+/*
+ * All the subnet managers that the host sees now, or NULL if it cannot tell.
+ * The collector fills in `name` and `since`, and finds those that are lost.
+ */
+void collector_take_managers(struct collector *c, const struct manager *seen,
+			     size_t count);
+/* All the duplicates that the host knows of now. The collector fills in `name`. */
+void collector_take_duplicates(struct collector *c,
+			       const struct duplicate *seen, size_t count);
 
 /*
  * Whether a client that is reading will lose events unless it is served first.

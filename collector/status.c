@@ -174,6 +174,7 @@ void status_write(struct buf *out, const char *id, const struct status *s)
 	put_system(out, s);
 	put_progress(out, s);
 	put_census(out, s);
+	managers_write(out, s->managers);
 	put_drops(out, "dropped", &s->drops, &(struct drops){ 0 });
 	put_drops(out, "dropped_lately", &s->drops, &s->earlier_drops);
 	put_settings(out, s);

@@ -28,6 +28,7 @@ struct status {
 	int64_t start;
 	const struct fabric *fabric;
 	const struct tracker_status *tracker;
+	const struct managers *managers;
 	struct server_status server;
 	struct logger_status log;
 	const struct settings *settings;

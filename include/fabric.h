@@ -49,8 +49,7 @@ struct port {
 	struct verdict verdict;
 	int64_t state_time, error_time; /* Unix time in ms, or 0 */
 	struct meter *meter;
-	struct phy *
-		phy; /* NULL unless its registers are read; freed with the node */
+	struct phy *phy; /* NULL if unknown; freed with the node */
 };
 
 struct node_info {
@@ -62,6 +61,12 @@ struct node_info {
 	bool enhanced_port0;
 };
 
+/* What a device tells of itself. A text that it does not tell is empty. */
+struct device_report {
+	char firmware[24], psid[17];
+	int64_t booted; /* Unix time in ms, or 0 if it is not known */
+};
+
 struct node {
 	struct node_info info;
 	char *name; /* after the name map and text_clean() */
@@ -70,6 +75,7 @@ struct node {
 	bool has_namesake; /* another node is known to have its name */
 	size_t index; /* its place in the sorted table, for arrays beside it */
 	struct routes *routes; /* only the collector's; freed with the node */
+	struct device_report *report; /* NULL if unknown; freed with the node */
 	void *own; /* a block of the table's owner, freed with the node */
 	struct port ports[];
 };

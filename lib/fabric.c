@@ -102,6 +102,7 @@ static void node_free(struct node *node)
 	free(node->name);
 	free(node->description);
 	free(node->routes);
+	free(node->report);
 	free(node->own);
 	for_each_port(port, node) {
 		free(port->meter->baseline);

@@ -25,6 +25,7 @@ enum {
 enum { PEER_GUID = FIRST_OWN_TYPE, PEER_NUM, INTERVAL, BASELINE, RAW, PHY };
 
 #define NODE(member) AT(struct node, member)
+#define REPORT(member) AT(struct device_report, member)
 #define PORT(member) AT(struct port, member)
 #define METER(member) AT(struct meter, member)
 #define DERIVED 0, 0
@@ -41,6 +42,13 @@ static const struct field node_fields[] = {
 	{ "enhanced_port0", NOT_EMPTY, NODE(info.enhanced_port0), TRUE_IF_SET },
 	{ "absent",         NOT_EMPTY, NODE(present),             TRUE_IF_CLEAR },
 	{ "description",    RENAMED,   NODE(description),         TEXT },
+	{ 0 },
+};
+
+static const struct field report_fields[] = {
+	{ "firmware", NOT_EMPTY, REPORT(firmware), CHARS },
+	{ "psid",     NOT_EMPTY, REPORT(psid),     CHARS },
+	{ "booted",   NOT_EMPTY, REPORT(booted),   SECONDS },
 	{ 0 },
 };
 
@@ -227,6 +235,9 @@ size_t node_record_write(struct buf *b, struct node *node,
 			    renamed :
 			    f->when == ALWAYS || !field_is_empty(f, node, 0))
 			field_write(b, f, node, 0);
+	for (const struct field *f = report_fields; node->report && f->key; f++)
+		if (!field_is_empty(f, node->report, 0))
+			field_write(b, f, node->report, 0);
 	put_json(b, "ports", "[");
 	for_each_port(port, node) {
 		if (!o->shows(port))
@@ -358,7 +369,10 @@ static bool describe(struct node *node, const struct node *read)
 	node->name = strdup(read->name ? read->name : "");
 	node->description = read->description ? strdup(read->description) :
 						NULL;
-	return node->name && !node->description == !read->description;
+	if (read->report && (node->report = malloc(sizeof(*node->report))))
+		*node->report = *read->report;
+	return node->name && !node->description == !read->description &&
+	       !node->report == !read->report;
 }
 
 /* Ports are read as they come if the node's shape is known, or else at the end. */
@@ -366,6 +380,8 @@ bool node_record_read(struct node_reader *reader, const char *line)
 {
 	struct json_reader *r = &reader->json;
 	const struct field *next = node_fields, *f;
+	const struct field *next_of_report = report_fields;
+	struct device_report report = { 0 };
 	struct node read = { .present = true }, *node = NULL;
 	const char *type = NULL, *ports = NULL;
 
@@ -375,6 +391,10 @@ bool node_record_read(struct node_reader *reader, const char *line)
 			type = take_string(r);
 		} else if ((f = field_find(node_fields, &next, key))) {
 			field_read(r, f, &read);
+		} else if ((f = field_find(report_fields, &next_of_report,
+					   key))) {
+			field_read(r, f, &report);
+			read.report = &report;
 		} else if (strcmp(key, "ports") != 0) {
 			skip_value(r);
 		} else if (!node && read.info.guid && read.info.kind &&

@@ -24,6 +24,8 @@ static void set_state(struct port *port, enum link_state state)
 	if (port->state != state)
 		port->state_time = unix_ms();
 	port->state = (uint8_t)state;
+	if (state != LINK_UP)
+		device_note_drop(port);
 }
 
 static bool same_verdict(const struct verdict *a, const struct verdict *b)
@@ -60,6 +62,7 @@ static void attach(struct port *port, struct port *peer)
 	if (port->peer && port->peer != peer) {
 		tracked(port)->moved = BIT(N_BANKS) - 1;
 		signal_forget(port);
+		device_note_drop(port);
 	}
 	port->peer = peer;
 	tracked(port)->best = (struct rate){ 0 };

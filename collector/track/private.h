@@ -11,6 +11,7 @@ struct tracked_port {
 	bool linked; /* the latest topology has its peer */
 	bool was_inactive; /* in the topology before */
 	bool was_down; /* seen down, and not connected since */
+	bool stayed_up; /* since its device's uptime was read */
 	uint8_t moved; /* the banks not read since its peer changed */
 	struct rate best; /* with this peer */
 };
@@ -59,6 +60,11 @@ void rules_apply(struct tracker *t);
 
 void signal_forget(struct port *port);
 void signal_forget_if_old(const struct settings *s, struct port *port);
+
+/* device.c: what a device says of itself. */
+
+/* Withdraws the boot time once all of the node's links have dropped. */
+void device_note_drop(struct port *port);
 
 /* cabling.c: follows the cables from one topology to the next. */
 

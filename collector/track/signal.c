@@ -90,6 +90,7 @@ void tracker_take_phy(struct tracker *t, const struct phy_reading *r)
 	struct event event = blank_event(EVENT_PHY);
 	bool dropped, same_module, tell = false;
 	struct phy *phy;
+	int64_t interval_ms;
 
 	dropped = own && (own->drops != port->meter->total[LINK_DOWNED] ||
 			  own->state_time != port->state_time);
@@ -98,6 +99,7 @@ void tracker_take_phy(struct tracker *t, const struct phy_reading *r)
 	port->phy = phy = &own->phy;
 	same_module = phy->time &&
 		      is_same_module(&phy->module.label, &r->module.label);
+	interval_ms = (now_ns() - own->taken) / MS;
 	own->taken = now_ns();
 	if (dropped || !same_module || !r->counted ||
 	    r->counted != own->counted || r->fec != phy->fec ||
@@ -111,6 +113,7 @@ void tracker_take_phy(struct tracker *t, const struct phy_reading *r)
 		set_limits(t->settings, port, r);
 	} else {
 		set_limits(t->settings, port, r);
+		phy->interval_ms = interval_ms;
 		tell = add_growth(own, r, &event);
 	}
 	phy->time = unix_ms();

@@ -120,6 +120,11 @@ static void tell_errors(struct tracker *t, struct port *port, enum bank bank)
 		tell_rise(t, EVENT_ERRORS, port, rose);
 	if (!(rose & ERROR_COUNTERS))
 		return;
+	if (rose & COUNTER(LINK_DOWNED)) {
+		device_note_drop(port);
+		if (port_is_cabled(port))
+			device_note_drop(port->peer);
+	}
 	port->error_time = unix_ms();
 	m->total_flags |= tracked(port)->meter.flags[bank] &
 			  (uint8_t)~BIT(FLAG_LINK_DOWN);

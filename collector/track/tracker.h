@@ -52,6 +52,8 @@ bool tracker_take_topology(struct tracker *t, const struct topology *topology);
 void tracker_begin_sweep(struct tracker *t, int64_t start);
 void tracker_take_reading(struct tracker *t, const struct reading *reading);
 void tracker_take_phy(struct tracker *t, const struct phy_reading *reading);
+void tracker_take_device(struct tracker *t, uint64_t guid, const char *firmware,
+			 const char *psid, uint32_t uptime_s);
 void tracker_end_sweep(struct tracker *t, bool hosts_skipped);
 bool tracker_has_read(const struct tracker *t, const struct reading *reading);
 
