@@ -23,6 +23,7 @@ check_PROGRAMS =
 check_LTLIBRARIES =
 
 include $(srcdir)/lib/local.am
+libshared_la_SOURCES += include/hash_table.h include/search.h lib/hash_table.c
 include $(srcdir)/collector/local.am
 include $(srcdir)/plugin/local.am
 include $(srcdir)/poller/local.am
