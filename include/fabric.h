@@ -73,6 +73,7 @@ struct node {
 	char *description; /* as the node itself gives it */
 	bool present; /* in the collector's sight */
 	bool has_namesake; /* another node is known to have its name */
+	bool shares_host_name; /* with another host; see find_namesakes() */
 	size_t index; /* its place in the sorted table, for arrays beside it */
 	struct routes *routes; /* only the collector's; freed with the node */
 	struct device_report *report; /* NULL if unknown; freed with the node */
