@@ -3,7 +3,7 @@
 #ifndef IBWATCH_TEXT_H
 #define IBWATCH_TEXT_H
 
-#include "util.h"
+#include "hostlist.h"
 
 /* Four times what OpenSM reads from a line of its name map. */
 #define NAME_LIMIT 1024
@@ -19,6 +19,17 @@ char *text_trim(char *text);
 
 /* Copies the first word of a node's name, which by habit is its host name. */
 void name_host(const char *name, char host[NAME_LIMIT + 1]);
+/* The length of a host name without its domain. An address has none. */
+size_t without_domain(const char *host);
+
+/* The parts of a name such as MF0;big:MCS8500/L06/U2, which a switch's software sets. */
+struct managed_name {
+	struct span own; /* big */
+	struct span model; /* MCS8500 */
+	struct span chip; /* /L06/U2, or empty */
+};
+
+bool parse_managed_name(const char *name, struct managed_name *parts);
 
 /* What a node is called until it has told its name. */
 #define UNKNOWN_NAME "<unknown>"

@@ -45,14 +45,6 @@ bool parse_any_guid(const char *word, uint64_t *guid)
 	return len == 18 && guid_parse(plain, guid);
 }
 
-/* The length of a host name without its domain. An address has none. */
-static size_t without_domain(const char *host)
-{
-	size_t len = strcspn(host, ".");
-
-	return len == strspn(host, "0123456789") ? strlen(host) : len;
-}
-
 static void add_alias(struct name_index *index, struct node *node,
 		      enum form form, const char *name, size_t len)
 {
@@ -62,17 +54,18 @@ static void add_alias(struct name_index *index, struct node *node,
 
 static void add_aliases(struct name_index *index, struct node *node)
 {
-	const char *name = node->name, *managed = strchr(name, ';');
+	const char *name = node->name;
 	const char *first = name + strspn(name, " ");
+	struct managed_name managed;
 	char host[NAME_LIMIT + 1];
 
 	name_host(name, host);
 	add_alias(index, node, AS_GIVEN, name, strlen(name));
 	if (strcmp(host, name) != 0)
 		add_alias(index, node, AS_GIVEN, first, strlen(host));
-	if (managed && !strncmp(name, "MF", 2))
-		add_alias(index, node, SHORTENED, managed + 1,
-			  strcspn(managed + 1, ":"));
+	if (parse_managed_name(name, &managed))
+		add_alias(index, node, SHORTENED, managed.own.text,
+			  managed.own.len);
 	else if (host[without_domain(host)])
 		add_alias(index, node, WITHOUT_DOMAIN, first,
 			  without_domain(host));
@@ -196,6 +189,46 @@ static enum match match_form(struct search *s, const char *name, enum form form,
 	return found ? MATCH : NO_MATCH;
 }
 
+/* "big/L06/U2" for MF0;big:MCS8500/L06/U2, or "" for a name of another form. */
+static void name_chip(const struct node *node, char name[NAME_LIMIT + 1])
+{
+	struct managed_name m;
+
+	*name = '\0';
+	if (parse_managed_name(node->name, &m))
+		snprintf(name, NAME_LIMIT + 1, "%.*s%.*s", (int)m.own.len,
+			 m.own.text, (int)m.chip.len, m.chip.text);
+}
+
+struct chip_search {
+	struct search *search;
+	const char *name;
+	bool any;
+};
+
+static void consider_chip(void *context, struct node *node)
+{
+	struct chip_search *c = context;
+	char name[NAME_LIMIT + 1];
+
+	name_chip(node, name);
+	if (!strcasecmp(name, c->name))
+		c->any = tell(c->search, node);
+}
+
+static bool match_chip(struct search *s, const char *name)
+{
+	struct chip_search c = { s, name };
+	char own[NAME_LIMIT + 1];
+
+	if (!strchr(name, '/'))
+		return false;
+	snprintf(own, sizeof(own), "%.*s", (int)strcspn(name, "/"), name);
+	match_form(&(struct search){ s->index, consider_chip, NULL, &c }, own,
+		   SHORTENED, true);
+	return c.any;
+}
+
 static const struct port *find_address(const struct name_index *index,
 				       uint64_t value, bool is_lid)
 {
@@ -249,7 +282,7 @@ enum match search_name(struct search *s, const char *name)
 
 	if (match_form(s, name, AS_GIVEN, false) || match_address(s, name) ||
 	    match_form(s, name, AS_GIVEN, true) ||
-	    match_form(s, name, SHORTENED, true))
+	    match_form(s, name, SHORTENED, true) || match_chip(s, name))
 		return MATCH;
 	if (!name[without_domain(name)])
 		return match_form(s, name, WITHOUT_DOMAIN, true);
@@ -281,6 +314,8 @@ static bool match_glob(struct search *s, const char *glob)
 
 		snprintf(name, sizeof(name), "%.*s", (int)a->name.len,
 			 a->name.text);
+		if (a->form == SHORTENED && strchr(glob, '/'))
+			name_chip(a->node, name);
 		if (!fnmatch(glob, name, FNM_CASEFOLD))
 			any = tell(s, a->node);
 	}

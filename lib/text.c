@@ -60,6 +60,30 @@ void name_host(const char *name, char host[NAME_LIMIT + 1])
 	host[len] = '\0';
 }
 
+size_t without_domain(const char *host)
+{
+	size_t len = strcspn(host, ".");
+
+	return len == strspn(host, "0123456789") ? strlen(host) : len;
+}
+
+bool parse_managed_name(const char *name, struct managed_name *parts)
+{
+	const char *own = strchr(name, ';'), *model, *chip;
+
+	if (!own || strncmp(name, "MF", 2) != 0)
+		return false;
+	own++;
+	parts->own = (struct span){ own, strcspn(own, ":") };
+	model = own + parts->own.len + (own[parts->own.len] == ':');
+	parts->model = (struct span){ model, strcspn(model, "/") };
+	chip = model + parts->model.len;
+	parts->chip = (struct span){ chip, strlen(chip) };
+	while (parts->chip.len && chip[parts->chip.len - 1] == ' ')
+		parts->chip.len--;
+	return true;
+}
+
 bool names_aggregation_node(const char *description)
 {
 	return strstr(description, "Aggregation Node");
@@ -67,13 +91,11 @@ bool names_aggregation_node(const char *description)
 
 bool name_is_factory_set(const char *name)
 {
-	/* An adapter's host may not have known its own name yet. */
+	/* The host did not know its name yet, or still has its installer's. */
 	static const char *const first_words[] = {
-		"",
-		UNKNOWN_NAME,
-		"(none)",
-		"localhost",
-		"localhost.localdomain",
+		"",	     UNKNOWN_NAME, "(none)",
+		"localhost", "ubuntu",	   "ubuntu-server",
+		"debian",    "fedora",	   "linux",
 	};
 	char host[NAME_LIMIT + 1];
 
@@ -81,8 +103,9 @@ bool name_is_factory_set(const char *name)
 	return strstr(name, "Mellanox Technologies") ||
 	       strstr(name, "QLogic Infiniband HCA") ||
 	       (!strncmp(host, "MT", 2) && strstr(name, " ConnectX")) ||
-	       FIND_WORD(first_words, host) >= 0 || !strncmp(host, "HCA-", 4) ||
-	       !strncmp(host, "mlx5_", 5);
+	       FIND_WORD(first_words, host) >= 0 ||
+	       !strncasecmp(host, "localhost.", 10) ||
+	       !strncmp(host, "HCA-", 4) || !strncmp(host, "mlx5_", 5);
 }
 
 bool name_matches(const char *glob, const char *name)

@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """The ways of naming a node."""
+import re
+
 import pytest
 
 from harness import topology
@@ -56,3 +58,29 @@ def test_an_unknown_name_does_not_hide_the_others(story, t):
         on(t.cn002[1]): "critical physical"}
     assert story.ibwatch("diagnose", "cn[001-008]").stdout.startswith(
         'UNKNOWN: no node matches "cn007", "cn008"\n')
+
+
+def called(story, port):
+    """What text for people calls the port's peer."""
+    return re.search(r'Peer: "(.*)"', story.ibwatch(
+        "port", port.json["guid"], port.num).stdout)[1]
+
+
+@pytest.mark.parametrize("names, short", [
+    (["MF0;top2:MQM8700/U1"], "top2"),
+    (["MF0;big:MCS8500/L06/U2 ", "MF0;big:MCS8500/L06/U1"], "big/L06/U2"),
+    (["MF0;xdr:Q3400_RA/U1", "MF0;xdr:Q3400_RA/U2"], "xdr/U1"),
+    (["MF0;a,b:MQM8700/U1"], "MF0;a,b:MQM8700/U1")])
+def test_a_short_name_can_be_typed(story, t, names, short):
+    t.leaf1.name, t.leaf2.name = (names + ["leaf2"])[:2]
+    assert called(story, t.cn001[1]) == short
+    assert matched(story, short) == {names[0]}
+
+
+def test_a_port_may_be_typed_as_it_is_printed(story, t):
+    ndr = t.switch("ndr1", 65, device=0xd2f2)
+    t.cable(ndr[33], t.core1[9])
+    for word in "1/17/1", "Port 33", "IB1/17/1":
+        assert story.records("port", "ndr1", word)[0]["port"] == ndr[33].json
+    assert story.ibwatch("port", "ndr1", "1/33/1").stderr == (
+        'ibwatch: "ndr1" has no port "1/33/1"; its last is 65\n')

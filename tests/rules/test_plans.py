@@ -103,6 +103,19 @@ def test_labels_of_cages_and_of_a_directors_blades(diff, t):
     assert len(lines(diff(HEADER + "ndr1,1/17/2,big,Blade 06_Port 2/20"))) == 1
 
 
+@pytest.mark.parametrize("ports, device, label, num", [
+    (129, 0xd2f2, "1/1/1/2", 2), (129, 0xd2f2, "1/3/2/1", 11),
+    (129, 0xd2f2, "1/3/2", 11), (81, 0xd2f0, "1/2", 2),
+    (81, 0xd2f0, "7/1", 13), (81, 0xd2f0, "IB1/7/2", 14),
+    (41, 0xd2f0, "1/7", 7), (145, 0xd2f4, "sw3p2", 6)])
+def test_labels_of_split_ports(diff, t, ports, device, label, num):
+    switch = t.switch("sw", ports, device=device)
+    t.cable(switch[num], t.core1[9])
+    assert not lines(diff(f"{HEADER}sw,{label},core1,9"))
+    assert 'has no port "1/1/1/3"' in diff(
+        f"{HEADER}sw,1/1/1/3,core1,9").stderr
+
+
 def test_a_list_of_ports_speaks_for_its_free_ports(diff, t):
     text = "DR path slid 0; dlid 0; 0,1 -> new Switch\n" + port_list(t)
     wrapped = "".join(line[at:at + 80] + "\n" for line in text.splitlines()

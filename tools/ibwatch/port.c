@@ -7,6 +7,7 @@
 #include "live.h"
 #include "ranking.h"
 #include "tools/client/health.h"
+#include "tools/names/selection.h"
 
 static const char *const sections[] = { "LINK",	     "BANDWIDTH",  "PACKETS",
 					"MULTICAST", "CONGESTION", "ERRORS" };
@@ -54,8 +55,8 @@ static void print_heading(const struct port *port, bool live)
 	struct buf errors = { 0 };
 
 	printf("%s\"%s\" port %u%s (0x%016" PRIx64 ", LID %u): %s", paint(BOLD),
-	       port->node->name, port->num, paint(PLAIN), port->node->info.guid,
-	       port->info.lid, state_names[port->state]);
+	       short_name(port->node).s, port->num, paint(PLAIN),
+	       port->node->info.guid, port->info.lid, state_names[port->state]);
 	if (port_is_up(port))
 		printf(", %s", rate_text(port_rate(port)).s);
 	if (port->verdict.reason)
@@ -151,8 +152,8 @@ static struct port *find_port(struct call *call)
 {
 	const struct query query = { call->operands, 1, .counters = "all",
 				     .raw = true };
-	uint64_t num = whole_number("the port", call->operands[1], UINT8_MAX);
 	struct snapshot *snapshot = need_snapshot(call, &query);
+	struct fault fault;
 	struct port *port;
 	struct node *node = only_node(snapshot);
 
@@ -161,10 +162,12 @@ static struct port *find_port(struct call *call)
 		    "); give one whole name or GUID",
 		    call->operands[0], snapshot->n_nodes,
 		    snapshot->nodes[0]->name, snapshot->nodes[0]->info.guid);
-	port = node_port(node, (unsigned int)num);
-	if (!port || !port->listed)
-		die("the collector knows no port %" PRIu64 " of \"%s\"", num,
-		    snapshot->nodes[0]->name);
+	port = find_typed_port(node, call->operands[1], &fault);
+	if (!port)
+		die("%s", fault.text);
+	if (!port->listed)
+		die("the collector knows no port %u of %s", port->num,
+		    node_text(node).s);
 	return port;
 }
 

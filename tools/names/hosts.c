@@ -18,10 +18,26 @@ bool is_adapter(const struct node *node)
 	return node->info.kind == HOST && !is_aggregation_node(node);
 }
 
-static int by_host(const void *x, const void *y)
+bool name_tells_host(const struct node *node)
 {
-	const char *a = (*(struct node *const *)x)->name;
-	const char *b = (*(struct node *const *)y)->name;
+	return is_adapter(node) && !node->shares_host_name &&
+	       !name_is_factory_set(node->name);
+}
+
+struct port_phrase host_name(const struct node *node)
+{
+	struct port_phrase w = { "" };
+
+	if (name_tells_host(node)) {
+		name_host(node->name, w.s);
+		w.s[without_domain(w.s)] = '\0';
+	}
+	return w;
+}
+
+int host_order(const struct node *x, const struct node *y)
+{
+	const char *a = x->name, *b = y->name;
 	size_t len;
 
 	a += strspn(a, " ");
@@ -29,6 +45,11 @@ static int by_host(const void *x, const void *y)
 	len = strcspn(a, " ");
 	return len == strcspn(b, " ") ? strncasecmp(a, b, len) :
 					COMPARE(len, strcspn(b, " "));
+}
+
+static int by_host(const void *a, const void *b)
+{
+	return host_order(*(struct node *const *)a, *(struct node *const *)b);
 }
 
 struct node **group_hosts(const struct fabric *fabric)
@@ -39,7 +60,7 @@ struct node **group_hosts(const struct fabric *fabric)
 
 	for_each_node(node, fabric) {
 		next[node->index] = node;
-		if (is_adapter(node) && !name_is_factory_set(node->name))
+		if (name_tells_host(node))
 			*APPEND(named, n) = node;
 	}
 	SORT(named, n, by_host);

@@ -2,7 +2,8 @@
 #include "selection.h"
 
 #include "protocol.h"
-#include "text.h"
+#include "tools/util/panel.h"
+#include "tools/util/phrases.h"
 
 #define NAMES_TO_TELL 8
 
@@ -110,4 +111,16 @@ void index_names(struct name_index *index, const struct fabric *fabric)
 {
 	name_index_init(index, fabric);
 	must(index->aliases);
+}
+
+struct port *find_typed_port(struct node *node, const char *text,
+			     struct fault *fault)
+{
+	int num = port_number(&node->info, text);
+	struct port *port = num < 0 ? NULL : node_port(node, (unsigned int)num);
+
+	if (!port)
+		fail(fault, "%s has no port \"%.80s\"; its last is %u",
+		     node_text(node).s, text, node->info.last_port);
+	return port;
 }

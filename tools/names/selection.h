@@ -29,4 +29,8 @@ bool selection_match(const struct selection *selection,
 		     const struct name_index *index, bool *chosen,
 		     struct fault *fault);
 
+/* The port that a user names by its number or its label. Fails with NULL. */
+struct port *find_typed_port(struct node *node, const char *text,
+			     struct fault *fault);
+
 #endif

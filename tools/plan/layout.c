@@ -12,7 +12,10 @@
 /* A node's own block. */
 struct planned {
 	bool by_name;
-	const struct plan_cable *said_by[]; /* for each port's number */
+	struct planned_port {
+		const struct plan_cable *said_by; /* only while it is laid out */
+		const char *location; /* or NULL */
+	} ports[]; /* by number */
 };
 
 static void add_fault(struct layout *l, const struct fault *fault)
@@ -50,9 +53,9 @@ static size_t add_node(struct fabric *fabric, const struct resolved *said,
 	node = must(fabric_add(fabric, &info));
 	node->name = format("%s", best->name);
 	node->present = true;
-	node->own =
-		must(calloc(1, sizeof(struct planned) +
-				       (info.last_port + 1U) * sizeof(void *)));
+	node->own = must(calloc(1, sizeof(struct planned) +
+					   (info.last_port +
+					    1U) * sizeof(struct planned_port)));
 	((struct planned *)node->own)->by_name = by_name;
 	return info.last_port;
 }
@@ -77,16 +80,29 @@ static bool add_nodes(struct fabric *fabric, const struct resolved *ends,
 	return ports <= PLAN_PORTS_LIMIT;
 }
 
-static const struct plan_cable **said_by(const struct port *port)
+static struct planned_port *planned(const struct port *port)
 {
-	return &((struct planned *)port->node->own)->said_by[port->num];
+	return &((struct planned *)port->node->own)->ports[port->num];
+}
+
+/* The layout keeps a copy, since it may outlive the plan. */
+static void locate(struct layout *l, const struct port *port,
+		   const char *location)
+{
+	json_t *copy;
+
+	if (!location || planned(port)->location)
+		return;
+	copy = must(json_string(location));
+	planned(port)->location = json_string_value(copy);
+	json_array_append_new(l->locations, copy);
 }
 
 /* One file's free port may have a cable in another: plans add up. */
 static bool agrees(const struct port *port, const struct port *peer,
 		   const struct plan_cable *c, struct fault *fault)
 {
-	const struct plan_cable *before = *said_by(port);
+	const struct plan_cable *before = planned(port)->said_by;
 
 	if (port == peer)
 		return fail_at(fault, c->origin, "%s is cabled to itself",
@@ -100,16 +116,16 @@ static bool agrees(const struct port *port, const struct port *peer,
 		       port_text(port->peer).s);
 }
 
-static bool add_cable(struct fabric *fabric, const struct plan_cable *c,
+static bool add_cable(struct layout *l, const struct plan_cable *c,
 		      const struct resolved *ends, struct fault *fault)
 {
 	struct port *p[2];
 
 	for (int i = 0; i < 2; i++)
-		p[i] = ends[i].name ?
-			       node_port(fabric_find(fabric, ends[i].info.guid),
-					 ends[i].num) :
-			       NULL;
+		p[i] = ends[i].name ? node_port(fabric_find(&l->fabric,
+							    ends[i].info.guid),
+						ends[i].num) :
+				      NULL;
 	if (p[0] && !p[1] && !p[0]->listed) {
 		p[0]->listed = true;
 		p[0]->state = LINK_DOWN;
@@ -131,7 +147,8 @@ static bool add_cable(struct fabric *fabric, const struct plan_cable *c,
 		p[i]->peer = p[!i];
 		p[i]->listed = true;
 		p[i]->state = LINK_UP;
-		*said_by(p[i]) = c;
+		planned(p[i])->said_by = c;
+		locate(l, p[i], c->ends[i].location);
 	}
 	return true;
 }
@@ -146,7 +163,8 @@ void lay_out(struct layout *l, const struct plan *plan,
 
 	*l = (struct layout){ { .without_counters = true },
 			      plan->is_whole,
-			      json_array() };
+			      json_array(),
+			      .locations = json_array() };
 	index_names(&resolver.names, fabric);
 	for (size_t i = 0; i < plan->count; i++) {
 		if (resolve_cable(&resolver, &plan->cables[i], &ends[2 * i],
@@ -163,8 +181,8 @@ void lay_out(struct layout *l, const struct plan *plan,
 		add_fault(l, &fault);
 	}
 	for (size_t i = 0; i < plan->count; i++) {
-		if (fits && !add_cable(&l->fabric, &plan->cables[i],
-				       &ends[2 * i], &fault))
+		if (fits &&
+		    !add_cable(l, &plan->cables[i], &ends[2 * i], &fault))
 			add_fault(l, &fault);
 		free(ends[2 * i].name);
 		free(ends[2 * i + 1].name);
@@ -181,6 +199,35 @@ void layout_free(struct layout *l)
 {
 	fabric_free(&l->fabric);
 	json_decref(l->faults);
+	json_decref(l->locations);
+}
+
+/* A location that several ports have, and no other, is that of the whole node. */
+static const char *node_location(struct node *node)
+{
+	const char *common = NULL;
+	size_t n = 0;
+
+	for_each_port(port, node) {
+		const char *location = planned(port)->location;
+
+		if (location && common && strcmp(location, common) != 0)
+			return NULL;
+		common = location ? location : common;
+		n += !!location;
+	}
+	return n > 1 ? common : NULL;
+}
+
+const char *planned_location(const struct layout *l, const struct port *port)
+{
+	struct node *node =
+		port ? fabric_find(&l->fabric, port->node->info.guid) : NULL;
+	const struct port *same = node ? node_port(node, port->num) : NULL;
+
+	if (same && planned(same)->location)
+		return planned(same)->location;
+	return node ? node_location(node) : NULL;
 }
 
 bool is_planned_by_name(const struct node *node)
@@ -200,7 +247,7 @@ json_t *planned_port_json(const struct port *port)
 char *node_with_guid(const struct node *node)
 {
 	return guid_is_made_up(node->info.guid) ?
-		       format("\"%s\"", node->name) :
-		       format("\"%s\" (0x%016" PRIx64 ")", node->name,
+		       format("\"%s\"", short_name(node).s) :
+		       format("\"%s\" (0x%016" PRIx64 ")", short_name(node).s,
 			      node->info.guid);
 }

@@ -11,6 +11,7 @@ struct layout {
 	bool is_whole;
 	json_t *faults; /* a sentence for each of the first lines that are left out */
 	size_t n_faults;
+	json_t *locations; /* holds the texts of planned_location() */
 };
 
 /*
@@ -20,6 +21,13 @@ struct layout {
 void lay_out(struct layout *layout, const struct plan *plan,
 	     const struct fabric *fabric, bool is_sketch);
 void layout_free(struct layout *layout);
+
+/*
+ * Where the plan says that a port of the live fabric is, or NULL. The port may be
+ * NULL and the layout zeroed. The text lasts as long as the layout.
+ */
+const char *planned_location(const struct layout *layout,
+			     const struct port *port);
 
 /* Whether the plan knows a node of the layout only by its name. */
 bool is_planned_by_name(const struct node *node);

@@ -310,13 +310,12 @@ static struct plan_end end_of(const struct port *port)
 {
 	const struct node_info *info = &port->node->info;
 
-	return (struct plan_end){ format("%s", port->node->name),
-				  NULL,
-				  info->guid,
-				  port->info.guid,
-				  port->num,
-				  info->kind,
-				  info->last_port };
+	return (struct plan_end){ .name = format("%s", port->node->name),
+				  .guid = info->guid,
+				  .port_guid = port->info.guid,
+				  .num = port->num,
+				  .kind = info->kind,
+				  .last_port = info->last_port };
 }
 
 static void add_cables(struct parser *p)

@@ -113,6 +113,7 @@ void plan_free(struct plan *plan)
 	for (size_t i = 0; i < 2 * plan->count; i++) {
 		free(plan->cables[i / 2].ends[i % 2].name);
 		free(plan->cables[i / 2].ends[i % 2].label);
+		free(plan->cables[i / 2].ends[i % 2].location);
 	}
 	free(plan->cables);
 	*plan = (struct plan){ 0 };

@@ -13,6 +13,7 @@
 struct plan_end {
 	char *name;
 	char *label; /* of a port that is not given by its number */
+	char *location; /* where people find it, such as a rack */
 	uint64_t guid, port_guid;
 	uint8_t num, kind, last_port;
 };

@@ -5,14 +5,15 @@
 #include <inttypes.h>
 
 #include "text.h"
+#include "tools/util/panel.h"
 #include "tools/util/phrases.h"
 
 /* What an end asks for, once its label is understood. */
 struct wanted {
 	char name[2 * NAME_LIMIT + 2];
 	char chip[24]; /* of a director, as its description ends: "/L06/U2" */
-	unsigned long num; /* 0 for whichever port the adapter uses */
-	bool by_cage, is_adapter;
+	unsigned int num; /* 0 for whichever port the adapter uses */
+	bool by_panel, is_adapter;
 
 	struct node *found[2]; /* two of the nodes that fit best */
 	int best;
@@ -26,24 +27,6 @@ static uint64_t make_up_guid(const char *name)
 		hash = (hash ^ (uint64_t)tolower((unsigned char)*name)) *
 		       0x100000001b3;
 	return hash | 0xffULL << 56;
-}
-
-/* Matches a pattern in which # is a number and a blank any number of them. */
-static bool scan_label(const char *label, const char *pattern,
-		       unsigned long *numbers)
-{
-	for (char *end; *pattern; pattern++) {
-		if (*pattern == ' ') {
-			label += strspn(label, " _");
-		} else if (*pattern == '#' && isdigit((unsigned char)*label)) {
-			*numbers++ = strtoul(label, &end, 10) % 100000;
-			label = end;
-		} else if (tolower((unsigned char)*label++) != *pattern ||
-			   *pattern == '#') {
-			return false;
-		}
-	}
-	return !*label;
 }
 
 /* "cn001 mlx5_2" or "mlx5_2", perhaps with "/1" or ":1" for the port. */
@@ -66,7 +49,7 @@ static void want_adapter(struct wanted *w, const struct plan_end *end)
 static void want(struct wanted *w, const struct plan_end *end)
 {
 	const char *label = end->label;
-	unsigned long n[3];
+	unsigned int n[3];
 
 	w->num = end->num;
 	if (end->port_guid)
@@ -75,18 +58,13 @@ static void want(struct wanted *w, const struct plan_end *end)
 		sprintf(w->name, "%s", end->name);
 	if (!label)
 		return;
-	if (!strncasecmp(label, "port", 4))
-		label += 4;
-	else if (!strncasecmp(label, "ib", 2))
-		label += 2;
-	if (scan_label(label, " blade # port #/#", n)) {
-		sprintf(w->chip, "/L%02u/U%u", (unsigned int)n[0] % 100000,
-			(unsigned int)n[1] % 100000);
+	if (scan_label(label, " blade # port #/#", n) ||
+	    scan_label(label, "port blade # port #/#", n)) {
+		sprintf(w->chip, "/L%02u/U%u", n[0] % 100000, n[1] % 100000);
 		w->num = n[2] ? n[2] : UINT16_MAX;
-	} else if (scan_label(label, " 1/#/#", n)) {
-		w->by_cage = true;
-		w->num = n[0] && n[1] && n[1] <= 2 ? 2 * (n[0] - 1) + n[1] :
-						     UINT16_MAX;
+	} else if (guess_port_number(label) >= 0) {
+		w->by_panel = true;
+		w->num = (unsigned int)guess_port_number(label);
 	} else if (!end->port_guid) {
 		want_adapter(w, end);
 	}
@@ -145,6 +123,18 @@ static void fall_back_to_name(const struct resolver *r,
 	w->found[0] = w->found[1] = NULL;
 }
 
+/* What a label means depends on the model, and on whether its ports are split. */
+static void fit_label(const struct resolver *r, const char *label,
+		      struct wanted *w)
+{
+	int num = port_number(&w->found[0]->info, label);
+
+	if (num >= 0)
+		w->num = (unsigned int)num;
+	else if (!r->is_sketch)
+		w->num = UINT16_MAX;
+}
+
 static bool has_port(const struct resolver *r, const struct plan_end *end,
 		     const struct wanted *w)
 {
@@ -153,13 +143,7 @@ static bool has_port(const struct resolver *r, const struct plan_end *end,
 	if (w->num > UINT8_MAX ||
 	    (end->label && !w->num && names_switch(r, end)))
 		return false;
-	if (!node || r->is_sketch)
-		return true;
-	/* Only these have two ports in each cage: NDR, and HDR when it is split. */
-	if (w->by_cage && node->info.last_port / 2 != 32 &&
-	    node->info.last_port / 2 != 40)
-		return false;
-	return w->num <= node->info.last_port;
+	return !node || r->is_sketch || w->num <= node->info.last_port;
 }
 
 static bool fail_as_ambiguous(const struct wanted *w, struct origin at,
@@ -204,6 +188,8 @@ static bool resolve_end(const struct resolver *r, const struct plan_end *end,
 		fall_back_to_name(r, end, &w);
 	if (w.found[0] && w.found[1])
 		return fail_as_ambiguous(&w, at, fault);
+	if (w.found[0] && w.by_panel)
+		fit_label(r, end->label, &w);
 	if (!has_port(r, end, &w))
 		return end->label ?
 			       fail_at(fault, at, "\"%s\" has no port \"%s\"",

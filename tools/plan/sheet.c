@@ -9,11 +9,22 @@
 
 #define SEPARATORS ",;\t|"
 
-enum { START_DEVICE, START_PORT, END_DEVICE, END_PORT, RATE_CELL, N_COLUMNS };
+/* The columns before RATE_CELL are needed. */
+enum {
+	START_DEVICE,
+	START_PORT,
+	END_DEVICE,
+	END_PORT,
+	RATE_CELL,
+	START_LOCATION,
+	END_LOCATION,
+	N_COLUMNS
+};
 
-static const char *const column_names[N_COLUMNS] = { "StartDevice", "StartPort",
-						     "EndDevice", "EndPort",
-						     "Rate" };
+static const char *const column_names[N_COLUMNS] = {
+	"StartDevice", "StartPort",	"EndDevice",  "EndPort",
+	"Rate",	       "StartLocation", "EndLocation"
+};
 
 struct sheet {
 	struct csv_parser csv;
@@ -171,7 +182,7 @@ static bool check_other_row(struct plan_file *f, const char *const *cell,
 
 static bool read_row(struct plan_file *f, struct sheet *s, struct origin at)
 {
-	const char *cell[N_COLUMNS] = { "", "", "", "", "" };
+	const char *cell[N_COLUMNS] = { "", "", "", "", "", "", "" };
 	struct plan_cable *c;
 
 	if (!s->n_cells || take_header(s) || *s->cells[0] == '#')
@@ -188,6 +199,10 @@ static bool read_row(struct plan_file *f, struct sheet *s, struct origin at)
 			return check_other_row(f, cell, at);
 	c = APPEND(f->plan->cables, f->plan->count);
 	c->origin = at;
+	for (int i = 0; i < 2; i++)
+		if (*cell[START_LOCATION + i])
+			c->ends[i].location =
+				copy_name(cell[START_LOCATION + i], NAME_LIMIT);
 	if (*cell[RATE_CELL] && !rate_parse_typed(cell[RATE_CELL], &c->rate))
 		fail_at(&f->plan->remark, at,
 			BAD_RATE_TEXT ", and is not checked");

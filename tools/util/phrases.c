@@ -4,7 +4,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define QUANTUM_2 0xd2f2
+#include "panel.h"
+
+#define HOST_NAME_LETTERS \
+	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
 struct phrase duration_text(double seconds)
 {
@@ -64,14 +67,55 @@ struct phrase percent_text(double share, bool at_least)
 	return w;
 }
 
+/* Other letters could mean something else where a NODE is typed. */
+static bool is_plain(struct span text, const char *letters)
+{
+	return strspn(text.text, letters) >= text.len;
+}
+
+struct port_phrase shorten(const char *name)
+{
+	struct managed_name m;
+	struct port_phrase w;
+
+	if (!parse_managed_name(name, &m) || !m.own.len ||
+	    !is_plain(m.own, HOST_NAME_LETTERS) ||
+	    !is_plain(m.chip, HOST_NAME_LETTERS "/")) {
+		sprintf(w.s, "%.*s", NAME_LIMIT, name);
+		return w;
+	}
+	/* U1 is the only chip, but not in an XDR switch such as the Q3400. */
+	if (m.chip.len == 3 && !strncmp(m.chip.text, "/U1", 3) &&
+	    strncmp(m.model.text, "Q3", 2) != 0)
+		m.chip.len = 0;
+	snprintf(w.s, NAME_LIMIT + 1, "%.*s%.*s", (int)m.own.len, m.own.text,
+		 (int)m.chip.len, m.chip.text);
+	return w;
+}
+
+static struct port_phrase bare_name(const char *name, bool has_namesake)
+{
+	struct port_phrase w = shorten(name);
+
+	if (has_namesake)
+		sprintf(w.s, "%.*s", NAME_LIMIT, name);
+	text_clean(w.s);
+	return w;
+}
+
+struct port_phrase short_name(const struct node *node)
+{
+	return bare_name(node->name, node->has_namesake);
+}
+
 static struct port_phrase name_text(struct end end)
 {
 	struct port_phrase w;
-	int len = sprintf(w.s, "\"%.*s\"", NAME_LIMIT, end.name);
+	int len = sprintf(w.s, "\"%.*s\"", NAME_LIMIT,
+			  bare_name(end.name, end.has_namesake).s);
 
 	if (end.has_namesake || name_is_factory_set(end.name))
 		sprintf(w.s + len, " (0x%016" PRIx64 ")", end.guid);
-	text_clean(w.s);
 	return w;
 }
 
@@ -97,16 +141,19 @@ struct port_phrase port_text(const struct port *port)
 	return end_text(port_end(port));
 }
 
-/* ASIC/cage/port. A Quantum-2 with split ports has more of them, and is left alone. */
 struct phrase panel_label(const struct port *port)
 {
-	const struct node_info *info = &port->node->info;
+	struct panel_place at = panel_place(port);
 	struct phrase w = { "" };
 
-	if (info->device == QUANTUM_2 && info->last_port <= 65 && port->num &&
-	    port->num <= 64)
-		sprintf(w.s, "1/%u/%u", (port->num + 1U) / 2,
-			2 - port->num % 2U);
+	/* A switch that is set up for splitting may still run a port whole. */
+	if (at.port &&
+	    (!at.split || (at.split == 1 && rate_lanes(port_rate(port)) == 4)))
+		sprintf(w.s, "1/%u/%u", at.cage, at.port);
+	else if (at.port)
+		sprintf(w.s, "1/%u/%u/%u", at.cage, at.port, at.split);
+	else if (at.cage)
+		sprintf(w.s, "%u/%u", at.cage, at.split);
 	return w;
 }
 

@@ -27,7 +27,11 @@ struct phrase value_text(double value);
 /* A share as "12.5%", with a + if it is at least that; "-" for NaN. */
 struct phrase percent_text(double share, bool at_least);
 
-/* "cn001 mlx5_0", with its GUID if another node may have the same name. */
+/* leaf2 for MF0;leaf2:MQM8700/U1, and big/L06/U2 for a director's chip. */
+struct port_phrase shorten(const char *name);
+/* For tables: shortened, unless another node would then be called the same. */
+struct port_phrase short_name(const struct node *node);
+/* That in quotes, with its GUID if another node may have the same name. */
 struct port_phrase node_text(const struct node *node);
 /* The same, and "port 1". */
 struct port_phrase end_text(struct end end);
