@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "hash_table.h"
 #include "text.h"
 #include "tools/util/panel.h"
 #include "tools/util/phrases.h"
@@ -21,11 +22,12 @@ struct wanted {
 
 static uint64_t make_up_guid(const char *name)
 {
-	uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */
+	uint64_t hash = HASH_SEED;
 
 	for (; *name; name++)
-		hash = (hash ^ (uint64_t)tolower((unsigned char)*name)) *
-		       0x100000001b3;
+		hash = hash_bytes(
+			hash, &(char){ (char)tolower((unsigned char)*name) },
+			1);
 	return hash | 0xffULL << 56;
 }
 
@@ -139,9 +141,10 @@ static bool has_port(const struct resolver *r, const struct plan_end *end,
 		     const struct wanted *w)
 {
 	const struct node *node = w->found[0];
+	bool is_understood = w->num && (node || !w->is_adapter);
 
 	if (w->num > UINT8_MAX ||
-	    (end->label && !w->num && names_switch(r, end)))
+	    (end->label && !is_understood && names_switch(r, end)))
 		return false;
 	return !node || r->is_sketch || w->num <= node->info.last_port;
 }
