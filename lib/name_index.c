@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "search.h"
 #include "text.h"
 
 #define ALIASES_PER_NODE 3
@@ -163,13 +164,9 @@ static enum match match_form(struct search *s, const char *name, enum form form,
 	const struct alias key = { { name, strlen(name) } };
 	const struct alias *all = s->index->aliases, *found = NULL;
 	const struct alias *first =
-		bsearch(&key, all, s->index->n_aliases, sizeof(key), by_name);
+		all + LOWER_BOUND(&key, all, s->index->n_aliases, by_name);
 	const struct alias *end = first;
 
-	if (!first)
-		return NO_MATCH;
-	while (first > all && !by_name(first - 1, &key))
-		first--;
 	while (end < all + s->index->n_aliases && !by_name(end, &key))
 		end++;
 	for (const struct alias *a = first; form == WITHOUT_DOMAIN && a < end;
