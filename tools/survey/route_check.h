@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/*
+ * Follows the forwarding tables from every switch with hosts to every host.
+ * The result depends on the tables, on which links are up and active, and on the
+ * hosts' LIDs. It names nodes by GUID, so it can be kept while those stay.
+ *
+ * Only a port's base LID is followed. A route is unknown, and nothing is claimed
+ * of it, from where it meets a switch whose table is adaptive or not known.
+ */
+#ifndef IBWATCH_ROUTE_CHECK_H
+#define IBWATCH_ROUTE_CHECK_H
+
+#include "switch_graph.h"
+#include "tools/history/routing.h"
+
+struct port_key {
+	uint64_t guid;
+	uint8_t num;
+};
+
+static inline struct port_key port_key_of(const struct port *port)
+{
+	return (struct port_key){ port->node->info.guid, port->num };
+}
+
+static inline const struct port *port_by_key(const struct fabric *fabric,
+					     struct port_key key)
+{
+	return node_port(fabric_find(fabric, key.guid), key.num);
+}
+
+enum route_end {
+	ROUTE_LOOPS, /* the port leads back to a switch that was passed */
+	ROUTE_IS_MISSING, /* the table names no port; `at` is port 0 */
+	ROUTE_IS_DOWN, /* the port is down */
+	ROUTE_STRAYS, /* the port leads to another node that is no switch */
+};
+
+/* A host's port that some senders cannot reach, and the first reason found. */
+struct route_fault {
+	struct port_key host, at;
+	uint16_t lid;
+	uint8_t end; /* enum route_end */
+	bool is_local; /* only the hosts on the switch `at` cannot reach it */
+	uint32_t senders, all_senders; /* ports of hosts */
+	/* The latest change of a table or link on the way, in Unix ms. */
+	int64_t since;
+};
+
+/* The uplink of a switch that is furthest over its share, if that is far. */
+struct lopsided_uplink {
+	struct port_key port;
+	/* Of the host pairs that leave by the uplinks, and of their capacity. */
+	double carried, share;
+};
+
+struct route_check {
+	struct route_fault *faults; /* in order of LID */
+	size_t n_faults;
+	struct lopsided_uplink *lopsided; /* the worst first */
+	size_t n_lopsided;
+	/* One cycle of ports, each of which waits for credits of the next. */
+	struct port_key *credit_loop;
+	size_t credit_loop_length;
+};
+
+void route_check_init(struct route_check *check,
+		      const struct switch_graph *graph,
+		      const struct routing *routing);
+void route_check_free(struct route_check *check);
+
+/* A hash of all that the result depends on, with each table's time for its entries. */
+uint64_t route_check_key(const struct switch_graph *graph,
+			 const struct routing *routing);
+
+#endif
