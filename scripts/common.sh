@@ -73,21 +73,34 @@ install_test_packages() {
 	unpack_daemon slurmdbd slurmdbd slurm-wlm-mysql-plugin
 	unpack_daemon mariadbd mariadb-server-core
 	unpack_daemon prometheus prometheus
+	unpack_daemon prometheus-alertmanager prometheus-alertmanager
 	unpack_daemon influxd influxdb
 	unpack_daemon likwid-perfctr likwid
 	unpack_daemon mstreg mstflint
+	unpack_daemon ibdmchk ibutils libibdm1
+	install_packages openssh-client libpam0g
+	unpack_daemon sshd openssh-server
 }
 
-# Usage: build DIRECTORY [CONFIGURE_OPTION...]
-build() {
+# Usage: configure DIRECTORY [OPTION...]
+configure() {
 	local top=$PWD directory=$1
 	shift
 
-	[ -x configure ] || autoreconf -fi 2>&1 | sed '/^libtoolize\|installing/d'
 	mkdir -p "$directory"
 	if [ "$(cat "$directory/options" 2>/dev/null)" != "configure $*" ]; then
 		(cd "$directory" && "$top/configure" -q "$@" && make -s clean >/dev/null)
 		echo "configure $*" >"$directory/options"
 	fi
-	make -s -C "$directory" -j "$(nproc)" >/dev/null
+}
+
+make_configure_script() {
+	[ -x configure ] || autoreconf -fi 2>&1 | sed '/^libtoolize\|installing/d'
+}
+
+# Usage: build DIRECTORY [CONFIGURE_OPTION...]
+build() {
+	make_configure_script
+	configure "$@"
+	make -s -C "$1" -j "$(nproc)" >/dev/null
 }

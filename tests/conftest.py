@@ -15,6 +15,7 @@ def pytest_collection_modifyitems(items):
     """Keeps the page's tests in one worker, so that Chromium starts once."""
     for item in items:
         if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.browser)
             item.add_marker(pytest.mark.xdist_group("browser"))
 
 

@@ -6,6 +6,10 @@ import pytest
 
 from harness.process import BUILD
 
+JOBS = f"-j{len(os.sched_getaffinity(0))}"
+# The Debian packages are the one build here that is optimized.
+QUICKLY = ["CFLAGS=-O0", "--disable-dependency-tracking"]
+
 
 def run(*command, **options):
     """The output of a command that must succeed, outside our own make."""

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from conftest import run
+from conftest import JOBS, QUICKLY, run
 from harness import topology
 from harness.lab import Lab
 from harness.process import SOURCE
@@ -20,9 +20,8 @@ exec env -u LD_LIBRARY_PATH -u IBWATCH_GROUPS "$@"
 
 
 def install(source, root):
-    run("./configure", "--sysconfdir=/etc", cwd=source)
-    run("make", f"-j{os.cpu_count()}", "install", f"DESTDIR={root}",
-        cwd=source)
+    run("./configure", "--sysconfdir=/etc", *QUICKLY, cwd=source)
+    run("make", JOBS, "install", f"DESTDIR={root}", cwd=source)
     return root
 
 
