@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """HTTP on loopback."""
+import http.server
 import json
 import socket
+import threading
 import urllib.error
 import urllib.parse
 import urllib.request
+from typing import Callable
 
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 CLAIMS: list[socket.socket] = []
@@ -45,3 +48,28 @@ def fetch(address, path, data=None, **query):
 def fetch_json(address, path, **query):
     response = fetch(address, path, **query)
     return response and response.status == 200 and json.loads(response.text)
+
+
+class Server(http.server.ThreadingHTTPServer):
+    """Answers each request with the code and text of answer(path, body)."""
+
+    def __init__(self, answer: Callable[[str, bytes], tuple]) -> None:
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_GET(self) -> None:
+                code, text = answer(self.path, self.rfile.read(
+                    int(self.headers.get("Content-Length", 0))))
+                self.send_response(code)
+                self.end_headers()
+                self.wfile.write(text.encode())
+            do_POST = do_GET
+
+            def log_message(self, *words: object) -> None:
+                pass
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.address = f"127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, args=[0.05],
+                         daemon=True).start()
+
+    def __exit__(self, *failure: object) -> None:
+        self.shutdown()
+        self.server_close()
