@@ -11,6 +11,13 @@ groups:
   # For ibwatchd's /metrics.
   - name: ibwatch-daemon
     rules:
+      # With several clusters, IbwatchBlind sees only that all are gone.
+      - alert: IbwatchUnreachable
+        expr: up{job="ibwatch"} == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: ibwatchd at {{ $labels.instance }} does not answer
       - alert: IbwatchNotJudging
         expr: ibwatch_judging == 0 or ibwatch_sockets_stale > 0
         for: 10m
@@ -41,6 +48,13 @@ groups:
         annotations:
           summary: >-
             {{ $labels.cause }} at {{ $labels.node }} port {{ $labels.port }}
+      # The label "host" lets Alertmanager tell those who look after that host.
+      - alert: InfinibandHostDrain
+        expr: ibwatch_host_drain == 1
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.host }} should take no job; see "ibwatch diagnose"
 
   # For the output of "ibwatch metrics", which has no findings. These cannot
   # tell a reboot from a fault, so they keep quiet where the daemon runs.

@@ -52,6 +52,9 @@ tests:
       - {series: ibwatch_judging, values: 0x70}
       - {series: ibwatch_history_recording, values: 0x70}
       - {series: ibwatch_notifications_waiting, values: 1x70}
+      - {series: 'up{job="ibwatch",instance="n:19315"}', values: 1x70}
+      - {series: 'up{job="ibwatch",instance="s:19315"}', values: 0x70}
+      - {series: 'ibwatch_host_drain{host="cn002"}', values: 1x70}
       # The noise of a reboot, which the daemon has seen through.
       - {series: 'infiniband_switch_port_symbol_error_total{switch="a",port="6"}', values: 0x30 30000x40}
       - {series: 'infiniband_switch_port_bit_error_allowance{switch="a",port="6"}', values: 360x70}
@@ -61,6 +64,16 @@ tests:
       - {series: 'ibwatch_finding{node="a",port="3",cause="degraded",severity="warning",mark="known"}', values: 1x70}
     alert_rule_test:
       - {alertname: InfinibandSwitchSymbolErrors, eval_time: 65m, exp_alerts: []}
+      - alertname: IbwatchUnreachable
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: ibwatch, instance: "s:19315"}
+            exp_annotations: {summary: "ibwatchd at s:19315 does not answer"}
+      - alertname: InfinibandHostDrain
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: warning, host: cn002}
+            exp_annotations: {summary: cn002 should take no job; see "ibwatch diagnose"}
       - alertname: IbwatchNotJudging
         eval_time: 20m
         exp_alerts:

@@ -121,7 +121,8 @@ def test_prometheus(lab, sim, t, cleanup):
     dashboard = json.loads((SOURCE / "conf/grafana/ibwatch.json").read_text())
     for panel in dashboard["panels"]:
         for target in panel["targets"]:
-            found = query(target["expr"].replace("$__rate_interval", "5m"))
+            found = query(target["expr"].replace("$__rate_interval", "5m")
+                          .replace("$cluster", ".*"))
             # tests/rules/test_signal.py has those that need registers.
             assert found or "ibwatch_port_" in target["expr"]
 
