@@ -8,7 +8,7 @@
 %global systemd_lib %{_prefix}/lib
 
 Name:           ibwatch
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        Views, metrics and diagnosis of an InfiniBand fabric
 License:        GPL-2.0-only OR Linux-OpenIB
@@ -35,6 +35,8 @@ until opensm.conf names it.
 
 %package poller
 Summary:        Poller that logs InfiniBand errors with their cable
+# It loads the kernel's module ib_umad.
+Requires:       rdma-core
 Requires(post): systemd
 
 %description poller
@@ -85,6 +87,7 @@ systemd-sysusers ibwatch-plugin.conf || :
 %{_docdir}/%{name}
 %{_mandir}/man1/ibwatch.1*
 %{_mandir}/man8/ibwatchd.8*
+%{systemd_lib}/systemd/system/ibwatch-tunnel@.service
 %{systemd_lib}/systemd/system/ibwatchd.service
 %{systemd_lib}/sysusers.d/ibwatch.conf
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from conftest import run
+from conftest import JOBS, run
 from harness.process import SOURCE
 
 
@@ -33,10 +33,18 @@ def test_the_plugin_is_apart_and_tied_to_its_opensm(debs):
     assert "opensm" not in run("dpkg-deb", "-f", tools, "Depends")
 
 
+def test_the_packages_have_the_version_of_the_source(debs, deb_root):
+    version = run(deb_root / "usr/bin/ibwatch", "--version").split()[-1]
+    assert (debs / f"ibwatch_{version}.dsc").exists()
+    assert set(run("rpmspec", "-q", "--qf", "%{VERSION} ",
+                   SOURCE / "ibwatch.spec").split()) == {version}
+
+
 def test_the_poller_needs_no_opensm_and_does_not_start(debs, tmp_path):
     [poller] = debs.glob("ibwatch-poller_*.deb")
     depends = run("dpkg-deb", "-f", poller, "Depends")
     assert "libibumad" in depends and not re.search("opensm|osm", depends)
+    assert "rdma-core" in depends.strip().split(", ")  # it loads ib_umad
     assert "usr/sbin/ibwatch-poller" in run("dpkg-deb", "-c", poller)
     run("dpkg-deb", "-e", poller, tmp_path)
     script = (tmp_path / "postinst").read_text()
@@ -47,7 +55,7 @@ def test_the_poller_needs_no_opensm_and_does_not_start(debs, tmp_path):
 def test_it_builds_without_opensm(tarball, tmp_path):
     run("tar", "-xf", tarball, "-C", tmp_path, "--strip-components=1")
     run("./configure", "--without-opensm", "CFLAGS=-O0", cwd=tmp_path)
-    run("make", "-j2", "install", f"DESTDIR={tmp_path}/root", cwd=tmp_path)
+    run("make", JOBS, "install", f"DESTDIR={tmp_path}/root", cwd=tmp_path)
     assert "opensm/" not in run("grep", "-rh", "infiniband/", *tmp_path.glob(
         "**/.deps"))
     assert (tmp_path / "root/usr/local/sbin/ibwatch-poller").exists()
@@ -65,10 +73,13 @@ def test_installing_leaves_opensm_alone(debs, deb_root, tmp_path):
 
 def test_the_rpm_spec_builds(tarball, tmp_path):
     run("rpmbuild", "-tb", "--nodeps", "--define", f"_topdir {tmp_path}",
-        "--dbpath", tmp_path / "db", tarball)
+        "--define", "optflags -O0", "--dbpath", tmp_path / "db", tarball)
     [plugin] = tmp_path.glob("RPMS/*/ibwatch-plugin-[0-9]*.rpm")
     assert f"opensm = {opensm_version()}\n" in run(
         "rpm", "--dbpath", tmp_path / "db", "-qpR", plugin)
+    [poller] = tmp_path.glob("RPMS/*/ibwatch-poller-[0-9]*.rpm")
+    assert "rdma-core" in run(
+        "rpm", "--dbpath", tmp_path / "db", "-qpR", poller).split()
 
 
 def test_the_spec_requires_opensm_as_its_package_is_named(tmp_path):
@@ -88,7 +99,8 @@ def test_the_selinux_module_compiles(tmp_path):
 
 
 @pytest.mark.parametrize("name, exposure", [("ibwatchd", 20),
-                                            ("ibwatch-poller", 25)])
+                                            ("ibwatch-poller", 25),
+                                            ("ibwatch-tunnel@", 20)])
 def test_the_unit_is_valid_and_hardened(deb_root, tmp_path, name, exposure):
     unit = tmp_path / f"{name}.service"
     text = (deb_root / "lib/systemd/system" / unit.name).read_text()
