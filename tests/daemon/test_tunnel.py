@@ -29,7 +29,7 @@ class Tunnel:
             subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "",
                             "-f", home / key], check=True)
         manual = (SOURCE / "doc/deployment.md").read_text()
-        limits = re.search(r"^(restrict\S*) ssh-ed25519", manual, re.M)[1]
+        limits = re.search(r"^ *(restrict\S*) ssh-ed25519", manual, re.M)[1]
         (home / "authorized_keys").write_text(
             f"{limits} {(home / 'key.pub').read_text()}")
         (home / "known_hosts").write_text(
