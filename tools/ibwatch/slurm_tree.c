@@ -10,7 +10,6 @@
 
 #include <ctype.h>
 
-#include "text.h"
 #include "tools/names/hosts.h"
 
 #define NAME_CHARACTERS \
@@ -56,18 +55,14 @@ static struct node *switch_at(const struct port *port)
 		       NULL;
 }
 
-/* The host's name without its domain, or NULL if Slurm could not read it. */
+/* The host's name, or NULL if it is unknown or Slurm could misread it. */
 static char *slurm_name(const struct node *adapter)
 {
-	char host[NAME_LIMIT + 1];
-	size_t len;
+	struct port_phrase host = host_name(adapter);
 
-	name_host(adapter->name, host);
-	len = strcspn(host, ".");
-	if (name_is_factory_set(adapter->name) || !len ||
-	    strspn(host, NAME_CHARACTERS) != len)
+	if (!*host.s || host.s[strspn(host.s, NAME_CHARACTERS)])
 		return NULL;
-	return format("%.*s", (int)len, host);
+	return format("%s", host.s);
 }
 
 static int by_node(const void *a, const void *b)
