@@ -5,6 +5,7 @@
 
 #include "node_record.h"
 #include "protocol.h"
+#include "tools/names/namesakes.h"
 #include "tools/names/selection.h"
 
 static json_t *nodes_request(const struct query *query)
@@ -79,16 +80,6 @@ static bool fetch_peers(struct node_reader *reader, struct client *client,
 static int by_name(const void *a, const void *b)
 {
 	return node_order(*(struct node *const *)a, *(struct node *const *)b);
-}
-
-static void find_namesakes(struct node **sorted, size_t n)
-{
-	for (size_t i = 0; i < n; i++)
-		sorted[i]->has_namesake = false;
-	for (size_t i = 1; i < n; i++)
-		if (!strcmp(sorted[i - 1]->name, sorted[i]->name))
-			sorted[i - 1]->has_namesake = sorted[i]->has_namesake =
-				true;
 }
 
 static bool choose(struct snapshot *s, const struct selection *selection,
