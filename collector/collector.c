@@ -188,9 +188,10 @@ void collector_take_reading(struct collector *c, const struct reading *reading)
 	tracker_take_reading(c->tracker, reading);
 }
 
-void collector_take_phy(struct collector *c, const struct phy_reading *reading)
+const struct phy *collector_take_phy(struct collector *c,
+				     const struct phy_reading *reading)
 {
-	tracker_take_phy(c->tracker, reading);
+	return tracker_take_phy(c->tracker, reading);
 }
 
 void collector_take_device(struct collector *c, uint64_t guid,
@@ -228,7 +229,7 @@ bool collector_has_read(const struct collector *c,
 
 bool collector_is_backed_up(const struct collector *c)
 {
-	return server_is_backed_up(c->server);
+	return false;
 }
 
 static void keep_time(struct collector *c)

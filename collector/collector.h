@@ -10,7 +10,7 @@
 #include "managers.h"
 #include "topology.h"
 
-#define HOST_FACTS_LIMIT 16
+#define HOST_FACTS_LIMIT 24
 
 struct host_state {
 	uint64_t guid; /* of the port through which it sees the fabric */
@@ -64,7 +64,10 @@ bool collector_has_read(const struct collector *c,
 			const struct reading *reading);
 
 /* The next four may be called at any time, in a sweep or not. */
-void collector_take_phy(struct collector *c, const struct phy_reading *reading);
+
+/* Returns what is now known of the port, or NULL. Keep no such pointer. */
+const struct phy *collector_take_phy(struct collector *c,
+				     const struct phy_reading *reading);
 /*
  * What a node of the latest topology tells of itself. A text may be NULL and the
  * uptime 0, if it does not tell them. The boot time is withdrawn when all of the

@@ -52,6 +52,7 @@ static void put_progress(struct buf *b, const struct status *s)
 	put_age(b, "sweep_age", t->last_sweep.end);
 	put_seconds(b, "sweep_duration", t->last_sweep.duration / MS);
 	put_age(b, "topology_age", t->topology_time);
+	put_number(b, "changes", t->changes);
 	put_number(b, "routings", t->routings);
 	put_number(b, "lock_time_us", (uint64_t)t->lock_time / 1000);
 	put_number(b, "clients", s->server.clients);

@@ -75,6 +75,7 @@ struct node {
 	bool has_namesake; /* another node is known to have its name */
 	bool shares_host_name; /* with another host; see find_namesakes() */
 	size_t index; /* its place in the sorted table, for arrays beside it */
+	uint64_t seq; /* in a copy: the last event that its totals include, or 0 */
 	struct routes *routes; /* only the collector's; freed with the node */
 	struct device_report *report; /* NULL if unknown; freed with the node */
 	void *own; /* a block of the table's owner, freed with the node */
@@ -90,6 +91,7 @@ struct fabric_entry {
 struct fabric {
 	struct fabric_entry *entries;
 	size_t count, sorted, size;
+	size_t n_ports; /* of all nodes together */
 	/* Saves most of the memory: all ports share one empty, read-only meter. */
 	bool without_counters;
 };

@@ -11,6 +11,7 @@ struct reading {
 	int64_t time; /* monotonic */
 	counter_set counters; /* those of the bank that it holds */
 	counter_set cleared; /* what the host cleared afterwards, of any bank */
+	counter_set full; /* they count no more, though below their maximum */
 	uint8_t num, bank;
 	uint8_t bits; /* of each counter; 0 for the widths in the table */
 	uint64_t value[N_COUNTERS];
@@ -22,6 +23,8 @@ struct meter {
 	counter_set saturated; /* those whose `last` is a lower bound */
 	counter_set full; /* at their maximum, and left so: they count no more */
 	counter_set zeroed; /* read as 0 for no known reason; `raw` is older */
+	counter_set cleared; /* by the host, after they were read */
+	counter_set implausible; /* their value is more than a link can count */
 	uint32_t interval_ms[N_BANKS]; /* that `last` covers, or 0 */
 	uint8_t total_flags; /* flags that any part of the error totals had */
 	bool wait_was_full; /* so that its total is a lower bound */
@@ -33,10 +36,10 @@ struct meter {
 
 /* What only the taker of the readings needs, from one to the next. */
 struct meter_memory {
-	counter_set cleared; /* by the host, since they were read */
 	int64_t time[N_BANKS];
 	uint8_t bits[N_BANKS];
 	uint8_t flags[N_BANKS]; /* of the latest increments */
+	bool errors_moved; /* the latest reading changed an error counter's value */
 };
 
 /*
@@ -46,7 +49,7 @@ struct meter_memory {
 bool meter_update(struct meter *meter, struct meter_memory *memory,
 		  const struct reading *reading);
 
-/* A counter's value at the latest reading, in our unit. */
+/* A counter's value at the latest reading, in our unit; 0 if implausible. */
 uint64_t meter_raw(const struct meter *meter, int counter);
 
 /* The value at which a counter of a reading stops. */

@@ -12,6 +12,7 @@ struct record_options {
 	bool (*shows)(const struct port *port);
 	counter_set counters;
 	bool raw;
+	uint64_t seq; /* of the latest event, which `raw` also asks for */
 };
 
 /* Returns how many of its ports are shown. */

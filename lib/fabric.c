@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "search.h"
+
 const char *const kind_names[N_KINDS] = { "unknown", "host", "switch",
 					  "router" };
 const char *const state_names[N_STATES] = { "unreachable", "down", "up" };
@@ -51,6 +53,7 @@ struct node *fabric_add(struct fabric *fabric, const struct node_info *info)
 		port->meter = meters ? meter++ : (struct meter *)&empty;
 		port->num = (uint8_t)num++;
 	}
+	fabric->n_ports += n;
 	fabric->entries[fabric->count++] =
 		(struct fabric_entry){ info->guid, node };
 	return node;
@@ -75,17 +78,9 @@ void fabric_sort(struct fabric *fabric)
 
 size_t fabric_seek(const struct fabric *fabric, uint64_t guid)
 {
-	size_t low = 0, high = fabric->sorted;
+	const struct fabric_entry key = { guid };
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (fabric->entries[middle].guid < guid)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return LOWER_BOUND(&key, fabric->entries, fabric->sorted, by_guid);
 }
 
 struct node *fabric_find(const struct fabric *fabric, uint64_t guid)
@@ -123,10 +118,14 @@ void fabric_remove(struct fabric *fabric, bool (*test)(const struct node *))
 			if (port->peer && port->peer->node->index == doomed)
 				port->peer = NULL;
 	for (size_t i = 0; i < fabric->count; i++) {
-		if (fabric->entries[i].node->index == doomed)
-			node_free(fabric->entries[i].node);
-		else
+		struct node *node = fabric->entries[i].node;
+
+		if (node->index == doomed) {
+			fabric->n_ports -= node_ports(node);
+			node_free(node);
+		} else {
 			fabric->entries[kept++] = fabric->entries[i];
+		}
 	}
 	fabric->count = kept;
 	fabric->sorted = 0;

@@ -3,6 +3,10 @@
 
 /* Amounts stop here, so that every JSON reader can hold them. */
 #define AMOUNT_MAX ((uint64_t)INT64_MAX)
+/* Above the 2.4 Tb/s of 12X XDR. */
+#define FASTEST_BPS ((uint64_t)1 << 42)
+/* A first reading has no interval, but no device lives to count so far. */
+#define IMPLAUSIBLE_BASELINE ((uint64_t)1 << 62)
 
 static uint64_t scaled(uint64_t steps, int counter)
 {
@@ -15,17 +19,26 @@ static uint64_t scaled(uint64_t steps, int counter)
 }
 
 /*
- * A host may check neither that its clear worked nor a reply's status. So a
- * clear after which nothing fell may have failed, and zeros that give way to
- * the old values may have been a failed query. A counter that is full again
- * cannot fall, so then only another that has stood still speaks against it.
+ * The most that a counter can rise in a time: one step for each bit of the
+ * fastest link, or for each microsecond if the link must train for a step.
  */
-static uint8_t doubts(bool from_zero, bool any_fell, bool refilled)
+static uint64_t most_steps(int counter, int64_t ms)
 {
-	if (from_zero)
-		return any_fell || refilled ? 0 : BIT(FLAG_UNCERTAIN);
-	return any_fell ? BIT(FLAG_CLEARED) : 0;
+	uint64_t seconds = ms > 0 ? (uint64_t)ms / 1000 + 1 : 1, steps;
+	bool trains = counter == LINK_DOWNED || counter == LINK_RECOVERIES;
+
+	if (__builtin_mul_overflow(seconds, trains ? 1000000 : FASTEST_BPS,
+				   &steps))
+		return UINT64_MAX;
+	return steps;
 }
+
+/* What the counters of one reading did, compared with the reading before. */
+struct comparison {
+	counter_set from_zero; /* those that were cleared, or read as 0 */
+	int64_t ms;
+	bool any_fell, any_stood, any_nonzero;
+};
 
 static void add(struct meter *m, int counter, uint64_t steps)
 {
@@ -35,66 +48,108 @@ static void add(struct meter *m, int counter, uint64_t steps)
 		m->total[counter] = AMOUNT_MAX;
 }
 
+/* An implausible value gives no amount, and neither does a fall from one. */
+static void compare(struct meter *m, struct comparison *seen, int counter,
+		    uint64_t value, bool is_full)
+{
+	counter_set bit = COUNTER(counter);
+	bool fell = value < m->raw[counter], zeroed = seen->from_zero & bit;
+	bool restarted = fell || zeroed;
+	bool start_unknown = fell && !zeroed && (m->implausible & bit);
+	uint64_t steps = restarted ? value : value - m->raw[counter];
+	bool too_many = steps > most_steps(counter, seen->ms);
+
+	if (too_many)
+		m->implausible |= bit;
+	else if (restarted)
+		m->implausible &= ~bit;
+	if (!too_many && !start_unknown)
+		add(m, counter, steps);
+	else if (bit & ERROR_COUNTERS)
+		m->total_flags |= BIT(FLAG_UNCERTAIN);
+	if (is_full)
+		m->saturated |= bit;
+	seen->any_stood |= !is_full && value && value == m->raw[counter];
+	seen->any_fell |= fell && !start_unknown;
+	seen->any_nonzero |= value != 0;
+}
+
+/*
+ * A host may check neither that its clear worked nor a reply's status. So if
+ * nothing fell after a clear, the clear may have failed; and if zeros give way
+ * to the old values, the zeros may have been a failed query. A counter that is
+ * full again cannot fall. It explains why nothing fell, unless another counter
+ * has kept its value too.
+ */
+static uint8_t doubts(const struct comparison *seen, bool full_again)
+{
+	if (!seen->from_zero)
+		return seen->any_fell ? BIT(FLAG_CLEARED) : 0;
+	if (seen->any_fell || (full_again && !seen->any_stood))
+		return 0;
+	return BIT(FLAG_UNCERTAIN);
+}
+
 bool meter_update(struct meter *m, struct meter_memory *memory,
 		  const struct reading *r)
 {
-	counter_set bank = BANK_COUNTERS(r->bank), comparable;
-	counter_set from_zero = (memory->cleared | m->zeroed) & bank;
-	int64_t ms = (r->time - memory->time[r->bank] + MS - 1) / MS;
-	bool any_fell = false, any_stood = false, all_zero = true;
+	const counter_set bank = BANK_COUNTERS(r->bank);
+	struct comparison seen = {
+		(m->cleared | m->zeroed) & bank,
+		(r->time - memory->time[r->bank] + MS - 1) / MS,
+	};
+	counter_set comparable, differing = 0;
 
 	/* Counters of another width are other registers. */
-	if (r->bits != memory->bits[r->bank])
+	if (r->bits != memory->bits[r->bank]) {
 		m->known &= ~bank;
+		m->implausible &= ~bank;
+	}
 	comparable = m->known & r->counters;
 	m->known |= r->counters;
 	m->saturated &= ~bank;
 	m->zeroed &= ~bank;
 	m->full &= ~bank;
-	for_each_counter(c, r->counters & ~r->cleared)
-		if (r->value[c] == reading_maximum(r, c))
-			m->full |= COUNTER(c);
-
 	for_each_counter(c, bank) {
 		uint64_t value = r->value[c];
-		bool fell = value < m->raw[c];
+		bool is_full;
 
 		m->last[c] = 0;
-		if (!(comparable & COUNTER(c)))
+		if (!(r->counters & COUNTER(c)) || !(value | m->raw[c]))
 			continue;
-		add(m, c,
-		    (from_zero & COUNTER(c)) || fell ? value :
-						       value - m->raw[c]);
-		if (value == reading_maximum(r, c))
-			m->saturated |= COUNTER(c);
-		else
-			any_stood |= value && value == m->raw[c];
-		any_fell |= fell;
-		all_zero &= !value;
+		is_full = value == reading_maximum(r, c) ||
+			  (r->full & COUNTER(c));
+		if (is_full)
+			m->full |= COUNTER(c) & ~r->cleared;
+		if (value != m->raw[c])
+			differing |= COUNTER(c);
+		if (comparable & COUNTER(c))
+			compare(m, &seen, c, value, is_full);
+		else if (value >= IMPLAUSIBLE_BASELINE)
+			m->implausible |= COUNTER(c);
 	}
 	m->wait_was_full |= !!(m->saturated & COUNTER(XMIT_WAIT));
-	if (all_zero && any_fell && !(memory->cleared & bank))
+	if (seen.any_fell && !seen.any_nonzero && !(m->cleared & bank))
 		m->zeroed |= bank;
-	for_each_counter(c, r->counters & ~m->zeroed)
+	for_each_counter(c, differing & ~m->zeroed)
 		m->raw[c] = r->value[c];
-	for_each_counter(c, from_zero & ~r->counters)
+	for_each_counter(c, seen.from_zero & ~r->counters)
 		m->raw[c] = 0;
 
-	m->interval_ms[r->bank] = comparable ? (uint32_t)ms : 0;
+	m->interval_ms[r->bank] = comparable ? (uint32_t)seen.ms : 0;
 	memory->flags[r->bank] =
-		comparable ? doubts(from_zero, any_fell,
-				    (m->saturated & memory->cleared & bank) &&
-					    !any_stood) :
+		comparable ? doubts(&seen, m->saturated & m->cleared & bank) :
 			     0;
+	memory->errors_moved = differing & ~m->zeroed & ERROR_COUNTERS;
 	memory->time[r->bank] = r->time;
 	memory->bits[r->bank] = r->bits;
-	memory->cleared = (memory->cleared & ~bank) | r->cleared;
+	m->cleared = (m->cleared & ~bank) | r->cleared;
 	return comparable;
 }
 
 uint64_t meter_raw(const struct meter *m, int counter)
 {
-	if (m->zeroed & COUNTER(counter))
+	if ((m->zeroed | m->implausible) & COUNTER(counter))
 		return 0;
 	return scaled(m->raw[counter], counter);
 }

@@ -22,7 +22,15 @@ enum {
 	METERED = COUNTED | OF_METER,
 };
 
-enum { PEER_GUID = FIRST_OWN_TYPE, PEER_NUM, INTERVAL, BASELINE, RAW, PHY };
+enum {
+	PEER_GUID = FIRST_OWN_TYPE,
+	PEER_NUM,
+	INTERVAL,
+	BASELINE,
+	RAW,
+	CLEARED,
+	PHY
+};
 
 #define NODE(member) AT(struct node, member)
 #define REPORT(member) AT(struct device_report, member)
@@ -82,14 +90,19 @@ static const struct field port_fields[] = {
 	{ "delta",            NOT_EMPTY | METERED,                  METER(last),             AMOUNTS },
 	{ "at_least",         NOT_EMPTY | METERED,                  METER(saturated),        COUNTER_NAMES },
 	{ "full",             NOT_EMPTY | METERED,                  METER(full),             COUNTER_NAMES },
+	{ "implausible",      NOT_EMPTY | METERED | IN_PORT_RECORD, METER(implausible),      COUNTER_NAMES },
 	{ "wait_was_full",    NOT_EMPTY | METERED,                  METER(wait_was_full),    TRUE_IF_SET },
 	{ "baseline",         COUNTED | IN_PORT_RECORD,             DERIVED,                 BASELINE },
 	{ "last_error",       NOT_EMPTY | COUNTED | IN_PORT_RECORD, PORT(error_time),        SECONDS },
 	{ "total_flags",      NOT_EMPTY | METERED | IN_PORT_RECORD, METER(total_flags),      WORD_SET, WORDS(flag_names) },
 	{ "phy",              NOT_EMPTY | COUNTED | IN_PORT_RECORD, PORT(phy),               PHY },
+	{ "cleared",          NOT_EMPTY | METERED | RAW_WANTED,     METER(cleared),          CLEARED },
 	{ "raw",              COUNTED | RAW_WANTED,                 DERIVED,                 RAW },
 	{ 0 },
 };
+
+/* It is written only for counters whose raw value is not 0 anyway. */
+static const struct field cleared_field = { "cleared", 0, METER(cleared), COUNTER_NAMES };
 /* clang-format on */
 
 /* A port that is being read. Members may come in any order, `num` too. */
@@ -140,6 +153,11 @@ static void write_port_field(struct buf *b, const struct field *f,
 			raw[c] = meter_raw(m, c);
 		put_counters(b, f->key, raw, set);
 		break;
+	case CLEARED:
+		set = counters_nonzero(m->raw, m->cleared & set);
+		if (set)
+			field_write(b, &cleared_field, m, set);
+		break;
 	case PHY:
 		phy_write(b, f->key, port->phy);
 		break;
@@ -177,6 +195,9 @@ static void read_port_field(struct json_reader *r, const struct field *f,
 		take_amounts(r, m->raw);
 		for (int c = 0; c < N_COUNTERS; c++)
 			m->raw[c] /= counters[c].scale;
+		break;
+	case CLEARED:
+		field_read(r, &cleared_field, m);
 		break;
 	case PHY:
 		if (!p->port.phy)
@@ -238,6 +259,8 @@ size_t node_record_write(struct buf *b, struct node *node,
 	for (const struct field *f = report_fields; node->report && f->key; f++)
 		if (!field_is_empty(f, node->report, 0))
 			field_write(b, f, node->report, 0);
+	if (o->raw && o->seq)
+		put_number(b, "seq", o->seq);
 	put_json(b, "ports", "[");
 	for_each_port(port, node) {
 		if (!o->shows(port))
@@ -270,7 +293,7 @@ static void write_port_record(struct buf *b, const struct port *port,
 	for (const struct field *f = port_fields; f->key; f++)
 		if ((f->when & IN_PORT_RECORD) && !(f->when & ~met) &&
 		    !((f->when & NOT_EMPTY) &&
-		      field_is_empty(f, owner(f, port), 0)))
+		      field_is_empty(f, owner(f, port), o->counters)))
 			write_port_field(b, f, port, o->counters);
 	record_end(b);
 }
@@ -366,6 +389,7 @@ static bool describe(struct node *node, const struct node *read)
 	node->info.kind = shape.kind;
 	node->info.last_port = shape.last_port;
 	node->present = read->present;
+	node->seq = read->seq;
 	node->name = strdup(read->name ? read->name : "");
 	node->description = read->description ? strdup(read->description) :
 						NULL;
@@ -395,6 +419,8 @@ bool node_record_read(struct node_reader *reader, const char *line)
 					   key))) {
 			field_read(r, f, &report);
 			read.report = &report;
+		} else if (!strcmp(key, "seq")) {
+			take_whole_number(r, &read.seq);
 		} else if (strcmp(key, "ports") != 0) {
 			skip_value(r);
 		} else if (!node && read.info.guid && read.info.kind &&

@@ -19,13 +19,15 @@ static void tell(struct tracker *t, enum link_change change,
 	t->output.event(t->output.context, &event);
 }
 
-static void set_state(struct port *port, enum link_state state)
+static void set_state(struct tracker *t, struct port *port,
+		      enum link_state state)
 {
+	note_change(t, port->state != state);
 	if (port->state != state)
 		port->state_time = unix_ms();
 	port->state = (uint8_t)state;
 	if (state != LINK_UP)
-		device_note_drop(port);
+		device_note_drop(t, port);
 }
 
 static bool same_verdict(const struct verdict *a, const struct verdict *b)
@@ -42,28 +44,32 @@ static void check(struct tracker *t, struct port *port)
 	const struct settings *s = t->settings;
 	struct rate rate = link_rate(port);
 	struct verdict verdict;
+	bool ran_faster;
 
 	if (rate_bps(rate) > rate_bps(tracked(port)->best))
 		tracked(port)->best = tracked(port->peer)->best = rate;
 	verdict = link_check(port,
 			     rule < s->n_expect ? &s->expect[rule].rate : NULL,
 			     tracked(port)->best, s->check_supported);
-	port->ran_faster = port->peer->ran_faster =
-		verdict.reason == TRAINING &&
-		rate_bps(tracked(port)->best) > rate_bps(verdict.rate);
+	ran_faster = verdict.reason == TRAINING &&
+		     rate_bps(tracked(port)->best) > rate_bps(verdict.rate);
+	note_change(t, port->ran_faster != ran_faster);
+	port->ran_faster = port->peer->ran_faster = ran_faster;
 	if (same_verdict(&verdict, &port->verdict))
 		return;
+	note_change(t, true);
 	port->verdict = port->peer->verdict = verdict;
 	tell(t, verdict.reason ? DEGRADED : RESTORED, port, NULL);
 }
 
-static void attach(struct port *port, struct port *peer)
+static void attach(struct tracker *t, struct port *port, struct port *peer)
 {
 	if (port->peer && port->peer != peer) {
 		tracked(port)->moved = BIT(N_BANKS) - 1;
 		signal_forget(port);
-		device_note_drop(port);
+		device_note_drop(t, port);
 	}
+	note_change(t, true);
 	port->peer = peer;
 	tracked(port)->best = (struct rate){ 0 };
 	port->verdict = (struct verdict){ SOUND };
@@ -80,8 +86,8 @@ static void connect_ends(struct tracker *t, struct port *a, struct port *b)
 	const struct port *b_was = b->peer == a ? NULL : b->peer;
 
 	if (a->peer != b || b->peer != a) {
-		attach(a, b);
-		attach(b, a);
+		attach(t, a, b);
+		attach(t, b, a);
 	}
 	if (a_was)
 		tell(t, MOVED, a, a_was);
@@ -91,50 +97,62 @@ static void connect_ends(struct tracker *t, struct port *a, struct port *b)
 		tell(t, CAME_UP, a, NULL);
 	tracked(a)->was_down = tracked(b)->was_down = false;
 	tracked(a)->linked = tracked(b)->linked = true;
-	set_state(a, LINK_UP);
-	set_state(b, LINK_UP);
+	set_state(t, a, LINK_UP);
+	set_state(t, b, LINK_UP);
 	check(t, a);
+}
+
+static void copy_port(struct tracker *t, struct port *port,
+		      const struct port_info *info)
+{
+	const struct node *node = port->node;
+	bool listed = port->listed || port->num || node->info.enhanced_port0;
+
+	t->rules_changed |= !node->present || port->info.lid != info->lid;
+	note_change(t, listed != port->listed ||
+			       memcmp(&port->info, info, sizeof(*info)) != 0);
+	if (!port_is_inactive(info))
+		port->settling = 0;
+	else if (!port_is_inactive(&port->info))
+		port->settling = SWEEPS_TO_ACTIVATE;
+	port->info = *info;
+	port->listed = listed;
+	tracked(port)->seen = true;
 }
 
 /* Returns how many nodes have left. */
 static size_t copy_ports(struct tracker *t, const struct topology *topology)
 {
-	struct fabric *fabric = &t->fabric;
 	size_t left = 0;
 
-	for_each_node(node, fabric) {
-		for_each_port(port, node) {
-			tracked(port)->was_inactive =
-				port_is_inactive(&port->info);
-			port->info.port_state = PORT_UNSEEN;
-			tracked(port)->linked = false;
-		}
-	}
 	for (size_t i = 0; i < topology->n_nodes; i++) {
 		const struct topology_node *from = &topology->nodes[i];
-		struct node *node = fabric_find(fabric, from->info.guid);
+		struct node *node = fabric_find(&t->fabric, from->info.guid);
 
 		tracked_node(node)->seen = topology->time;
 		for (size_t p = 0; p < from->n_ports; p++) {
 			struct port *port = node_port(node, from->ports[p].num);
 
-			if (!port)
-				continue;
-			t->rules_changed |= !node->present ||
-					    port->info.lid !=
-						    from->ports[p].info.lid;
-			port->info = from->ports[p].info;
-			if (!port_is_inactive(&port->info))
-				port->settling = 0;
-			else if (!tracked(port)->was_inactive)
-				port->settling = SWEEPS_TO_ACTIVATE;
-			port->listed |= port->num || node->info.enhanced_port0;
+			if (port)
+				copy_port(t, port, &from->ports[p].info);
 		}
 	}
-	for_each_node(node, fabric) {
-		left += node->present &&
-			tracked_node(node)->seen != topology->time;
-		node->present = tracked_node(node)->seen == topology->time;
+	for_each_node(node, &t->fabric) {
+		bool present = tracked_node(node)->seen == topology->time;
+
+		left += node->present && !present;
+		note_change(t, node->present != present);
+		node->present = present;
+		for_each_port(port, node) {
+			struct tracked_port *own = tracked(port);
+
+			if (!own->seen) {
+				note_change(t, port->info.port_state !=
+						       PORT_UNSEEN);
+				port->info.port_state = PORT_UNSEEN;
+			}
+			own->seen = own->linked = false;
+		}
 	}
 	return left;
 }
@@ -162,25 +180,25 @@ static void connect_node(struct tracker *t, const struct topology_node *from)
 }
 
 /*
- * Settles a port that the topology gave no peer. Only an end that is seen down
+ * Finds the state of a port that the topology gave no peer. Only an end that is seen down
  * makes a link down. Returns whether a link has just dropped out of sight.
  */
-static bool settle(struct tracker *t, struct port *port)
+static bool update_unlinked(struct tracker *t, struct port *port)
 {
 	struct port *peer = port_is_cabled(port) ? port->peer : NULL;
 	bool was_up = port->state == LINK_UP;
 
 	if (!port->num) {
-		set_state(port,
+		set_state(t, port,
 			  port->node->present ? LINK_UP : LINK_UNREACHABLE);
 		return false;
 	}
 	if (port->info.port_state != PORT_DOWN &&
 	    !(peer && peer->info.port_state == PORT_DOWN)) {
-		set_state(port, LINK_UNREACHABLE);
+		set_state(t, port, LINK_UNREACHABLE);
 		return was_up && peer;
 	}
-	set_state(port, LINK_DOWN);
+	set_state(t, port, LINK_DOWN);
 	if (peer && !tracked(port)->was_down && !tracked(peer)->was_down)
 		tell(t, WENT_DOWN, port_leads(port, peer) ? port : peer, NULL);
 	tracked(port)->was_down = true;
@@ -199,8 +217,8 @@ void cabling_update(struct tracker *t, const struct topology *topology)
 	for_each_node(node, &t->fabric)
 		for_each_port(port, node)
 			if (!tracked(port)->linked)
-				lost_sight |= settle(t, port);
-	/* A host that left with its own link down has had its line. */
+				lost_sight |= update_unlinked(t, port);
+	/* A host whose own link went down has been logged as that link. */
 	if (left && lost_sight)
 		t->output.nodes_left(t->output.context, left);
 	nodes_forget(t);

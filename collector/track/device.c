@@ -47,6 +47,7 @@ void tracker_take_device(struct tracker *t, uint64_t guid, const char *firmware,
 
 	if (!node || (!device && !(device = calloc(1, sizeof(*device)))))
 		return;
+	note_change(t, true);
 	node->report = report = &device->report;
 	copy_text(report->firmware, sizeof(report->firmware), firmware);
 	copy_text(report->psid, sizeof(report->psid), psid);
@@ -59,7 +60,7 @@ void tracker_take_device(struct tracker *t, uint64_t guid, const char *firmware,
 		tracked(port)->stayed_up = port->num && port->state == LINK_UP;
 }
 
-void device_note_drop(struct port *port)
+void device_note_drop(struct tracker *t, struct port *port)
 {
 	struct node *node = port->node;
 
@@ -70,4 +71,5 @@ void device_note_drop(struct port *port)
 		if (tracked(other)->stayed_up)
 			return;
 	node->report->booted = 0;
+	note_change(t, true);
 }

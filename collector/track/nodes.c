@@ -46,6 +46,7 @@ static bool rename_node(struct tracker *t, struct node *node,
 	node->name = copy;
 	node->description = description_copy;
 	t->rules_changed = true;
+	note_change(t, true);
 	return true;
 }
 
@@ -76,9 +77,9 @@ static struct node *add_node(struct fabric *fabric,
 }
 
 /* Splitting a switch's ports changes their number, and what each one means. */
-static void remove_reshaped(struct fabric *fabric,
-			    const struct topology *topology)
+static void remove_reshaped(struct tracker *t, const struct topology *topology)
 {
+	struct fabric *fabric = &t->fabric;
 	bool any = false;
 
 	for (size_t i = 0; i < topology->n_nodes; i++) {
@@ -89,15 +90,28 @@ static void remove_reshaped(struct fabric *fabric,
 			     node->info.last_port != info->last_port))
 			any = tracked_node(node)->to_remove = true;
 	}
+	note_change(t, any);
 	if (any)
 		fabric_remove(fabric, is_to_remove);
+}
+
+static void set_info(struct tracker *t, struct node *node,
+		     const struct node_info *info)
+{
+	const struct node_info *old = &node->info;
+
+	note_change(t, old->system_guid != info->system_guid ||
+			       old->vendor != info->vendor ||
+			       old->device != info->device ||
+			       old->enhanced_port0 != info->enhanced_port0);
+	node->info = *info;
 }
 
 bool nodes_update(struct tracker *t, const struct topology *topology)
 {
 	bool complete = true;
 
-	remove_reshaped(&t->fabric, topology);
+	remove_reshaped(t, topology);
 	for (size_t i = 0; i < topology->n_nodes; i++) {
 		const struct topology_node *from = &topology->nodes[i];
 		struct node *node = fabric_find(&t->fabric, from->info.guid);
@@ -105,7 +119,7 @@ bool nodes_update(struct tracker *t, const struct topology *topology)
 		if (!node)
 			node = add_node(&t->fabric, &from->info);
 		if (node && rename_node(t, node, from))
-			node->info = from->info;
+			set_info(t, node, &from->info);
 		else
 			complete = false;
 	}
@@ -155,17 +169,13 @@ bool nodes_take_routes(struct tracker *t, const struct topology *topology)
 	return complete;
 }
 
-/*
- * Marks the absent nodes that were last seen by a time, and returns their
- * ports. One that a port in sight remembers as its peer is spared.
- */
-static size_t mark_absent(struct fabric *fabric, int64_t seen_by)
+/* Marks the absent nodes, except those that a port in sight has as its peer. */
+static size_t mark_forgettable(struct fabric *fabric)
 {
 	size_t ports = 0;
 
 	for_each_node(node, fabric)
-		tracked_node(node)->to_remove =
-			!node->present && tracked_node(node)->seen <= seen_by;
+		tracked_node(node)->to_remove = !node->present;
 	for_each_node(node, fabric)
 		for_each_port(port, node)
 			if (node->present && port->peer)
@@ -176,33 +186,45 @@ static size_t mark_absent(struct fabric *fabric, int64_t seen_by)
 	return ports;
 }
 
+static int latest_first(const void *a, const void *b)
+{
+	const struct fabric_entry *x = a, *y = b;
+
+	return COMPARE(tracked_node(y->node)->seen,
+		       tracked_node(x->node)->seen);
+}
+
+/* Unmarks the nodes that were seen last, up to a number of ports. */
+static void spare_latest(struct fabric *fabric, size_t limit)
+{
+	size_t ports = 0;
+
+	/* fabric_remove() sorts the table by GUID again. */
+	qsort(fabric->entries, fabric->count, sizeof(*fabric->entries),
+	      latest_first);
+	for_each_node(node, fabric) {
+		ports += is_to_remove(node) ? node_ports(node) : 0;
+		if (ports <= limit)
+			tracked_node(node)->to_remove = false;
+	}
+}
+
 void nodes_forget(struct tracker *t)
 {
-	size_t present = 0, absent = 0, before = t->fabric.count, limit;
-	int64_t early = -1, late = t->status.topology_time;
+	size_t present = 0, before = t->fabric.count, limit;
 
 	for_each_node(node, &t->fabric)
-		*(node->present ? &present : &absent) += node_ports(node);
+		present += node->present ? node_ports(node) : 0;
 	if (present > t->peak_ports)
 		t->peak_ports = present;
 	limit = t->peak_ports > ABSENT_PORTS_FLOOR ? t->peak_ports :
 						     ABSENT_PORTS_FLOOR;
-	if (absent <= limit)
+	if (t->fabric.n_ports - present <= limit ||
+	    mark_forgettable(&t->fabric) <= limit)
 		return;
-
-	/* Bisect for the earliest time that frees a quarter of the limit. */
-	absent = mark_absent(&t->fabric, late);
-	if (absent <= limit)
-		late = -1;
-	while (late - early > 1) {
-		int64_t middle = early + (late - early) / 2;
-
-		if (absent - mark_absent(&t->fabric, middle) > limit / 4 * 3)
-			early = middle;
-		else
-			late = middle;
-	}
-	mark_absent(&t->fabric, late);
+	/* A quarter is left free, so that this is seldom needed. */
+	spare_latest(&t->fabric, limit / 4 * 3);
 	fabric_remove(&t->fabric, is_to_remove);
 	t->status.nodes_forgotten += before - t->fabric.count;
+	note_change(t, true);
 }

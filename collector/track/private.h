@@ -9,7 +9,7 @@ struct tracked_port {
 	struct meter_memory meter;
 	uint32_t sweep[N_BANKS]; /* in which each bank was last read */
 	bool linked; /* the latest topology has its peer */
-	bool was_inactive; /* in the topology before */
+	bool seen; /* in the topology that is being copied */
 	bool was_down; /* seen down, and not connected since */
 	bool stayed_up; /* since its device's uptime was read */
 	uint8_t moved; /* the banks not read since its peer changed */
@@ -44,6 +44,12 @@ static inline struct tracked_port *tracked(const struct port *port)
 	return &tracked_node(port->node)->ports[port - port->node->ports];
 }
 
+/* For whatever alters a `node` record, other than its traffic and intervals. */
+static inline void note_change(struct tracker *t, bool changed)
+{
+	t->status.changes += changed;
+}
+
 /* nodes.c: which nodes the table holds, and what they are called. */
 
 /* Adds and renames the nodes of a topology. False if memory ran out. */
@@ -59,12 +65,12 @@ void rules_apply(struct tracker *t);
 /* signal.c: what the registers say of a port. */
 
 void signal_forget(struct port *port);
-void signal_forget_if_old(const struct settings *s, struct port *port);
+void signal_forget_if_old(struct tracker *t, struct port *port);
 
 /* device.c: what a device says of itself. */
 
 /* Withdraws the boot time once all of the node's links have dropped. */
-void device_note_drop(struct port *port);
+void device_note_drop(struct tracker *t, struct port *port);
 
 /* cabling.c: follows the cables from one topology to the next. */
 

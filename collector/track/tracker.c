@@ -121,10 +121,11 @@ static void tell_errors(struct tracker *t, struct port *port, enum bank bank)
 	if (!(rose & ERROR_COUNTERS))
 		return;
 	if (rose & COUNTER(LINK_DOWNED)) {
-		device_note_drop(port);
+		device_note_drop(t, port);
 		if (port_is_cabled(port))
-			device_note_drop(port->peer);
+			device_note_drop(t, port->peer);
 	}
+	note_change(t, true);
 	port->error_time = unix_ms();
 	m->total_flags |= tracked(port)->meter.flags[bank] &
 			  (uint8_t)~BIT(FLAG_LINK_DOWN);
@@ -135,9 +136,9 @@ static void tell_errors(struct tracker *t, struct port *port, enum bank bank)
 static void tell_baseline(struct tracker *t, struct port *port,
 			  const struct reading *r)
 {
-	counter_set set =
-		counters_nonzero(r->value, r->counters & ERROR_COUNTERS);
 	struct meter *m = port->meter;
+	counter_set set = counters_nonzero(
+		r->value, r->counters & ERROR_COUNTERS & ~m->implausible);
 	struct event event;
 
 	if (!set)
@@ -146,11 +147,11 @@ static void tell_baseline(struct tracker *t, struct port *port,
 				.peer = port_end(port->peer) };
 	if (!m->baseline)
 		m->baseline = calloc(N_COUNTERS, sizeof(*m->baseline));
-	for_each_counter(c, set) {
+	for_each_counter(c, set)
 		event.amount[c] = meter_raw(m, c);
-		if (m->baseline)
-			m->baseline[c] = event.amount[c];
-	}
+	if (m->baseline)
+		memcpy(m->baseline, event.amount, sizeof(event.amount));
+	note_change(t, true);
 	t->output.event(t->output.context, &event);
 }
 
@@ -176,6 +177,43 @@ void tracker_begin_sweep(struct tracker *t, int64_t start)
 	t->first_reading = t->latest_reading = start;
 }
 
+/* What a `node` record shows of a meter, besides amounts and intervals. */
+struct meter_marks {
+	counter_set known, full, implausible, saturated, zeroed, cleared;
+	uint64_t wait_was_full, total_flags;
+};
+
+static struct meter_marks marks_of(const struct meter *m)
+{
+	/* A busy port's PortXmitWait has its errors cleared in every sweep. */
+	counter_set cleared =
+		counters_nonzero(m->raw, m->cleared & ERROR_COUNTERS);
+
+	return (struct meter_marks){ m->known,
+				     m->full,
+				     m->implausible,
+				     m->saturated & ERROR_COUNTERS,
+				     m->zeroed & ERROR_COUNTERS,
+				     cleared,
+				     m->wait_was_full,
+				     m->total_flags };
+}
+
+/* meter_update(), and a note if it changed more than the traffic. */
+static bool update_meter(struct tracker *t, struct port *port,
+			 const struct reading *r)
+{
+	struct meter_memory *memory = &tracked(port)->meter;
+	struct meter_marks before = marks_of(port->meter), after;
+	bool has_increments = meter_update(port->meter, memory, r);
+
+	after = marks_of(port->meter);
+	note_change(t, !port->listed || memory->errors_moved ||
+			       memcmp(&before, &after, sizeof(after)) != 0);
+	port->listed = true;
+	return has_increments;
+}
+
 void tracker_take_reading(struct tracker *t, const struct reading *r)
 {
 	struct port *port = find_port(t, r);
@@ -189,11 +227,10 @@ void tracker_take_reading(struct tracker *t, const struct reading *r)
 	}
 	t->last_read = port->node->index;
 	own = tracked(port);
-	has_increments = meter_update(port->meter, &own->meter, r);
+	has_increments = update_meter(t, port, r);
 	own->sweep[r->bank] = t->status.sweep;
 	own->meter.flags[r->bank] |= link_flags(port, r->bank);
 	own->moved &= (uint8_t)~BIT(r->bank);
-	port->listed = true;
 	if (has_increments)
 		tell_errors(t, port, r->bank);
 	else
@@ -208,6 +245,19 @@ static bool should_be_read(const struct port *port, bool hosts_skipped)
 	       !(hosts_skipped && port->node->info.kind == HOST);
 }
 
+/* Counts down `settling`, and counts the sweeps in a row that missed the port. */
+static void age_port(struct tracker *t, struct port *port, bool is_missing)
+{
+	uint8_t missed = is_missing ? port->missed : 0;
+
+	if (is_missing && missed < UINT8_MAX)
+		missed++;
+	note_change(t, port->settling || port->missed != missed);
+	port->missed = missed;
+	if (port->settling)
+		port->settling--;
+}
+
 void tracker_end_sweep(struct tracker *t, bool hosts_skipped)
 {
 	struct event event = { EVENT_SWEEP, .number = t->status.sweep };
@@ -216,20 +266,16 @@ void tracker_end_sweep(struct tracker *t, bool hosts_skipped)
 		for_each_port(port, node) {
 			unsigned int banks = banks_read(t, port);
 			bool read = banks & BIT(ERROR_BANK);
+			bool is_missing = !read &&
+					  should_be_read(port, hosts_skipped);
 
 			if (banks && banks != ALL_BANKS)
 				tell_traffic(t, port);
-			signal_forget_if_old(t->settings, port);
-			if (port->settling)
-				port->settling--;
+			if (port->phy)
+				signal_forget_if_old(t, port);
+			age_port(t, port, is_missing);
 			event.ports += read;
-			if (read || !should_be_read(port, hosts_skipped)) {
-				port->missed = 0;
-				continue;
-			}
-			event.ports_missing++;
-			if (port->missed < UINT8_MAX)
-				port->missed++;
+			event.ports_missing += is_missing;
 		}
 	}
 	t->status.sweeping = false;

@@ -30,6 +30,7 @@ struct tracker_status {
 	int64_t lock_time; /* of all topologies together */
 	int64_t routes_time; /* of the latest topology with them */
 	uint64_t routings; /* how often they have changed */
+	uint64_t changes; /* rises when more than the traffic in the table changes */
 	uint64_t strays; /* readings of ports that the table lacks */
 	uint64_t nodes_forgotten;
 	bool rule_is_idle[EXPECT_LIMIT]; /* it matches no node */
@@ -51,7 +52,8 @@ void tracker_apply_settings(struct tracker *t);
 bool tracker_take_topology(struct tracker *t, const struct topology *topology);
 void tracker_begin_sweep(struct tracker *t, int64_t start);
 void tracker_take_reading(struct tracker *t, const struct reading *reading);
-void tracker_take_phy(struct tracker *t, const struct phy_reading *reading);
+const struct phy *tracker_take_phy(struct tracker *t,
+				   const struct phy_reading *reading);
 void tracker_take_device(struct tracker *t, uint64_t guid, const char *firmware,
 			 const char *psid, uint32_t uptime_s);
 void tracker_end_sweep(struct tracker *t, bool hosts_skipped);

@@ -79,6 +79,7 @@ bool copy_reading(osm_opensm_t *osm, const osm_epi_port_id_t *id,
 
 	reading->guid = id->node_guid;
 	reading->time = now_ns();
+	reading->full = 0;
 	reading->num = id->port_num;
 	reading->bank = (uint8_t)bank;
 	if (bank == ERROR_BANK) {

@@ -2,6 +2,8 @@
 /* The delta rule against a model of a port, of a host and of other tools. */
 #include "meter.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "unit.h"
@@ -100,6 +102,7 @@ static void amounts_stay_below_two_to_the_63(void **state)
 
 	meter_update(&meter, &memory, &r);
 	for (int i = 1; i <= 2; i++) {
+		r.time += 1000LL * 24 * 3600 * SECOND;
 		r.value[XMIT_BYTES] = (uint64_t)i << 62;
 		meter_update(&meter, &memory, &r);
 		assert_int_equal(meter.total[XMIT_BYTES], INT64_MAX);
@@ -139,11 +142,67 @@ static void full_again_after_a_clear_is_saturated(void **state)
 	assert_int_equal(memory.flags[0], BIT(FLAG_UNCERTAIN));
 }
 
+/* Reads one wide counter every 30 s, and returns the amounts after the first. */
+static const char *amounts(int counter, const uint64_t *values, size_t n)
+{
+	static char text[200];
+	struct reading r = { .counters = COUNTER(counter), .bits = 64 };
+	struct meter_memory memory = { 0 };
+	struct meter meter = { 0 };
+	char *end = text;
+
+	for (size_t i = 0; i < n; i++) {
+		r.time += 30 * SECOND;
+		r.value[counter] = values[i];
+		if (meter_update(&meter, &memory, &r))
+			end += sprintf(end, " %" PRIu64 "%s",
+				       meter.last[counter],
+				       meter.implausible ? "?" : "");
+	}
+	return text + 1;
+}
+
+#define assert_amounts(counter, expected, ...)                   \
+	do {                                                     \
+		const uint64_t values[] = { __VA_ARGS__ };       \
+		assert_string_equal(amounts(counter, values,     \
+					    ARRAY_SIZE(values)), \
+				    expected);                   \
+	} while (0)
+
+static void an_impossible_rise_is_no_amount(void **state)
+{
+	const uint64_t wild = UINT64_MAX - 39;
+
+	assert_amounts(SYMBOL_ERRORS, "0? 7? 0 2", 0, wild, wild + 7, 5, 7);
+	assert_amounts(SYMBOL_ERRORS, "0? 0 1", 1000, wild, 1003, 1004);
+	assert_amounts(SYMBOL_ERRORS, "3? 0?", wild, wild + 3, wild - 9);
+	assert_amounts(SYMBOL_ERRORS, "6000000000000 0?", 0, 6000000000000,
+		       1ULL << 50);
+	assert_amounts(LINK_DOWNED, "300 0?", 0, 300, UINT32_MAX - 39);
+}
+
+static void the_host_can_say_that_a_counter_is_full(void **state)
+{
+	struct reading r = { .counters = COUNTER(0), .bits = 64 };
+	struct meter_memory memory = { 0 };
+	struct meter meter = { 0 };
+
+	meter_update(&meter, &memory, &r);
+	r.value[0] = 65535;
+	r.full = COUNTER(0);
+	meter_update(&meter, &memory, &r);
+	assert_int_equal(meter.last[0], 65535);
+	assert_int_equal(meter.full & meter.saturated, COUNTER(0));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(never_too_much_and_exact_unless_hidden),
 		cmocka_unit_test(amounts_stay_below_two_to_the_63),
+		cmocka_unit_test(an_impossible_rise_is_no_amount),
+		cmocka_unit_test(the_host_can_say_that_a_counter_is_full),
 		cmocka_unit_test(full_again_after_a_clear_is_saturated),
 		cmocka_unit_test(
 			a_change_of_counter_width_starts_a_new_baseline),

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "tools/client/client.h"
+#include "tools/util/fail.h"
 #include "topology.h"
 #include "unit.h"
 

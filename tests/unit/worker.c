@@ -2,8 +2,9 @@
 /* The plugin's threads, with a stand-in for OpenSM whose lock we can hold. */
 #include "pair.h"
 #include "plugin/worker.h"
+#include "tools/client/client.h"
 
-#define SWITCHES 500 /* their traffic is more than the collector keeps */
+#define SWITCHES 500
 
 static pthread_mutex_t opensm_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -41,7 +42,7 @@ static void sweep_under_lock(struct worker *w, uint64_t number)
 				     .bank = (uint8_t)bank };
 
 		for_each_counter(c, BANK_COUNTERS(DATA_BANK))
-			r.value[c] = number << 40;
+			r.value[c] = number << 36;
 		queue_add_reading(w->queue, &r);
 	}
 	pthread_mutex_unlock(&opensm_lock);
