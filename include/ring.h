@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /*
- * Messages in a fixed amount of memory, where a new one pushes out the oldest.
- * Each reader has a cursor, and learns exactly what it was too slow for.
+ * A queue of messages with a size limit, where a new one pushes out the oldest.
+ * Each reader has a cursor, and learns exactly how many it missed. Memory is
+ * taken in blocks as it is needed, and returned when messages are discarded.
  */
 #ifndef IBWATCH_RING_H
 #define IBWATCH_RING_H
@@ -9,6 +10,8 @@
 #include "buf.h"
 
 #define RING_TYPES 6
+#define RING_BLOCK (256 << 10)
+#define RING_SPARES 4
 
 struct ring_entry {
 	uint64_t stamp;
@@ -21,17 +24,28 @@ struct ring_cursor {
 };
 
 struct ring {
-	char *data;
-	size_t size;
+	size_t limit; /* in bytes; may be lowered from what ring_init() got */
+	char **blocks; /* a circle of n_blocks places */
+	size_t n_blocks;
+	uint64_t first_block,
+		end_block; /* those in use, counted from offset 0 */
+	char *spares[RING_SPARES];
+	size_t n_spares;
 	struct ring_cursor oldest, end;
 };
 
-bool ring_init(struct ring *ring, size_t size);
+/* Whatever this returns, the ring must be freed. */
+bool ring_init(struct ring *ring, size_t limit);
 void ring_free(struct ring *ring);
 
-/* The message must be smaller than the ring. */
+/*
+ * The message must be smaller than the limit and than half a block. Without
+ * memory for it, old messages make room as they do at the limit.
+ */
 void ring_push(struct ring *ring, unsigned int type, uint64_t stamp,
 	       const struct buf *message);
+/* Discards the messages that start before an offset. */
+void ring_discard(struct ring *ring, uint64_t offset);
 
 /*
  * Moves a cursor that was overtaken to the oldest message, and returns how many

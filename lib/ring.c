@@ -2,22 +2,60 @@
 #include "ring.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
-bool ring_init(struct ring *ring, size_t size)
+/* Not from malloc(), which would keep the memory once it is freed. */
+static bool add_spare(struct ring *ring)
 {
-	*ring = (struct ring){ .data = malloc(size), .size = size };
-	return ring->data;
+	void *block = mmap(NULL, RING_BLOCK, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (block != MAP_FAILED)
+		ring->spares[ring->n_spares++] = block;
+	return block != MAP_FAILED;
+}
+
+bool ring_init(struct ring *ring, size_t limit)
+{
+	size_t n = limit / RING_BLOCK + 2;
+
+	*ring = (struct ring){ limit, calloc(n, sizeof(char *)), n };
+	/* With two blocks it can go on, even if it never gets another. */
+	for (int i = 0; i < 2; i++)
+		if (!add_spare(ring))
+			return false;
+	return ring->blocks;
+}
+
+static void release_first_block(struct ring *ring)
+{
+	char *block = ring->blocks[ring->first_block++ % ring->n_blocks];
+
+	if (ring->n_spares < RING_SPARES)
+		ring->spares[ring->n_spares++] = block;
+	else
+		munmap(block, RING_BLOCK);
 }
 
 void ring_free(struct ring *ring)
 {
-	free(ring->data);
+	while (ring->first_block < ring->end_block)
+		release_first_block(ring);
+	while (ring->n_spares)
+		munmap(ring->spares[--ring->n_spares], RING_BLOCK);
+	free(ring->blocks);
 }
 
-/* How many of len bytes at an offset come before the ring wraps. */
-static size_t before_wrap(const struct ring *ring, uint64_t offset, size_t len)
+static char *address_of(const struct ring *ring, uint64_t offset)
 {
-	size_t room = ring->size - offset % ring->size;
+	return ring->blocks[offset / RING_BLOCK % ring->n_blocks] +
+	       offset % RING_BLOCK;
+}
+
+/* How many of len bytes at an offset are in the same block as the first. */
+static size_t in_first_block(uint64_t offset, size_t len)
+{
+	size_t room = RING_BLOCK - offset % RING_BLOCK;
 
 	return len < room ? len : room;
 }
@@ -25,29 +63,52 @@ static size_t before_wrap(const struct ring *ring, uint64_t offset, size_t len)
 static void put(struct ring *ring, uint64_t offset, const void *from,
 		size_t len)
 {
-	size_t first = before_wrap(ring, offset, len);
+	size_t first = in_first_block(offset, len);
 
-	memcpy(ring->data + offset % ring->size, from, first);
-	memcpy(ring->data, (const char *)from + first, len - first);
+	memcpy(address_of(ring, offset), from, first);
+	if (first < len)
+		memcpy(address_of(ring, offset + first),
+		       (const char *)from + first, len - first);
 }
 
 static void get(const struct ring *ring, uint64_t offset, void *to, size_t len)
 {
-	size_t first = before_wrap(ring, offset, len);
+	size_t first = in_first_block(offset, len);
 
-	memcpy(to, ring->data + offset % ring->size, first);
-	memcpy((char *)to + first, ring->data, len - first);
+	memcpy(to, address_of(ring, offset), first);
+	if (first < len)
+		memcpy((char *)to + first, address_of(ring, offset + first),
+		       len - first);
+}
+
+void ring_discard(struct ring *ring, uint64_t offset)
+{
+	struct ring_entry entry;
+
+	if (offset >= ring->end.offset)
+		ring->oldest = ring->end;
+	while (ring->oldest.offset < offset &&
+	       ring_peek(ring, &ring->oldest, &entry))
+		ring_pass(ring, &ring->oldest, &entry, NULL);
+	while (ring->first_block < ring->oldest.offset / RING_BLOCK)
+		release_first_block(ring);
 }
 
 void ring_push(struct ring *ring, unsigned int type, uint64_t stamp,
 	       const struct buf *message)
 {
-	struct ring_entry entry = { stamp, type, (uint32_t)message->len }, old;
+	struct ring_entry entry = { stamp, type, (uint32_t)message->len };
 	uint64_t end = ring->end.offset + sizeof(entry) + entry.len;
 
-	while (end - ring->oldest.offset > ring->size &&
-	       ring_peek(ring, &ring->oldest, &old))
-		ring_pass(ring, &ring->oldest, &old, NULL);
+	if (end - ring->oldest.offset > ring->limit)
+		ring_discard(ring, end - ring->limit);
+	if (end / RING_BLOCK == ring->end_block) {
+		if (!ring->n_spares && !add_spare(ring))
+			ring_discard(ring,
+				     (ring->first_block + 1) * RING_BLOCK);
+		ring->blocks[ring->end_block++ % ring->n_blocks] =
+			ring->spares[--ring->n_spares];
+	}
 	put(ring, ring->end.offset, &entry, sizeof(entry));
 	put(ring, ring->end.offset + sizeof(entry), message->data, entry.len);
 	ring_pass(ring, &ring->end, &entry, NULL);

@@ -13,7 +13,6 @@
 #define IDLE_TICK_MS 500
 #define READINGS_PER_TURN 512
 #define TOPOLOGY_PATIENCE (1 * SECOND)
-#define CLIENT_PATIENCE (2 * SECOND)
 
 /*
  * No event ends a sweep. It is over when OpenSM has nothing left to send or
@@ -140,18 +139,13 @@ static bool feed_collector(struct worker *w)
 {
 	int64_t before_fetch = now_ns();
 	size_t waiting = queue_fetch(w->queue);
-	const struct reading *reading = queue_peek(w->queue);
+	const struct reading *reading;
 
 	if (w->topology_deadline || !waiting)
 		pass_topologies(w, waiting ? INT64_MAX : before_fetch);
 	if (now_ns() < w->topology_deadline)
 		return false;
 	w->topology_deadline = 0;
-	/* Readings that have piled up must not come faster than clients read. */
-	if (reading && collector_is_backed_up(w->collector) &&
-	    waiting < QUEUE_READINGS / 2 &&
-	    now_ns() - reading->time < CLIENT_PATIENCE)
-		return false;
 	for (int n = 0; n < READINGS_PER_TURN; n++) {
 		if (!(reading = queue_peek(w->queue)))
 			return queue_has_topology(w->queue);

@@ -71,10 +71,11 @@ void devlog_send(struct devlog *log)
 			 MSG_NOSIGNAL) >= 0)
 			log->next = after;
 		else if (errno == EAGAIN)
-			return;
+			break;
 		else
 			disconnect(log);
 	}
+	ring_discard(&log->queue, log->next.offset);
 }
 
 uint64_t devlog_waiting(const struct devlog *log)

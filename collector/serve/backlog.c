@@ -6,8 +6,10 @@
 
 #include "text.h"
 
-#define NUMBERED_SIZE (4 << 20)
-#define TRAFFIC_SIZE (2 << 20)
+#define KEPT_FOR_REPLAY (4 << 20)
+/* Each ring may grow by this for each port; an event is 300 to 700 bytes. */
+#define BYTES_PER_PORT 1024
+#define RING_LIMIT (1 << 30)
 /* Room for three escaped names, so that no event waits on an allocation. */
 #define RECORD_SIZE (8 * NAME_LIMIT)
 
@@ -20,8 +22,8 @@ bool backlog_init(struct backlog *b)
 	if (getrandom(&run, sizeof(run), GRND_NONBLOCK) < 0)
 		run = (uint32_t)clock_ns(CLOCK_REALTIME);
 	snprintf(b->run, sizeof(b->run), "%08x", run);
-	return ring_init(&b->numbered, NUMBERED_SIZE) &&
-	       ring_init(&b->traffic, TRAFFIC_SIZE) &&
+	return ring_init(&b->numbered, RING_LIMIT) &&
+	       ring_init(&b->traffic, RING_LIMIT) &&
 	       buf_reserve(&b->record, RECORD_SIZE);
 }
 
@@ -32,9 +34,27 @@ void backlog_free(struct backlog *b)
 	buf_free(&b->record);
 }
 
-void backlog_add(struct backlog *b, const struct event *event)
+static void advance_replay_start(struct backlog *b, bool sweep_ended)
+{
+	uint64_t end = b->numbered.end.offset, kept;
+
+	if (end - b->sweep_start > b->noisiest_size ||
+	    b->noisiest_start < b->replay_start) {
+		b->noisiest_start = b->sweep_start;
+		b->noisiest_size = end - b->sweep_start;
+	}
+	kept = KEPT_FOR_REPLAY + b->noisiest_size;
+	if (end - b->replay_start > kept)
+		b->replay_start = end - kept;
+	if (sweep_ended)
+		b->sweep_start = end;
+}
+
+void backlog_add(struct backlog *b, const struct event *event, size_t ports)
 {
 	bool is_traffic = event->type == EVENT_TRAFFIC;
+	struct ring *ring = is_traffic ? &b->traffic : &b->numbered;
+	size_t limit = KEPT_FOR_REPLAY + ports * BYTES_PER_PORT;
 	struct event e = *event;
 
 	if (e.type == EVENT_ERRORS) {
@@ -50,8 +70,18 @@ void backlog_add(struct backlog *b, const struct event *event)
 	e.time = unix_ms();
 	buf_clear(&b->record);
 	event_write(&b->record, &e);
-	ring_push(is_traffic ? &b->traffic : &b->numbered, e.type, b->seq,
-		  &b->record);
+	ring->limit = limit < RING_LIMIT ? limit : RING_LIMIT;
+	ring_push(ring, e.type, b->seq, &b->record);
+	if (!is_traffic)
+		advance_replay_start(b, e.type == EVENT_SWEEP);
+}
+
+void backlog_trim(struct backlog *b, struct backlog_offsets needed)
+{
+	ring_discard(&b->numbered, needed.numbered < b->replay_start ?
+					   needed.numbered :
+					   b->replay_start);
+	ring_discard(&b->traffic, needed.traffic);
 }
 
 void subscription_init(struct subscription *s, const struct backlog *backlog)
@@ -120,11 +150,14 @@ bool subscription_has_passed(const struct subscription *s, uint64_t seq)
 	return !s->lost && seq_before(&s->numbered) >= seq;
 }
 
-bool subscription_is_far_behind(const struct subscription *s)
+void subscription_reserve(const struct subscription *s,
+			  struct backlog_offsets *needed)
 {
-	return unsent(&s->backlog->numbered, &s->numbered) >
-		       NUMBERED_SIZE / 2 ||
-	       unsent(&s->backlog->traffic, &s->traffic) > TRAFFIC_SIZE / 2;
+	if (s->numbered.offset < needed->numbered)
+		needed->numbered = s->numbered.offset;
+	if ((s->types & BIT(EVENT_TRAFFIC)) &&
+	    s->traffic.offset < needed->traffic)
+		needed->traffic = s->traffic.offset;
 }
 
 void subscription_write(struct subscription *s, struct buf *out, size_t enough)

@@ -15,7 +15,7 @@
 #define BATCHES_PER_TURN 8
 #define MATCHES_PER_BATCH 8192 /* of a name with a glob */
 /* A client that has taken nothing for this long has stopped reading. */
-#define STALLED (100 * MS)
+#define STALLED (30 * SECOND)
 
 struct client {
 	const struct server_owner *owner;
@@ -24,7 +24,7 @@ struct client {
 	struct buf in, out;
 	bool input_ended; /* it may go on listening */
 	bool closing; /* once the output is sent */
-	int64_t last_sent;
+	int64_t waiting_since; /* for it to take any of the output; or 0 */
 	struct subscription events;
 	bool replying;
 	struct request request;
@@ -119,6 +119,7 @@ static bool write_nodes(struct client *c)
 	const struct fabric *fabric = c->fabric;
 	size_t share = MATCHES_PER_BATCH / (1 + c->request.n_names);
 
+	c->request.options.seq = c->events.backlog->seq;
 	for (size_t i = fabric_seek(fabric, c->next_guid); i < fabric->count;
 	     i++) {
 		struct node *node = fabric->entries[i].node;
@@ -190,8 +191,7 @@ static bool transmit(struct client *c)
 	n = c->out.len ? send(c->fd, c->out.data, c->out.len, MSG_NOSIGNAL) : 0;
 	if (n < 0)
 		return errno == EAGAIN;
-	if (n)
-		c->last_sent = now_ns();
+	c->waiting_since = 0;
 	buf_consume(&c->out, (size_t)n);
 	return true;
 }
@@ -242,8 +242,11 @@ bool client_wants(const struct client *c, enum event_type type)
 	return c->events.types & BIT(type);
 }
 
-bool client_is_worth_waiting_for(const struct client *c)
+void client_reserve_events(struct client *c, struct backlog_offsets *needed)
 {
-	return subscription_is_far_behind(&c->events) &&
-	       now_ns() - c->last_sent < STALLED;
+	if (!c->waiting_since &&
+	    (c->out.len || subscription_has_news(&c->events)))
+		c->waiting_since = now_ns();
+	if (!c->waiting_since || now_ns() - c->waiting_since < STALLED)
+		subscription_reserve(&c->events, needed);
 }

@@ -25,7 +25,8 @@ struct pollfd client_pollfd(const struct client *client);
 /* Does a bounded amount of work. Returns false when the connection is over. */
 bool client_serve(struct client *client, short revents);
 bool client_wants(const struct client *client, enum event_type type);
-/* Whether it is far behind with the events, but is reading them. */
-bool client_is_worth_waiting_for(const struct client *client);
+/* Adds the events that it has yet to get, unless it has stopped reading. */
+void client_reserve_events(struct client *client,
+			   struct backlog_offsets *needed);
 
 #endif

@@ -69,20 +69,12 @@ struct server_status server_status(const struct server *server)
 
 void server_publish(struct server *server, const struct event *event)
 {
-	backlog_add(&server->backlog, event);
+	backlog_add(&server->backlog, event, server->fabric->n_ports);
 }
 
 bool server_wants_traffic(const struct server *server)
 {
 	return server->traffic_wanted;
-}
-
-bool server_is_backed_up(const struct server *server)
-{
-	for (size_t i = 0; i < server->n_clients; i++)
-		if (client_is_worth_waiting_for(server->clients[i]))
-			return true;
-	return false;
 }
 
 size_t server_pollfds(struct server *server, struct pollfd fds[SERVER_FDS])
@@ -132,6 +124,15 @@ static void accept_clients(struct server *server)
 	}
 }
 
+static void trim_backlog(struct server *server)
+{
+	struct backlog_offsets needed = { UINT64_MAX, UINT64_MAX };
+
+	for (size_t i = 0; i < server->n_clients; i++)
+		client_reserve_events(server->clients[i], &needed);
+	backlog_trim(&server->backlog, needed);
+}
+
 void server_serve(struct server *server, const struct pollfd fds[SERVER_FDS])
 {
 	bool traffic_wanted = false;
@@ -149,6 +150,7 @@ void server_serve(struct server *server, const struct pollfd fds[SERVER_FDS])
 		server->clients[i] = server->clients[--server->n_clients];
 	}
 	server->traffic_wanted = traffic_wanted;
+	trim_backlog(server);
 	if (fds[0].revents)
 		accept_clients(server);
 }

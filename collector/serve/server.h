@@ -32,8 +32,6 @@ struct server_status server_status(const struct server *server);
 /* Gives the event its seq and time, and keeps it for the clients. */
 void server_publish(struct server *server, const struct event *event);
 bool server_wants_traffic(const struct server *server);
-/* Whether a client that is reading is close to losing events. */
-bool server_is_backed_up(const struct server *server);
 
 /* Fills in what to poll for, and returns how many there are. */
 size_t server_pollfds(struct server *server, struct pollfd fds[SERVER_FDS]);
