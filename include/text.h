@@ -17,6 +17,9 @@ char *text_clean(char *text);
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
 
+/* In any letter case. */
+bool ends_with(const char *text, const char *end);
+
 /* Copies the first word of a node's name, which by habit is its host name. */
 void name_host(const char *name, char host[NAME_LIMIT + 1]);
 /* The length of a host name without its domain. An address has none. */

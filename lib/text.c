@@ -48,6 +48,12 @@ char *text_trim(char *text)
 	return text;
 }
 
+bool ends_with(const char *text, const char *end)
+{
+	return strlen(text) >= strlen(end) &&
+	       !strcasecmp(text + strlen(text) - strlen(end), end);
+}
+
 void name_host(const char *name, char host[NAME_LIMIT + 1])
 {
 	size_t len;

@@ -1,68 +1,81 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "dump_reader.h"
 
-#include <inttypes.h>
+#include <sys/stat.h>
 
-#include "text.h"
-#include "tools/util/json_tree.h"
+#include "tools/import/ibdiagnet.h"
 
-static bool check(const char *path, const json_t *first, const json_t *last,
-		  size_t records, struct fault *fault)
+/* The lines lie in the text, in order, so each moves only toward its start. */
+static bool take_dump(struct text_file *f, struct buf *text)
 {
-	if (!is_type(first, "dump"))
-		return fail(fault, "%s is not a dump of ibwatch", path);
-	if (get_count(first, "version") > DUMP_VERSION)
-		return fail(fault,
-			    "%s has format %" PRIu64 ", from a newer ibwatch",
-			    path, get_count(first, "version"));
-	if (!is_type(last, "end"))
-		return fail(fault, "%s is cut short: it has no end record",
-			    path);
-	if (get_count(last, "records") != records)
-		return fail(fault,
-			    "%s is not whole: it has %zu records of %" PRIu64,
-			    path, records, get_count(last, "records"));
+	if (!dump_check(f))
+		return false;
+	text->len = 0;
+	for (unsigned int i = 0; i < f->count; i++) {
+		size_t size = strlen(f->lines[i]) + 1;
+
+		memmove(text->data + text->len, f->lines[i], size);
+		text->len += size;
+	}
 	return true;
 }
 
-static bool is_end(const char *line)
+static int64_t last_change(const char *path)
 {
-	json_t *record = strlen(line) < 100 ? json_loads(line, 0, NULL) : NULL;
-	bool found = is_type(record, "end");
+	struct stat file;
 
-	json_decref(record);
-	return found;
+	if (stat(path, &file) || !S_ISREG(file.st_mode) || file.st_mtime <= 0)
+		return unix_ms();
+	return file.st_mtime * 1000;
+}
+
+static bool take_capture(struct text_file *f, struct buf *text)
+{
+	bool has_counters = capture_format_of(f->lines[f->at]) == IBDIAGNET;
+	struct capture c = { .fabric.without_counters = !has_counters,
+			     .time = last_change(f->path) };
+	bool ok = capture_read(&c, f) &&
+		  (!has_counters || add_error_rates(&c, f->path, f->fault));
+
+	if (ok) {
+		buf_clear(text);
+		capture_write(text, &c);
+		must(text->failed ? NULL : text->data);
+		for (size_t i = 0; i < text->len; i++)
+			if (text->data[i] == '\n')
+				text->data[i] = '\0';
+	}
+	capture_free(&c);
+	return ok;
+}
+
+static bool take_any_format(struct text_file *f, struct buf *text)
+{
+	for (; f->at < f->count; f->at++) {
+		enum capture_format format = capture_format_of(f->lines[f->at]);
+
+		if (format)
+			return format == DUMP ? take_dump(f, text) :
+						take_capture(f, text);
+	}
+	return fail(f->fault,
+		    "%s is not a dump of ibwatch, a " DB_CSV
+		    " of ibdiagnet, or the "
+		    "output of ibnetdiscover without -p",
+		    f->path);
 }
 
 bool dump_read(const char *path, struct buf *text, struct fault *fault)
 {
-	struct lines lines = { 0 };
-	const char *last_line = "";
-	json_t *first, *last;
-	size_t count = 0;
-	char *line;
-	bool ok;
+	char *file = capture_path(path, fault);
+	bool ok = file && read_text_file(file, DUMP_SIZE_LIMIT, text, fault);
 
-	if (!read_text_file(path, DUMP_SIZE_LIMIT, text, fault))
-		return false;
-	lines.rest = buf_text(text);
-	text->len = 0;
-	while ((line = lines_next(&lines))) {
-		size_t size;
+	if (ok) {
+		struct text_file f = text_file_of(file, buf_text(text), fault);
 
-		line = text_trim(line);
-		size = strlen(line) + 1;
-		/* A banner or a prompt may stand above the header, or below the end. */
-		if (!*line || (*line != '{' && (!count || is_end(last_line))))
-			continue;
-		last_line = memmove(text->data + text->len, line, size);
-		text->len += size;
-		count++;
+		ok = take_any_format(&f, text);
+		free(f.lines);
 	}
-	first = json_loads(count ? text->data : "", 0, NULL);
-	last = json_loads(last_line, 0, NULL);
-	ok = check(path, first, last, count - 2, fault);
-	json_decref(first);
-	json_decref(last);
+	free(file);
 	return ok;
 }

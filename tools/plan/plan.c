@@ -1,67 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include <ctype.h>
-
 #include "formats.h"
+#include "tools/import/capture.h"
 #include "tools/util/files.h"
 
-bool fail_at(struct fault *fault, struct origin origin, const char *format, ...)
+static struct plan_end end_of(const struct port *port)
 {
-	char cause[sizeof(fault->text)];
-	va_list args;
+	const struct node_info *info = &port->node->info;
 
-	va_start(args, format);
-	vsnprintf(cause, sizeof(cause), format, args);
-	va_end(args);
-	return fail(fault, "%s:%u: %s", origin.path, origin.line,
-		    text_clean(cause));
+	return (struct plan_end){ .name = format("%s", port->node->name),
+				  .guid = info->guid,
+				  .port_guid = port->info.guid,
+				  .num = port->num,
+				  .kind = info->kind,
+				  .last_port = info->last_port };
 }
 
-char *copy_name(const char *text, size_t len)
+/* A dump also knows cables that are down, and those are not part of the plan. */
+static void add_cables(struct plan *plan, struct node *node, const char *path)
 {
-	return text_clean(
-		must(strndup(text, len < NAME_LIMIT ? len : NAME_LIMIT)));
+	for_each_port(port, node)
+		if (port->num && port_is_up(port) && port_is_cabled(port))
+			*APPEND(plan->cables, plan->count) =
+				(struct plan_cable){
+					{ end_of(port), end_of(port->peer) },
+					port_rate(port),
+					{ path, capture_line(node, port->num) }
+				};
 }
 
-enum rate_found find_rate(const char *words, struct rate *rate)
+static bool read_capture(struct plan *plan, struct text_file *f)
 {
-	for (const char *p = words; *p; p++) {
-		size_t digits, len = 0;
-		const char *speed;
-		char text[32];
+	struct capture c = { .fabric.without_counters = true };
+	bool ok = capture_read(&c, f);
 
-		if (p > words && isalnum((unsigned char)p[-1]))
-			continue;
-		digits = strspn(p, "0123456789");
-		if (!digits || digits > 8 ||
-		    tolower((unsigned char)p[digits]) != 'x')
-			continue;
-		speed = p + digits + 1 + strspn(p + digits + 1, BLANKS);
-		if (*speed == '?')
-			return RATE;
-		if (*p == '0')
-			continue;
-		while (len < 8 && isalnum((unsigned char)speed[len]))
-			len++;
-		snprintf(text, sizeof(text), "%.*sx%.*s", (int)digits, p,
-			 (int)len, speed);
-		return rate_parse(text, rate) ? RATE : BAD_RATE;
+	if (ok) {
+		for_each_node(node, &c.fabric)
+			add_cables(plan, node, f->path);
+		plan->is_whole = true;
 	}
-	return NO_RATE;
+	if (ok && c.remarks)
+		fail(&plan->remark, "%s",
+		     json_string_value(json_array_get(c.remarks, 0)));
+	capture_free(&c);
+	return ok;
 }
 
-static bool read_any_format(struct plan_file *f)
+static bool read_any_format(struct plan *plan, struct text_file *f)
 {
 	unsigned int header = 0;
 
 	for (f->at = 0; f->at < f->count; f->at++) {
 		const char *line = f->lines[f->at];
 
-		if (is_netdiscover_line(line))
-			return read_netdiscover(f);
+		if (capture_format_of(line))
+			return read_capture(plan, f);
 		if (is_port_list_line(line))
-			return read_port_list(f);
+			return read_port_list(plan, f);
 		if (is_sheet_header(line))
-			return read_sheet(f);
+			return read_sheet(plan, f);
 		if (strcasestr(line, "StartDevice") ||
 		    strcasestr(line, "EndDevice"))
 			header = f->at + 1;
@@ -74,22 +70,18 @@ static bool read_any_format(struct plan_file *f)
 	return fail_at(
 		f->fault, (struct origin){ f->path, f->count ? f->count : 1 },
 		"no node in the file; expected the output of ibnetdiscover or "
-		"ibnetdiscover -p, or a table with the columns StartDevice, "
+		"ibnetdiscover -p, a .db_csv of ibdiagnet, a dump, or a table with the columns StartDevice, "
 		"StartPort, EndDevice and EndPort");
 }
 
 bool plan_parse(struct plan *plan, const char *path, const char *text,
 		struct fault *fault)
 {
-	struct plan_file f = { plan, path, fault };
-	char *copy = must(strdup(text)), *line;
-	struct lines lines = { copy };
+	char *copy = must(strdup(text));
+	struct text_file f = text_file_of(path, copy, fault);
 	size_t before = plan->count;
-	bool ok;
+	bool ok = read_any_format(plan, &f);
 
-	while ((line = lines_next(&lines)))
-		*APPEND(f.lines, f.count) = line;
-	ok = read_any_format(&f);
 	if (ok && plan->count == before)
 		ok = fail_at(fault, (struct origin){ path, f.count },
 			     "no cable in the file; is it cut short?");
@@ -98,10 +90,19 @@ bool plan_parse(struct plan *plan, const char *path, const char *text,
 	return ok;
 }
 
+bool plan_text(const char *path, struct buf *text, struct fault *fault)
+{
+	char *file = capture_path(path, fault);
+	bool ok = file && read_text_file(file, PLAN_SIZE_LIMIT, text, fault);
+
+	free(file);
+	return ok;
+}
+
 bool plan_read(struct plan *plan, const char *path, struct fault *fault)
 {
 	struct buf text = { 0 };
-	bool ok = read_text_file(path, PLAN_SIZE_LIMIT, &text, fault) &&
+	bool ok = plan_text(path, &text, fault) &&
 		  plan_parse(plan, path, buf_text(&text), fault);
 
 	buf_free(&text);

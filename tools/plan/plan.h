@@ -4,6 +4,7 @@
 #define IBWATCH_PLAN_H
 
 #include "fabric.h"
+#include "tools/import/origin.h"
 #include "tools/util/json_tree.h"
 
 #define PLAN_SIZE_LIMIT (256 << 20)
@@ -16,11 +17,6 @@ struct plan_end {
 	char *location; /* where people find it, such as a rack */
 	uint64_t guid, port_guid;
 	uint8_t num, kind, last_port;
-};
-
-struct origin {
-	const char *path;
-	unsigned int line;
 };
 
 struct plan_cable {
@@ -41,10 +37,8 @@ struct plan {
 bool plan_parse(struct plan *plan, const char *path, const char *text,
 		struct fault *fault);
 bool plan_read(struct plan *plan, const char *path, struct fault *fault);
+/* Reads a plan's file, or the .db_csv in a directory, for plan_parse(). */
+bool plan_text(const char *path, struct buf *text, struct fault *fault);
 void plan_free(struct plan *plan);
-
-/* Sets a fault that starts with the path and the line, and returns false. */
-bool fail_at(struct fault *fault, struct origin origin, const char *format, ...)
-	PRINTF(3, 4);
 
 #endif

@@ -68,7 +68,8 @@ static void scan_names(const char *at, struct plan_cable *c)
 	}
 }
 
-static bool read_port(struct plan_file *f, const char *line, struct origin at)
+static bool read_port(struct plan *plan, struct text_file *f, const char *line,
+		      struct origin at)
 {
 	struct plan_cable c = { .origin = at };
 	const char *rest = scan_end(line, &c.ends[0]);
@@ -89,11 +90,11 @@ static bool read_port(struct plan_file *f, const char *line, struct origin at)
 	if (!c.ends[0].num)
 		return true;
 	scan_names(line, &c);
-	*APPEND(f->plan->cables, f->plan->count) = c;
+	*APPEND(plan->cables, plan->count) = c;
 	return true;
 }
 
-bool read_port_list(struct plan_file *f)
+bool read_port_list(struct plan *plan, struct text_file *f)
 {
 	struct buf line = { 0 };
 	bool ok = true;
@@ -110,7 +111,7 @@ bool read_port_list(struct plan_file *f)
 		       f->at + 1 < at.line + WRAP_LIMIT &&
 		       !is_port_list_line(f->lines[f->at + 1]))
 			buf_str(&line, f->lines[++f->at]);
-		ok = read_port(f, buf_text(&line), at);
+		ok = read_port(plan, f, buf_text(&line), at);
 	}
 	buf_free(&line);
 	return ok;

@@ -72,12 +72,6 @@ static void want(struct wanted *w, const struct plan_end *end)
 	}
 }
 
-static bool ends_with(const char *text, const char *end)
-{
-	return strlen(text) >= strlen(end) &&
-	       !strcasecmp(text + strlen(text) - strlen(end), end);
-}
-
 /* A node that has left gives way to a namesake that is there. */
 static void consider(void *context, struct node *node)
 {

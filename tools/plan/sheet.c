@@ -160,7 +160,7 @@ static bool looks_like_row(const char *text, char separator)
 }
 
 /* A row that is no cable may be a title or a spare port, but nothing else. */
-static bool check_other_row(struct plan_file *f, const char *const *cell,
+static bool check_other_row(struct text_file *f, const char *const *cell,
 			    struct origin at)
 {
 	int filled = 0, empty = 0;
@@ -180,7 +180,8 @@ static bool check_other_row(struct plan_file *f, const char *const *cell,
 	return fail_at(f->fault, at, "%s is empty", column_names[empty]);
 }
 
-static bool read_row(struct plan_file *f, struct sheet *s, struct origin at)
+static bool read_row(struct plan *plan, struct text_file *f, struct sheet *s,
+		     struct origin at)
 {
 	const char *cell[N_COLUMNS] = { "", "", "", "", "", "", "" };
 	struct plan_cable *c;
@@ -197,21 +198,21 @@ static bool read_row(struct plan_file *f, struct sheet *s, struct origin at)
 	for (int i = 0; i <= END_PORT; i++)
 		if (!*cell[i])
 			return check_other_row(f, cell, at);
-	c = APPEND(f->plan->cables, f->plan->count);
+	c = APPEND(plan->cables, plan->count);
 	c->origin = at;
 	for (int i = 0; i < 2; i++)
 		if (*cell[START_LOCATION + i])
 			c->ends[i].location =
 				copy_name(cell[START_LOCATION + i], NAME_LIMIT);
 	if (*cell[RATE_CELL] && !rate_parse_typed(cell[RATE_CELL], &c->rate))
-		fail_at(&f->plan->remark, at,
+		fail_at(&plan->remark, at,
 			BAD_RATE_TEXT ", and is not checked");
 	return (read_end(&c->ends[0], cell[START_DEVICE], cell[START_PORT]) &&
 		read_end(&c->ends[1], cell[END_DEVICE], cell[END_PORT])) ||
 	       fail_at(f->fault, at, "ports are numbered from 1 to 255");
 }
 
-bool read_sheet(struct plan_file *f)
+bool read_sheet(struct plan *plan, struct text_file *f)
 {
 	struct origin start = here(f);
 	struct sheet s;
@@ -225,7 +226,7 @@ bool read_sheet(struct plan_file *f)
 			start = here(f);
 		}
 		feed_line(&s, f->lines[f->at]);
-		ok = !s.row_has_ended || read_row(f, &s, start);
+		ok = !s.row_has_ended || read_row(plan, f, &s, start);
 	}
 	if (!s.row_has_ended)
 		ok = fail_at(f->fault, start, "a quote is not closed");

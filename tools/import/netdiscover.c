@@ -3,11 +3,13 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "formats.h"
 #include "node_record.h"
+#include "readers.h"
 
-#define WRAP_LIMIT \
-	4 /* lines that a terminal or a mailer may have made of one */
+/* The lines that a terminal or a mailer may have made of one. */
+#define WRAP_LIMIT 4
+
+#define LINK_IS_UP 5 /* as PortInfo's PortPhysicalState */
 
 /* One end's claim about a cable. Both ends must make the same. */
 struct claim {
@@ -17,22 +19,18 @@ struct claim {
 };
 
 struct parser {
-	struct plan_file *file;
-	struct fabric fabric;
+	struct text_file *file;
+	struct capture *capture;
+	struct node_info next; /* from the lines above a node's heading */
+	uint64_t next_port_guid;
 	struct node *node; /* whose ports are being listed */
 	struct claim *claims;
-	size_t n_claims, n_ports;
+	size_t n_claims;
 };
 
 #define fault_at(p, line, ...)                                                \
 	fail_at((p)->file->fault, (struct origin){ (p)->file->path, (line) }, \
 		__VA_ARGS__)
-
-/* Where a node is described. */
-static unsigned int *line_of(const struct node *node)
-{
-	return node->own;
-}
 
 /* The scanners skip blanks, and pass what they are after if it is next. */
 
@@ -40,6 +38,15 @@ static bool scan_char(char **at, char c)
 {
 	*at += strspn(*at, BLANKS);
 	return **at == c && ++*at;
+}
+
+static bool scan_word(char **at, const char *word)
+{
+	*at += strspn(*at, BLANKS);
+	if (strncasecmp(*at, word, strlen(word)) != 0)
+		return false;
+	*at += strlen(word);
+	return true;
 }
 
 static bool scan_number(char **at, unsigned long *number)
@@ -81,11 +88,9 @@ static uint8_t scan_heading(char **at, unsigned long *ports)
 	static const char *const words[] = { "Ca", "Switch", "Rt", "Hca" };
 	static const uint8_t kinds[] = { HOST, SWITCH, ROUTER, HOST };
 
-	*at += strspn(*at, BLANKS);
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		if (strncasecmp(*at, words[i], strlen(words[i])) != 0)
+		if (!scan_word(at, words[i]))
 			continue;
-		*at += strlen(words[i]);
 		return scan_number(at, ports) &&
 				       (*at)[strspn(*at, BLANKS)] == '"' ?
 			       kinds[i] :
@@ -106,7 +111,7 @@ bool is_netdiscover_line(const char *line)
 }
 
 /* The nth line after this one, if it may be a wrapped part of it; or NULL. */
-static const char *wrapped_part(const struct plan_file *f, unsigned int n)
+static const char *wrapped_part(const struct text_file *f, unsigned int n)
 {
 	const char *line = f->at + n < f->count ? f->lines[f->at + n] : "";
 
@@ -116,7 +121,7 @@ static const char *wrapped_part(const struct plan_file *f, unsigned int n)
 		       NULL;
 }
 
-static char *find_name(const struct plan_file *f, const char *comment)
+static char *find_name(const struct text_file *f, const char *comment)
 {
 	const char *start, *end, *part;
 	struct buf b = { 0 };
@@ -145,9 +150,7 @@ static enum rate_found rate_in(char *comment, struct rate *rate)
 
 	for (char *at = comment; (at = strchr(at, '"')); quotes++) {
 		last = ++at;
-		at += strspn(at, BLANKS);
-		if (!strncasecmp(at, "lid", 3) && (at += 3) &&
-		    scan_number(&at, &lid))
+		if (scan_word(&at, "lid") && scan_number(&at, &lid))
 			rest = at;
 	}
 	if (!rest && quotes == 1)
@@ -162,7 +165,7 @@ static enum rate_found rate_in(char *comment, struct rate *rate)
 }
 
 /* A terminal breaks a line anywhere, and a mailer in place of a blank. */
-static enum rate_found wrapped_rate(const struct plan_file *f, char *comment,
+static enum rate_found wrapped_rate(const struct text_file *f, char *comment,
 				    struct rate *rate)
 {
 	enum rate_found found = rate_in(comment, rate);
@@ -187,30 +190,89 @@ static enum rate_found wrapped_rate(const struct plan_file *f, char *comment,
 	return found;
 }
 
-static bool read_node(struct parser *p, char *at)
+/* "lid 13 lmc 0", which is a switch's or an adapter's own address. */
+static void scan_address(char *at, struct port_info *info)
 {
-	unsigned int line = here(p->file).line;
-	unsigned long ports;
-	struct node_info info = { .kind = scan_heading(&at, &ports) };
+	unsigned long lid, lmc;
 
-	if (!info.kind)
+	if (scan_word(&at, "lid") && scan_number(&at, &lid) &&
+	    scan_word(&at, "lmc") && scan_number(&at, &lmc) &&
+	    lid <= UINT16_MAX) {
+		info->lid = (uint16_t)lid;
+		info->lmc = lmc & 7;
+	}
+}
+
+/* The lines above a heading, such as "devid=0xd2f0". */
+static void read_property(struct parser *p, char *at)
+{
+	if (scan_word(&at, "vendid="))
+		p->next.vendor = (uint32_t)strtoul(at, NULL, 16);
+	else if (scan_word(&at, "devid="))
+		p->next.device = (uint16_t)strtoul(at, NULL, 16);
+	else if (scan_word(&at, "sysimgguid="))
+		p->next.system_guid = strtoull(at, NULL, 16);
+	else if (scan_word(&at, "switchguid=") && strchr(at, '('))
+		p->next_port_guid = strtoull(strchr(at, '(') + 1, NULL, 16);
+}
+
+/* The comments at the top say when it ran, in local time, and where. */
+static void read_comment(struct capture *c, const char *line)
+{
+	static const char *const forms[] = {
+		"# Topology file: generated on %a %b %d %T %Y",
+		"# Topology file: generated by ibwatch, as of %F %T",
+	};
+	const char *port = strstr(line, " port ");
+
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		struct tm local = { .tm_isdst = -1 };
+
+		if (strptime(line, forms[i], &local) && local.tm_year > 70)
+			c->time = mktime(&local) * 1000;
+	}
+	if (port && strstr(line, "Initiated from node"))
+		c->local_port = strtoull(port + strlen(" port "), NULL, 16);
+}
+
+static void describe_port_0(struct node *node, char *comment)
+{
+	char *at = strrchr(comment, '"');
+
+	if (!at++)
+		return;
+	node->info.enhanced_port0 = scan_word(&at, "enhanced");
+	scan_word(&at, "base");
+	if (scan_word(&at, "port 0"))
+		scan_address(at, &node->ports[0].info);
+}
+
+static bool read_node(struct parser *p, char *line)
+{
+	struct node_info info = p->next;
+	unsigned long ports;
+	char *at = line;
+
+	info.kind = scan_heading(&at, &ports);
+	if (!info.kind) {
+		read_property(p, line);
 		return true;
+	}
 	if (!scan_id(&at, &info.guid) || !info.guid)
-		return fault_at(
-			p, line,
+		return fail_here(
+			p->file,
 			"expected a node's GUID, as in "
 			"\"S-0002c903007b78b0\"; is the file cut short?");
-	if (!ports || ports > UINT8_MAX)
-		return fault_at(p, line, "a node has 1 to 255 ports");
-	p->n_ports += ports;
-	if (p->n_ports > PLAN_PORTS_LIMIT)
-		return fault_at(p, line, "more than %d ports",
-				PLAN_PORTS_LIMIT);
-	info.last_port = (uint8_t)ports;
-	p->node = must(fabric_add(&p->fabric, &info));
+	p->node = capture_add_node(p->capture, p->file, info, ports);
+	if (!p->node)
+		return false;
 	p->node->name = find_name(p->file, at);
-	p->node->own = NEW_ARRAY(unsigned int, 1);
-	*line_of(p->node) = line;
+	if (info.kind == SWITCH) {
+		p->node->ports[0].info.guid = p->next_port_guid;
+		describe_port_0(p->node, at);
+	}
+	p->next = (struct node_info){ 0 };
+	p->next_port_guid = 0;
 	return true;
 }
 
@@ -246,29 +308,16 @@ static bool read_cable(struct parser *p, char *at)
 	if (found == BAD_RATE)
 		return fault_at(p, line, BAD_RATE_TEXT);
 	port->listed = true;
+	port_notes(port)->line = line;
+	if (scan_char(&at, '#'))
+		scan_address(at, &port->info);
 	port->info.guid = guid;
+	port->info.physical_state = LINK_IS_UP;
 	port->info.width = rate.width;
 	port->info.speed = rate.speed;
 	*APPEND(p->claims, p->n_claims) = (struct claim){
 		{ port, peer, (uint8_t)peer_num }, line, found == RATE
 	};
-	return true;
-}
-
-static bool check_nodes(struct parser *p)
-{
-	const struct fabric_entry *e = p->fabric.entries;
-
-	for (size_t i = 1; i < p->fabric.count; i++) {
-		unsigned int a = *line_of(e[i - 1].node),
-			     b = *line_of(e[i].node);
-
-		if (e[i].guid == e[i - 1].guid)
-			return fault_at(p, a > b ? a : b,
-					"node 0x%016" PRIx64
-					" is already on line %u",
-					e[i].guid, a > b ? b : a);
-	}
 	return true;
 }
 
@@ -278,7 +327,8 @@ static bool check_cables(struct parser *p)
 		*end = p->claims ? p->claims + p->n_claims : NULL;
 
 	for (c = p->claims; c < end; c++) {
-		struct node *peer = fabric_find(&p->fabric, c->end.guid);
+		struct node *peer =
+			fabric_find(&p->capture->fabric, c->end.guid);
 
 		if (!peer)
 			return fault_at(p, c->line,
@@ -298,7 +348,7 @@ static bool check_cables(struct parser *p)
 			return fault_at(p, c->line,
 					"port %u of \"%s\" (line %u) %s",
 					peer->num, peer->node->name,
-					*line_of(peer->node),
+					capture_line(peer->node, 0),
 					peer->peer ? "contradicts this line" :
 						     "is not listed; is the "
 						     "file cut short?");
@@ -306,59 +356,50 @@ static bool check_cables(struct parser *p)
 	return true;
 }
 
-static struct plan_end end_of(const struct port *port)
+/* A capture of an old version has no rates at all, which needs no remark. */
+static void remark_on_rates(struct parser *p)
 {
-	const struct node_info *info = &port->node->info;
-
-	return (struct plan_end){ .name = format("%s", port->node->name),
-				  .guid = info->guid,
-				  .port_guid = port->info.guid,
-				  .num = port->num,
-				  .kind = info->kind,
-				  .last_port = info->last_port };
-}
-
-static void add_cables(struct parser *p)
-{
-	struct plan *plan = p->file->plan;
 	const struct claim *without = NULL;
 	bool has_rates = false;
 
 	for (size_t i = 0; i < p->n_claims; i++) {
 		const struct claim *c = &p->claims[i];
-		const struct port *port = c->end.port;
 
 		has_rates |= c->has_rate;
-		if (!without && !c->has_rate && !port->peer->info.speed)
+		if (!without && !c->has_rate && !c->end.port->peer->info.speed)
 			without = c;
-		*APPEND(plan->cables, plan->count) = (struct plan_cable){
-			{ end_of(port), end_of(port->peer) },
-			port_rate(port),
-			{ p->file->path, c->line }
-		};
 	}
 	if (has_rates && without)
-		fail_at(&plan->remark,
-			(struct origin){ p->file->path, without->line },
-			"this cable has no rate, so any will do");
-	plan->is_whole = true;
+		capture_remark(p->capture,
+			       "%s:%u: this cable has no rate, so any will do",
+			       p->file->path, without->line);
 }
 
-bool read_netdiscover(struct plan_file *f)
+bool read_netdiscover(struct capture *c, struct text_file *f)
 {
-	struct parser p = { f, { .without_counters = true } };
+	struct parser p = { f, c };
+	unsigned int first = f->at;
 	bool ok = true;
 
-	for (; ok && f->at < f->count; f->at++) {
+	for (f->at = 0; ok && f->at < f->count; f->at++) {
 		char *line = f->lines[f->at] + strspn(f->lines[f->at], BLANKS);
 
-		ok = *line == '[' ? read_cable(&p, line) : read_node(&p, line);
+		if (*line == '#')
+			read_comment(c, line);
+		else if (f->at < first)
+			read_property(&p, line);
+		else
+			ok = *line == '[' ? read_cable(&p, line) :
+					    read_node(&p, line);
 	}
-	fabric_sort(&p.fabric);
-	ok = ok && check_nodes(&p) && check_cables(&p);
-	if (ok)
-		add_cables(&p);
-	fabric_free(&p.fabric);
+	ok = ok && capture_end_nodes(c, f) && check_cables(&p);
+	if (ok && !p.n_claims)
+		ok = fault_at(&p, f->count,
+			      "no cable in the file; is it cut short?");
+	if (ok) {
+		remark_on_rates(&p);
+		capture_end_ports(c);
+	}
 	free(p.claims);
 	return ok;
 }

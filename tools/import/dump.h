@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* The dump format: a header, the collector's own records, and a count of them. */
+#ifndef IBWATCH_DUMP_H
+#define IBWATCH_DUMP_H
+
+#include "util.h"
+
+#define DUMP_VERSION 1
+
+struct text_file;
+
+/*
+ * Keeps only the dump's own lines of a file that stands at its header, and
+ * checks that it is whole.
+ */
+bool dump_check(struct text_file *file);
+
+#endif

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* The bit error rates in ibdiagnet's .net_dump_ext, a row for each end of a link. */
+#include <unistd.h>
+
+#include "ibdiagnet.h"
+#include "readers.h"
+#include "tolerance.h"
+#include "tools/util/files.h"
+#include "tools/util/phrases.h"
+
+#define SIZE_LIMIT ((size_t)256 << 20)
+/* A rate below this stands for no error; the devices say 1.5e-254. */
+#define NO_ERRORS 1e-30
+
+enum { KIND, PORT_NUMBER = 2, NODE_GUID, FIRST_RATE = 12, NAME = 17, N_FIELDS };
+
+/* The name is the last field, and may have colons itself. */
+static bool split_row(char *line, char *fields[N_FIELDS])
+{
+	for (int i = 0; i < NAME; i++) {
+		char *colon = strchr(line, ':');
+
+		if (!colon)
+			return false;
+		*colon = '\0';
+		fields[i] = text_trim(line);
+		line = colon + 1;
+	}
+	fields[NAME] = text_trim(line);
+	return strchr(fields[NAME], '"') != strrchr(fields[NAME], '"');
+}
+
+/* A blank field is not known, which is not the same as 0. */
+static bool parse_rate(const char *text, float *rate)
+{
+	char *end;
+	double value = strtod(text, &end);
+
+	*rate = NAN;
+	if (!*text || !strcasecmp(text, "N/A") || !strcmp(text, "-1"))
+		return true;
+	if (*end || !(value >= 0 && value <= 1))
+		return false;
+	*rate = value < NO_ERRORS ? 0 : (float)value;
+	return true;
+}
+
+static void give_rates(struct port *port, struct phy phy)
+{
+	phy.fec = port_notes(port)->fec;
+	for (enum ber ber = 0; ber < N_BERS; ber++)
+		phy.limit[ber] = ber_limit(ber, port->info.speed,
+					   node_notes(port->node)->chip,
+					   phy.fec, UNKNOWN_MEDIUM);
+	if (isnan(phy.limit[SYMBOL_BER]))
+		phy.limit[SYMBOL_BER] =
+			(float)tolerances[BIT_ERROR_RATE].standard;
+	if (!port->phy)
+		port->phy = NEW_ARRAY(struct phy, 0);
+	*port->phy = phy;
+}
+
+static bool read_row(struct capture *c, struct text_file *f)
+{
+	struct phy phy = blank_phy();
+	char *fields[N_FIELDS], *end;
+	unsigned long num;
+	struct port *port;
+	uint64_t guid;
+
+	if (!split_row(f->lines[f->at], fields))
+		return fail_here(
+			f,
+			"expected %d fields, the last a quoted name; is the file cut short?",
+			N_FIELDS);
+	num = strtoul(fields[PORT_NUMBER], &end, 10);
+	if (*end || num > UINT8_MAX || !guid_parse(fields[NODE_GUID], &guid))
+		return fail_here(f,
+				 "expected a port's number and a node's GUID");
+	for (int ber = 0; ber < N_BERS; ber++) {
+		if (!parse_rate(fields[FIRST_RATE + ber], &phy.ber[ber]))
+			return fail_here(f, "\"%.40s\" is not a bit error rate",
+					 fields[FIRST_RATE + ber]);
+		if (!isnan(phy.ber[ber]))
+			phy.time = c->time;
+	}
+	port = node_port(fabric_find(&c->fabric, guid), (unsigned int)num);
+	if (port && port_is_up(port) && phy.time)
+		give_rates(port, phy);
+	return true;
+}
+
+static bool starts_with_kind(const char *line, const char *kinds)
+{
+	char kind[4] = "";
+
+	sscanf(line, " %3[A-Za-z]", kind);
+	return strlen(kind) > 1 && strcasestr(kinds, kind);
+}
+
+bool read_error_rates(struct capture *c, struct text_file *f)
+{
+	int64_t time = run_time_of(f);
+
+	/* A run overwrites only the files that it writes. */
+	if (!time || time != c->time) {
+		capture_remark(
+			c,
+			"%s is left out, since it is not of the same run; its time is %s",
+			f->path, time ? time_text(time).s : "unknown");
+		return true;
+	}
+	while (f->at < f->count && !starts_with_kind(f->lines[f->at], "Ty"))
+		f->at++;
+	if (f->at == f->count)
+		return fail(f->fault, "%s is cut short: it has no table",
+			    f->path);
+	while (++f->at < f->count)
+		if (starts_with_kind(f->lines[f->at], "SW CA HCA RTR") &&
+		    !read_row(c, f))
+			return false;
+	return true;
+}
+
+bool add_error_rates(struct capture *c, const char *db_csv_path,
+		     struct fault *fault)
+{
+	struct buf text = { 0 };
+	bool ok = true;
+	char *path;
+
+	if (!ends_with(db_csv_path, DB_CSV))
+		return true;
+	path = format("%.*s" NET_DUMP_EXT,
+		      (int)(strlen(db_csv_path) - strlen(DB_CSV)), db_csv_path);
+	if (!access(path, F_OK) &&
+	    (ok = read_text_file(path, SIZE_LIMIT, &text, fault))) {
+		struct text_file f = text_file_of(path, buf_text(&text), fault);
+
+		ok = read_error_rates(c, &f);
+		free(f.lines);
+	}
+	buf_free(&text);
+	free(path);
+	return ok;
+}
