@@ -84,3 +84,24 @@ def test_a_port_may_be_typed_as_it_is_printed(story, t):
         assert story.records("port", "ndr1", word)[0]["port"] == ndr[33].json
     assert story.ibwatch("port", "ndr1", "1/33/1").stderr == (
         'ibwatch: "ndr1" has no port "1/33/1"; its last is 65\n')
+
+
+def test_a_cable_is_found_by_its_serial(story, t):
+    def ends(*words):
+        found = story.records("cables", *words)
+        return sorted(r["port"]["name"] for r in found)
+    story.plug(t.leaf1[1], "MT01")
+    story.phy(t.leaf2[1], serial="MT02")
+    assert ends("mt01") == ["cn001 mlx5_0", "leaf1"]
+    assert ends("MT02", "cn002") == [
+        "cn002 mlx5_0", "cn004 mlx5_0", "leaf1", "leaf2"]
+    assert story.ibwatch("cables", "MT03").stderr == (
+        'ibwatch: no node matches "MT03", and no module has such a serial\n')
+
+
+def test_cables_asks_for_a_setting_only_if_it_is_off(story):
+    story.status.update(collector="poller")
+    assert "read = on" in story.ibwatch("cables").stderr
+    story.status.update(settings={"phy": {"read": "on"}})
+    assert "read = on" not in story.ibwatch("cables").stderr
+    assert "waiting for their turn" in story.ibwatch("cables").stderr

@@ -136,22 +136,116 @@ static void add_row(struct libscols_table *table, const struct port *port)
 			phy.down_code ? down_text(phy.down_code).s : "-"));
 }
 
-/* Both ends of the chosen nodes' cables, and modules that lead nowhere. */
-static bool is_shown(const struct snapshot *s, const struct port *port)
+struct choice {
+	const struct snapshot *snapshot;
+	bool has_nodes; /* or else only serials were given */
+	char **serials;
+	size_t n_serials;
+};
+
+static int by_serial(const void *a, const void *b)
+{
+	return strcasecmp(*(char *const *)a, *(char *const *)b);
+}
+
+static const char *serial_of(const struct port *port)
+{
+	return port && port->phy ? port->phy->module.label.serial : "";
+}
+
+/* An operand is a serial if some module has it, and otherwise a NODE. */
+static struct choice choose(const struct call *call, struct snapshot *s)
+{
+	struct choice c = { s };
+	const char **known = NULL;
+	size_t n_known = 0, n_nodes = 0;
+	char **nodes = NULL;
+	struct fault fault;
+
+	for_each_node(node, &s->fabric)
+		for_each_port(port, node)
+			if (*serial_of(port))
+				*APPEND(known, n_known) = serial_of(port);
+	SORT(known, n_known, by_serial);
+	for (size_t i = 0; i < call->n_operands; i++) {
+		char *word = call->operands[i];
+
+		if (SEARCH(&word, known, n_known, by_serial))
+			*APPEND(c.serials, c.n_serials) = word;
+		else
+			*APPEND(nodes, n_nodes) = word;
+	}
+	SORT(c.serials, c.n_serials, by_serial);
+	if (!snapshot_choose(s, nodes, n_nodes, &fault))
+		die("%s, and %s", fault.text,
+		    n_known ? "no module has such a serial" :
+			      "no module's serial has been read");
+	c.has_nodes = n_nodes || !c.n_serials;
+	free(nodes);
+	free(known);
+	return c;
+}
+
+static bool is_chosen(const struct choice *c, const struct port *port)
+{
+	const char *serial = serial_of(port);
+
+	return (c->has_nodes && c->snapshot->chosen[port->node->index]) ||
+	       SEARCH(&serial, c->serials, c->n_serials, by_serial);
+}
+
+/* Both ends of the chosen cables, and modules that lead nowhere. */
+static bool is_shown(const struct choice *c, const struct port *port)
 {
 	const struct port *peer = port_is_cabled(port) ? port->peer : NULL;
 
 	if (!peer)
-		return s->chosen[port->node->index] && port->phy &&
-		       *port->phy->module.label.part;
-	return (s->chosen[port->node->index] || s->chosen[peer->node->index]) &&
+		return is_chosen(c, port) && port->phy &&
+		       (*port->phy->module.label.part || *serial_of(port));
+	return (is_chosen(c, port) || is_chosen(c, peer)) &&
 	       !is_aggregation_node(port->node) &&
 	       !is_aggregation_node(peer->node);
 }
 
+static bool is_set_to_read(const json_t *status)
+{
+	const json_t *settings = json_object_get(status, "settings");
+
+	return !strcmp(get_text(json_object_get(settings, "phy"), "read"),
+		       "on");
+}
+
+static const char *why_unread(const struct snapshot *s)
+{
+	const char *source = get_text(s->status, "source"), *socket;
+	json_t *status;
+
+	if (*source)
+		return strcmp(source, "ibdiagnet") ?
+			       "this kind of file has no error rates" :
+			       "their rates would be in the .net_dump_ext of a run with --get_phy_info";
+	json_object_foreach(s->statuses, socket, status)
+		if (is_poller(status) && is_set_to_read(status))
+			return "\"ibwatch status\" says whether they are waiting for their turn or do not answer";
+	if (is_set_to_read(s->status))
+		return "only ibwatch-poller reads them, and this is the plugin";
+	return "that takes ibwatch-poller with \"read = on\" under [phy]";
+}
+
+static struct snapshot *need_whole_fabric(struct call *call)
+{
+	size_t n_operands = call->n_operands;
+
+	call->n_operands = 0;
+	need_combined_snapshot(call, "errors");
+	call->n_operands = n_operands;
+	return &call->snapshot;
+}
+
 static int run(struct call *call)
 {
-	struct snapshot *s = need_combined_snapshot(call, "errors");
+	struct snapshot *s = need_whole_fabric(call);
+	struct choice choice = choose(call, s);
 	struct libscols_table *table = table_create(CELLS(
 		"PORT", "PEER", ">RAW", ">EFFECTIVE", ">SYMBOL", ">C",
 		">RX dBm", ">m", "VENDOR", "PART", "SERIAL", "LAST DOWN"));
@@ -160,7 +254,7 @@ static int run(struct call *call)
 
 	for_each_node(node, &s->fabric)
 		for_each_port(port, node)
-			if (is_shown(s, port))
+			if (is_shown(&choice, port))
 				*APPEND(rows, n) =
 					(struct row){ port, badness(port) };
 	SORT(rows, n, by_badness);
@@ -182,16 +276,16 @@ static int run(struct call *call)
 	}
 	table_print(table);
 	free(rows);
+	free(choice.serials);
 	if (read < n)
-		note("%zu of %zu ends have not been read; that takes ibwatch-poller with "
-		     "\"read = on\" under [phy], and \"ibwatch status\" says how it goes",
-		     n - read, n);
+		note("%zu of %zu ends have not been read; %s", n - read, n,
+		     why_unread(s));
 	return read ? exit_status(call, topology_is_current) : EXIT_UNKNOWN;
 }
 
 const struct command cables_command = {
 	.name = "cables",
-	.operands = "[NODE...]",
+	.operands = "[NODE|SERIAL...]",
 	.max_operands = ANY_NUMBER,
 	.answers = "Error rates, light and serials, worst first",
 	.example = "cables 'leaf*'",
