@@ -158,6 +158,34 @@ void complainf(complain_fn *complain, void *context, const char *format, ...)
 	complain(context, line);
 }
 
+/* What is pasted from a web page or a document has blanks of other kinds. */
+static void mend_blanks(char *line)
+{
+	static const char *const kinds[][2] = {
+		{ "\u00a0", " " }, /* no-break */
+		{ "\u2007", " " }, /* as wide as a digit */
+		{ "\u202f", " " }, /* narrow */
+		{ "\u200b", "" }, /* of no width */
+	};
+	char *from = strpbrk(line, "\xc2\xe2"), *to = from;
+
+	while (from && *from) {
+		size_t i = 0;
+
+		while (i < ARRAY_SIZE(kinds) &&
+		       strncmp(from, kinds[i][0], strlen(kinds[i][0])) != 0)
+			i++;
+		if (i < ARRAY_SIZE(kinds)) {
+			from += strlen(kinds[i][0]);
+			to = mempcpy(to, kinds[i][1], strlen(kinds[i][1]));
+		} else {
+			*to++ = *from++;
+		}
+	}
+	if (to)
+		*to = '\0';
+}
+
 char *lines_next(struct lines *lines)
 {
 	char *line = lines->rest, *end;
@@ -173,9 +201,7 @@ char *lines_next(struct lines *lines)
 	else if (*end)
 		lines->rest = end + 1;
 	*end = '\0';
-	/* What is pasted from a web page has no-break spaces. */
-	for (char *p = line; (p = strstr(p, "\xc2\xa0"));)
-		p[0] = p[1] = ' ';
+	mend_blanks(line);
 	lines->number++;
 	return line;
 }

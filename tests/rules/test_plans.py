@@ -199,7 +199,31 @@ def test_a_node_without_a_name_may_be_the_planned_one(diff, story, t):
     t.cn002.name = "cn099 mlx5_0"
     t.leaf2.name = "Quantum Mellanox Technologies"
     assert [line.split()[0] for line in lines(diff(planned))] == [
-        "unnamed", "unnamed", "moved"]
+        "unnamed", "unnamed", "renamed"]
+
+
+def test_a_renamed_host_is_one_line(diff, story, t):
+    rails = [t.cn001, t.host("cn001 mlx5_1", t.leaf2[4]),
+             t.host("cn001 mlx5_2", t.leaf2[5])]
+    planned = story.ibwatch("topology", "--format", "csv").stdout
+    for rail in rails:
+        rail.name = rail.name.replace("cn001", "gpu7")
+    renamed = ('renamed host "gpu7" is in the place of "cn001", with its %s '
+               'from "leaf1" port 1')
+    assert lines(diff(planned)) == [renamed % "3 cables, such as the one"]
+    t.cable(t.leaf2[4], rails[2][1])
+    t.cable(t.leaf2[5], rails[1][1])
+    assert [line.split()[0] for line in lines(diff(planned))] == [
+        "renamed", "moved", "moved"]
+    assert lines(diff(planned))[0] == renamed % "cable"
+
+
+@pytest.mark.parametrize("blank, encoding", [
+    ("\xa0", "utf-8"), ("\u202f", "utf-8"), ("\u200b ", "utf-8"),
+    ("\xa0", "cp1252")])
+def test_blanks_of_other_kinds(diff, blank, encoding):
+    assert not lines(diff(f"{HEADER}leaf1{blank},Port{blank}1,cn001{blank}"
+                          "mlx5_0,1".encode(encoding)))
 
 
 def test_topology_writes_a_plan_of_any_names(diff, story, t):

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "compare.h"
 
+#include "resolve.h"
 #include "text.h"
 #include "tools/names/hosts.h"
 #include "tools/names/order.h"
@@ -11,13 +12,14 @@
 #define TIERS 4
 
 const char *const difference_names[N_DIFFERENCE_KINDS] = {
-	"missing",  "extra",	   "moved",  "slower",
-	"replaced", "unreachable", "unnamed"
+	"missing",  "extra",	   "moved",   "slower",
+	"replaced", "unreachable", "unnamed", "renamed"
 };
 
 /* The plan or the fabric. The arrays go by a node's index. */
 struct side {
 	struct node **other; /* the node that it is on the other side, or NULL */
+	struct node **hosts; /* see group_hosts() */
 	bool **settled; /* for each port's number: its cable is accounted for */
 };
 
@@ -30,6 +32,7 @@ static void side_init(struct side *s, const struct fabric *own,
 		      const struct fabric *other)
 {
 	s->other = NEW_ARRAY(struct node *, own->count);
+	s->hosts = group_hosts(own);
 	s->settled = NEW_ARRAY(bool *, own->count);
 	for_each_node(node, own) {
 		s->other[node->index] = fabric_find(other, node->info.guid);
@@ -42,6 +45,7 @@ static void side_free(struct side *s)
 	for (bool **flags = s->settled; *flags; flags++)
 		free(*flags);
 	free(s->settled);
+	free(s->hosts);
 	free(s->other);
 }
 
@@ -168,17 +172,22 @@ static void match_switch(struct comparison *c, struct node *old)
 	c->live.other[new->index] = old;
 }
 
-static void match_same(struct comparison *c, const struct port *planned)
+static void settle_as_planned(struct comparison *c, const struct port *planned,
+			      const struct port *live)
 {
-	const struct port *live = live_at(c, planned);
-	double bps;
+	double bps = rate_bps(port_rate(live));
 
-	if (!live || live->peer != counterpart(&c->plan, planned->peer))
-		return;
-	bps = rate_bps(port_rate(live));
 	settle(c, planned, live);
 	if (bps > 0 && bps < rate_bps(port_rate(planned)))
 		tell(c, SLOWER, planned, live);
+}
+
+static void match_same(struct comparison *c, const struct port *planned)
+{
+	const struct port *live = live_at(c, planned);
+
+	if (live && live->peer == counterpart(&c->plan, planned->peer))
+		settle_as_planned(c, planned, live);
 }
 
 /* A switch brings its own aggregation node, which is no news. */
@@ -211,6 +220,59 @@ static void match_replaced(struct comparison *c, const struct port *planned)
 	match_new_peer(c, planned);
 	if (!*settled(&c->plan, planned))
 		match_new_peer(c, planned->peer);
+}
+
+/* "mlx5_2" of "cn001 mlx5_2", with the blank before it. */
+static const char *adapter_part(const struct node *node)
+{
+	return strchrnul(node->name + strspn(node->name, " "), ' ');
+}
+
+/*
+ * The live cable at the switch's end of a planned adapter's, if no node has that
+ * adapter's name and the cable leads to one that the plan does not know.
+ */
+static const struct port *to_new_name(const struct comparison *c,
+				      const struct port *old)
+{
+	const struct port *live = old->peer ? live_at(c, old->peer) : NULL;
+	struct node *new = live ? live->peer->node : NULL;
+
+	if (!new || *settled(&c->plan, old) ||
+	    !guid_is_made_up(old->node->info.guid) || !name_tells_host(new) ||
+	    c->live.other[new->index] || live->peer->num != old->num)
+		return NULL;
+	/* The cable belongs in another of its host's adapters, so it has moved. */
+	for_each_adapter(other, new, c->live.hosts)
+		if (other != new &&
+		    !strcasecmp(adapter_part(other), adapter_part(old->node)))
+			return NULL;
+	return live;
+}
+
+/* All of a host's cables that lead to one new name are one difference. */
+static void match_renamed(struct comparison *c, const struct port *planned)
+{
+	const struct port *first = to_new_name(c, planned->peer);
+	struct difference *d;
+	size_t cables = 0;
+
+	if (!first || !is_adapter(planned->peer->node))
+		return;
+	for_each_adapter(old, planned->peer->node, c->plan.hosts) {
+		for_each_port(port, old) {
+			const struct port *live = to_new_name(c, port);
+
+			if (!live ||
+			    host_order(live->peer->node, first->peer->node))
+				continue;
+			settle_as_planned(c, port->peer, live);
+			cables++;
+		}
+	}
+	d = tell(c, RENAMED, planned, first);
+	d->cables = cables;
+	d->is_new_part = true;
 }
 
 /* The plan has a-b and x-y, and the fabric a-y and x-b. */
@@ -279,9 +341,8 @@ static void match_cables(struct comparison *c, const struct fabric *plan)
 {
 	static void (*const passes[])(struct comparison *,
 				      const struct port *) = {
-		match_same,    match_inner_link, match_replaced,
-		match_crossed, match_moved_host, match_moved,
-		match_nothing,
+		match_same,    match_inner_link, match_replaced, match_renamed,
+		match_crossed, match_moved_host, match_moved,	 match_nothing,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(passes); i++)

@@ -13,6 +13,7 @@ enum difference_kind {
 	REPLACED,
 	UNREACHABLE,
 	UNNAMED, /* the peer has no name yet, so it may be the planned one */
+	RENAMED, /* a host of another name has the planned one's cables */
 	N_DIFFERENCE_KINDS
 };
 
@@ -24,8 +25,8 @@ struct difference {
 	const struct port *peer, *planned_peer; /* either may be NULL */
 	/* Of two crossed cables: the port whose plug belongs in `port`. */
 	const struct port *crossed;
-	size_t cables; /* of a whole switch in another's place, or 0 */
-	bool is_new_part; /* all cables are right, and only a GUID is not */
+	size_t cables; /* of a whole switch or host in another's place, or 0 */
+	bool is_new_part; /* all cables are right, and only a GUID or a name is not */
 	/* The fabric's ports at the ends of a missing cable; either may be NULL. */
 	const struct port *empty[2];
 };

@@ -38,9 +38,14 @@ struct sheet {
 
 static void take_cell(void *text, size_t len, void *context)
 {
+	char *cell = must(strndup(len ? text : "", len));
 	struct sheet *s = context;
 
-	*APPEND(s->cells, s->n_cells) = must(strndup(len ? text : "", len));
+	/* Excel saves a no-break space as this one byte, which starts no UTF-8 letter. */
+	for (char *p = cell; (p = strchr(p, '\xa0')); p++)
+		if (p == cell || !(p[-1] & 0x80))
+			*p = ' ';
+	*APPEND(s->cells, s->n_cells) = cell;
 }
 
 static void end_row(int terminator, void *context)
@@ -73,15 +78,21 @@ static void sheet_free(struct sheet *s)
 /* "#Fields:StartDevice" and "start device" are StartDevice. */
 static int column_of(const char *heading)
 {
+	static const char *const in_ufm[N_COLUMNS] = {
+		[START_LOCATION] = "StartDeviceLocation",
+		[END_LOCATION] = "EndDeviceLocation",
+	};
 	const char *colon = strchr(heading, ':');
-	char letters[16] = "";
+	char letters[24] = "";
 	size_t len = 0;
+	int column;
 
 	for (const char *p = colon && colon[1] ? colon : heading;
 	     *p && len < sizeof(letters) - 1; p++)
 		if (isalnum((unsigned char)*p))
 			letters[len++] = *p;
-	return FIND_WORD(column_names, letters);
+	column = FIND_WORD(column_names, letters);
+	return column >= 0 ? column : FIND_WORD(in_ufm, letters);
 }
 
 /* If the row is a header, it gives the columns from here on. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "compare.h"
-#include "tools/util/phrases.h"
+#include "tools/names/hosts.h"
 
 #define WITH_GUID "\"%s\" port %u (0x%016" PRIx64 ")"
 
@@ -21,6 +21,26 @@ static char *switch_text(const struct difference *d)
 	return text;
 }
 
+static char *renamed_text(const struct difference *d)
+{
+	const struct node *old = d->planned_peer->node, *new = d->peer->node;
+	struct port_phrase was = short_name(old), is = short_name(new);
+	char *cables, *text;
+
+	if (host_order(old, new)) {
+		name_host(old->name, was.s);
+		name_host(new->name, is.s);
+	}
+	cables = d->cables > 1 ?
+			 format("%zu cables, such as the one", d->cables) :
+			 format("cable");
+	text = format(
+		"host \"%s\" is in the place of \"%s\", with its %s from %s",
+		is.s, was.s, cables, port_text(d->port).s);
+	free(cables);
+	return text;
+}
+
 char *difference_text(const struct difference *d)
 {
 	struct port_phrase port = port_text(d->port), peer = port_text(d->peer);
@@ -28,6 +48,8 @@ char *difference_text(const struct difference *d)
 
 	if (!d->peer || !d->planned_peer)
 		return format("%s to %s", port.s, d->peer ? peer.s : planned.s);
+	if (d->kind == RENAMED)
+		return renamed_text(d);
 	if (d->cables)
 		return switch_text(d);
 	if (d->crossed)
@@ -58,6 +80,9 @@ char *difference_action(const struct difference *d)
 	if (d->crossed)
 		return format("Swap the plugs in %s and %s.",
 			      port_text(d->port).s, port_text(d->crossed).s);
+	if (d->kind == RENAMED)
+		return format(
+			"Leave the cables; if the new name is right, put it in the plan.");
 	if (d->kind != MISPLACED)
 		return NULL;
 	return format("Move the plug from %s to %s.", port_text(d->peer).s,
