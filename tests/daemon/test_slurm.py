@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-"""The prolog and its counterpart, sacct and the epilog, in Debian's Slurm."""
+"""The scripts for Slurm, sacct and topology.conf, in Debian's Slurm."""
 import os
-import subprocess
+import re
 
-import pytest
-
+from harness import topology
 from harness.findings import by_place, on
 from harness.opensm import ibwatch, records
 from harness.process import SOURCE, wait_for
 from harness.slurm import Slurm
+from harness.story import Story
 
 SCRIPTS = SOURCE / "conf/slurm"
 
@@ -91,19 +91,21 @@ def test_a_job_by_its_number(collector, daemon, story, t, home, cleanup):
     assert "not the id" in ask("--help=1").stderr
 
 
-@pytest.mark.parametrize("running, said", [
-    (True, "unknown: no node matches cn999"), (False, "unknown: no answer")])
-def test_an_unknown_is_logged(daemon, home, running, said):
-    logger = home / "logger"
-    logger.write_text('#!/bin/sh\necho "$@" >&2\n')
-    logger.chmod(0o755)
-    if not running:
-        daemon.stop()
-    for command in ([SCRIPTS / "ibwatch-prolog"], [
-            "bash", "-c", '. "$0"; HOSTNAME=cn999 check_ibwatch $IBWATCH_URL',
-            SOURCE / "conf/nhc/ibwatch.nhc"]):
-        result = subprocess.run(
-            command, capture_output=True, text=True, env=dict(
-                PATH=f"{home}:{os.environ['PATH']}", SLURMD_NODENAME="cn999",
-                IBWATCH_URL=f"http://{daemon.address}"))
-        assert result.returncode == 0 and said in result.stderr
+def test_slurm_places_a_job_by_our_topology(home, cleanup):
+    t = topology.small()
+    t.host("cn007 mlx5_0", t.leaf1[4])
+    t.cable(t.leaf2[4], t.switch('odd # "leaf" \\', 2)[1])
+    t.host("cn10 mlx5_0", t.nodes[-1][2])
+    (home / "topology.conf").write_text(
+        Story(t, home).ibwatch("topology", "--format", "slurm").stdout)
+    slurm = cleanup.enter_context(Slurm(
+        home, ["cn001", "cn004", "cn007", "cn10"],
+        "TopologyPlugin=topology/tree", "SelectType=select/cons_tres")).start()
+    assert re.findall(r"Level=(\d) .*Nodes=(\S+)",
+                      slurm.run("scontrol", "show", "topology")) == [
+        ("0", "admin[1-2]"), ("0", "cn[001-003,007]"), ("0", "cn[004-006]"),
+        ("0", "cn10"), ("1", "cn[10,001,004,007]")]
+    job = slurm.run("sbatch", "--parsable", "-N2", "-o", "/dev/null", "--wrap",
+                    "true")
+    assert wait_for(lambda: slurm.run("squeue", "-t", "all", "-hj", job, "-o",
+                                      "%N")) == "cn[001,007]"

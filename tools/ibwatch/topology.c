@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* The output of ibnetdiscover, a graph for Graphviz, or a spreadsheet. */
+/* The output of ibnetdiscover, a graph, a spreadsheet, or Slurm's tree. */
 #include <ctype.h>
 #include <inttypes.h>
 
 #include <csv.h>
 
 #include "command.h"
+#include "slurm_tree.h"
 #include "tools/client/health.h"
 #include "tools/names/hosts.h"
 
@@ -190,17 +191,26 @@ static void emit_node(struct node *node)
 
 static int run(struct call *call)
 {
-	static const char *const formats[] = { "ibnetdiscover", "dot", "csv" };
+	enum { IBNETDISCOVER, DOT, CSV, SLURM };
+	static const char *const formats[] = { "ibnetdiscover", "dot", "csv",
+					       "slurm" };
 	static void (*const printers[])(const struct snapshot *) = {
-		print_ibnetdiscover, print_dot, print_csv
+		print_ibnetdiscover, print_dot, print_csv, print_slurm_tree
 	};
 	const char *name = option(call, "format");
-	int chosen = name ? FIND_WORD(formats, name) : 0;
+	int chosen = name ? FIND_WORD(formats, name) : IBNETDISCOVER;
 	struct snapshot *snapshot;
 
 	if (chosen < 0)
-		die("--format is ibnetdiscover, dot or csv, not \"%s\"", name);
-	snapshot = need_snapshot(call, &(struct query){ .counters = "none" });
+		die("--format is ibnetdiscover, dot, csv or slurm, not \"%s\"",
+		    name);
+	if (chosen == SLURM)
+		snapshot = need_combined_snapshot(call, "none");
+	else if (call->n_operands)
+		die("nodes can be named only with --format slurm");
+	else
+		snapshot = need_snapshot(call,
+					 &(struct query){ .counters = "none" });
 	if (call->json) {
 		for (size_t i = 0; i < snapshot->n_nodes; i++)
 			if (snapshot->nodes[i]->present)
@@ -213,11 +223,12 @@ static int run(struct call *call)
 
 const struct command topology_command = {
 	.name = "topology",
-	.operands = "",
+	.operands = "[NODE...]",
+	.max_operands = ANY_NUMBER,
 	.answers = "What ibnetdiscover prints",
 	.example = "topology --format dot | dot -Tsvg > fabric.svg",
 	.options = {
-		{ "format", 0, "FORMAT", "ibnetdiscover (the default), dot or csv" },
+		{ "format", 0, "FORMAT", "ibnetdiscover (the default), dot, csv or slurm" },
 	},
 	.run = run,
 };
