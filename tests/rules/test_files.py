@@ -97,6 +97,7 @@ def test_an_absurd_count_is_no_amount(run, t, count):
     run.set("PM_INFO", t.cn001[1], PortRcvErrors=65535, PortRcvErrorsExt=count)
     told = Told(run.write())
     assert "baseline" not in told.port(t.cn001[1])
+    assert told.port(t.cn001[1])["implausible"] == ["PortRcvErrors"]
     assert [f"absurd PortRcvErrors of {count}" in remark
             for remark in told.status["remarks"]] == [True]
 

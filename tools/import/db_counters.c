@@ -74,8 +74,6 @@ static struct count count_of(struct section *t, const struct columns *columns,
 static bool is_amount(struct capture *capture, const struct port *port, int c,
 		      uint64_t value, int64_t ms)
 {
-	if (value == NO_VALUE)
-		return false;
 	if (value <= INT64_MAX / counters[c].scale &&
 	    (!ms || (double)value <= MOST_IN_A_SECOND * (double)ms / 1000))
 		return true;
@@ -96,9 +94,13 @@ static void take_count(struct capture *capture, struct port *port, int c,
 		report && report->booted ? capture->time - report->booted : 0;
 	struct meter *m = port->meter;
 
-	if (!is_amount(capture, port, c, count.value, up_ms))
+	if (count.value == NO_VALUE)
 		return;
 	m->known |= COUNTER(c);
+	if (!is_amount(capture, port, c, count.value, up_ms)) {
+		m->implausible |= COUNTER(c);
+		return;
+	}
 	m->full |= count.is_full ? COUNTER(c) : 0;
 	m->raw[c] = count.value;
 	if (counters[c].kind != ERROR_COUNT || !count.value)
@@ -113,7 +115,8 @@ static void take_rise(struct capture *capture, struct port *port, int c,
 {
 	struct meter *m = port->meter;
 
-	if (!(m->known & COUNTER(c)) ||
+	if (!(m->known & ~m->implausible & COUNTER(c)) ||
+	    rise.value == NO_VALUE ||
 	    !is_amount(capture, port, c, rise.value, capture->interval_ms))
 		return;
 	m->interval_ms[counters[c].bank] = (uint32_t)capture->interval_ms;
