@@ -146,6 +146,8 @@ def test_error_rates_come_from_the_same_run_only(run, t):
     assert not told.of("phy")
     assert "not of the same run" in told.status["remarks"][0]
     path = run.write_rates(rates)
+    path.write_text("".join(path.read_text().splitlines(True)[:-2]))
+    assert "no row for 2 of" in Told(run.path).status["remarks"][0]
     path.write_text(path.read_text()[:-30])
     assert "cut short" in refusal(run.path)
 

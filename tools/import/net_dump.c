@@ -85,6 +85,8 @@ static bool read_row(struct capture *c, struct text_file *f)
 			phy.time = c->time;
 	}
 	port = node_port(fabric_find(&c->fabric, guid), (unsigned int)num);
+	if (port)
+		port_notes(port)->has_row = true;
 	if (port && port_is_up(port) && phy.time)
 		give_rates(port, phy);
 	return true;
@@ -96,6 +98,24 @@ static bool starts_with_kind(const char *line, const char *kinds)
 
 	sscanf(line, " %3[A-Za-z]", kind);
 	return strlen(kind) > 1 && strcasestr(kinds, kind);
+}
+
+/* The file has no last line by which to tell that it is whole. */
+static void remark_on_missing_rows(struct capture *c, const char *path)
+{
+	size_t missing = 0;
+
+	for_each_node(node, &c->fabric)
+		for_each_port(port, node)
+			missing +=
+				port->peer && !port_notes(port)->has_row &&
+				!names_aggregation_node(node->name) &&
+				!names_aggregation_node(port->peer->node->name);
+	if (missing)
+		capture_remark(
+			c,
+			"%s has no row for %zu of the links' ends; is it cut short?",
+			path, missing);
 }
 
 bool read_error_rates(struct capture *c, struct text_file *f)
@@ -119,6 +139,7 @@ bool read_error_rates(struct capture *c, struct text_file *f)
 		if (starts_with_kind(f->lines[f->at], "SW CA HCA RTR") &&
 		    !read_row(c, f))
 			return false;
+	remark_on_missing_rows(c, f->path);
 	return true;
 }
 

@@ -239,8 +239,9 @@ static void describe_port_0(struct node *node, char *comment)
 {
 	char *at = strrchr(comment, '"');
 
-	if (!at++)
+	if (!at)
 		return;
+	at++;
 	node->info.enhanced_port0 = scan_word(&at, "enhanced");
 	scan_word(&at, "base");
 	if (scan_word(&at, "port 0"))
@@ -370,9 +371,10 @@ static void remark_on_rates(struct parser *p)
 			without = c;
 	}
 	if (has_rates && without)
-		capture_remark(p->capture,
-			       "%s:%u: this cable has no rate, so any will do",
-			       p->file->path, without->line);
+		capture_remark(
+			p->capture,
+			"%s:%u: this cable has no rate, so that is not checked",
+			p->file->path, without->line);
 }
 
 bool read_netdiscover(struct capture *c, struct text_file *f)

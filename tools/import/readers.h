@@ -17,6 +17,7 @@ struct node_notes {
 	struct port_notes {
 		unsigned int line; /* see capture_line() */
 		uint8_t fec;
+		bool has_row; /* in the .net_dump_ext */
 	} ports[]; /* by number */
 };
 
