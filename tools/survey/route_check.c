@@ -87,7 +87,7 @@ static void add_switch(struct checker *c, const struct routing *routing,
 	}
 }
 
-static int64_t later(int64_t a, int64_t b)
+static int64_t latest_of(int64_t a, int64_t b)
 {
 	return a > b ? a : b;
 }
@@ -103,9 +103,10 @@ static enum fate fail_at_port(struct checker *c, enum route_end end,
 	f->end = (uint8_t)end;
 	f->at = port_key_of(at);
 	f->is_local = c->length == 1;
-	f->since = later(c->destination->state_time, at->state_time);
+	f->since = latest_of(c->destination->state_time, at->state_time);
 	for (uint32_t i = 0; i < c->length; i++)
-		f->since = later(f->since, c->hops[c->path[i]].table->since);
+		f->since =
+			latest_of(f->since, c->hops[c->path[i]].table->since);
 	return FAILS;
 }
 
