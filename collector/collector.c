@@ -55,9 +55,8 @@ static struct drops drops_so_far(const struct collector *c)
 static void count_heavy_sweeps(struct collector *c,
 			       const struct host_state *host)
 {
-	if (host->counts_heavy_sweeps)
-		manager_watch_count_sweeps(&c->managers, host->heavy_sweeps,
-					   now_ns());
+	manager_watch_count_sweeps(&c->managers, host->heavy_sweeps, now_ns());
+	c->managers.report.counts_heavy_sweeps = host->counts_heavy_sweeps;
 }
 
 static void write_status(void *context, const char *id, struct buf *out)

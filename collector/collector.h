@@ -78,11 +78,12 @@ void collector_take_device(struct collector *c, uint64_t guid,
 			   uint32_t uptime_s);
 /*
  * All the subnet managers that the host sees now, or NULL if it cannot tell.
- * The collector fills in `name` and `since`, and finds those that are lost.
+ * The collector sets `since`, and finds those that are lost. Here and below, a
+ * `name` is used only for a node that no topology has had.
  */
 void collector_take_managers(struct collector *c, const struct manager *seen,
 			     size_t count);
-/* All the duplicates that the host knows of now. The collector fills in `name`. */
+/* All the duplicates that the host knows of now. */
 void collector_take_duplicates(struct collector *c,
 			       const struct duplicate *seen, size_t count);
 

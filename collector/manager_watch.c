@@ -100,11 +100,10 @@ void manager_watch_count_sweeps(struct manager_watch *w, uint64_t so_far,
 {
 	int64_t step = now / HEAVY_SWEEP_STEP;
 
-	if (!w->report.counts_heavy_sweeps)
+	if (!w->step)
 		w->step = step;
 	while (w->step < step)
 		w->heavy_sweeps_then[++w->step % HEAVY_SWEEP_STEPS] = so_far;
-	w->report.counts_heavy_sweeps = true;
 	w->report.heavy_sweeps =
 		so_far - w->heavy_sweeps_then[(step + 1) % HEAVY_SWEEP_STEPS];
 }
@@ -114,9 +113,10 @@ static void copy_name(char name[MANAGER_NAME_SIZE], const struct fabric *fabric,
 {
 	const struct node *node = fabric_find(fabric, guid);
 
-	snprintf(name, MANAGER_NAME_SIZE, "%s",
-		 node ? node->name : UNKNOWN_NAME);
-	text_clean(name); /* the cut may have split a character */
+	if (node || !*name)
+		snprintf(name, MANAGER_NAME_SIZE, "%s",
+			 node ? node->name : UNKNOWN_NAME);
+	text_clean(name);
 }
 
 const struct managers *manager_watch_report(struct manager_watch *w,

@@ -14,6 +14,10 @@
 #define READINGS_PER_TURN 512
 #define TOPOLOGY_PATIENCE (1 * SECOND)
 
+/* OpenSM's light sweeps and polls update its table of managers without an event. */
+#define MANAGERS_PERIOD (10 * SECOND)
+#define MANAGERS_PERIOD_IF_CHANGING (1 * SECOND)
+
 /*
  * No event ends a sweep. It is over when OpenSM has nothing left to send or
  * to wait for, and the readings have stopped for a time: longer if some are
@@ -37,26 +41,49 @@ void worker_add_topology(struct worker *w, struct topology *topology)
 		w->routes.changed = true;
 }
 
+/* Returns false if it must be tried again. */
+static bool fetch_topology(struct worker *w)
+{
+	bool need_ports = atomic_exchange(&w->ports_wanted, false);
+	struct topology *topology =
+		sm_fetch_topology(w->osm, need_ports, &w->routes);
+
+	if (topology)
+		worker_add_topology(w, topology);
+	else if (need_ports)
+		w->ports_wanted = true;
+	return topology;
+}
+
+static void fetch_managers(struct worker *w)
+{
+	struct managers *copy = malloc(sizeof(*copy));
+
+	/* OpenSM's threads set this too, so it is cleared before the look. */
+	w->managers_changing = false;
+	if (sm_look_at_managers(w->osm, &w->managers) || !copy)
+		w->managers_changing = true;
+	if (!copy)
+		return;
+	*copy = w->managers.seen;
+	free(atomic_exchange(&w->new_managers, copy));
+	queue_wake(w->queue);
+}
+
 static void *run_fetcher(void *context)
 {
 	struct worker *w = context;
+	bool pending = false;
 
 	while (!w->stop) {
-		struct topology *topology = NULL;
-		bool need_ports = false;
-
-		if (sem_wait(&w->wake_fetcher) || !w->topology_wanted)
+		if (pending)
+			usleep(BUSY_TICK_MS * 1000);
+		else if (sem_wait(&w->wake_fetcher) || w->stop)
 			continue;
-		while (!topology && !w->stop) {
-			w->topology_wanted = false;
-			need_ports |= atomic_exchange(&w->ports_wanted, false);
-			topology = sm_fetch_topology(w->osm, need_ports,
-						     &w->routes);
-			if (topology)
-				worker_add_topology(w, topology);
-			else
-				usleep(BUSY_TICK_MS * 1000);
-		}
+		if (atomic_exchange(&w->topology_wanted, false) || pending)
+			pending = !fetch_topology(w);
+		if (atomic_exchange(&w->managers_wanted, false))
+			fetch_managers(w);
 	}
 	return NULL;
 }
@@ -80,6 +107,8 @@ static void pass_topologies(struct worker *w, int64_t made_by)
 	while ((topology = queue_take_topology(w->queue, made_by))) {
 		if (topology->time >= w->first_reading)
 			w->topology_deadline = 0;
+		if (topology->has_ports)
+			w->managers_asked = 0;
 		if (!collector_take_topology(w->collector, topology)) {
 			w->routes.changed = true;
 			worker_request_topology(w, true);
@@ -162,6 +191,35 @@ static bool feed_collector(struct worker *w)
 	return true;
 }
 
+static bool managers_are_due(struct worker *w, int64_t now)
+{
+	int64_t period = w->managers_changing ? MANAGERS_PERIOD_IF_CHANGING :
+						MANAGERS_PERIOD;
+
+	return !w->managers_asked || now - w->managers_asked >= period ||
+	       sm_role(w->osm) != w->role;
+}
+
+static void pass_managers(struct worker *w)
+{
+	struct managers *m = atomic_exchange(&w->new_managers, NULL);
+	int64_t now = now_ns();
+
+	if (m) {
+		collector_take_managers(w->collector, m->known ? m->list : NULL,
+					m->count);
+		collector_take_duplicates(w->collector, m->duplicates,
+					  m->n_duplicates);
+		free(m);
+	}
+	if (!w->had_event || !managers_are_due(w, now))
+		return;
+	w->managers_asked = now;
+	w->role = sm_role(w->osm);
+	if (!atomic_exchange(&w->managers_wanted, true))
+		sem_post(&w->wake_fetcher);
+}
+
 static void *run_collector(void *context)
 {
 	struct worker *w = context;
@@ -171,6 +229,7 @@ static void *run_collector(void *context)
 		bool more = feed_collector(w);
 		int tick;
 
+		pass_managers(w);
 		if (w->sweeping && sweep_is_over(w))
 			end_sweep(w);
 		if (!w->sweeping)
@@ -195,6 +254,7 @@ static struct host_state host_state(void *context)
 
 	state.log_ready = w->had_event;
 	state.readings_dropped = queue_dropped(w->queue);
+	state.heavy_sweeps = w->managers.heavy_sweeps;
 	return state;
 }
 
@@ -259,6 +319,7 @@ void worker_destroy(void *worker)
 		pthread_join(w->threads[--w->n_threads], NULL);
 	collector_destroy(w->collector);
 	queue_destroy(w->queue);
+	free(w->new_managers);
 	sem_destroy(&w->wake_fetcher);
 	free(w);
 }

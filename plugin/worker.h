@@ -22,18 +22,24 @@ struct worker {
 	/* A master's sweep that aborts leaves a new topology, but no SUBNET_UP. */
 	atomic_bool unannounced;
 	struct routes_memory routes;
+	struct manager_memory managers;
+	atomic_bool managers_changing; /* so they are looked at more often */
 
 	/* Between the two threads. */
 	pthread_t threads[2];
 	size_t n_threads;
 	sem_t wake_fetcher;
 	atomic_bool stop, topology_wanted, ports_wanted;
+	atomic_bool managers_wanted;
+	struct managers *_Atomic new_managers; /* the taker frees it */
 
 	/* The collector's thread alone. Times are monotonic. */
 	struct collector *collector;
 	bool sweeping;
 	int64_t first_reading, latest_reading;
 	int64_t topology_deadline; /* readings wait for one until then; or 0 */
+	int64_t managers_asked; /* or 0 to ask again at once */
+	unsigned int role; /* sm_role() at that time */
 	size_t readings, last_sweeps_readings;
 };
 

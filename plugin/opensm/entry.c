@@ -97,7 +97,13 @@ static void report(void *context, osm_epi_event_id_t id, void *event)
 	case OSM_EVENT_ID_PORT_DATA_COUNTERS:
 		record_reading(worker, event, DATA_BANK);
 		break;
+	case OSM_EVENT_ID_HEAVY_SWEEP_START:
+		worker->managers.heavy_sweeps++;
+		worker->managers_changing = true;
+		worker->managers.discovery_events++;
+		break;
 	case OSM_EVENT_ID_HEAVY_SWEEP_DONE:
+		worker->managers.discovery_events++;
 		worker->unannounced = true;
 		break;
 	case OSM_EVENT_ID_SUBNET_UP:
@@ -118,6 +124,7 @@ static void report(void *context, osm_epi_event_id_t id, void *event)
 			worker_request_topology(worker, false);
 		break;
 	case OSM_EVENT_ID_STATE_CHANGE:
+		worker->managers.discovery_events++;
 		worker_request_topology(worker, false);
 		break;
 	default:

@@ -19,6 +19,35 @@
 /* A word that OpenSM's threads write while we look. */
 #define PEEK(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
 
+#define for_each_osm_node(n, osm)                                            \
+	for (osm_node_t *n =                                                 \
+		     (osm_node_t *)cl_qmap_head(&(osm)->subn.node_guid_tbl); \
+	     &n->map_item != cl_qmap_end(&(osm)->subn.node_guid_tbl);        \
+	     n = (osm_node_t *)cl_qmap_next(&n->map_item))
+
+static inline void *map_lookup(const cl_qmap_t *map, uint64_t guid)
+{
+	cl_map_item_t *item = cl_qmap_get(map, guid);
+
+	return item == cl_qmap_end(map) ? NULL : item;
+}
+
+/* A standby's discoveries belong to its counter sweeps. */
+static inline bool runs_heavy_sweeps(const osm_opensm_t *osm)
+{
+	uint8_t state = PEEK(osm->subn.sm_state);
+
+	return state == IB_SMINFO_STATE_MASTER ||
+	       state == IB_SMINFO_STATE_DISCOVERING;
+}
+
+/* The caller of these four holds OpenSM's lock. */
+bool is_cut_off(osm_opensm_t *osm);
+bool discovery_is_over(osm_opensm_t *osm);
+void copy_name(char name[MANAGER_NAME_SIZE], const osm_node_t *node);
+/* Notices a discovery that repeats, and then looks for duplicate GUIDs. */
+void follow_discovery(osm_opensm_t *osm, struct manager_memory *memory);
+
 /* Only in the callback for SUBNET_UP: any other may deadlock on the lock. */
 struct topology *copy_topology(osm_opensm_t *osm, struct routes_memory *routes);
 

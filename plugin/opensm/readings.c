@@ -53,20 +53,13 @@ static void copy_data(struct reading *r, const db_port_t *stored,
 		r->cleared = IN_DATA_READING | (wide ? 0 : IN_ERROR_READING);
 }
 
-static void *lookup(const cl_qmap_t *map, uint64_t guid)
-{
-	cl_map_item_t *item = cl_qmap_get(map, guid);
-
-	return item == cl_qmap_end(map) ? NULL : item;
-}
-
 bool copy_reading(osm_opensm_t *osm, const osm_epi_port_id_t *id,
 		  enum bank bank, struct reading *reading)
 {
 	const osm_perfmgr_t *pm = &osm->perfmgr;
-	const db_node_t *stored = lookup(&pm->db->pc_data, id->node_guid);
+	const db_node_t *stored = map_lookup(&pm->db->pc_data, id->node_guid);
 	const monitored_node_t *node =
-		lookup(&pm->monitored_map, id->node_guid);
+		map_lookup(&pm->monitored_map, id->node_guid);
 	const monitored_port_t *port;
 	unsigned int num = id->port_num;
 	ib_net16_t abilities;

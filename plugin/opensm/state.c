@@ -4,14 +4,7 @@
 
 static const char *state_name(unsigned int state)
 {
-	static const char *const names[] = {
-		[IB_SMINFO_STATE_NOTACTIVE] = "inactive",
-		[IB_SMINFO_STATE_DISCOVERING] = "discovering",
-		[IB_SMINFO_STATE_STANDBY] = "standby",
-		[IB_SMINFO_STATE_MASTER] = "master",
-	};
-
-	return state < ARRAY_SIZE(names) ? names[state] : "unknown";
+	return state <= MANAGER_MASTER ? manager_state_names[state] : "unknown";
 }
 
 struct host_state sm_state(const osm_opensm_t *osm)
@@ -29,6 +22,7 @@ struct host_state sm_state(const osm_opensm_t *osm)
 		.sweep_time = exists ? PEEK(pm->sweep_time_s) :
 				       opt->perfmgr_sweep_time_s,
 		.skips_hosts = skips_hosts,
+		.counts_heavy_sweeps = runs_heavy_sweeps(osm),
 		.facts = {
 			{ "collector", "plugin" },
 			{ "opensm_version", osm->osm_version },

@@ -8,12 +8,6 @@
 #define MLNX_FDR10 1
 #define DESCRIPTION_LIMIT (IB_NODE_DESCRIPTION_SIZE - 1)
 
-#define for_each_osm_node(n, osm)                                            \
-	for (osm_node_t *n =                                                 \
-		     (osm_node_t *)cl_qmap_head(&(osm)->subn.node_guid_tbl); \
-	     &n->map_item != cl_qmap_end(&(osm)->subn.node_guid_tbl);        \
-	     n = (osm_node_t *)cl_qmap_next(&n->map_item))
-
 _Static_assert(sizeof(ib_port_info_t) == PORT_INFO_SIZE,
 	       "it is kept as it came");
 
@@ -87,6 +81,12 @@ static bool has_name(const osm_node_t *node)
 {
 	return node->print_desc &&
 	       strcmp(node->print_desc, OSM_NODE_DESC_UNKNOWN) != 0;
+}
+
+void copy_name(char name[MANAGER_NAME_SIZE], const osm_node_t *node)
+{
+	snprintf(name, MANAGER_NAME_SIZE, "%s",
+		 has_name(node) ? node->print_desc : "");
 }
 
 /* The unicast cache adds tables without the lock, so one may find no room. */
@@ -172,18 +172,16 @@ struct topology *copy_topology(osm_opensm_t *osm, struct routes_memory *routes)
 }
 
 /* A discovery stops at hop 0, and drops all other nodes, if our link is down. */
-static bool is_cut_off(osm_opensm_t *osm)
+bool is_cut_off(osm_opensm_t *osm)
 {
-	const cl_qmap_t *ports = &osm->subn.port_guid_tbl;
 	const osm_port_t *own =
-		(osm_port_t *)cl_qmap_get(ports, osm->subn.sm_port_guid);
+		map_lookup(&osm->subn.port_guid_tbl, osm->subn.sm_port_guid);
 
-	return cl_qmap_count(&osm->subn.node_guid_tbl) == 1 &&
-	       &own->map_item != cl_qmap_end(ports) &&
+	return cl_qmap_count(&osm->subn.node_guid_tbl) == 1 && own &&
 	       osm_physp_get_port_state(own->p_physp) == IB_LINK_DOWN;
 }
 
-static bool discovery_is_over(osm_opensm_t *osm)
+bool discovery_is_over(osm_opensm_t *osm)
 {
 	if (PEEK(osm->stats.qp0_mads_outstanding) ||
 	    cl_is_qmap_empty(&osm->subn.node_guid_tbl) ||

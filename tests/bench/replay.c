@@ -79,6 +79,16 @@ bool sm_is_querying(const struct osm_opensm *osm)
 	return true;
 }
 
+unsigned int sm_role(const struct osm_opensm *osm)
+{
+	return 0;
+}
+
+bool sm_look_at_managers(struct osm_opensm *osm, struct manager_memory *memory)
+{
+	return false;
+}
+
 void sm_log(struct osm_opensm *osm, const char *line)
 {
 }

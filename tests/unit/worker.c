@@ -26,6 +26,16 @@ bool sm_is_querying(const struct osm_opensm *osm)
 	return false;
 }
 
+unsigned int sm_role(const struct osm_opensm *osm)
+{
+	return 0;
+}
+
+bool sm_look_at_managers(struct osm_opensm *osm, struct manager_memory *memory)
+{
+	return false;
+}
+
 void sm_log(struct osm_opensm *osm, const char *line)
 {
 }
@@ -43,6 +53,7 @@ static void sweep_under_lock(struct worker *w, uint64_t number)
 
 		for_each_counter(c, BANK_COUNTERS(DATA_BANK))
 			r.value[c] = number << 36;
+		r.value[SYMBOL_ERRORS] = r.value[RCV_ERRORS] = number;
 		queue_add_reading(w->queue, &r);
 	}
 	pthread_mutex_unlock(&opensm_lock);
@@ -63,29 +74,38 @@ static void read_sweep(struct client *client, size_t count[EVENT_OTHER])
 	}
 }
 
-static void a_fast_reader_gets_all_traffic_of_a_held_up_sweep(void **state)
+static void subscribe(struct client *client, const char *path, json_t *types)
 {
+	while (!client_connect(client, path))
+		client_close(client);
+	assert_true(client_ask(
+		client, json_pack("{ss so}", "op", "subscribe", "types", types),
+		NULL, NULL));
+}
+
+static void a_client_that_pauses_gets_all_of_a_held_up_sweep(void **state)
+{
+	struct client prompt, pausing;
 	size_t count[EVENT_OTHER];
 	struct scratch scratch;
-	struct client client;
 	struct worker *w;
 
 	scratch_make(&scratch, "[log]\nto = none\n");
 	w = must(worker_create(NULL, scratch.settings));
 	queue_add_topology(w->queue, pairs(SWITCHES));
-	while (!client_connect(&client, scratch.socket))
-		client_close(&client);
-	assert_true(client_ask(&client,
-			       json_pack("{ss s[ss]}", "op", "subscribe",
-					 "types", "traffic", "sweep"),
-			       NULL, NULL));
+	subscribe(&prompt, scratch.socket, json_pack("[s]", "sweep"));
+	subscribe(&pausing, scratch.socket,
+		  json_pack("[sss]", "errors", "traffic", "sweep"));
 	for (uint64_t number = 0; number < 2; number++) {
 		sweep_under_lock(w, number);
-		read_sweep(&client, count);
+		read_sweep(&prompt, count);
+		read_sweep(&pausing, count);
 	}
 	assert_int_equal(count[EVENT_GAP], 0);
+	assert_int_equal(count[EVENT_ERRORS], SWITCHES * RADIX);
 	assert_int_equal(count[EVENT_TRAFFIC], SWITCHES * RADIX);
-	client_close(&client);
+	client_close(&prompt);
+	client_close(&pausing);
 	worker_destroy(w);
 	scratch_remove(&scratch);
 }
@@ -94,7 +114,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(
-			a_fast_reader_gets_all_traffic_of_a_held_up_sweep),
+			a_client_that_pauses_gets_all_of_a_held_up_sweep),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
