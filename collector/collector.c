@@ -109,6 +109,16 @@ static bool wants_traffic(void *context)
 	return server_wants_traffic(((struct collector *)context)->server);
 }
 
+/* Returns whether the file has changed. */
+static bool read_settings(struct collector *c)
+{
+	bool changed = settings_file_refresh(&c->settings_file, &c->settings);
+
+	if (c->host.adjust_settings)
+		c->host.adjust_settings(c->host.context, &c->settings);
+	return changed;
+}
+
 static bool start(struct collector *c, const char *settings_path)
 {
 	const struct tracker_output output = { c, tell_event, tell_nodes_left,
@@ -121,7 +131,7 @@ static bool start(struct collector *c, const char *settings_path)
 	if (!c->logger)
 		return false;
 	settings_file_init(&c->settings_file, settings_path, complain, c);
-	settings_file_refresh(&c->settings_file, &c->settings);
+	read_settings(c);
 	c->tracker = tracker_create(&c->settings, &output);
 	if (c->tracker)
 		c->server = server_create(&c->settings,
@@ -161,7 +171,7 @@ void collector_refresh_settings(struct collector *c)
 	if (!host_state(c).log_ready)
 		return;
 	c->settings_checked = now_ns();
-	if (settings_file_refresh(&c->settings_file, &c->settings))
+	if (read_settings(c))
 		tracker_apply_settings(c->tracker);
 }
 

@@ -29,12 +29,16 @@ struct host_state {
 	} facts[HOST_FACTS_LIMIT];
 };
 
+struct settings;
+
 struct collector_host {
 	const char *name; /* in messages */
 	const char *log_name; /* of its own log, in [log] to */
 	void *context;
 	struct host_state (*state)(void *context);
 	void (*log)(void *context, const char *line);
+	/* Unless NULL, it has the last word on the settings, whenever they are read. */
+	void (*adjust_settings)(void *context, struct settings *settings);
 };
 
 struct collector;
