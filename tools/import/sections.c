@@ -116,27 +116,37 @@ static char *unquote(char *cell)
 	return cell + 1;
 }
 
-/* Returns how many cells there are, but for empty ones past the last column. */
+static bool is_empty(const char *cell, const char *end)
+{
+	return cell + strspn(cell, " \"") >= end;
+}
+
+/*
+ * Returns how many cells there are, but for empty ones past the last column. If
+ * there are still too many, the separators are taken to be part of the text.
+ */
 static int split(const struct section *t, char *line, char **cells)
 {
-	char *ends[COLUMN_LIMIT];
-	int n = 0, surplus;
+	char *starts[COLUMN_LIMIT], *ends[COLUMN_LIMIT];
+	int n = 0, kept = 0;
 
 	do {
-		cells[n] = n ? ends[n - 1] + 1 : line;
-		ends[n] = end_of_cell(cells[n], t->separator);
+		starts[n] = n ? ends[n - 1] + 1 : line;
+		ends[n] = end_of_cell(starts[n], t->separator);
 	} while (*ends[n++] && n < COLUMN_LIMIT);
-	while (n > t->n_columns &&
-	       cells[n - 1] + strspn(cells[n - 1], " \"") >= ends[n - 1])
+	while (n > 0 && n > t->n_columns &&
+	       is_empty(starts[n - 1], ends[n - 1]))
 		n--;
-	surplus = t->text_column >= 0 && n > t->n_columns ? n - t->n_columns :
-							    0;
-	for (int i = 0; i < n - surplus; i++) {
-		*ends[i + (i >= t->text_column ? surplus : 0)] = '\0';
-		cells[i] =
-			unquote(cells[i + (i > t->text_column ? surplus : 0)]);
+	for (int i = 0; i < n; i++) {
+		char *start = starts[i];
+
+		while (kept == t->text_column && i + 1 < n &&
+		       kept + n - i > t->n_columns)
+			i++;
+		*ends[i] = '\0';
+		cells[kept++] = unquote(start);
 	}
-	return n - surplus;
+	return kept;
 }
 
 /* The next line of the section that is neither empty nor a comment, or NULL. */
