@@ -96,7 +96,8 @@ void phy_read(struct json_reader *r, struct phy *phy);
 
 /*
  * NVIDIA's limit, or NaN if it has none. Of the rows that a chip, FEC or medium
- * of 0 leaves open, it is the laxest.
+ * of 0 leaves open, it is the laxest. A FEC that has no row at this speed gets
+ * the laxest of the speed.
  */
 float ber_limit(enum ber ber, enum speed speed, unsigned int chip, enum fec fec,
 		enum medium medium);

@@ -128,12 +128,22 @@ static const struct limits {
 };
 /* clang-format on */
 
+static bool has_row(enum speed speed, enum fec fec)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(limits); i++)
+		if (limits[i].speed == speed && (limits[i].fecs & BIT(fec)))
+			return true;
+	return false;
+}
+
 float ber_limit(enum ber ber, enum speed speed, unsigned int chip, enum fec fec,
 		enum medium medium)
 {
 	bool copper = medium == PASSIVE_COPPER || medium == ACTIVE_COPPER;
 	double laxest = 0;
 
+	if (fec && !has_row(speed, fec))
+		chip = fec = 0;
 	for (const struct limits *l = limits; l < limits + ARRAY_SIZE(limits);
 	     l++) {
 		const double of[N_BERS] = { copper ? l->raw_copper :

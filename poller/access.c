@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "access.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <infiniband/umad.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -13,9 +11,8 @@
 
 #define DIAGS_SETTINGS "/etc/infiniband-diags/ibdiag.conf"
 #define FILE_LIMIT (64 << 20)
-#define SM_DISABLED 0x400 /* of CapabilityMask: the port takes no SMPs */
 
-PRINTF(1, 2) static const char *wrong(const char *format, ...)
+const char *fault_text(const char *format, ...)
 {
 	static char text[512];
 	va_list args;
@@ -39,8 +36,7 @@ bool read_file(const char *path, struct buf *text)
 	return !error;
 }
 
-/* Copies the value of a `key=value` line of infiniband-diags, or "". */
-static void diags_setting(const char *key, char value[32])
+void diags_setting(const char *key, char value[DIAGS_VALUE_SIZE])
 {
 	const char *path = getenv("IBWATCH_DIAGS_SETTINGS");
 	struct buf text = { 0 };
@@ -53,7 +49,8 @@ static void diags_setting(const char *key, char value[32])
 	while (lines.rest && (line = lines_next(&lines))) {
 		line[strcspn(line, "#")] = '\0';
 		if (!strcasecmp(text_trim(strsep(&line, "=")), key) && line)
-			snprintf(value, 32, "%s", text_trim(line));
+			snprintf(value, DIAGS_VALUE_SIZE, "%s",
+				 text_trim(line));
 	}
 	buf_free(&text);
 }
@@ -79,9 +76,9 @@ static const char *read_key_file(uint64_t *m_key, const char *path)
 	if (read_file(path, &text))
 		lines.rest = buf_text(&text);
 	else
-		fault = wrong("%s: %s", path,
-			      errno == EILSEQ ? "not plain text" :
-						strerror(errno));
+		fault = fault_text("%s: %s", path,
+				   errno == EILSEQ ? "not plain text" :
+						     strerror(errno));
 	while (!fault && (line = lines_next(&lines))) {
 		uint64_t key;
 		char *word;
@@ -94,10 +91,11 @@ static const char *read_key_file(uint64_t *m_key, const char *path)
 		if (!*line)
 			continue;
 		if (!parse_key(word, &key))
-			fault = wrong("%s:%u: expected a key such as 0x1234",
-				      path, lines.number);
+			fault = fault_text(
+				"%s:%u: expected a key such as 0x1234", path,
+				lines.number);
 		else if (found++ && key != *m_key)
-			fault = wrong(
+			fault = fault_text(
 				"%s:%u: a second key; the poller takes one for all ports",
 				path, lines.number);
 		else
@@ -105,12 +103,12 @@ static const char *read_key_file(uint64_t *m_key, const char *path)
 	}
 	buf_free(&text);
 	return fault || found ? fault :
-				wrong("%s: there is no key in it", path);
+				fault_text("%s: there is no key in it", path);
 }
 
 const char *access_key(uint64_t *m_key, const struct poller_settings *settings)
 {
-	char value[32];
+	char value[DIAGS_VALUE_SIZE];
 
 	if (settings->m_key && *settings->m_key == '/')
 		return read_key_file(m_key, settings->m_key);
@@ -121,73 +119,4 @@ const char *access_key(uint64_t *m_key, const struct poller_settings *settings)
 		      m_key))
 		return NULL;
 	return "the m_key in the settings of infiniband-diags is not a number";
-}
-
-static void take_port(struct local_port *to, const umad_port_t *port)
-{
-	snprintf(to->device, sizeof(to->device), "%s", port->ca_name);
-	to->num = port->portnum;
-}
-
-/* Returns whether any local port has this GUID. */
-static bool find_devices(struct port_access *a, uint64_t guid)
-{
-	char names[UMAD_MAX_DEVICES][UMAD_CA_NAME_LEN];
-	int n = umad_get_cas_names(names, UMAD_MAX_DEVICES);
-	struct port_access found = { .guid = guid };
-
-	for (int i = 0; i < n; i++) {
-		umad_ca_t ca;
-
-		if (umad_get_ca(names[i], &ca))
-			continue;
-		for (int num = 0; num < UMAD_CA_MAX_PORTS; num++) {
-			const umad_port_t *port = ca.ports[num];
-			struct local_port *to;
-
-			if (!port || be64toh(port->port_guid) != guid)
-				continue;
-			to = be32toh(port->capmask) & SM_DISABLED ? &found.gsi :
-								    &found.smi;
-			if (!*to->device)
-				take_port(to, port);
-		}
-		umad_release_ca(&ca);
-	}
-	if (!*found.smi.device && !*found.gsi.device)
-		return false;
-	*a = (struct port_access){ *found.smi.device ? found.smi : found.gsi,
-				   *found.gsi.device ? found.gsi : found.smi,
-				   guid };
-	return true;
-}
-
-const char *access_find(struct port_access *a,
-			const struct poller_settings *settings, uint64_t liked)
-{
-	char device[32], num[32];
-	const char *ca = settings->ca;
-	umad_port_t port;
-
-	if (umad_init())
-		return "this host has no InfiniBand port, or lacks the module ib_umad";
-	if (liked && find_devices(a, liked))
-		return NULL;
-	diags_setting("CA", device);
-	diags_setting("Port", num);
-	if (!ca && *device)
-		ca = device;
-	if (umad_get_port(ca,
-			  settings->port ? (int)settings->port :
-					   (int)strtol(num, NULL, 0),
-			  &port))
-		return wrong("there is no InfiniBand port%s%s%s",
-			     ca ? " on " : "", ca ? ca : "",
-			     settings->port || *num ? " with that number" : "");
-	a->guid = be64toh(port.port_guid);
-	take_port(&a->smi, &port);
-	a->gsi = a->smi;
-	umad_release_port(&port);
-	find_devices(a, a->guid);
-	return NULL;
 }

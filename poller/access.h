@@ -1,32 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* Which local port to use, and with which key: as set, or as infiniband-diags would. */
+/* The M_Key, and the other settings that we share with infiniband-diags. */
 #ifndef IBWATCH_ACCESS_H
 #define IBWATCH_ACCESS_H
 
 #include "collector/settings/settings.h"
 
-#define DEVICE_NAME_SIZE 20
+#define DIAGS_VALUE_SIZE 32
 
-struct local_port {
-	char device[DEVICE_NAME_SIZE];
-	int num;
-};
-
-/* Some adapters have one device for SMPs, and another for all other packets. */
-struct port_access {
-	struct local_port smi, gsi;
-	uint64_t guid; /* which the two share */
-};
-
-/*
- * These return NULL, or what is wrong, in a text that the next call replaces.
- * The port with the GUID `liked` is taken if there is one, whatever is set.
- */
-const char *access_find(struct port_access *access,
-			const struct poller_settings *settings, uint64_t liked);
-const char *access_key(uint64_t *m_key, const struct poller_settings *settings);
+/* Formats what is wrong, in a text that the next call replaces. */
+const char *fault_text(const char *format, ...) PRINTF(1, 2);
 
 /* Reads a small text file, and fails with errno. */
 bool read_file(const char *path, struct buf *text);
+
+/* Copies the value of a `key=value` line of infiniband-diags, or "". */
+void diags_setting(const char *key, char value[DIAGS_VALUE_SIZE]);
+
+/* Returns NULL, or what is wrong. */
+const char *access_key(uint64_t *m_key, const struct poller_settings *settings);
 
 #endif

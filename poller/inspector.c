@@ -2,7 +2,6 @@
 #include "inspector.h"
 
 #include "text.h"
-#include "walk.h"
 
 /* A device is left alone for so many times as long as a visit took. */
 #define REST 4
@@ -10,6 +9,7 @@
 #define REFUSAL_LASTS 16
 #define LONGEST_PAUSE 8
 #define CENSUS_PERIOD (200 * MS)
+#define CHIP_PORT_LIMIT 255
 #define NEVER INT64_MAX
 
 const char *const outcome_facts[N_OUTCOMES] = {
@@ -17,12 +17,20 @@ const char *const outcome_facts[N_OUTCOMES] = {
 	"phy_unsupported", "phy_refusing",  "phy_slow",
 };
 
-static reply_fn take_page;
+static reply_fn take_page, take_chip_port;
 
 static bool is_inside_switch(const struct map_node *node)
 {
 	return node->info.kind == HOST &&
 	       names_aggregation_node(node->description);
+}
+
+/* A query of NVIDIA's class to a subnet manager's port crashes it on ibsim. */
+static bool is_spared(const struct map_port *port)
+{
+	return port->endpoint->barred_until ||
+	       (port->node->info.kind != SWITCH &&
+		endpoint_runs_manager(port->endpoint));
 }
 
 static bool has_cage(const struct map *map, const struct map_port *port)
@@ -60,18 +68,57 @@ static void back_off(struct visit *v)
 	end_visit(v, d->pause);
 }
 
+static bool is_outside(const float *values, size_t n, const float limits[2])
+{
+	for (size_t i = 0; i < n; i++)
+		if (values[i] <= limits[LOW] || values[i] >= limits[HIGH])
+			return true;
+	return false;
+}
+
+/* A rate is unknown until the readings have had enough bits to show its limit. */
+static enum concern concern_after(enum concern before, const struct phy *phy,
+				  uint8_t counted)
+{
+	const struct module *m = &phy->module;
+	bool is_whole = true;
+
+	for (enum ber ber = 0; ber < N_BERS; ber++) {
+		if (phy->ber[ber] >= phy->limit[ber])
+			return OVER_A_LIMIT;
+		if ((counted & BIT(ber)) && !isnan(phy->limit[ber]))
+			is_whole &= !isnan(phy->ber[ber]);
+	}
+	if (is_outside(&m->temperature, 1, m->temperature_limits) ||
+	    is_outside(m->rx_power, LANE_LIMIT, m->rx_limits) ||
+	    is_outside(m->tx_power, LANE_LIMIT, m->tx_limits))
+		return OVER_A_LIMIT;
+	return is_whole ? NO_CONCERN : before;
+}
+
+/* Without the map of lanes, a light level may be that of the port beside this one. */
+static unsigned int known_lanes(const struct map_port *port)
+{
+	const struct port_info *info = &port->seen.info;
+
+	if (info->port_state <= PORT_DOWN ||
+	    !(port->visits.answered & BIT(LANES)))
+		return 0;
+	return rate_lanes((struct rate){ (uint8_t)info->width });
+}
+
 static void finish(struct visit *v)
 {
 	const unsigned int both = BIT(COUNTS) | BIT(MODULE);
 	struct device_visits *d = &v->port->node->visits;
 	struct port_visits *p = &v->port->visits;
-	const struct port_info *info = &v->port->seen.info;
 	struct inspector *in = v->inspector;
+	const struct phy *phy = NULL;
 	int64_t now = now_ns();
 
 	d->pause = 0;
 	d->trouble = WAITING;
-	if (!page_is_offered(CHIP, &d->abilities)) {
+	if (!d->abilities.has_registers) {
 		d->trouble = UNSUPPORTED;
 		end_visit(v, REFUSAL_LASTS * in->interval);
 		return;
@@ -79,78 +126,148 @@ static void finish(struct visit *v)
 	d->is_known = true;
 	p->outcome = (p->answered & both) ? ANSWERING : REFUSING;
 	p->is_urgent = false;
+	p->visited_at = now;
 	if (p->due <= now)
 		p->due = now + in->interval - (now - p->due) % in->interval;
 	v->reading.chip = d->abilities.chip;
-	keep_lanes(&v->reading.module,
-		   info->port_state > PORT_DOWN ?
-			   rate_lanes((struct rate){ (uint8_t)info->width }) :
-			   0);
+	keep_lanes(&v->reading.module, known_lanes(v->port));
 	if (p->outcome == ANSWERING)
-		in->take(in->context, &v->reading);
+		phy = in->take(in->context, &v->reading);
+	if (!phy)
+		p->concern = NO_CONCERN;
+	else if (v->port->seen.info.port_state > PORT_DOWN)
+		p->concern = (uint8_t)concern_after(p->concern, phy,
+						    v->reading.counted);
 	end_visit(v, 0);
+}
+
+static bool needs_chip_port(const struct visit *v)
+{
+	const struct map_node *node = v->port->node;
+
+	return node->info.kind == SWITCH &&
+	       (v->page == LANES || v->falls_back ||
+		(node->visits.by_chip_port & BIT(v->page)));
 }
 
 static bool is_wanted(const struct visit *v)
 {
 	const struct map_port *port = v->port;
+	const struct device_visits *d = &port->node->visits;
 
-	return page_is_offered(v->page, &port->node->visits.abilities) &&
-	       !(port->visits.refused & BIT(v->page)) &&
-	       !(v->page == COUNTS && port->seen.info.port_state == PORT_DOWN);
+	if (v->page == COUNTS && port->seen.info.port_state == PORT_DOWN)
+		return false;
+	if (v->page == LANES && !has_light_levels(&v->reading.module))
+		return false;
+	return page_is_offered(v->page, &d->abilities) &&
+	       !(port->visits.refused & BIT(v->page));
 }
 
+static void next_page(struct visit *v)
+{
+	v->page++;
+	v->falls_back = false;
+}
+
+static void note_refusal(struct visit *v)
+{
+	if (v->page < COUNTS)
+		return;
+	v->port->visits.refused |= (uint8_t)BIT(v->page);
+	v->port->visits.refused_at = now_ns();
+}
+
+static void ask(struct visit *v, struct mad_query q, reply_fn *done)
+{
+	q.address = &v->address;
+	q.done = done;
+	q.owner = v;
+	wire_ask(v->inspector->wire, &v->port->node->target, q);
+}
+
+static struct register_port register_port(const struct visit *v)
+{
+	if (v->port->node->info.kind != SWITCH)
+		return (struct register_port){ 1, true };
+	if (needs_chip_port(v))
+		return (struct register_port){ v->port->visits.chip_port,
+					       true };
+	return (struct register_port){ v->port->seen.num, false };
+}
+
+/* A switch maps only from its chip's numbers, so they are tried one by one. */
 static void ask_page(struct visit *v)
 {
-	struct map_node *node = v->port->node;
-	struct register_request r;
-	struct query q;
+	const struct device_visits *d = &v->port->node->visits;
 
-	while (v->page < N_PAGES && !is_wanted(v))
-		v->page++;
-	if (v->page == N_PAGES) {
+	for (; v->page < N_PAGES; next_page(v)) {
+		if (!is_wanted(v))
+			continue;
+		if (register_port(v).num ||
+		    d->chip_ports_asked < CHIP_PORT_LIMIT)
+			break;
+		note_refusal(v);
+	}
+	if (v->page == N_PAGES)
 		finish(v);
-		return;
-	}
-	if (v->inspector->paused) {
+	else if (v->inspector->paused)
 		end_visit(v, 0);
-		return;
-	}
-	r = page_request(v->page, &node->visits.abilities,
-			 node->info.kind == SWITCH ? v->port->seen.num : 0);
-	q = (struct query){ TO_VENDOR,	       r.attribute,
-			    .modifier = r.id,  .address = &v->address,
-			    .done = take_page, .owner = v };
-	memcpy(q.request, r.start, sizeof(q.request));
-	wire_ask(v->inspector->wire, &node->target, q);
+	else if (!register_port(v).num)
+		ask(v, chip_port_query(d->chip_ports_asked + 1),
+		    take_chip_port);
+	else
+		ask(v,
+		    page_query(v->page, register_port(v),
+			       d->abilities.has_microwatts),
+		    take_page);
 }
 
-static void take_page(const struct query *q, const uint8_t *data)
+static void take_chip_port(const struct mad_query *q, const uint8_t *data)
 {
 	struct visit *v = q->owner;
-	struct port_visits *p = &v->port->visits;
-	struct inspector *in = v->inspector;
+	struct map_node *node = v->port->node;
+	unsigned int num = data ? chip_port_decode(data) : 0;
 
-	if (in->trace)
-		in->trace(in->context, v->page, q, data);
+	if (!data && !q->refused) {
+		back_off(v);
+		return;
+	}
+	node->visits.chip_ports_asked++;
+	if (num && num <= node->info.last_port &&
+	    !node->ports[num].visits.chip_port)
+		node->ports[num].visits.chip_port =
+			node->visits.chip_ports_asked;
+	if (!data && q->status != BAD_PARAMETER) /* it lacks the register */
+		node->visits.chip_ports_asked = CHIP_PORT_LIMIT;
+	ask_page(v);
+}
+
+static void take_page(const struct mad_query *q, const uint8_t *data)
+{
+	struct visit *v = q->owner;
+	struct device_visits *d = &v->port->node->visits;
+
 	if (!data && !q->refused) {
 		back_off(v);
 		return;
 	}
 	if (data) {
-		page_decode(v->page, data, &v->port->node->visits.abilities,
-			    &v->reading);
-		p->answered |= (uint8_t)BIT(v->page);
-	} else if (v->page >= COUNTS) {
-		p->refused |= (uint8_t)BIT(v->page);
-		p->refused_at = now_ns();
+		page_decode(v->page, data, &d->abilities, &v->reading);
+		v->port->visits.answered |= (uint8_t)BIT(v->page);
+		if (v->falls_back)
+			d->by_chip_port |= (uint8_t)BIT(v->page);
+		next_page(v);
+	} else if (v->page >= COUNTS && !register_port(v).is_chip_port) {
+		v->falls_back = true;
+	} else {
+		note_refusal(v);
+		next_page(v);
 	}
-	v->page++;
 	ask_page(v);
 }
 
 /* A register does not say whose it is, and a LID can pass to another node. */
-static void take_identity(const struct query *q, const uint8_t *data)
+static void take_identity(const struct mad_query *q, const uint8_t *data)
 {
 	struct visit *v = q->owner;
 
@@ -172,32 +289,82 @@ void inspector_visit(struct inspector *in, struct map_port *port)
 			     port,
 			     { port->endpoint->address.lid },
 			     node->visits.is_known ? COUNTS : GENERAL_INFO,
-			     now_ns(),
-			     { node->info.guid, port->seen.num,
-			       .module = blank_module() } };
+			     .start = now_ns(),
+			     .reading = { node->info.guid, port->seen.num,
+					  .module = blank_module() } };
 	node->visits.is_visited = true;
 	port->visits.answered = 0;
 	if (v->start - port->visits.refused_at > REFUSAL_LASTS * in->interval)
 		port->visits.refused = 0;
 	wire_ask(in->wire, &node->target,
-		 (struct query){ BY_LID, NODE_INFO, .address = &v->address,
-				 .done = take_identity, .owner = v });
+		 (struct mad_query){ BY_LID, IB_ATTR_NODE_INFO,
+				     .address = &v->address,
+				     .done = take_identity, .owner = v });
 }
 
 static bool can_be_asked(const struct map *map, const struct map_port *port)
 {
 	return port->node->info.vendor == NVIDIA && has_cage(map, port) &&
-	       is_unicast(port->endpoint->address.lid);
+	       is_unicast(port->endpoint->address.lid) && !is_spared(port);
 }
 
 /* Changes when the link does, or when either end counts an error of the cable. */
 static uint64_t news_of(const struct map *map, const struct map_port *port)
 {
 	const struct map_port *peer = map_peer(map, port);
+	const uint64_t errors[] = { port->cable_errors,
+				    peer ? peer->cable_errors : 0 };
 
-	return (port->cable_errors * 31 + (peer ? peer->cable_errors : 0)) *
-		       31 +
-	       port->seen.peer_guid + (port->seen.info.port_state > PORT_DOWN);
+	return hash_bytes(map_link_mark(map, port), errors, sizeof(errors));
+}
+
+/* A port that is new on a running fabric has just come up, and so has news too. */
+static void take_news(const struct inspector *in, struct map_port *port)
+{
+	struct port_visits *p = &port->visits;
+	uint64_t news = news_of(in->map, port);
+	uint64_t link_mark = map_link_mark(in->map, port);
+
+	if (in->interval && news != p->news)
+		p->is_urgent = true;
+	if (in->interval && link_mark != p->link_mark && !p->concern)
+		p->concern = HAS_DROPPED;
+	p->news = news;
+	p->link_mark = link_mark;
+}
+
+static int by_concern(const void *x, const void *y)
+{
+	const struct port_visits *a = *(struct port_visits *const *)x;
+	const struct port_visits *b = *(struct port_visits *const *)y;
+
+	return a->concern != b->concern ? COMPARE(b->concern, a->concern) :
+					  COMPARE(a->visited_at, b->visited_at);
+}
+
+static void hurry_concerns(struct inspector *in)
+{
+	struct port_visits **list = NULL;
+	size_t n = 0;
+
+	for (size_t i = 0; i < in->map->count; i++) {
+		for_each_map_port(port, in->map->nodes[i]) {
+			if (!port->visits.concern ||
+			    !can_be_asked(in->map, port) ||
+			    port->seen.info.port_state <= PORT_DOWN)
+				continue;
+			if (n % CONCERN_LIMIT == 0)
+				list = must(reallocarray(list,
+							 n + CONCERN_LIMIT,
+							 sizeof(*list)));
+			list[n++] = &port->visits;
+		}
+	}
+	if (n > CONCERN_LIMIT)
+		qsort(list, n, sizeof(*list), by_concern);
+	for (size_t i = 0; i < n && i < CONCERN_LIMIT; i++)
+		list[i]->is_urgent = true;
+	free(list);
 }
 
 void inspector_plan(struct inspector *in, int64_t interval)
@@ -215,22 +382,37 @@ void inspector_plan(struct inspector *in, int64_t interval)
 		node->visits.wake = node->visits.rests_until;
 		for_each_map_port(port, node) {
 			struct port_visits *p = &port->visits;
-			uint64_t news = news_of(in->map, port);
 
 			if (!can_be_asked(in->map, port))
 				continue;
-			/* A port that is new on a running fabric has just come up. */
-			p->is_urgent |= in->interval &&
-					(!p->due || news != p->news);
-			p->news = news;
+			take_news(in, port);
 			share = fmod(share + golden, 1);
 			if (!p->due || interval != in->interval)
 				p->due = now +
 					 (int64_t)(share * (double)interval);
 		}
 	}
+	hurry_concerns(in);
 	in->interval = interval;
 	in->counted = 0;
+}
+
+void inspector_hurry(struct inspector *in)
+{
+	for (size_t i = 0; i < in->map->count; i++)
+		for_each_map_port(port, in->map->nodes[i])
+			port->visits.is_urgent = can_be_asked(in->map, port);
+}
+
+bool inspector_is_behind(const struct inspector *in)
+{
+	for (size_t i = 0; i < in->map->count; i++)
+		for_each_map_port(port, in->map->nodes[i])
+			if (port->visits.is_urgent &&
+			    !port->node->visits.trouble &&
+			    can_be_asked(in->map, port))
+				return true;
+	return false;
 }
 
 static int64_t due_time(const struct map_port *port)
@@ -251,7 +433,7 @@ static void wake_up(struct inspector *in, struct map_node *node, int64_t now)
 		inspector_visit(in, first);
 }
 
-static void take_census(struct inspector *in)
+void inspector_take_census(struct inspector *in)
 {
 	memset(in->ports, 0, sizeof(in->ports));
 	for (size_t i = 0; i < in->map->count; i++) {
@@ -261,7 +443,8 @@ static void take_census(struct inspector *in)
 					  OTHER_VENDOR;
 
 		for_each_map_port(port, node)
-			if (has_cage(in->map, port) && map_peer(in->map, port))
+			if (has_cage(in->map, port) &&
+			    map_peer(in->map, port) && !is_spared(port))
 				in->ports[trouble ? trouble :
 						    port->visits.outcome]++;
 	}
@@ -281,7 +464,7 @@ int64_t inspector_go_on(struct inspector *in)
 			next = node->visits.wake;
 	}
 	if (now - in->counted > CENSUS_PERIOD) {
-		take_census(in);
+		inspector_take_census(in);
 		in->counted = now;
 	}
 	return in->visiting ? now : next;

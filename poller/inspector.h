@@ -2,6 +2,8 @@
 /*
  * Reads the registers of NVIDIA's devices between two passes: each port once an
  * interval, one port of a device at a time, and first those that have news.
+ * A port that was over a limit, or has dropped, is read after every pass until
+ * it has had a clean reading.
  */
 #ifndef IBWATCH_INSPECTOR_H
 #define IBWATCH_INSPECTOR_H
@@ -9,6 +11,7 @@
 #include "map.h"
 
 #define VISIT_LIMIT 64 /* under way at once */
+#define CONCERN_LIMIT 256 /* ports that are read again after each pass */
 
 extern const char *const outcome_facts[N_OUTCOMES];
 
@@ -16,10 +19,9 @@ extern const char *const outcome_facts[N_OUTCOMES];
 struct inspector {
 	struct map *map;
 	struct wire *wire;
-	void (*take)(void *context, const struct phy_reading *reading);
-	/* Unless NULL, this sees each query, and its reply or NULL. */
-	void (*trace)(void *context, enum page page, const struct query *query,
-		      const uint8_t *reply);
+	/* It returns what is known of the port with that reading, or NULL. */
+	const struct phy *(*take)(void *context,
+				  const struct phy_reading *reading);
 	void *context;
 
 	int64_t interval; /* in ns */
@@ -32,6 +34,7 @@ struct inspector {
 		struct map_port *port; /* NULL while it is free */
 		struct agent_address address;
 		enum page page;
+		bool falls_back; /* to the chip's number, for this page */
 		int64_t start;
 		struct phy_reading reading;
 	} visits[VISIT_LIMIT];
@@ -39,8 +42,14 @@ struct inspector {
 
 /* After each pass. No visit may be under way during one, as the map changes. */
 void inspector_plan(struct inspector *in, int64_t interval);
+/* After that: has all ports read as soon as their devices allow. */
+void inspector_hurry(struct inspector *in);
+/* Whether any port that is to be read first has not been, and can be. */
+bool inspector_is_behind(const struct inspector *in);
 /* Starts the visits that are due. Returns when the next one is, monotonic. */
 int64_t inspector_go_on(struct inspector *in);
+/* Brings `ports` up to date, which inspector_go_on() does only now and then. */
+void inspector_take_census(struct inspector *in);
 /* Starts a visit, which goes on in wire_work(). */
 void inspector_visit(struct inspector *in, struct map_port *port);
 

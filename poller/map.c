@@ -1,26 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "map.h"
 
-#include <stdio.h>
-
-#define BUCKETS 65521
-
-void *must(void *allocated)
-{
-	if (allocated)
-		return allocated;
-	fputs("ibwatch-poller: out of memory\n", stderr);
-	exit(3);
-}
+#define IS_MANAGER 0x2 /* of CapabilityMask */
 
 struct map_node *map_find(const struct map *map, uint64_t guid)
 {
-	struct map_node *node = map->buckets ? map->buckets[guid % BUCKETS] :
-					       NULL;
+	return hash_find(&map->by_guid, &guid);
+}
 
-	while (node && node->info.guid != guid)
-		node = node->next_in_bucket;
-	return node;
+static void index_node(struct map *map, struct map_node *node)
+{
+	map->by_guid.key_size = sizeof(node->info.guid);
+	if (!hash_add(&map->by_guid, node))
+		must(NULL);
 }
 
 struct map_node *map_add(struct map *map, const struct node_info *info)
@@ -38,10 +30,7 @@ struct map_node *map_add(struct map *map, const struct node_info *info)
 			node, .seen.num = (uint8_t)(port - node->ports),
 			.endpoint = shared
 		};
-	if (!map->buckets)
-		map->buckets = must(calloc(BUCKETS, sizeof(*map->buckets)));
-	node->next_in_bucket = map->buckets[info->guid % BUCKETS];
-	map->buckets[info->guid % BUCKETS] = node;
+	index_node(map, node);
 	if (map->count == map->size) {
 		map->size = 2 * map->size + 64;
 		map->nodes = must(reallocarray(map->nodes, map->size,
@@ -64,19 +53,15 @@ struct map_port *map_peer(const struct map *map, const struct map_port *port)
 	return peer;
 }
 
-static void remove_node(struct map *map, struct map_node *node)
+static void free_node(struct map_node *node)
 {
-	struct map_node **at = &map->buckets[node->info.guid % BUCKETS];
-
-	while (*at != node)
-		at = &(*at)->next_in_bucket;
-	*at = node->next_in_bucket;
-	for_each_map_port(port, node)
+	for_each_map_port(port, node) {
 		if (!port->seen.num || node->info.kind != SWITCH)
 			free(port->endpoint);
+		free(port->wide_errors);
+	}
 	free(node->path);
 	free(node->routes);
-	free(node->new_routes);
 	free(node);
 }
 
@@ -88,9 +73,14 @@ void map_prune(struct map *map)
 		if (map->nodes[i]->reached == map->walk)
 			map->nodes[kept++] = map->nodes[i];
 		else
-			remove_node(map, map->nodes[i]);
+			free_node(map->nodes[i]);
 	}
+	if (kept == map->count)
+		return;
 	map->count = kept;
+	hash_free(&map->by_guid);
+	for (size_t i = 0; i < kept; i++)
+		index_node(map, map->nodes[i]);
 }
 
 void map_free(struct map *map)
@@ -98,7 +88,6 @@ void map_free(struct map *map)
 	map->walk++;
 	map_prune(map);
 	free(map->nodes);
-	free(map->buckets);
 }
 
 bool map_port_is_seen(const struct map *map, const struct map_port *port)
@@ -106,6 +95,41 @@ bool map_port_is_seen(const struct map *map, const struct map_port *port)
 	return port->seen.info.port_state != PORT_UNSEEN && port->endpoint &&
 	       (port->node->info.kind == SWITCH || port == map->own ||
 		(port->handled == map->walk && map_peer(map, port)));
+}
+
+bool map_port_is_addressable(const struct map *map, const struct map_port *port)
+{
+	return (port->node->info.kind == SWITCH) == !port->seen.num &&
+	       map_port_is_seen(map, port);
+}
+
+bool endpoint_runs_manager(const struct endpoint *endpoint)
+{
+	return endpoint->address.abilities & IS_MANAGER;
+}
+
+uint64_t map_link_mark(const struct map *map, const struct map_port *port)
+{
+	const struct map_port *peer = map_peer(map, port);
+	const uint64_t facts[] = { port->drops, peer ? peer->drops : 0,
+				   port->seen.peer_guid,
+				   port->seen.info.port_state > PORT_DOWN };
+
+	return hash_bytes(HASH_SEED, facts, sizeof(facts));
+}
+
+/* An adapter forwards nothing, so each of its ports is asked over its own cable. */
+bool map_route(const struct map *map, const struct map_port *port,
+	       struct mad_query *query)
+{
+	bool direct = port->node->info.kind == SWITCH || port == map->own;
+	const struct map_port *via = direct ? port : map_peer(map, port);
+
+	if (!via)
+		return false;
+	query->path = via->node->path;
+	query->last_hop = direct ? 0 : via->seen.num;
+	return true;
 }
 
 static struct topology_port copy_port(const struct map *map,

@@ -5,9 +5,11 @@
 
 #include <stdlib.h>
 
-#include "port_info.h"
-#include "registers.h"
 #include "forwarding.h"
+#include "hash_table.h"
+#include "must.h"
+#include "port_counters.h"
+#include "registers.h"
 #include "topology.h"
 #include "wire.h"
 
@@ -19,7 +21,7 @@ static inline bool is_unicast(uint16_t lid)
 	return lid && lid < LID_LIMIT;
 }
 
-/* How the reading of a port's registers goes. These three are inspector.c's. */
+/* How the reading of a port's registers goes. These four are inspector.c's. */
 enum outcome {
 	WAITING,
 	ANSWERING,
@@ -30,12 +32,16 @@ enum outcome {
 	N_OUTCOMES
 };
 
+/* Why a port's registers are read in every pass, the more pressing last. */
+enum concern { NO_CONCERN, HAS_DROPPED, OVER_A_LIMIT };
+
 /* Times are monotonic. */
 struct port_visits {
-	int64_t due, refused_at;
-	uint64_t news;
+	int64_t due, refused_at, visited_at;
+	uint64_t news, link_mark;
 	uint8_t refused, answered; /* sets of pages */
-	uint8_t outcome;
+	uint8_t outcome, concern;
+	uint8_t chip_port; /* the switch chip's own number for it, or 0 */
 	bool is_urgent;
 };
 
@@ -43,55 +49,73 @@ struct device_visits {
 	int64_t wake, rests_until, pause;
 	struct abilities abilities;
 	uint8_t trouble; /* the outcome for all its ports, unless it is WAITING */
+	uint8_t by_chip_port; /* the pages that it gives only by that number */
+	uint8_t chip_ports_asked; /* how many of those numbers have been looked up */
 	bool is_known, is_visited;
+};
+
+/* When a device is next asked for its uptime and firmware. This is devices.c's. */
+struct report_schedule {
+	uint64_t link_marks; /* of all its ports, when it last answered */
+	uint32_t not_before, pause; /* in passes */
 };
 
 /* What answers at one LID: an adapter's port, or a whole switch. */
 struct endpoint {
 	uint64_t guid;
 	struct port_address address;
-	struct agent_address agent;
+	struct agent_address by_lid; /* that LID, for queries */
+	bool is_confirmed; /* it has answered there in this pass, with its GUID */
+	struct agent_address agent; /* its performance agent */
+	struct agent_abilities abilities;
 	bool knows_agent; /* and so its abilities */
-	uint16_t abilities;
-	bool has_wide_errors;
+	/* While we are a limited member: it takes only SMPs from us until that pass. */
+	uint32_t barred_until;
 };
 
 struct map_port {
 	struct map_node *node;
-	struct topology_port
-		seen; /* its peer is 0 if there is none, or it is silent */
-	struct endpoint
-		*endpoint; /* NULL until an adapter's port has been reached */
+	/* Its peer is 0 if there is none, or it is silent. */
+	struct topology_port seen;
+	struct endpoint *endpoint; /* NULL until an adapter's port is reached */
 	/* The last walks to deal with its cable, to try it, and to get across. */
 	uint32_t handled, probed, joined;
 	/* What is behind it was silent, or had the GUID of another port's peer. */
 	bool has_stranger;
 	struct target stranger;
+	/* In the second case: who it claimed to be, and from which walk on. */
+	struct claim {
+		uint64_t guid;
+		uint32_t since;
+		uint8_t num;
+	} claim;
 	bool suspect; /* the next walk must look at its cable */
 	/* Hashes of all its error counters, and of the cable's, at the last reading. */
 	uint64_t errors, cable_errors;
+	uint64_t drops; /* its LinkDownedCounter then */
+	struct wide_errors *wide_errors; /* NULL unless it has them */
 	struct port_visits visits;
 };
 
 struct map_node {
-	struct node_info info;
+	struct node_info info; /* first, as its GUID is the key */
 	char description[DESCRIPTION_SIZE + 1];
 	bool is_described;
-	uint32_t claimed,
-		reached; /* the last walks to send for it, and to get there */
+	/* The last walks to send for it, and to get there. */
+	uint32_t claimed, reached;
 	uint32_t serial;
-	struct path *path; /* of a switch, and of our own node */
+	struct directed_route *path; /* of a switch, and of our own node */
 	struct target target;
 	struct device_visits visits;
-	struct routes *routes,
-		*new_routes; /* the second while it is being read */
-	bool lacks_routing_info, is_adaptive;
-	struct map_node *next_in_bucket;
+	struct report_schedule report;
+	struct routes *routes; /* NULL if they are unknown */
+	bool reads_whole_table, lacks_routing_info, is_adaptive;
 	struct map_port ports[]; /* by number, from 0 */
 };
 
 struct map {
-	struct map_node **buckets, **nodes;
+	struct hash_table by_guid;
+	struct map_node **nodes;
 	size_t count, size;
 	uint32_t serial;
 	struct map_port *own; /* NULL if the last walk had no answer from it */
@@ -102,9 +126,6 @@ struct map {
 	for (struct map_port *p = (n)->ports; \
 	     p <= (n)->ports + (n)->info.last_port; p++)
 
-/* Ends the program if memory has run out. */
-void *must(void *allocated) __attribute__((returns_nonnull));
-
 struct map_node *map_find(const struct map *map, uint64_t guid);
 struct map_node *map_add(struct map *map, const struct node_info *info);
 struct map_port *map_peer(const struct map *map, const struct map_port *port);
@@ -114,6 +135,17 @@ void map_free(struct map *map);
 
 /* Whether the latest walk has found the port to be there. */
 bool map_port_is_seen(const struct map *map, const struct map_port *port);
+
+/* Whether it is there and is a switch's port 0 or an adapter's port, which have LIDs. */
+bool map_port_is_addressable(const struct map *map,
+			     const struct map_port *port);
+/* Whether its port says that a subnet manager runs there. */
+bool endpoint_runs_manager(const struct endpoint *endpoint);
+/* A number that changes whenever the port's link drops, or leads elsewhere. */
+uint64_t map_link_mark(const struct map *map, const struct map_port *port);
+/* Gives a query the directed route to a port. False if there is none. */
+bool map_route(const struct map *map, const struct map_port *port,
+	       struct mad_query *query);
 
 typedef const char *rename_fn(void *context, uint64_t guid);
 /* The caller frees it. Its names stay in the map, or wherever `rename` has them. */

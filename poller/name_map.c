@@ -2,25 +2,17 @@
 #include "name_map.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
-#include "map.h"
+#include "access.h"
+#include "must.h"
 
 #define COMPLAINT_LIMIT 10
 
-static int by_guid(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
-/* The first of two lines for one GUID counts, and they lie in order in the text. */
-static int by_guid_and_line(const void *a, const void *b)
-{
-	int order = by_guid(a, b);
-
-	return order ? order :
-		       COMPARE(((const struct renaming *)a)->name,
-			       ((const struct renaming *)b)->name);
-}
+struct renaming {
+	uint64_t guid;
+	const char *name;
+};
 
 static bool parse_line(struct renaming *r, char *line)
 {
@@ -41,37 +33,41 @@ static bool parse_line(struct renaming *r, char *line)
 	return *r->name;
 }
 
+/* The first of two lines for one GUID counts. */
+static void add(struct name_map *map, const struct renaming *r)
+{
+	struct renaming *copy;
+
+	map->by_guid.key_size = sizeof(r->guid);
+	if (hash_find(&map->by_guid, r))
+		return;
+	copy = must(malloc(sizeof(*copy)));
+	*copy = *r;
+	if (!hash_add(&map->by_guid, copy))
+		must(NULL);
+}
+
 static void parse(struct name_map *map, const char *path, complain_fn *complain,
 		  void *context)
 {
 	struct lines lines = { buf_text(&map->text) };
-	size_t faults = 0, kept = 0, size = 0;
+	size_t faults = 0;
 	char *line;
 
 	while ((line = lines_next(&lines))) {
+		struct renaming r;
+
 		line = text_trim(line);
-		if (map->count == size) {
-			size = 2 * size + 64;
-			map->list = must(reallocarray(map->list, size,
-						      sizeof(*map->list)));
-		}
 		if (!*line || *line == '#')
 			continue;
-		if (parse_line(&map->list[map->count], line))
-			map->count++;
+		if (parse_line(&r, line))
+			add(map, &r);
 		else if (faults++ < COMPLAINT_LIMIT)
 			complainf(
 				complain, context,
 				"%s:%u: expected 0xGUID \"name\"; line skipped",
 				path, lines.number);
 	}
-	if (map->count)
-		qsort(map->list, map->count, sizeof(*map->list),
-		      by_guid_and_line);
-	for (size_t i = 0; i < map->count; i++)
-		if (!kept || map->list[kept - 1].guid != map->list[i].guid)
-			map->list[kept++] = map->list[i];
-	map->count = kept;
 }
 
 void name_map_refresh(struct name_map *map, const char *path,
@@ -102,10 +98,7 @@ void name_map_refresh(struct name_map *map, const char *path,
 const char *name_map_find(void *context, uint64_t guid)
 {
 	const struct name_map *map = context;
-	const struct renaming *r = map->count ?
-					   bsearch(&guid, map->list, map->count,
-						   sizeof(*r), by_guid) :
-					   NULL;
+	const struct renaming *r = hash_find(&map->by_guid, &guid);
 
 	return r ? r->name : NULL;
 }
@@ -113,6 +106,8 @@ const char *name_map_find(void *context, uint64_t guid)
 void name_map_free(struct name_map *map)
 {
 	buf_free(&map->text);
-	free(map->list);
+	for_each_in_table(struct renaming, r, &map->by_guid)
+		free(r);
+	hash_free(&map->by_guid);
 	*map = (struct name_map){ 0 };
 }

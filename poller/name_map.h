@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "buf.h"
+#include "hash_table.h"
 #include "text.h"
 
 #define DEFAULT_NAME_MAP "/etc/rdma/ib-node-name-map"
@@ -13,11 +14,7 @@
 /* A zeroed one is empty. */
 struct name_map {
 	struct buf text;
-	struct renaming {
-		uint64_t guid;
-		const char *name;
-	} * list;
-	size_t count;
+	struct hash_table by_guid;
 	struct stat file; /* as it was last tried */
 };
 

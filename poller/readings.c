@@ -1,223 +1,235 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "readings.h"
 
-#include "walk.h"
-
-#define CLASS_PORT_INFO 0x01
-#define PORT_COUNTERS 0x12
-#define PORT_COUNTERS_EXTENDED 0x1d
-
-/* Of the agent's CapabilityMask, and of the last byte of its second one. */
-#define HAS_ALL_WIDE 0x200
-#define HAS_WIDE_DATA 0x400
-#define HAS_XMIT_WAIT 0x1000
-#define HAS_WIDE_ERRORS 0x40
-
-#define ERRORS COUNTER_RANGE(SYMBOL_ERRORS, VL15_DROPPED)
-#define BASIC_DATA COUNTER_RANGE(XMIT_BYTES, RCV_PACKETS)
+/* After so many passes, a limited member looks again at what was closed to it. */
+#define BARRED_PASSES 20
+#define NARROW_SIZE 44 /* of PortCounters */
 
 /* The reading of one endpoint's ports, a query at a time. */
-struct tour {
+struct counter_scan {
 	struct readings *readings;
 	struct map_port *port, *last;
 	struct endpoint *endpoint;
-	struct agent_address own_lid;
+	uint8_t narrow[NARROW_SIZE]; /* this port's first reply */
 	bool holds; /* this port's readings */
 	bool has_failed; /* for a port before this one */
 };
 
-static reply_fn take_identity, take_abilities, take_counters, take_extended;
+static reply_fn take_identity, take_p_keys, take_abilities, take_narrow,
+	take_extended;
 
-static void ask(struct tour *t, uint16_t attribute, reply_fn *done)
+static void ask_by_smp(struct counter_scan *s, uint16_t attribute,
+		       reply_fn *done)
 {
-	wire_ask(t->readings->wire, &t->port->node->target,
-		 (struct query){ TO_AGENT, attribute, t->port->seen.num,
-				 .address = &t->endpoint->agent, .done = done,
-				 .owner = t });
+	wire_ask(s->readings->wire, &s->port->node->target,
+		 (struct mad_query){ BY_LID, attribute,
+				     .address = &s->endpoint->by_lid,
+				     .done = done, .owner = s });
 }
 
-static void suspect(struct tour *t)
+static void ask_agent(struct counter_scan *s, uint16_t attribute,
+		      reply_fn *done)
 {
-	t->port->suspect = t->readings->has_suspects = true;
+	struct map_node *node = s->port->node;
+
+	wire_ask(s->readings->wire, &node->target,
+		 (struct mad_query){ TO_AGENT, attribute, s->port->seen.num,
+				     .is_adapter = node->info.kind != SWITCH,
+				     .address = &s->endpoint->agent,
+				     .done = done, .owner = s });
 }
 
-static void give_up(struct tour *t)
+static void suspect(struct counter_scan *s)
 {
-	t->port->node->ports->suspect = true;
-	t->endpoint->knows_agent = false;
-	suspect(t);
+	s->port->suspect = s->readings->has_suspects = true;
 }
 
-static void read_port(struct tour *t)
+static void give_up(struct counter_scan *s)
 {
-	while (t->port <= t->last &&
-	       !map_port_is_seen(t->readings->map, t->port))
-		t->port++;
-	if (t->port > t->last)
-		return;
-	t->holds = false;
-	if (t->endpoint->has_wide_errors)
-		ask(t, PORT_COUNTERS_EXTENDED, take_extended);
-	else
-		ask(t, PORT_COUNTERS, take_counters);
+	s->port->node->ports->suspect = true;
+	s->endpoint->knows_agent = false;
+	suspect(s);
+}
+
+static void count_barred(struct counter_scan *s)
+{
+	for (; s->port <= s->last; s->port++)
+		s->readings->ports_barred += s->port->seen.info.port_state >
+					     PORT_DOWN;
+}
+
+/* Each query would count there as a violation of the partition, and raise a trap. */
+static void bar(struct counter_scan *s)
+{
+	s->endpoint->barred_until = s->readings->pass + BARRED_PASSES;
+	count_barred(s);
+}
+
+static void read_port(struct counter_scan *s)
+{
+	while (s->port <= s->last &&
+	       !map_port_is_seen(s->readings->map, s->port))
+		s->port++;
+	if (s->port <= s->last)
+		ask_agent(s, IB_GSI_PORT_COUNTERS, take_narrow);
 }
 
 /* A node that is silent about two ports in a row is spared the rest. */
-static void next_port(struct tour *t, const struct query *q, bool answered)
+static void next_port(struct counter_scan *s, const struct mad_query *q,
+		      bool answered)
 {
 	bool silent = !answered && !q->refused;
 
-	if (silent && (t->has_failed || t->port == t->last)) {
-		give_up(t);
+	if (silent && (s->has_failed || s->port == s->last)) {
+		give_up(s);
 		return;
 	}
-	t->has_failed = silent;
-	t->port++;
-	read_port(t);
+	s->has_failed = silent;
+	s->port++;
+	read_port(s);
 }
 
+/* It is 0 for a port without errors, as for one that has not been read. */
 static uint64_t hash_of(const struct reading *r, counter_set set)
 {
-	uint64_t hash = 0;
+	uint64_t hash = HASH_SEED;
 
+	if (!counters_nonzero(r->value, set))
+		return 0;
 	for_each_counter(c, set)
-		hash = hash * 31 + r->value[c];
+		hash = hash_bytes(hash, &r->value[c], sizeof(r->value[c]));
 	return hash;
 }
 
-static void pass_on(struct tour *t, struct reading *r)
+static void pass_on(struct counter_scan *s, struct reading *r)
 {
-	struct readings *all = t->readings;
+	struct readings *all = s->readings;
 
-	r->guid = t->port->node->info.guid;
-	r->num = t->port->seen.num;
+	r->guid = s->port->node->info.guid;
+	r->num = s->port->seen.num;
 	r->time = now_ns();
-	if (r->bank == ERROR_BANK) {
-		t->holds = hash_of(r, ERRORS) != t->port->errors;
-		t->port->errors = hash_of(r, ERRORS);
-		t->port->cable_errors = hash_of(r, CABLE_COUNTERS);
-	}
-	if (!t->holds) {
+	if (!s->holds) {
 		all->take(all->context, r);
 		return;
 	}
-	suspect(t);
+	suspect(s);
 	if (all->n_held == all->held_size) {
 		all->held_size = 2 * all->held_size + 64;
 		all->held = must(reallocarray(all->held, all->held_size,
 					      sizeof(*all->held)));
 	}
 	all->held[all->n_held++] =
-		(struct held){ *r, t->endpoint->address.lid };
+		(struct held){ *r, s->endpoint->address.lid };
 }
 
-static void take_counters(const struct query *q, const uint8_t *data)
+static void pass_on_port(struct counter_scan *s, const uint8_t *extended)
 {
-	/* The offset of each counter of the table, in bits. */
-	static const uint16_t offsets[] = { 32,	 48,  56,  64,	80,  96,
-					    112, 128, 136, 152, 156, 176,
-					    320, 192, 224, 256, 288 };
-	struct tour *t = q->owner;
-	uint16_t abilities = t->endpoint->abilities;
-	struct reading r = { .counters = ERRORS | (abilities & HAS_XMIT_WAIT ?
-							   COUNTER(XMIT_WAIT) :
-							   0) };
+	const struct agent_abilities *a = &s->endpoint->abilities;
+	struct map_port *port = s->port;
+	struct reading r;
 
-	for (int c = 0; data && c <= RCV_PACKETS; c++) {
-		unsigned int bits = c < XMIT_BYTES ? counters[c].bits : 32;
-		unsigned int end = offsets[c] + bits, size = (bits + 7) / 8;
+	if (a->has_wide_errors && !port->wide_errors)
+		port->wide_errors = must(calloc(1, sizeof(*port->wide_errors)));
+	r = errors_decode(a, s->narrow, extended, port->wide_errors);
+	s->holds = hash_of(&r, ERROR_COUNTERS) != port->errors;
+	port->errors = hash_of(&r, ERROR_COUNTERS);
+	port->cable_errors = hash_of(&r, CABLE_COUNTERS);
+	port->drops = r.value[LINK_DOWNED];
+	pass_on(s, &r);
+	r = traffic_decode(a, s->narrow, extended);
+	if (r.counters)
+		pass_on(s, &r);
+}
 
-		r.value[c] = big_endian(data + offsets[c] / 8, size) >>
-				     (-end % 8) &
-			     (UINT64_MAX >> (64 - bits));
-	}
-	if (data)
-		pass_on(t, &r);
+static void take_narrow(const struct mad_query *q, const uint8_t *data)
+{
+	struct counter_scan *s = q->owner;
+	const struct agent_abilities *a = &s->endpoint->abilities;
 	/* A port that is down has no traffic to ask about. */
-	if (data && (abilities & (HAS_ALL_WIDE | HAS_WIDE_DATA))) {
-		if (t->port->seen.info.port_state > PORT_DOWN) {
-			ask(t, PORT_COUNTERS_EXTENDED, take_extended);
-			return;
-		}
-	} else if (data) {
-		r.bank = DATA_BANK;
-		r.bits = 32;
-		r.counters = BASIC_DATA;
-		pass_on(t, &r);
+	bool has_traffic = s->port->seen.info.port_state > PORT_DOWN;
+
+	if (!data) {
+		next_port(s, q, false);
+		return;
 	}
-	next_port(t, q, data);
+	memcpy(s->narrow, data, sizeof(s->narrow));
+	if (a->has_wide_errors || (a->wide_data && has_traffic)) {
+		ask_agent(s, IB_GSI_PORT_COUNTERS_EXT, take_extended);
+		return;
+	}
+	pass_on_port(s, NULL);
+	next_port(s, q, true);
 }
 
-static void take_extended(const struct query *q, const uint8_t *data)
+static void take_extended(const struct mad_query *q, const uint8_t *data)
 {
-	struct tour *t = q->owner;
-	struct reading r = {
-		.counters = COUNTER_RANGE(SYMBOL_ERRORS, XMIT_WAIT), .bits = 64
-	};
-
-	if (data && t->endpoint->has_wide_errors) {
-		for_each_counter(c, r.counters)
-			r.value[c] = big_endian(data + 72 + 8 * c, 8);
-		pass_on(t, &r);
-	}
-	if (data) {
-		r.bank = DATA_BANK;
-		r.counters = t->endpoint->abilities & HAS_ALL_WIDE ?
-				     COUNTER_RANGE(XMIT_BYTES,
-						   MULTICAST_RCV_PACKETS) :
-				     BASIC_DATA;
-		for_each_counter(c, r.counters)
-			r.value[c] =
-				big_endian(data + 8 + 8 * (c - XMIT_BYTES), 8);
-		pass_on(t, &r);
-	}
-	next_port(t, q, data);
+	pass_on_port(q->owner, data);
+	next_port(q->owner, q, data);
 }
 
-static void take_abilities(const struct query *q, const uint8_t *data)
+static void take_abilities(const struct mad_query *q, const uint8_t *data)
 {
-	struct tour *t = q->owner;
-	struct endpoint *e = t->endpoint;
+	struct counter_scan *s = q->owner;
+	struct endpoint *e = s->endpoint;
 
 	if (!data && !q->refused) {
-		give_up(t);
+		(s->readings->is_limited ? bar : give_up)(s);
 		return;
 	}
 	/* ClassPortInfo is optional, and an agent without it has only the basics. */
 	e->knows_agent = true;
-	e->abilities = data ? (uint16_t)big_endian(data + 2, 2) : 0;
-	e->has_wide_errors = data && (data[7] & HAS_WIDE_ERRORS);
-	read_port(t);
+	e->abilities = data ? agent_abilities_decode(data) :
+			      (struct agent_abilities){ 0 };
+	read_port(s);
+}
+
+static void ask_abilities(struct counter_scan *s)
+{
+	s->endpoint->agent = s->endpoint->by_lid;
+	ask_agent(s, CLASS_PORT_INFO, take_abilities);
+}
+
+/* A limited member can talk only to full members. */
+static void take_p_keys(const struct mad_query *q, const uint8_t *data)
+{
+	if (data && has_full_membership(data))
+		ask_abilities(q->owner);
+	else
+		bar(q->owner);
 }
 
 /* Counters do not say whose they are, and a LID can pass to another node. */
-static void take_identity(const struct query *q, const uint8_t *data)
+static void take_identity(const struct mad_query *q, const uint8_t *data)
 {
-	struct tour *t = q->owner;
+	struct counter_scan *s = q->owner;
+	struct endpoint *e = s->endpoint;
 
-	if (!data || identity_decode(data).port_guid != t->endpoint->guid) {
-		give_up(t);
-	} else if (t->endpoint->knows_agent) {
-		read_port(t);
-	} else {
-		t->endpoint->agent = t->own_lid;
-		ask(t, CLASS_PORT_INFO, take_abilities);
-	}
+	e->is_confirmed = data && identity_decode(data).port_guid == e->guid;
+	if (!e->is_confirmed)
+		give_up(s);
+	else if (e->barred_until)
+		count_barred(s);
+	else if (e->knows_agent)
+		read_port(s);
+	else if (s->readings->is_limited)
+		ask_by_smp(s, IB_ATTR_PKEY_TBL, take_p_keys);
+	else
+		ask_abilities(s);
 }
 
-static void plan_tour(struct readings *r, struct map_port *first,
-		      struct map_port *last)
+static void start_scan(struct readings *r, struct map_port *first,
+		       struct map_port *last)
 {
-	uint16_t lid = first->endpoint->address.lid;
-	struct tour *t;
+	struct endpoint *e = first->endpoint;
+	struct counter_scan *s;
 
-	if (!is_unicast(lid))
+	if (!is_unicast(e->address.lid))
 		return;
-	t = &r->tours[r->n_tours++];
-	*t = (struct tour){ r, first, last, first->endpoint, { lid } };
-	wire_ask(r->wire, &first->node->target,
-		 (struct query){ BY_LID, NODE_INFO, .address = &t->own_lid,
-				 .done = take_identity, .owner = t });
+	if (!r->is_limited || r->pass >= e->barred_until)
+		e->barred_until = 0;
+	s = &r->scans[r->n_scans++];
+	*s = (struct counter_scan){ r, first, last, e };
+	ask_by_smp(s, IB_ATTR_NODE_INFO, take_identity);
 }
 
 void readings_start(struct readings *r)
@@ -228,18 +240,17 @@ void readings_start(struct readings *r)
 		most += r->map->nodes[i]->info.kind == SWITCH ?
 				1 :
 				r->map->nodes[i]->info.last_port;
-	r->tours = must(calloc(most, sizeof(*r->tours)));
+	r->scans = must(calloc(most, sizeof(*r->scans)));
 	for (size_t i = 0; i < r->map->count; i++) {
 		struct map_node *node = r->map->nodes[i];
 
 		if (node->info.kind == SWITCH)
-			plan_tour(r, node->ports + !node->info.enhanced_port0,
-				  node->ports + node->info.last_port);
+			start_scan(r, node->ports + !node->info.enhanced_port0,
+				   node->ports + node->info.last_port);
 		else
 			for_each_map_port(port, node)
-				if (port->seen.num &&
-				    map_port_is_seen(r->map, port))
-					plan_tour(r, port, port);
+				if (map_port_is_addressable(r->map, port))
+					start_scan(r, port, port);
 	}
 }
 
@@ -255,6 +266,5 @@ void readings_finish(struct readings *r)
 			r->take(r->context, &h->reading);
 	}
 	free(r->held);
-	free(r->tours);
-	*r = (struct readings){ r->map, r->wire, r->take, r->context };
+	free(r->scans);
 }

@@ -4,13 +4,15 @@
 #define IBWATCH_READINGS_H
 
 #include "map.h"
-#include "meter.h"
 
+/* Start it with the members down to `is_limited`. */
 struct readings {
 	struct map *map;
 	struct wire *wire;
 	void (*take)(void *context, const struct reading *reading);
 	void *context;
+	uint32_t pass;
+	bool is_limited; /* our port, as a member of the default partition */
 
 	/*
 	 * Readings with new errors wait until a walk has looked at their cable, so
@@ -22,8 +24,9 @@ struct readings {
 	} * held;
 	size_t n_held, held_size;
 	bool has_suspects; /* so that a walk is due */
-	struct tour *tours;
-	size_t n_tours;
+	uint64_t ports_barred; /* up, but closed to a limited member */
+	struct counter_scan *scans;
+	size_t n_scans;
 };
 
 /* The reading goes on in wire_work(). */

@@ -4,52 +4,75 @@
 #include "port_info.h"
 #include "text.h"
 
-#define GENERAL_INFO_ATTRIBUTE 0x17
 #define REGISTER_ATTRIBUTE 0x51
 #define BY_IB_NUMBER 0x40
 #define IN_MICROWATTS 0x20
 #define LINK_IS_UP 3
 #define NO_LIGHT (-40.0F) /* dBm, less than a module can measure */
 
-enum { PPCNT = 0x5008, PDDR = 0x5031, PCAM = 0x507f, MGIR = 0x9020 };
-
-const char *const page_names[N_PAGES] = {
-	"GeneralInfo", "PCAM",		 "MGIR",	   "PPCNT group 0x16",
-	"PDDR module", "PDDR operation", "PDDR link down",
+enum {
+	PMLP = 0x5002,
+	PPCNT = 0x5008,
+	PLIB = 0x500a,
+	PDDR = 0x5031,
+	PCAM = 0x507f,
+	MGIR = 0x9020
 };
 
+const char *const page_names[N_PAGES] = {
+	"GeneralInfo", "PCAM", "MGIR",		 "PPCNT group 0x16",
+	"PDDR module", "PMLP", "PDDR operation", "PDDR link down",
+};
+
+/* As mlxlink does, this asks for PDDR whether or not PCAM lists it. */
 bool page_is_offered(enum page page, const struct abilities *a)
 {
-	if (page == GENERAL_INFO)
-		return true;
-	if (page == FEATURES)
-		return a->has_registers;
-	if (page == CHIP)
-		return a->has_counts || a->has_pages;
-	return page == COUNTS ? a->has_counts : a->has_pages;
+	return page == GENERAL_INFO ||
+	       (a->has_registers && !(page == COUNTS && a->lacks_counts));
 }
 
-struct register_request page_request(enum page page, const struct abilities *a,
-				     uint8_t switch_port)
+struct mad_query page_query(enum page page, struct register_port port,
+			    bool microwatts)
 {
-	static const struct register_request requests[N_PAGES] = {
-		[GENERAL_INFO] = { GENERAL_INFO_ATTRIBUTE },
-		[FEATURES] = { REGISTER_ATTRIBUTE, PCAM },
-		[CHIP] = { REGISTER_ATTRIBUTE, MGIR },
-		[COUNTS] = { REGISTER_ATTRIBUTE, PPCNT, { [3] = 0x16 } },
-		[MODULE] = { REGISTER_ATTRIBUTE, PDDR, { [7] = 3 } },
-		[OPERATION] = { REGISTER_ATTRIBUTE, PDDR, { [7] = 0 } },
-		[LAST_DOWN] = { REGISTER_ATTRIBUTE, PDDR, { [7] = 6 } },
+	static const struct {
+		uint16_t id;
+		uint8_t group, page;
+	} registers[N_PAGES] = {
+		[FEATURES] = { PCAM },
+		[CHIP] = { MGIR },
+		[COUNTS] = { PPCNT, .group = 0x16 },
+		[MODULE] = { PDDR, .page = 3 },
+		[LANES] = { PMLP },
+		[OPERATION] = { PDDR, .page = 0 },
+		[LAST_DOWN] = { PDDR, .page = 6 },
 	};
-	struct register_request r = requests[page];
+	struct mad_query q = {
+		TO_VENDOR,
+		page == GENERAL_INFO ? GENERAL_INFO_ATTRIBUTE :
+				       REGISTER_ATTRIBUTE,
+		.modifier = registers[page].id,
+		.request = { [3] = registers[page].group,
+			     [7] = registers[page].page },
+	};
 
 	if (page >= COUNTS) {
-		r.start[1] = switch_port ? switch_port : 1;
-		r.start[2] = switch_port ? BY_IB_NUMBER : 0;
+		q.request[1] = port.num;
+		q.request[2] = port.is_chip_port ? 0 : BY_IB_NUMBER;
 	}
-	if (page == MODULE && a->has_microwatts)
-		r.start[4] = IN_MICROWATTS;
-	return r;
+	if (page == MODULE && microwatts)
+		q.request[4] = IN_MICROWATTS;
+	return q;
+}
+
+struct mad_query chip_port_query(uint8_t chip_port)
+{
+	return (struct mad_query){ TO_VENDOR, REGISTER_ATTRIBUTE,
+				   .modifier = PLIB, .request[1] = chip_port };
+}
+
+unsigned int chip_port_decode(const uint8_t reply[REPLY_SIZE])
+{
+	return big_endian(reply + 2, 2) & 0x3ff;
 }
 
 static bool has_feature(const uint8_t *reply, int bit)
@@ -59,8 +82,7 @@ static bool has_feature(const uint8_t *reply, int bit)
 
 static void decode_features(const uint8_t *reply, struct abilities *a)
 {
-	a->has_counts = has_feature(reply, 0);
-	a->has_pages = has_feature(reply, 43);
+	a->lacks_counts = !has_feature(reply, 0);
 	a->has_microwatts = has_feature(reply, 66);
 	a->counted =
 		(uint8_t)(BIT(RAW_BER) |
@@ -87,11 +109,22 @@ static void decode_counts(const uint8_t *reply, struct phy_reading *r)
 		r->errors[RAW_BER] += big_endian(reply + 40 + 8 * lane, 8);
 }
 
-double device_ber(const uint8_t reply[REGISTER_SIZE], enum ber ber)
+double device_ber(const uint8_t reply[REPLY_SIZE], enum ber ber)
 {
 	const uint8_t *at = reply + 106 + 4 * ber;
 
 	return at[0] == UINT8_MAX ? 0 : (at[1] & 15) * pow(10, -at[0]);
+}
+
+/* A device that lacks a count leaves it at 0, and its own rate of it too. */
+static uint8_t counts_in_use(const uint8_t *reply, const struct phy_reading *r)
+{
+	unsigned int counted = 0;
+
+	for (enum ber ber = 0; ber < N_BERS; ber++)
+		if (r->errors[ber] || reply[106 + 4 * ber])
+			counted |= BIT(ber);
+	return (uint8_t)counted;
 }
 
 static void decode_text(char to[MODULE_TEXT_SIZE], const uint8_t *from)
@@ -106,6 +139,25 @@ static void decode_text(char to[MODULE_TEXT_SIZE], const uint8_t *from)
 	/* Memory that was never written has all its bits set. */
 	if (!to[strspn(to, "?")])
 		*to = '\0';
+}
+
+/* Old devices have only a byte for each of the firmware's three numbers. */
+struct general_info general_info_decode(const uint8_t reply[REPLY_SIZE])
+{
+	struct general_info info = { (uint32_t)big_endian(reply + 24, 4) };
+	bool is_old = !big_endian(reply + 68, 8);
+	unsigned int part[3];
+
+	for (size_t i = 0; i < ARRAY_SIZE(part); i++)
+		part[i] = is_old ? reply[29 + i] :
+				   (unsigned int)big_endian(reply + 64 + 4 * i,
+							    4);
+	if (part[0] || part[1] || part[2])
+		snprintf(info.firmware, sizeof(info.firmware),
+			 is_old ? "%u.%u.%u" : "%u.%u.%04u", part[0], part[1],
+			 part[2]);
+	decode_text(info.psid, reply + 44);
+	return info;
 }
 
 static bool is_cmis(const uint8_t *reply)
@@ -206,6 +258,34 @@ void keep_lanes(struct module *m, unsigned int lanes)
 		m->rx_power[lane] = m->tx_power[lane] = NAN;
 }
 
+bool has_light_levels(const struct module *m)
+{
+	return !isnan(m->rx_power[0]) || !isnan(m->tx_power[0]);
+}
+
+/* A module tells of all its lanes, and two ports may share it. */
+static void decode_lanes(const uint8_t *reply, struct module *m)
+{
+	const struct module whole = *m;
+	bool has_rx_lanes = reply[0] & 0x80, has_no_lanes = reply[0] & 0x10;
+	unsigned int width = has_no_lanes || reply[3] > LANE_LIMIT ? 0 :
+								     reply[3];
+
+	for (unsigned int lane = 0; lane < width; lane++) {
+		const uint8_t *entry = reply + 4 + 4 * lane;
+		unsigned int tx = entry[1] & 15U;
+		unsigned int rx = has_rx_lanes ? entry[0] & 15U : tx;
+
+		if (tx >= LANE_LIMIT || rx >= LANE_LIMIT) {
+			keep_lanes(m, 0);
+			return;
+		}
+		m->tx_power[lane] = whole.tx_power[tx];
+		m->rx_power[lane] = whole.rx_power[rx];
+	}
+	keep_lanes(m, width);
+}
+
 static void decode_operation(const uint8_t *reply, struct phy_reading *r)
 {
 	static const uint8_t fecs[] = {
@@ -241,7 +321,7 @@ static uint8_t decode_last_down(const uint8_t *reply)
 	return reply[15];
 }
 
-void page_decode(enum page page, const uint8_t reply[REGISTER_SIZE],
+void page_decode(enum page page, const uint8_t reply[REPLY_SIZE],
 		 struct abilities *a, struct phy_reading *r)
 {
 	switch (page) {
@@ -256,10 +336,13 @@ void page_decode(enum page page, const uint8_t reply[REGISTER_SIZE],
 		break;
 	case COUNTS:
 		decode_counts(reply, r);
-		r->counted = a->counted;
+		r->counted = a->counted ? a->counted : counts_in_use(reply, r);
 		break;
 	case MODULE:
 		decode_module(reply, a->has_microwatts, &r->module);
+		break;
+	case LANES:
+		decode_lanes(reply, &r->module);
 		break;
 	case OPERATION:
 		decode_operation(reply, r);

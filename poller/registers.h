@@ -4,8 +4,19 @@
 #define IBWATCH_REGISTERS_H
 
 #include "phy.h"
+#include "wire.h"
 
-#define REGISTER_SIZE 220 /* of the first block, which has all that we read */
+#define GENERAL_INFO_ATTRIBUTE 0x17
+#define BAD_PARAMETER \
+	0x1c /* a reply's status: there is no such port, or page */
+
+/* What a device tells of itself. A text that it leaves out is empty. */
+struct general_info {
+	uint32_t uptime_s;
+	char firmware[40], psid[MODULE_TEXT_SIZE];
+};
+
+struct general_info general_info_decode(const uint8_t reply[REPLY_SIZE]);
 
 /* In the order in which they are asked for. */
 enum page {
@@ -14,6 +25,7 @@ enum page {
 	CHIP,
 	COUNTS, /* the first that is a port's, and not the device's */
 	MODULE,
+	LANES, /* which of the module's lanes are this port's */
 	OPERATION, /* after the module, to tell whether its light was a link's */
 	LAST_DOWN,
 	N_PAGES
@@ -21,28 +33,37 @@ enum page {
 
 extern const char *const page_names[N_PAGES];
 
-/* What the first three pages say. */
+/* What the first three pages say. Zeroed, it leaves the device to refuse what it lacks. */
 struct abilities {
-	bool has_registers, has_counts, has_pages, has_microwatts;
-	uint8_t counted, chip; /* as in a phy_reading */
+	bool has_registers, lacks_counts, has_microwatts;
+	uint8_t counted; /* as in a phy_reading; 0 if it does not say */
+	uint8_t chip;
 };
 
-struct register_request {
-	uint16_t attribute, id;
-	uint8_t start[8]; /* of the register; the rest is 0 */
+/*
+ * A register names a port by its InfiniBand number or by the chip's own, which
+ * is 1 on an adapter. LANES takes only the second.
+ */
+struct register_port {
+	uint8_t num;
+	bool is_chip_port;
 };
 
 bool page_is_offered(enum page page, const struct abilities *abilities);
-/* `switch_port` is 0 on an adapter. */
-struct register_request page_request(enum page page,
-				     const struct abilities *abilities,
-				     uint8_t switch_port);
+/* These two leave the query's address and done() to the caller. */
+struct mad_query page_query(enum page page, struct register_port port,
+			    bool microwatts);
+/* Asks a switch which InfiniBand port a port of its chip is. */
+struct mad_query chip_port_query(uint8_t chip_port);
+unsigned int chip_port_decode(const uint8_t reply[REPLY_SIZE]);
+
 /* Adds to the abilities or to the reading. Pages must come in order. */
-void page_decode(enum page page, const uint8_t reply[REGISTER_SIZE],
+void page_decode(enum page page, const uint8_t reply[REPLY_SIZE],
 		 struct abilities *abilities, struct phy_reading *reading);
+bool has_light_levels(const struct module *module);
 /* Forgets the light of all lanes but the first few. */
 void keep_lanes(struct module *module, unsigned int lanes);
 /* A rate as the device reckons it, from COUNTS; over a time that it does not tell. */
-double device_ber(const uint8_t reply[REGISTER_SIZE], enum ber ber);
+double device_ber(const uint8_t reply[REPLY_SIZE], enum ber ber);
 
 #endif

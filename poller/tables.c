@@ -1,125 +1,351 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "tables.h"
 
-#define FORWARDING_TABLE 0x19
 #define NVIDIA_ROUTING_INFO 0xff20
-#define BLOCK 64
-#define PASSES_FOR_ALL 120
+#define QUERIES_IN_A_PASS 8192
+/* A link that never stops flapping holds the reading up for so many passes. */
+#define LONGEST_WAIT 10
+/* A switch that lacks NVIDIA's routing info is asked again after so many. */
+#define PASSES_FOR_ROUTING_INFO 120
+
+enum { IS_HOST = 1, IS_USED = 2 }; /* the low bits of a LID's place */
 
 static reply_fn take_block;
 
+#define for_each_block(b, t) \
+	for (struct block *b = (t)->blocks; b < (t)->blocks + N_BLOCKS; b++)
+
+static uint64_t bit_of(size_t lid)
+{
+	return (uint64_t)1 << lid % BLOCK_SIZE;
+}
+
+static void expect_change(struct tables *t, size_t lid)
+{
+	t->blocks[lid / BLOCK_SIZE].may_change |= bit_of(lid);
+	t->blocks[lid / BLOCK_SIZE].is_due = true;
+}
+
+static void expect_all_to_change(struct tables *t)
+{
+	for_each_block(b, t)
+	{
+		b->may_change = UINT64_MAX;
+		b->is_due = true;
+	}
+}
+
+/* By LID where the switch answers there, as a directed route costs each hop's CPU. */
 static void ask(struct tables *t, struct map_node *node, uint16_t attribute,
 		uint16_t block, reply_fn *done)
 {
+	struct endpoint *e = node->ports->endpoint;
+
 	wire_ask(t->wire, &node->target,
-		 (struct query){ BY_PATH, attribute, .modifier = block,
-				 .path = node->path, .done = done, .owner = t,
-				 .subject = node });
+		 (struct mad_query){ e->is_confirmed ? BY_LID : BY_PATH,
+				     attribute, .modifier = block,
+				     .path = node->path, .address = &e->by_lid,
+				     .done = done, .owner = t,
+				     .subject = node });
 }
 
-static bool same_routes(const struct routes *a, const struct routes *b)
+static void ask_from(struct tables *t, struct map_node *node, uint16_t block)
 {
-	return a && b ? routes_equal(a, b->port, b->count, b->adaptive) :
-			a == b;
-}
+	for (; block < N_BLOCKS; block++) {
+		const struct block *b = &t->blocks[block];
 
-/* With half a table, the switch's routes are unknown. */
-static void end_reading(struct tables *t, struct map_node *node, bool whole)
-{
-	if (!whole) {
-		free(node->new_routes);
-		node->new_routes = NULL;
+		if (node->reads_whole_table ? b->is_used : b->is_chosen) {
+			ask(t, node, IB_ATTR_LINEARFORWTBL, block, take_block);
+			return;
+		}
 	}
-	t->changed |= !same_routes(node->routes, node->new_routes);
-	free(node->routes);
-	node->routes = node->new_routes;
-	node->new_routes = NULL;
 }
 
-static void take_block(const struct query *q, const uint8_t *data)
+static bool leads_nowhere(const struct map_node *node, uint8_t port)
+{
+	return port > node->info.last_port ||
+	       node->ports[port].seen.info.port_state == PORT_DOWN;
+}
+
+static void take_route(struct tables *t, struct map_node *node, size_t lid,
+		       uint8_t port)
+{
+	struct block *b = &t->blocks[lid / BLOCK_SIZE];
+	uint8_t before = node->routes->port[lid];
+
+	b->has_dead_end |= (t->places[lid] & IS_HOST) &&
+			   leads_nowhere(node, port);
+	if (port == before)
+		return;
+	node->routes->port[lid] = port;
+	t->has_news = true;
+	if (node->reads_whole_table || !t->places[lid] ||
+	    (b->may_change & bit_of(lid)))
+		return;
+	/* The manager may know before us that a host has left. Then look again. */
+	if (port == NO_ROUTE)
+		b->vanished |= bit_of(lid);
+	else
+		t->is_surprised = true;
+}
+
+static void take_block(const struct mad_query *q, const uint8_t *data)
 {
 	struct map_node *node = q->subject;
-	struct routes *r = node->new_routes;
-	size_t at = q->modifier * (size_t)BLOCK, left = r->count - at;
+	struct tables *t = q->owner;
+	size_t first = q->modifier * (size_t)BLOCK_SIZE;
 
-	if (data)
-		memcpy(r->port + at, data, left < BLOCK ? left : BLOCK);
-	if (data && left > BLOCK)
-		ask(q->owner, node, FORWARDING_TABLE, q->modifier + 1,
-		    take_block);
-	else
-		end_reading(q->owner, node, data);
+	/* With a part of its table missing, the switch's routes are unknown. */
+	if (!data) {
+		t->has_news |= !node->reads_whole_table;
+		free(node->routes);
+		node->routes = NULL;
+		return;
+	}
+	for (size_t i = 0; i < BLOCK_SIZE && first + i <= t->top; i++)
+		take_route(t, node, first + i, data[i]);
+	ask_from(t, node, q->modifier + 1);
 }
 
 /* A switch that does not know of adaptive routing refuses this, or is silent. */
-static void take_routing_info(const struct query *q, const uint8_t *data)
+static void take_routing_info(const struct mad_query *q, const uint8_t *data)
 {
 	struct map_node *node = q->subject;
+	struct tables *t = q->owner;
 
 	/* A lost reply does not make an adaptive switch a static one. */
 	if (data)
 		node->is_adaptive = data[3] & 1;
-	node->new_routes->adaptive = node->is_adaptive;
+	t->has_news |= node->routes->adaptive != node->is_adaptive;
+	node->routes->adaptive = node->is_adaptive;
 	node->lacks_routing_info = !data && !node->is_adaptive;
-	ask(q->owner, node, FORWARDING_TABLE, 0, take_block);
+	ask_from(t, node, 0);
 }
 
-static void survey(struct tables *t, uint64_t manager)
+static uint64_t place_of(const struct map_port *port)
 {
-	uint64_t shape = manager;
+	const uint64_t facts[] = { port->endpoint->guid, port->seen.num,
+				   port->seen.peer_guid, port->seen.peer_num };
 
-	t->top = 0;
+	return hash_bytes(HASH_SEED, facts, sizeof(facts));
+}
+
+/* The manager makes a link Active only after it has set the routes over it. */
+static bool is_routed(const struct map *map, const struct map_port *port)
+{
+	return map_port_is_seen(map, port) &&
+	       (!port->seen.num || port->seen.info.port_state == PORT_ACTIVE);
+}
+
+static void add_lids(uint64_t *places, const struct map_port *port)
+{
+	const struct port_address *a = &port->endpoint->address;
+
+	for (unsigned int lid = a->lid;
+	     a->lid && lid < a->lid + BIT(a->lmc) && lid < LID_LIMIT; lid++)
+		places[lid] = place_of(port) << 2 | IS_USED |
+			      (port->seen.num ? IS_HOST : 0);
+}
+
+static void take_places(struct tables *t, const uint64_t *places)
+{
+	for_each_block(b, t) b->is_used = false;
+	for (uint16_t lid = 0; lid < LID_LIMIT; lid++) {
+		if (places[lid] && places[lid] != t->places[lid])
+			expect_change(t, lid);
+		if (places[lid] && lid > t->top)
+			t->top = lid;
+		t->blocks[lid / BLOCK_SIZE].is_used |= !!places[lid];
+		t->places[lid] = places[lid];
+	}
+}
+
+/* Makes the blocks due that the map's changes since the last pass touch. */
+static void survey(struct tables *t, uint64_t terms)
+{
+	uint64_t *places = must(calloc(LID_LIMIT, sizeof(*places)));
+	uint64_t trunks = terms;
+
 	for (size_t i = 0; i < t->map->count; i++) {
 		for_each_map_port(port, t->map->nodes[i]) {
-			const struct port_address *a;
-			uint16_t last;
+			const struct map_port *peer = map_peer(t->map, port);
 
-			if (!map_port_is_seen(t->map, port))
+			if (!is_routed(t->map, port))
 				continue;
-			a = &port->endpoint->address;
-			last = (uint16_t)(a->lid + BIT(a->lmc) - 1);
-			if (is_unicast(last) && last > t->top)
-				t->top = last;
-			shape = ((shape * 31 + port->seen.peer_guid) * 31 +
-				 port->seen.info.port_state) *
-					65537 +
-				last;
+			if (map_port_is_addressable(t->map, port))
+				add_lids(places, port);
+			else if (peer && peer->node->info.kind == SWITCH)
+				trunks += place_of(port);
 		}
 	}
-	if (shape != t->shape)
-		t->passes_due = 2;
-	t->shape = shape;
+	take_places(t, places);
+	free(places);
+	t->restless_passes = trunks == t->trunks ? 0 : t->restless_passes + 1;
+	t->trunks = trunks;
+	if (t->restless_passes) {
+		expect_all_to_change(t);
+		t->has_news = true;
+	}
 }
 
-void tables_start(struct tables *t, uint32_t pass, uint64_t manager,
+static void choose(struct block *b)
+{
+	if (!b)
+		return;
+	b->is_chosen = true;
+	b->is_due = b->has_dead_end = false;
+}
+
+static struct block *older(struct block *a, struct block *b)
+{
+	return a && a->read_at <= b->read_at ? a : b;
+}
+
+/* Of those that are due, at least one and otherwise at most `most`. */
+static void choose_blocks(struct tables *t, size_t most)
+{
+	struct block *oldest = NULL, *oldest_dead_end = NULL;
+	size_t chosen = 0;
+
+	for_each_block(b, t)
+	{
+		if (!b->is_used)
+			continue;
+		oldest = older(oldest, b);
+		if (b->has_dead_end)
+			oldest_dead_end = older(oldest_dead_end, b);
+		if (b->is_due && (!chosen || chosen < most)) {
+			choose(b);
+			chosen++;
+		}
+	}
+	if (chosen)
+		return;
+	choose(oldest);
+	choose(oldest_dead_end);
+}
+
+/* Gives a switch a table that reaches the highest LID. */
+static void extend_table(const struct tables *t, struct map_node *node)
+{
+	struct routes *old = node->routes;
+
+	if (old && old->count > t->top)
+		return;
+	node->routes = must(routes_create(node->info.guid, NULL, t->top + 1U,
+					  node->is_adaptive));
+	memset(node->routes->port, NO_ROUTE, node->routes->count);
+	if (old)
+		memcpy(node->routes->port, old->port, old->count);
+	free(old);
+}
+
+static size_t count_switches(const struct map *map)
+{
+	size_t n = 0;
+
+	for (size_t i = 0; i < map->count; i++)
+		n += map->nodes[i]->info.kind == SWITCH;
+	return n;
+}
+
+/* Adaptive routing is asked about with a whole table, and with the first block. */
+static bool wants_routing_info(const struct tables *t,
+			       const struct map_node *node, uint32_t pass)
+{
+	const struct block *first = t->blocks;
+
+	if (node->info.vendor != NVIDIA)
+		return false;
+	if (node->lacks_routing_info)
+		return (node->serial + pass) % PASSES_FOR_ROUTING_INFO == 0;
+	while (!first->is_used && first < t->blocks + N_BLOCKS - 1)
+		first++;
+	return node->reads_whole_table || first->is_chosen;
+}
+
+void tables_start(struct tables *t, uint32_t pass, uint64_t terms,
 		  bool everything)
 {
-	t->changed =
-		!t->shape; /* so that the collector is told at least once */
-	survey(t, manager);
-	for (size_t i = 0; t->top && i < t->map->count; i++) {
-		struct map_node *node = t->map->nodes[i];
-		bool has_turn = (node->serial + pass) % PASSES_FOR_ALL == 0;
+	size_t budget = everything ? SIZE_MAX : QUERIES_IN_A_PASS;
+	size_t switches = count_switches(t->map), whole_tables;
+
+	survey(t, terms);
+	if (everything)
+		expect_all_to_change(t);
+	else if (t->restless_passes % LONGEST_WAIT)
+		return;
+	if (!switches || !t->top)
+		return;
+	choose_blocks(t, budget / switches);
+	whole_tables = budget / (t->top / BLOCK_SIZE + 1U);
+	for (size_t i = 0; i < t->map->count; i++) {
+		/* From another node each time, so that those that fail starve none. */
+		struct map_node *node =
+			t->map->nodes[(i + pass) % t->map->count];
 
 		if (node->info.kind != SWITCH ||
-		    !(everything || t->passes_due || has_turn))
+		    (!node->routes && !whole_tables))
 			continue;
-		node->new_routes = must(routes_create(node->info.guid, NULL,
-						      t->top + 1U, false));
-		if (node->info.vendor == NVIDIA &&
-		    (!node->lacks_routing_info || has_turn || everything))
+		node->reads_whole_table = !node->routes;
+		whole_tables -= node->reads_whole_table;
+		extend_table(t, node);
+		if (everything)
+			node->lacks_routing_info = false;
+		if (wants_routing_info(t, node, pass))
 			ask(t, node, NVIDIA_ROUTING_INFO, 0, take_routing_info);
 		else
-			ask(t, node, FORWARDING_TABLE, 0, take_block);
+			ask_from(t, node, 0);
 	}
+}
+
+bool tables_are_stale(const struct tables *t)
+{
+	for (size_t i = 0; i < N_BLOCKS; i++)
+		if (t->blocks[i].is_used && t->blocks[i].is_due)
+			return true;
+	return false;
 }
 
 bool tables_finish(struct tables *t)
 {
-	/* Where one table has changed unasked, so have others. */
-	if (t->passes_due)
-		t->passes_due--;
-	else if (t->changed)
-		t->passes_due = 1;
-	return t->changed;
+	int64_t now = now_ns();
+	bool has_news = t->has_news;
+
+	for_each_block(b, t)
+	{
+		if (!b->is_chosen)
+			continue;
+		b->read_at = now;
+		b->may_change = b->vanished;
+		b->is_due = b->vanished;
+		b->vanished = 0;
+		b->is_chosen = false;
+	}
+	if (t->is_surprised)
+		expect_all_to_change(t);
+	t->is_surprised = false;
+	if (tables_are_stale(t))
+		return false;
+	t->oldest = 0;
+	for_each_block(b, t) if (b->is_used &&
+				 (!t->oldest || b->read_at < t->oldest))
+		t->oldest = b->read_at;
+	t->has_news = false;
+	return has_news;
+}
+
+bool tables_forget(struct tables *t)
+{
+	if (!t->top)
+		return false;
+	for (size_t i = 0; i < t->map->count; i++) {
+		free(t->map->nodes[i]->routes);
+		t->map->nodes[i]->routes = NULL;
+	}
+	memset(t->places, 0, sizeof(t->places));
+	memset(t->blocks, 0, sizeof(t->blocks));
+	t->top = 0;
+	t->oldest = 0;
+	return true;
 }

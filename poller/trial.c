@@ -5,14 +5,11 @@
 #include <stdio.h>
 
 #include "inspector.h"
-#include "walk.h"
 
 struct trial {
-	struct map map;
+	struct wire *wire;
 	struct agent_address address;
-	uint8_t num;
-	struct map_port *port;
-	const char *fault;
+	bool has_reading;
 	double device_ber[N_BERS];
 };
 
@@ -23,24 +20,85 @@ static void print_bytes(const uint8_t *bytes, size_t n)
 	putchar('\n');
 }
 
-static void print_reply(void *context, enum page page, const struct query *q,
-			const uint8_t *reply)
+static void print_exchange(const char *name, const struct mad_query *q,
+			   const uint8_t *reply)
 {
-	struct trial *t = context;
-
-	printf("\n%s: attribute 0x%x, modifier 0x%x, request", page_names[page],
+	printf("\n%s: attribute 0x%x, modifier 0x%x, request", name,
 	       q->attribute, q->modifier);
 	print_bytes(q->request, sizeof(q->request));
 	if (!reply)
 		printf(q->status ? "  status 0x%x\n" : "  no answer\n",
 		       q->status);
-	for (size_t at = 0; reply && at < REGISTER_SIZE; at += 32) {
+	for (size_t at = 0; reply && at < REPLY_SIZE; at += 32) {
 		printf("  %3zu:", at);
 		print_bytes(reply + at,
-			    REGISTER_SIZE - at < 32 ? REGISTER_SIZE - at : 32);
+			    REPLY_SIZE - at < 32 ? REPLY_SIZE - at : 32);
 	}
-	for (enum ber ber = 0; reply && page == COUNTS && ber < N_BERS; ber++)
+}
+
+static void try_page(struct trial *t, enum page page, struct register_port port,
+		     bool microwatts)
+{
+	struct mad_query q = page_query(page, port, microwatts);
+	uint8_t reply[REPLY_SIZE];
+	char name[80];
+	bool answered;
+
+	q.address = &t->address;
+	answered = wire_get(t->wire, &q, reply);
+	snprintf(name, sizeof(name), "%s%s%s", page_names[page],
+		 page < COUNTS || page == LANES ? "" :
+		 port.is_chip_port		? ", pnat 0" :
+						  ", pnat 1",
+		 microwatts ? ", in microwatts" : "");
+	print_exchange(name, &q, answered ? reply : NULL);
+	for (enum ber ber = 0; answered && page == COUNTS && ber < N_BERS;
+	     ber++)
 		t->device_ber[ber] = device_ber(reply, ber);
+}
+
+static void try_port_pages(struct trial *t, struct register_port port)
+{
+	for (enum page page = COUNTS; page < N_PAGES; page++) {
+		if (page != LANES || port.is_chip_port)
+			try_page(t, page, port, false);
+		if (page == MODULE)
+			try_page(t, page, port, true);
+	}
+}
+
+/* Prints only the reply that ends the search. Returns 0 if it finds none. */
+static uint8_t find_chip_port(struct trial *t, uint8_t num)
+{
+	for (uint8_t chip_port = 1;; chip_port++) {
+		struct mad_query q = chip_port_query(chip_port);
+		uint8_t reply[REPLY_SIZE];
+		bool answered, found;
+
+		q.address = &t->address;
+		answered = wire_get(t->wire, &q, reply);
+		found = answered && chip_port_decode(reply) == num;
+		if (found || chip_port == UINT8_MAX ||
+		    (!answered && q.status != BAD_PARAMETER)) {
+			print_exchange("PLIB", &q, answered ? reply : NULL);
+			return found ? chip_port : 0;
+		}
+	}
+}
+
+/* Whatever the device says that it has, and whatever it has refused so far. */
+static void try_all_variants(struct trial *t, const struct map_port *port)
+{
+	struct register_port by_chip = { 1, true };
+
+	for (enum page page = 0; page < COUNTS; page++)
+		try_page(t, page, by_chip, false);
+	if (port->node->info.kind == SWITCH) {
+		try_port_pages(t, (struct register_port){ port->seen.num });
+		by_chip.num = find_chip_port(t, port->seen.num);
+	}
+	if (by_chip.num)
+		try_port_pages(t, by_chip);
 }
 
 static void print_levels(const char *what, const float *values, size_t n,
@@ -54,12 +112,13 @@ static void print_levels(const char *what, const float *values, size_t n,
 	putchar('\n');
 }
 
-static void print_reading(void *context, const struct phy_reading *r)
+static const struct phy *print_reading(void *context,
+				       const struct phy_reading *r)
 {
 	const struct module *m = &r->module;
 	struct trial *t = context;
 
-	t->fault = NULL;
+	t->has_reading = true;
 	printf("\n%-25s%u nm\n%-25s%s\n", "Chip", r->chip, "FEC",
 	       fec_names[r->fec]);
 	if (r->counted)
@@ -83,55 +142,51 @@ static void print_reading(void *context, const struct phy_reading *r)
 	print_levels("Sent power [dBm]", m->tx_power, LANE_LIMIT, m->tx_limits);
 	printf("%-25s%s\n", "Last link down",
 	       r->down_code ? down_text(r->down_code).s : "none");
+	return NULL;
 }
 
-static void take_identity(const struct query *q, const uint8_t *data)
+/* Makes a map of the one port, as the inspector needs it. */
+static struct map_port *map_one_port(struct map *map, const struct identity *id,
+				     uint16_t lid, uint8_t num)
 {
-	struct trial *t = q->owner;
-	struct identity id;
+	struct map_port *port = &map_add(map, &id->node)->ports[num];
 
-	t->fault = "nothing answers at that LID";
-	if (!data)
-		return;
-	id = identity_decode(data);
-	t->fault = id.node.vendor != NVIDIA ?
-			   "that is no device of NVIDIA's" :
-		   id.node.kind == SWITCH &&
-				   (!t->num || t->num > id.node.last_port) ?
-			   "name one of that switch's ports, as in LID:PORT" :
-			   NULL;
-	if (t->fault || id.port > id.node.last_port)
-		return;
-	t->port = &map_add(&t->map, &id.node)
-			   ->ports[id.node.kind == SWITCH ? t->num : id.port];
-	if (!t->port->endpoint)
-		t->port->endpoint = must(calloc(1, sizeof(struct endpoint)));
-	t->port->endpoint->guid = id.port_guid;
-	t->port->endpoint->address.lid = t->address.lid;
-	t->port->seen.info = (struct port_info){ .port_state = PORT_ACTIVE,
-						 .width = WIDTH_8X };
-	printf("Node 0x%016" PRIx64 ", device 0x%x, port %u\n", id.node.guid,
-	       id.node.device, t->port->seen.num);
+	if (!port->endpoint)
+		port->endpoint = must(calloc(1, sizeof(*port->endpoint)));
+	port->endpoint->guid = id->port_guid;
+	port->endpoint->address.lid = lid;
+	port->seen.info = (struct port_info){ .port_state = PORT_ACTIVE,
+					      .width = WIDTH_8X };
+	return port;
 }
 
 const char *try_port(struct wire *wire, uint16_t lid, uint8_t num)
 {
-	struct trial t = { .address.lid = lid, .num = num };
-	struct inspector in = { &t.map,	     wire, print_reading,
-				print_reply, &t,   SECOND };
-	struct target target = { 0 };
+	struct trial t = { wire, { lid } };
+	struct map map = { 0 };
+	struct inspector in = { &map, wire, print_reading, &t, SECOND };
+	struct mad_query q = { BY_LID, IB_ATTR_NODE_INFO,
+			       .address = &t.address };
+	uint8_t reply[REPLY_SIZE];
+	struct map_port *port;
+	struct identity id;
 
-	wire_ask(wire, &target,
-		 (struct query){ BY_LID, NODE_INFO, .address = &t.address,
-				 .done = take_identity, .owner = &t });
+	if (!wire_get(wire, &q, reply))
+		return "nothing answers at that LID";
+	id = identity_decode(reply);
+	if (id.node.vendor != NVIDIA)
+		return "that is no device of NVIDIA's";
+	if (id.node.kind != SWITCH)
+		num = id.port;
+	if (!num || num > id.node.last_port)
+		return "name one of that switch's ports, as in LID:PORT";
+	printf("Node 0x%016" PRIx64 ", device 0x%x, port %u\n", id.node.guid,
+	       id.node.device, num);
+	port = map_one_port(&map, &id, lid, num);
+	try_all_variants(&t, port);
+	inspector_visit(&in, port);
 	while (wire_work(wire))
 		;
-	if (t.port) {
-		t.fault = "the port gave no reading";
-		inspector_visit(&in, t.port);
-	}
-	while (wire_work(wire))
-		;
-	map_free(&t.map);
-	return t.fault;
+	map_free(&map);
+	return t.has_reading ? NULL : "the port gave no reading";
 }

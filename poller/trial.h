@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* Reads one port's registers once, and prints each reply beside its meaning. */
+/* Asks for one port's registers in every way, and prints the replies and the reading. */
 #ifndef IBWATCH_TRIAL_H
 #define IBWATCH_TRIAL_H
 

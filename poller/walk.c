@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "walk.h"
 
-#define NODE_DESCRIPTION 0x10
-#define SWITCH_INFO 0x12
-#define NVIDIA_PORT_INFO 0xff90
+#define FDR10 0x1 /* in the speeds of NVIDIA's extended PortInfo */
 
 /* In how many passes each node has its turn. */
 #define PASSES_FOR_NAMES 8
@@ -11,20 +9,6 @@
 
 static reply_fn take_state, take_peer, take_far_state, take_address, take_fdr10,
 	take_description, take_switch_info;
-
-struct identity identity_decode(const uint8_t *data)
-{
-	return (struct identity){
-		{ .kind = data[2] < N_KINDS ? data[2] : 0,
-		  .last_port = data[3],
-		  .system_guid = big_endian(data + 4, 8),
-		  .guid = big_endian(data + 12, 8),
-		  .device = (uint16_t)big_endian(data + 30, 2),
-		  .vendor = (uint32_t)big_endian(data + 37, 3) },
-		.port_guid = big_endian(data + 20, 8),
-		.port = data[36],
-	};
-}
 
 static bool is_switch(const struct map_node *node)
 {
@@ -38,47 +22,37 @@ static bool has_turn(const struct walk *w, const struct map_node *node,
 	       (w->effort == ROUTINE && (node->serial + w->pass) % passes == 0);
 }
 
-/* Asks the node that `via` belongs to, or with `across` the one behind it. */
-static void ask_via(struct walk *w, struct map_port *via, bool across,
-		    struct query q)
-{
-	struct map_port *peer = across ? map_peer(w->map, via) : NULL;
-	struct target *target = &(peer ? peer : via)->node->target;
-
-	/* Waiting for it must not hold up the switch. */
-	if (across && via->has_stranger)
-		target = &via->stranger;
-	q.path = via->node->path;
-	q.last_hop = across ? via->seen.num : 0;
-	q.owner = w;
-	wire_ask(w->wire, target, q);
-}
-
-/* An adapter forwards nothing, so each of its ports is asked over its own cable. */
 static void ask(struct walk *w, struct map_port *port, uint16_t attribute,
 		uint8_t num, reply_fn *done)
 {
-	bool direct = is_switch(port->node) || port == w->map->own;
-	struct map_port *via = direct ? port : map_peer(w->map, port);
+	struct mad_query q = { BY_PATH,	     attribute,	 num,
+			       .done = done, .owner = w, .subject = port };
 
-	if (via)
-		ask_via(w, via, !direct,
-			(struct query){ BY_PATH, attribute, num, .done = done,
-					.subject = port });
+	if (map_route(w->map, port, &q))
+		wire_ask(w->wire, &port->node->target, q);
 }
 
 static void ask_state(struct walk *w, struct map_port *port, reply_fn *done)
 {
-	ask(w, port, PORT_INFO, port->seen.num, done);
+	ask(w, port, IB_ATTR_PORT_INFO, port->seen.num, done);
 }
 
 /* Only after the port has said that it is up: at a dead one it counts as a discard. */
 static void cross(struct walk *w, struct map_port *port)
 {
+	struct map_port *peer = map_peer(w->map, port);
+	/* Waiting for an unknown node must not hold up the switch. */
+	struct target *target = peer		   ? &peer->node->target :
+				port->has_stranger ? &port->stranger :
+						     &port->node->target;
+
 	if (port->node->path->length < HOP_LIMIT)
-		ask_via(w, port, true,
-			(struct query){ BY_PATH, NODE_INFO, .done = take_peer,
-					.subject = port });
+		wire_ask(w->wire, target,
+			 (struct mad_query){ BY_PATH, IB_ATTR_NODE_INFO,
+					     .path = port->node->path,
+					     .last_hop = port->seen.num,
+					     .done = take_peer, .owner = w,
+					     .subject = port });
 }
 
 static void lose_peer(struct walk *w, struct map_port *port)
@@ -104,7 +78,7 @@ static void set_address(struct map_port *port, const uint8_t *data)
 	struct port_address address = port_address_decode(data);
 
 	if (address.lid != e->address.lid)
-		*e = (struct endpoint){ e->guid };
+		*e = (struct endpoint){ e->guid, .by_lid.lid = address.lid };
 	e->address = address;
 }
 
@@ -126,25 +100,33 @@ static bool set_state(struct walk *w, struct map_port *port,
 		if (before.speed == SPEED_FDR10)
 			info->speed =
 				SPEED_FDR10; /* unless the reply says otherwise */
-		ask(w, port, NVIDIA_PORT_INFO, port->seen.num, take_fdr10);
+		ask(w, port, IB_ATTR_MLNX_EXT_PORT_INFO, port->seen.num,
+		    take_fdr10);
 	}
 	return before.port_state == info->port_state &&
 	       before.width == info->width && before.speed == info->speed;
 }
 
-static void take_fdr10(const struct query *q, const uint8_t *data)
+static void take_fdr10(const struct mad_query *q, const uint8_t *data)
 {
 	struct port_info *info = &((struct map_port *)q->subject)->seen.info;
 
 	if (!data || (info->speed != SPEED_QDR && info->speed != SPEED_FDR10))
 		return;
-	info->speeds_supported |= data[7] & 1 ? BIT(SPEED_FDR10) : 0;
-	info->speeds_enabled |= data[7] & data[11] & 1 ? BIT(SPEED_FDR10) : 0;
-	info->speed = data[15] & 1 ? SPEED_FDR10 : SPEED_QDR;
+	if (field32(data, IB_MLNX_EXT_PORT_LINK_SPEED_SUPPORTED_F) & FDR10) {
+		info->speeds_supported |= BIT(SPEED_FDR10);
+		if (field32(data, IB_MLNX_EXT_PORT_LINK_SPEED_ENABLED_F) &
+		    FDR10)
+			info->speeds_enabled |= BIT(SPEED_FDR10);
+	}
+	info->speed = field32(data, IB_MLNX_EXT_PORT_LINK_SPEED_ACTIVE_F) &
+				      FDR10 ?
+			      SPEED_FDR10 :
+			      SPEED_QDR;
 }
 
 /* Of a port from which the walk can go on. */
-static void take_state(const struct query *q, const uint8_t *data)
+static void take_state(const struct mad_query *q, const uint8_t *data)
 {
 	struct map_port *port = q->subject;
 	struct walk *w = q->owner;
@@ -163,7 +145,7 @@ static void take_state(const struct query *q, const uint8_t *data)
 }
 
 /* Of the port at the far end of a cable that has just been crossed. */
-static void take_far_state(const struct query *q, const uint8_t *data)
+static void take_far_state(const struct mad_query *q, const uint8_t *data)
 {
 	struct map_port *port = q->subject, *peer;
 	struct walk *w = q->owner;
@@ -176,7 +158,7 @@ static void take_far_state(const struct query *q, const uint8_t *data)
 		peer->suspect = true;
 }
 
-static void take_description(const struct query *q, const uint8_t *data)
+static void take_description(const struct mad_query *q, const uint8_t *data)
 {
 	struct map_node *node = ((struct map_port *)q->subject)->node;
 
@@ -185,14 +167,22 @@ static void take_description(const struct query *q, const uint8_t *data)
 	node->is_described |= !!data;
 }
 
-static void take_switch_info(const struct query *q, const uint8_t *data)
+static void take_switch_info(const struct mad_query *q, const uint8_t *data)
 {
 	if (data)
 		((struct map_port *)q->subject)->node->info.enhanced_port0 =
-			data[16] & 0x08;
+			field32(data, IB_SW_ENHANCED_PORT0_F);
 }
 
-/* The node of this port has been reached through it. */
+/* An adapter's cable is crossed in every second pass, so its turn lasts for two. */
+static bool is_name_due(const struct walk *w, const struct map_node *node)
+{
+	return !node->is_described || has_turn(w, node, PASSES_FOR_NAMES) ||
+	       (w->effort == ROUTINE && !is_switch(node) &&
+		(node->serial + w->pass) % PASSES_FOR_NAMES == 1);
+}
+
+/* The node of this port has named itself there, so a description will be its own. */
 static void reach(struct walk *w, struct map_port *port, bool look)
 {
 	struct map_node *node = port->node;
@@ -200,8 +190,8 @@ static void reach(struct walk *w, struct map_port *port, bool look)
 	if (node->reached == w->map->walk)
 		return;
 	node->reached = w->map->walk;
-	if (look || !node->is_described || has_turn(w, node, PASSES_FOR_NAMES))
-		ask(w, port, NODE_DESCRIPTION, 0, take_description);
+	if (look || is_name_due(w, node))
+		ask(w, port, IB_ATTR_NODE_DESC, 0, take_description);
 }
 
 static void check_cable(struct walk *w, struct map_port *port)
@@ -237,7 +227,7 @@ static void check_cables(struct walk *w, struct map_node *node)
 }
 
 /* A switch's other ports are read by what its port 0 can do. */
-static void take_address(const struct query *q, const uint8_t *data)
+static void take_address(const struct mad_query *q, const uint8_t *data)
 {
 	struct map_port *port = q->subject;
 
@@ -257,7 +247,7 @@ static void enter_switch(struct walk *w, struct map_node *node)
 	node->claimed = w->map->walk;
 	reach(w, zero, look);
 	if (look)
-		ask(w, zero, SWITCH_INFO, 0, take_switch_info);
+		ask(w, zero, IB_ATTR_SWITCH_INFO, 0, take_switch_info);
 	if (look || zero->suspect || !zero->endpoint->address.lid)
 		ask_state(w, zero, take_address);
 	else
@@ -288,7 +278,7 @@ static void set_path(struct map_node *node, const struct map_port *from)
 {
 	if (!node->path)
 		node->path = must(malloc(sizeof(*node->path)));
-	*node->path = from ? *from->node->path : (struct path){ 0 };
+	*node->path = from ? *from->node->path : (struct directed_route){ 0 };
 	if (from)
 		node->path->hop[++node->path->length] = from->seen.num;
 }
@@ -303,6 +293,16 @@ static bool is_taken(const struct walk *w, const struct map_port *peer,
 	       (peer->joined == w->map->walk || port->has_stranger);
 }
 
+static void note_claim(const struct walk *w, struct map_port *port,
+		       const struct map_port *claimed)
+{
+	if (!claimed)
+		port->claim = (struct claim){ 0 };
+	else if (port->claim.guid != claimed->node->info.guid)
+		port->claim = (struct claim){ claimed->node->info.guid,
+					      w->map->walk, claimed->seen.num };
+}
+
 static void join(const struct walk *w, struct map_port *port,
 		 const struct map_port *peer)
 {
@@ -312,15 +312,16 @@ static void join(const struct walk *w, struct map_port *port,
 	port->seen.peer_num = peer->seen.num;
 }
 
-static void take_peer(const struct query *q, const uint8_t *data)
+static void take_peer(const struct mad_query *q, const uint8_t *data)
 {
 	struct walk *w = q->owner;
 	struct map_port *port = q->subject,
 			*peer = data ? port_of_identity(w, data) : NULL;
 	bool look = port->suspect;
+	bool is_claimed = peer && peer != port && is_taken(w, peer, port);
 
-	if (peer &&
-	    (!peer->seen.num || peer == port || is_taken(w, peer, port)))
+	note_claim(w, port, is_claimed ? peer : NULL);
+	if (peer && (!peer->seen.num || peer == port || is_claimed))
 		peer = NULL;
 	if (!peer || peer != map_peer(w->map, port)) {
 		look = port->suspect = true;
@@ -345,7 +346,7 @@ static void take_peer(const struct query *q, const uint8_t *data)
 		ask_state(w, peer, take_far_state);
 }
 
-static void take_own_identity(const struct query *q, const uint8_t *data)
+static void take_own_identity(const struct mad_query *q, const uint8_t *data)
 {
 	struct walk *w = q->owner;
 	struct map_port *own = data ? port_of_identity(w, data) : NULL;
@@ -365,12 +366,12 @@ static void take_own_identity(const struct query *q, const uint8_t *data)
 
 void walk_start(struct walk *w)
 {
-	static const struct path here;
+	static const struct directed_route here;
 
 	w->map->walk++;
 	wire_ask(w->wire, &w->own,
-		 (struct query){ BY_PATH, NODE_INFO, .path = &here,
-				 .done = take_own_identity, .owner = w });
+		 (struct mad_query){ BY_PATH, IB_ATTR_NODE_INFO, .path = &here,
+				     .done = take_own_identity, .owner = w });
 }
 
 bool walk_go_on(struct walk *w)
@@ -390,7 +391,7 @@ bool walk_go_on(struct walk *w)
 				continue;
 			/* An adapter is taken to be where it was, as nothing speaks against it. */
 			if (!is_switch(peer->node))
-				reach(w, peer, false);
+				peer->node->reached = walk;
 			else if (port->probed != walk)
 				ask_state(w, port, take_state);
 			else

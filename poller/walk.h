@@ -29,16 +29,4 @@ void walk_start(struct walk *walk);
 /* When the wire is idle: tries other ways to switches. False if there are none. */
 bool walk_go_on(struct walk *walk);
 
-#define NODE_INFO 0x11
-#define PORT_INFO 0x15
-
-/* What a NodeInfo says of its node, and of the port by which it was reached. */
-struct identity {
-	struct node_info node;
-	uint64_t port_guid;
-	uint8_t port;
-};
-
-struct identity identity_decode(const uint8_t *node_info);
-
 #endif

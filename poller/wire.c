@@ -1,146 +1,183 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "wire.h"
 
-#include <endian.h>
 #include <errno.h>
-#include <infiniband/umad.h>
+#include <infiniband/umad_sm.h>
 #include <unistd.h>
 
-#include "map.h"
-#include "port_info.h"
+#include "access.h"
+#include "must.h"
+#include "packet.h"
 
 /*
- * Switches have little room for SMPs, and no flow control. A query that is late
- * stops counting against the first limit, so that a silent node holds up nobody.
+ * SMPs have no flow control, and we share the switches' few buffers for them
+ * with the subnet manager. Their window halves at a timeout, and then grows by
+ * one after so many replies.
  */
-#define WINDOW 16
-#define WINDOW_WITH_LATE 128
-#define WINDOW_OF_NODE 2
+#define SMP_WINDOW 4
+#define LEAST_SMP_WINDOW 2
+#define REPLIES_TO_GROW 32
+/* SMPs to nodes that are known to drop them wait in a window of their own. */
+#define SILENT_WINDOW 8
+/* Other packets have flow control, so one that is late makes room for another. */
+#define GENERAL_WINDOW 16
+#define GENERAL_WINDOW_WITH_LATE 128
 #define LATE (10 * MS)
+#define NODE_WINDOW 2
+
 #define TIMEOUT_MS 200 /* of the first try; it doubles with each */
-#define REGISTER_TIMEOUT_MS 1000
-#define BUSY_PAUSE (20 * MS)
+#define VENDOR_TIMEOUT_MS 1000
 #define TRIES 3
+#define BUSY_PAUSE (20 * MS)
 #define SLICE (5 * MS)
-#define BURST (10 * MS) /* of the rate limit */
+#define BURST (10 * MS) /* of a rate limit */
 
-/* The layout of a management packet. */
-enum {
-	BASE_VERSION,
-	CLASS,
-	CLASS_VERSION,
-	METHOD,
-	STATUS,
-	HOP_COUNT = 7,
-	TRANSACTION = 12, /* its low half; the kernel takes the high one */
-	ATTRIBUTE = 16,
-	MODIFIER = 20,
-	M_KEY = 24,
-	DIRECTED_LIDS = 32,
-	REGISTER = 36,
-	REGISTER_FLAGS = REGISTER + 4,
-	DATA = 64,
-	PORT_SELECT = DATA + 1,
-	PATH = 128,
-	PACKET_SIZE = 256,
-};
-/* In ClassPortInfo. */
-enum {
-	REDIRECT_LEVEL = 25,
-	REDIRECT_LID = 28,
-	REDIRECT_PAIR = 33,
-	REDIRECT_KEY = 36
-};
+enum { SMPS, SILENT_SMPS, GENERAL, N_WINDOWS };
 
-#define GET 0x01
-#define GET_RESPONSE 0x81
-#define BUSY 1
-#define REDIRECT 2
-#define RETURNING 0x8000 /* in the status of a directed route */
-#define PERMISSIVE_LID 0xffff
-#define USUAL_QUEUE_KEY 0x80010000
-#define CLASS_PORT_INFO 1
-#define CLEAR_COUNTERS 0x80 /* of REGISTER_FLAGS, even in a Get */
-
-static const uint8_t classes[] = {
-	[BY_PATH] = 0x81, [BY_LID] = 0x01, [TO_AGENT] = 0x04, [TO_VENDOR] = 0x0a
-};
-
-struct job {
-	struct query query;
+struct wire_job {
+	struct mad_query query;
 	struct target *target;
-	struct job *next;
+	struct wire_job *next;
+	struct window *window;
 	int64_t sent, deadline; /* monotonic */
 	uint32_t transaction;
 	int tries;
+	bool was_busy;
+};
+
+struct window {
+	size_t size;
+	STAILQ_HEAD(, target) ready; /* those with a query that may be sent */
+	struct wire_job *flying[GENERAL_WINDOW_WITH_LATE]; /* oldest first */
+	size_t n_flying;
+};
+
+struct rate_limit {
+	int64_t spacing, next_send;
 };
 
 struct wire {
-	int ports[2]; /* for SMPs and for the rest; often the same */
-	int agents[ARRAY_SIZE(classes)];
-	void *packet;
+	struct local_port port;
+	int smi, gsi; /* descriptors, often the same; negative without a port */
+	int agents[ARRAY_SIZE(packet_classes)];
+	int p_key_index;
 	uint64_t m_key;
-	int64_t spacing, next_send; /* of the rate limit */
-	uint32_t transaction;
-	STAILQ_HEAD(, target) ready; /* those with a query that may be sent */
-	struct job *flying[WINDOW_WITH_LATE]; /* oldest first */
-	size_t n_flying;
+	void *packet;
+	struct recording *recording;
+	struct window windows[N_WINDOWS];
+	struct rate_limit all_rate, smp_rate;
+	int64_t last_answered; /* when the newest SMP that has its reply was sent */
+	unsigned int replies; /* to SMPs, since their window changed */
 	uint64_t sent;
 	bool is_broken;
 };
 
-static int port_of(const struct wire *w, enum query_kind kind)
+#define for_each_window(window, w)                 \
+	for (struct window *window = (w)->windows; \
+	     window < (w)->windows + N_WINDOWS; window++)
+
+static bool is_smp(enum query_kind kind)
 {
-	return w->ports[kind >= TO_AGENT];
+	return kind == BY_PATH || kind == BY_LID;
 }
 
-struct wire *wire_open(const struct port_access *a)
+static int descriptor(const struct wire *w, enum query_kind kind)
+{
+	return is_smp(kind) ? w->smi : w->gsi;
+}
+
+struct wire *wire_create(struct recording *recording)
 {
 	struct wire *w = must(calloc(1, sizeof(*w)));
-	bool apart = strcmp(a->smi.device, a->gsi.device) != 0 ||
-		     a->smi.num != a->gsi.num;
-	int result;
 
-	STAILQ_INIT(&w->ready);
-	w->ports[0] = umad_open_port(a->smi.device, a->smi.num);
-	w->ports[1] = apart ? umad_open_port(a->gsi.device, a->gsi.num) :
-			      w->ports[0];
-	result = w->ports[0] < 0 ? w->ports[0] : w->ports[1];
-	/* With no methods, an agent gets nothing but the replies to its own queries. */
-	for (int kind = BY_PATH; kind <= TO_AGENT && result >= 0; kind++)
-		result = w->agents[kind] =
-			umad_register(port_of(w, (enum query_kind)kind),
-				      classes[kind], 1, 0, NULL);
-	/* Without this one, registers go unanswered, and all else works. */
-	if (result >= 0)
-		w->agents[TO_VENDOR] = umad_register(
-			port_of(w, TO_VENDOR), classes[TO_VENDOR], 1, 0, NULL);
-	w->packet = must(calloc(1, umad_size() + PACKET_SIZE));
-	if (result >= 0)
-		return w;
-	wire_close(w);
-	errno = -result;
-	return NULL;
+	w->smi = w->gsi = -1;
+	w->recording = recording;
+	/* umad_size() tells the final size only once a port is open. */
+	w->packet = must(calloc(1, sizeof(ib_user_mad_t) + PACKET_SIZE));
+	w->windows[SMPS].size = SMP_WINDOW;
+	w->windows[SILENT_SMPS].size = SILENT_WINDOW;
+	w->windows[GENERAL].size = GENERAL_WINDOW;
+	for_each_window(window, w) STAILQ_INIT(&window->ready);
+	return w;
 }
 
-void wire_close(struct wire *w)
+static void close_port(struct wire *w)
 {
-	if (w->ports[1] >= 0 && w->ports[1] != w->ports[0])
-		umad_close_port(w->ports[1]);
-	if (w->ports[0] >= 0)
-		umad_close_port(w->ports[0]);
+	if (w->gsi >= 0 && w->gsi != w->smi)
+		umad_close_port(w->gsi);
+	if (w->smi >= 0)
+		umad_close_port(w->smi);
+	w->smi = w->gsi = -1;
+}
+
+void wire_destroy(struct wire *w)
+{
+	if (!w)
+		return;
+	close_port(w);
 	free(w->packet);
 	free(w);
 }
 
-void wire_configure(struct wire *w, uint64_t m_key, uint64_t queries_per_second)
+/* With no methods, an agent gets nothing but the replies to its own queries. */
+static int register_agent(struct wire *w, enum query_kind kind)
+{
+	return w->agents[kind] = umad_register(
+		       descriptor(w, kind), packet_classes[kind], 1, 0, NULL);
+}
+
+const char *wire_open(struct wire *w, const struct local_port *port)
+{
+	bool apart = strcmp(port->smi.device, port->gsi.device) != 0;
+	int result;
+
+	close_port(w);
+	w->port = *port;
+	w->smi = umad_open_port(port->smi.device, port->smi.num);
+	w->gsi = apart ? umad_open_port(port->gsi.device, port->gsi.num) :
+			 w->smi;
+	result = w->smi < 0 ? w->smi : w->gsi;
+	for (int kind = BY_PATH; kind <= TO_AGENT && result >= 0; kind++)
+		result = register_agent(w, (enum query_kind)kind);
+	if (result < 0) {
+		close_port(w);
+		return fault_text(
+			"cannot open %s port %d; that takes access to /dev/infiniband/umad*: %s",
+			port->smi.device, port->smi.num, strerror(-result));
+	}
+	/* If this fails, NVIDIA's class goes unanswered, and all else works. */
+	register_agent(w, TO_VENDOR);
+	return NULL;
+}
+
+static void set_rate(struct rate_limit *rate, uint64_t per_second)
+{
+	/* A little wider, so that a burst too stays within any one second's share. */
+	rate->spacing =
+		per_second ? (SECOND + BURST) / (int64_t)per_second + 1 : 0;
+}
+
+static void count_toward(struct rate_limit *rate, int64_t now)
+{
+	if (rate->next_send < now - BURST)
+		rate->next_send = now - BURST;
+	rate->next_send += rate->spacing;
+}
+
+void wire_configure(struct wire *w, uint64_t m_key,
+		    const struct poller_settings *settings)
 {
 	w->m_key = m_key;
-	/* A little wider, so that a burst too stays within any one second's share. */
-	w->spacing =
-		queries_per_second ?
-			(SECOND + BURST) / (int64_t)queries_per_second + 1 :
-			0;
+	set_rate(&w->all_rate, settings->queries_per_second);
+	set_rate(&w->smp_rate, smp_rate_of(settings));
+}
+
+bool wire_refresh_p_key(struct wire *w)
+{
+	struct membership membership = local_port_membership(&w->port);
+
+	w->p_key_index = membership.p_key_index;
+	return membership.is_limited;
 }
 
 uint64_t wire_sent(const struct wire *w)
@@ -153,21 +190,29 @@ bool wire_is_broken(const struct wire *w)
 	return w->is_broken;
 }
 
-static int timeout_ms(const struct job *job)
+static int timeout_ms(const struct wire_job *job)
 {
-	return job->query.kind == TO_VENDOR ? REGISTER_TIMEOUT_MS :
+	return job->query.kind == TO_VENDOR ? VENDOR_TIMEOUT_MS :
 					      TIMEOUT_MS << (job->tries - 1);
 }
 
+/* Lets a target wait for room in the window of its next query. */
 static void offer(struct wire *w, struct target *t)
 {
-	if (t->is_ready || !t->first || t->in_flight >= WINDOW_OF_NODE)
+	enum query_kind kind;
+	int window;
+
+	if (t->is_ready || !t->first || t->in_flight >= NODE_WINDOW)
 		return;
+	kind = t->first->query.kind;
+	window = !is_smp(kind)	       ? GENERAL :
+		 t->silent & BIT(kind) ? SILENT_SMPS :
+					 SMPS;
 	t->is_ready = true;
-	STAILQ_INSERT_TAIL(&w->ready, t, link);
+	STAILQ_INSERT_TAIL(&w->windows[window].ready, t, link);
 }
 
-static void enqueue(struct wire *w, struct job *job)
+static void enqueue(struct wire *w, struct wire_job *job)
 {
 	struct target *t = job->target;
 
@@ -177,217 +222,248 @@ static void enqueue(struct wire *w, struct job *job)
 	offer(w, t);
 }
 
-void wire_ask(struct wire *w, struct target *target, struct query query)
+void wire_ask(struct wire *w, struct target *target, struct mad_query query)
 {
-	struct job *job = must(malloc(sizeof(*job)));
+	struct wire_job *job = must(malloc(sizeof(*job)));
 
-	*job = (struct job){ query, target };
+	*job = (struct wire_job){ query, target };
 	enqueue(w, job);
 }
 
-static void put_big_endian(uint8_t *bytes, size_t size, uint64_t value)
-{
-	for (; size--; value >>= 8)
-		bytes[size] = (uint8_t)value;
-}
-
-static void address(struct wire *w, uint8_t *mad, const struct query *q)
+static void set_address(struct wire *w, const struct mad_query *q)
 {
 	const struct agent_address *a = q->address;
 
-	put_big_endian(mad + MODIFIER, 4,
-		       q->kind == TO_AGENT ? 0 : q->port | q->modifier);
-	if (q->kind == TO_AGENT && q->attribute != CLASS_PORT_INFO)
-		mad[PORT_SELECT] = q->port;
-	if (q->kind == TO_VENDOR) {
-		memcpy(mad + REGISTER, q->request, sizeof(q->request));
-		mad[REGISTER_FLAGS] &= (uint8_t)~CLEAR_COUNTERS;
-	}
-	if (q->kind >= TO_AGENT) {
-		umad_set_addr(w->packet, a->lid,
-			      a->queue_pair ? (int)a->queue_pair : 1,
-			      a->service_level,
-			      (int)(a->queue_pair ? a->queue_key :
-						    USUAL_QUEUE_KEY));
+	if (is_smp(q->kind)) {
+		umad_set_addr(w->packet, packet_lid(q), 0, 0, 0);
 		return;
 	}
-	put_big_endian(mad + M_KEY, 8, w->m_key);
-	umad_set_addr(w->packet, q->kind == BY_LID ? a->lid : PERMISSIVE_LID, 0,
-		      0, 0);
-	if (q->kind == BY_LID)
-		return;
-	put_big_endian(mad + DIRECTED_LIDS, 4, UINT32_MAX);
-	memcpy(mad + PATH, q->path->hop, q->path->length + 1U);
-	mad[HOP_COUNT] = q->path->length;
-	if (q->last_hop)
-		mad[PATH + ++mad[HOP_COUNT]] = q->last_hop;
+	umad_set_addr(w->packet, a->lid, a->queue_pair ? (int)a->queue_pair : 1,
+		      a->service_level,
+		      (int)(a->queue_pair ? a->queue_key : UMAD_QKEY));
+	umad_set_pkey(w->packet, w->p_key_index);
 }
 
 /* The only function that sends. A packet that cannot be sent times out. */
-static void send_get(struct wire *w, struct job *job)
+static void send_get(struct wire *w, struct wire_job *job)
 {
-	const struct query *q = &job->query;
-	uint8_t *mad =
-		umad_get_mad(memset(w->packet, 0, umad_size() + PACKET_SIZE));
+	const struct mad_query *q = &job->query;
 
-	mad[BASE_VERSION] = mad[CLASS_VERSION] = 1;
-	mad[CLASS] = classes[q->kind];
-	mad[METHOD] = GET;
-	put_big_endian(mad + TRANSACTION, 4,
-		       job->transaction = ++w->transaction);
-	put_big_endian(mad + ATTRIBUTE, 2, q->attribute);
-	address(w, mad, q);
-	w->is_broken = umad_send(port_of(w, q->kind), w->agents[q->kind],
+	job->transaction = (uint32_t)++w->sent;
+	memset(w->packet, 0, umad_size());
+	packet_write(umad_get_mad(w->packet), q, job->transaction, w->m_key);
+	set_address(w, q);
+	w->is_broken = umad_send(descriptor(w, q->kind), w->agents[q->kind],
 				 w->packet, PACKET_SIZE, timeout_ms(job),
 				 0) < 0;
-	w->sent++;
 }
 
-static bool has_room(const struct wire *w, int64_t now)
+static bool may_send(const struct wire *w, const struct window *window,
+		     int64_t now)
 {
-	return w->n_flying < WINDOW ||
-	       (w->n_flying < WINDOW_WITH_LATE &&
-		now - w->flying[w->n_flying - WINDOW]->sent > LATE);
+	size_t n = window->n_flying;
+
+	if (STAILQ_EMPTY(&window->ready) || now < w->all_rate.next_send)
+		return false;
+	if (window != &w->windows[GENERAL])
+		return n < window->size && now >= w->smp_rate.next_send;
+	return n < window->size ||
+	       (n < GENERAL_WINDOW_WITH_LATE &&
+		now - window->flying[n - window->size]->sent > LATE);
 }
 
-static void send_some(struct wire *w, int64_t now)
+static void send_next(struct wire *w, struct window *window, int64_t now)
 {
-	struct target *t;
+	struct target *t = STAILQ_FIRST(&window->ready);
+	struct wire_job *job = t->first;
 
-	while ((t = STAILQ_FIRST(&w->ready)) && has_room(w, now) &&
-	       now >= w->next_send) {
-		struct job *job = t->first;
-
-		STAILQ_REMOVE_HEAD(&w->ready, link);
-		t->is_ready = false;
-		t->first = job->next;
-		t->in_flight++;
-		offer(w, t);
-		job->sent = now;
-		job->tries++;
-		/* The kernel should tell of a timeout before that. */
-		job->deadline = now + (timeout_ms(job) + TIMEOUT_MS) * MS;
-		w->flying[w->n_flying++] = job;
-		w->next_send = (w->next_send > now - BURST ? w->next_send :
-							     now - BURST) +
-			       w->spacing;
-		send_get(w, job);
-	}
+	STAILQ_REMOVE_HEAD(&window->ready, link);
+	t->is_ready = false;
+	t->first = job->next;
+	t->in_flight++;
+	offer(w, t);
+	job->window = window;
+	job->sent = now;
+	job->tries++;
+	job->was_busy = false;
+	/* The kernel should tell of a timeout before that. */
+	job->deadline = now + (timeout_ms(job) + TIMEOUT_MS) * MS;
+	window->flying[window->n_flying++] = job;
+	count_toward(&w->all_rate, now);
+	if (is_smp(job->query.kind))
+		count_toward(&w->smp_rate, now);
+	send_get(w, job);
 }
 
-static struct job *land(struct wire *w, size_t at)
+/* Takes a job out of its window. */
+static void land(struct wire *w, struct wire_job *job)
 {
-	struct job *job = w->flying[at];
+	struct window *window = job->window;
+	size_t at = 0;
 
-	memmove(w->flying + at, w->flying + at + 1,
-		(--w->n_flying - at) * sizeof(job));
+	while (window->flying[at] != job)
+		at++;
+	memmove(window->flying + at, window->flying + at + 1,
+		(--window->n_flying - at) * sizeof(job));
 	job->target->in_flight--;
 	offer(w, job->target);
-	return job;
 }
 
-static void finish(struct job *job, const uint8_t *data)
+static void finish(struct wire_job *job, const uint8_t *data)
 {
 	job->query.done(&job->query, data);
 	free(job);
 }
 
-static void try_again(struct wire *w, struct job *job)
+static void try_again(struct wire *w, struct wire_job *job)
 {
+	land(w, job);
 	if (job->tries < TRIES && job->query.kind != TO_VENDOR)
 		enqueue(w, job);
 	else
 		finish(job, NULL);
 }
 
-static void follow_redirection(struct agent_address *a, const uint8_t *data)
+static void record(struct wire *w, const struct wire_job *job,
+		   const uint8_t *reply)
 {
-	if (big_endian(data + REDIRECT_LID, 2))
-		a->lid = (uint16_t)big_endian(data + REDIRECT_LID, 2);
-	a->service_level = data[REDIRECT_LEVEL] >> 4;
-	a->queue_pair = (uint32_t)big_endian(data + REDIRECT_PAIR, 3);
-	a->queue_key = (uint32_t)big_endian(data + REDIRECT_KEY, 4);
+	uint8_t query[PACKET_SIZE];
+
+	if (!w->recording || !w->recording->file)
+		return;
+	packet_write(query, &job->query, job->transaction, 0);
+	recording_add(w->recording, packet_lid(&job->query), query, reply);
 }
 
-static bool is_about_the_same(const struct query *q, const uint8_t *mad)
+/* An SMP that a later one has overtaken was not waiting in a queue: it was dropped. */
+static void take_timeout(struct wire *w, struct wire_job *job)
 {
-	return big_endian(mad + ATTRIBUTE, 2) == q->attribute &&
-	       (q->kind != TO_AGENT || q->attribute == CLASS_PORT_INFO ||
-		mad[PORT_SELECT] == q->port);
-}
+	struct window *smps = &w->windows[SMPS];
 
-static void take_reply(struct wire *w)
-{
-	const uint8_t *mad = umad_get_mad(w->packet);
-	uint64_t status = big_endian(mad + STATUS, 2) & ~(uint64_t)RETURNING;
-	struct query *q;
-	struct job *job;
-	size_t at = 0;
-
-	while (at < w->n_flying &&
-	       w->flying[at]->transaction != big_endian(mad + TRANSACTION, 4))
-		at++;
-	if (at == w->n_flying)
-		return;
-	w->flying[at]->query.status = umad_status(w->packet) ? 0 :
-							       (uint16_t)status;
-	if (w->flying[at]->query.status == BUSY) {
-		w->flying[at]->deadline = now_ns() + BUSY_PAUSE;
-		return;
+	record(w, job, NULL);
+	job->query.status = 0;
+	if (job->window == smps) {
+		smps->size = LEAST_SMP_WINDOW;
+		w->replies = 0;
+		if (w->last_answered > job->sent)
+			job->target->silent |= (uint8_t)BIT(job->query.kind);
 	}
-	job = land(w, at);
-	q = &job->query;
-	if (umad_status(w->packet) || mad[METHOD] != GET_RESPONSE ||
-	    mad[CLASS] != classes[q->kind]) {
-		try_again(w, job);
-	} else if (status == REDIRECT && q->kind == TO_AGENT) {
-		follow_redirection(q->address, mad + DATA);
+	try_again(w, job);
+}
+
+static void count_smp_reply(struct wire *w, struct wire_job *job)
+{
+	struct window *smps = &w->windows[SMPS];
+
+	job->target->silent &= (uint8_t)~BIT(job->query.kind);
+	if (job->sent > w->last_answered)
+		w->last_answered = job->sent;
+	if (smps->size < SMP_WINDOW && ++w->replies == REPLIES_TO_GROW) {
+		smps->size++;
+		w->replies = 0;
+	}
+}
+
+static void take_reply(struct wire *w, struct wire_job *job, const uint8_t *mad)
+{
+	struct mad_query *q = &job->query;
+	const uint8_t *data = packet_attribute(mad, q);
+
+	record(w, job, mad);
+	if (is_smp(q->kind))
+		count_smp_reply(w, job);
+	q->status = packet_status(mad);
+	if (q->status == UMAD_STATUS_BUSY) {
+		job->was_busy = true;
+		job->deadline = now_ns() + BUSY_PAUSE;
+	} else if (q->status == UMAD_STATUS_REDIRECT && q->kind == TO_AGENT) {
+		packet_redirect(mad, q->address);
 		try_again(w, job);
 	} else {
-		q->refused = status || !is_about_the_same(q, mad);
-		finish(job,
-		       q->refused ?
-			       NULL :
-			       mad + (q->kind == TO_VENDOR ? REGISTER : DATA));
+		q->refused = !data;
+		land(w, job);
+		finish(job, data);
 	}
 }
 
+static struct wire_job *find_job(struct wire *w, uint32_t transaction)
+{
+	for_each_window(
+		window,
+		w) for (size_t at = 0; at < window->n_flying;
+			at++) if (window->flying[at]->transaction ==
+				  transaction) return window->flying[at];
+	return NULL;
+}
+
+static bool receive_from(struct wire *w, int port, int wait_ms)
+{
+	const uint8_t *mad = umad_get_mad(w->packet);
+	int size = PACKET_SIZE;
+	struct wire_job *job;
+
+	if (umad_recv(port, w->packet, &size, wait_ms) < 0) {
+		if (wait_ms && errno != ETIMEDOUT) /* the device has gone */
+			usleep(1000);
+		return false;
+	}
+	job = find_job(w, packet_transaction(mad));
+	if (job && umad_status(w->packet))
+		take_timeout(w, job);
+	else if (job && packet_is_reply(mad))
+		take_reply(w, job, mad);
+	return true;
+}
+
+static size_t smps_in_flight(const struct wire *w)
+{
+	return w->windows[SMPS].n_flying + w->windows[SILENT_SMPS].n_flying;
+}
+
+static bool has_flying(const struct wire *w)
+{
+	return smps_in_flight(w) || w->windows[GENERAL].n_flying;
+}
+
+/* Each descriptor is waited for alone, as the simulator can poll no two together. */
 static bool receive(struct wire *w)
 {
-	/* Each is waited for alone, as the simulator can poll no two together. */
-	for (size_t i = 0; i < w->n_flying; i++) {
-		int port = port_of(w, w->flying[i]->query.kind),
-		    size = PACKET_SIZE;
-
-		if (i && port == port_of(w, w->flying[0]->query.kind))
-			continue;
-		if (umad_recv(port, w->packet, &size, 1) >= 0) {
-			take_reply(w);
-			return true;
-		}
-		if (errno != ETIMEDOUT) /* the device has gone */
-			usleep(1000);
-		if (i)
-			break;
-	}
-	return false;
+	if (w->smi == w->gsi || !w->windows[GENERAL].n_flying)
+		return receive_from(w, w->smi, 1);
+	if (!smps_in_flight(w))
+		return receive_from(w, w->gsi, 1);
+	return receive_from(w, w->smi, 0) || receive_from(w, w->gsi, 1);
 }
 
 static void retry_overdue(struct wire *w, int64_t now)
 {
-	for (size_t at = w->n_flying; at--;)
-		if (now > w->flying[at]->deadline)
-			try_again(w, land(w, at));
+	for_each_window(window, w)
+	{
+		for (size_t at = window->n_flying; at--;) {
+			struct wire_job *job = window->flying[at];
+
+			if (now > job->deadline)
+				(job->was_busy ? try_again : take_timeout)(w,
+									   job);
+		}
+	}
 }
 
 bool wire_work(struct wire *w)
 {
 	for (int64_t now = now_ns(), end = now + SLICE; now < end;
 	     now = now_ns()) {
-		send_some(w, now);
-		if (!w->n_flying && STAILQ_EMPTY(&w->ready))
+		bool has_waiting = false;
+
+		for_each_window(window, w)
+		{
+			while (may_send(w, window, now))
+				send_next(w, window, now);
+			has_waiting |= !STAILQ_EMPTY(&window->ready);
+		}
+		if (!has_flying(w) && !has_waiting)
 			return false;
-		if (!w->n_flying)
+		if (!has_flying(w))
 			usleep(1000);
 		else if (!receive(w))
 			retry_overdue(w, now);
@@ -395,22 +471,60 @@ bool wire_work(struct wire *w)
 	return true;
 }
 
-void wire_abandon(struct wire *w)
+static void forget_waiting(struct window *window)
 {
 	struct target *t;
 
-	/* The simulator's library crashes on a reply that comes as we exit. */
-	for (int64_t end = now_ns() + TIMEOUT_MS * MS;
-	     w->n_flying && now_ns() < end;)
-		receive(w);
-	while (w->n_flying)
-		free(land(w, 0));
-	while ((t = STAILQ_FIRST(&w->ready))) {
-		STAILQ_REMOVE_HEAD(&w->ready, link);
-		for (struct job *job = t->first, *next; job; job = next) {
+	while ((t = STAILQ_FIRST(&window->ready))) {
+		STAILQ_REMOVE_HEAD(&window->ready, link);
+		for (struct wire_job *job = t->first, *next; job; job = next) {
 			next = job->next;
 			free(job);
 		}
 		*t = (struct target){ 0 };
 	}
+}
+
+void wire_abandon(struct wire *w)
+{
+	/* The simulator's library crashes on a reply that comes as we exit. */
+	for (int64_t end = now_ns() + TIMEOUT_MS * MS;
+	     has_flying(w) && now_ns() < end;)
+		receive(w);
+	for_each_window(window, w)
+	{
+		while (window->n_flying) {
+			struct wire_job *job = window->flying[0];
+
+			land(w, job);
+			free(job);
+		}
+	}
+	for_each_window(window, w) forget_waiting(window);
+}
+
+static void keep_reply(const struct mad_query *q, const uint8_t *data)
+{
+	struct mad_query *asked = q->owner;
+	size_t size = q->kind == TO_VENDOR ? REPLY_SIZE :
+		      q->kind == TO_AGENT  ? UMAD_LEN_DM_DATA :
+					     UMAD_LEN_SMP_DATA;
+
+	asked->status = q->status;
+	asked->refused = q->refused;
+	asked->subject = data ? memcpy(q->subject, data, size) : NULL;
+}
+
+bool wire_get(struct wire *w, struct mad_query *query,
+	      uint8_t reply[REPLY_SIZE])
+{
+	struct target target = { 0 };
+
+	query->done = keep_reply;
+	query->owner = query;
+	query->subject = reply;
+	wire_ask(w, &target, *query);
+	while (wire_work(w))
+		;
+	return query->subject;
 }

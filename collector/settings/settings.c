@@ -164,23 +164,57 @@ static const char *read_socket(struct settings *s, const char *key,
 	return NULL;
 }
 
+static const char *read_interval(uint64_t *seconds, const char *value)
+{
+	uint64_t number;
+
+	if (!parse_number(value, 10, 86400, &number) || !number)
+		return "expected seconds, from 1 to 86400";
+	*seconds = number;
+	return NULL;
+}
+
+static const char *read_rate(uint64_t *per_second, bool *is_set,
+			     const char *value)
+{
+	uint64_t number = 0;
+
+	if (!is(value, "off") &&
+	    (!parse_number(value, 10, 10000000, &number) || !number))
+		return "expected a number from 1 to 10000000, or off";
+	*per_second = number;
+	*is_set = true;
+	return NULL;
+}
+
+static const char *read_on_or_off(bool *is_on, const char *value)
+{
+	static const char *const words[] = { "off", "on",    "no",
+					     "yes", "false", "true" };
+	int word = FIND_WORD(words, value);
+
+	if (word < 0)
+		return "expected on or off";
+	*is_on = word % 2;
+	return NULL;
+}
+
 static const char *read_poller(struct settings *s, const char *key,
 			       const char *value)
 {
 	struct poller_settings *p = &s->poller;
 	uint64_t number;
 
-	if (is(key, "interval")) {
-		if (!parse_number(value, 10, 86400, &number) || !number)
-			return "expected seconds, from 1 to 86400";
-		p->interval = number;
-	} else if (is(key, "queries_per_second")) {
-		if (is(value, "off"))
-			number = 0;
-		else if (!parse_number(value, 10, 10000000, &number) || !number)
-			return "expected a number from 1 to 10000000, or off";
-		p->queries_per_second = number;
-	} else if (is(key, "port")) {
+	if (is(key, "interval"))
+		return read_interval(&p->interval, value);
+	if (is(key, "queries_per_second"))
+		return read_rate(&p->queries_per_second, &p->has_query_rate,
+				 value);
+	if (is(key, "smps_per_second"))
+		return read_rate(&p->smps_per_second, &p->has_smp_rate, value);
+	if (is(key, "read_routes"))
+		return read_on_or_off(&p->reads_routes, value);
+	if (is(key, "port")) {
 		if (!parse_number(value, 10, UINT8_MAX, &p->port))
 			return "expected a port's number";
 	} else if (is(key, "m_key")) {
@@ -201,23 +235,11 @@ static const char *read_poller(struct settings *s, const char *key,
 static const char *read_phy(struct settings *s, const char *key,
 			    const char *value)
 {
-	static const char *const words[] = { "off", "on",    "no",
-					     "yes", "false", "true" };
-	int word = FIND_WORD(words, value);
-	uint64_t number;
-
-	if (is(key, "read")) {
-		if (word < 0)
-			return "expected on or off";
-		s->poller.reads_phy = word % 2;
-	} else if (is(key, "interval")) {
-		if (!parse_number(value, 10, 86400, &number) || !number)
-			return "expected seconds, from 1 to 86400";
-		s->poller.phy_interval = number;
-	} else {
-		return UNKNOWN_KEY;
-	}
-	return NULL;
+	if (is(key, "read"))
+		return read_on_or_off(&s->poller.reads_phy, value);
+	if (is(key, "interval"))
+		return read_interval(&s->poller.phy_interval, value);
+	return UNKNOWN_KEY;
 }
 
 static const char *read_unknown(struct settings *s, const char *key,
@@ -312,7 +334,13 @@ void settings_init(struct settings *s, const char *host_log)
 							tolerances[i].standard;
 	s->socket_path = DEFAULT_SOCKET;
 	s->socket_mode = 0660;
-	s->poller = (struct poller_settings){ 30, 20000, 600 };
+	s->poller = (struct poller_settings){
+		.interval = 30,
+		.queries_per_second = 20000,
+		.smps_per_second = 5000,
+		.phy_interval = 600,
+		.reads_routes = true,
+	};
 }
 
 /* However its line is mistyped, a key must not get into a log. */

@@ -29,11 +29,20 @@ struct expectation {
 struct poller_settings {
 	uint64_t interval; /* seconds */
 	uint64_t queries_per_second; /* 0 for no limit */
+	uint64_t smps_per_second; /* the same, but see smp_rate_of() */
+	bool has_query_rate, has_smp_rate; /* whether the file sets them */
 	uint64_t phy_interval; /* seconds */
-	bool reads_phy;
+	bool reads_phy, reads_routes;
 	uint64_t port;
 	const char *ca, *m_key, *name_map;
 };
+
+/* A poller that is told to have no limit on queries has none on SMPs either. */
+static inline uint64_t smp_rate_of(const struct poller_settings *p)
+{
+	return p->queries_per_second || p->has_smp_rate ? p->smps_per_second :
+							  0;
+}
 
 struct settings {
 	const char *destination_names[4];

@@ -15,13 +15,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	json_t *json;
 
 	for (enum page page = 0; page < N_PAGES; page++) {
-		uint8_t reply[REGISTER_SIZE];
+		uint8_t reply[REPLY_SIZE];
 
 		for (size_t i = 0; i < sizeof(reply); i++)
 			reply[i] =
 				size ? data[(page * sizeof(reply) + i) % size] :
 				       0;
 		page_decode(page, reply, &abilities, &reading);
+		assert(strlen(general_info_decode(reply).psid) <
+		       MODULE_TEXT_SIZE);
 		assert(device_ber(reply, SYMBOL_BER) >= 0);
 	}
 	phy.module = reading.module;

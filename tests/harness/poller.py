@@ -8,7 +8,7 @@ from typing import Any, Iterator, NamedTuple, Optional
 
 from .devlog import with_private_dev
 from .opensm import RUNTIME, SANITIZERS, Collector, OpenSM
-from .process import BUILD, spawn, stop, wait_for
+from .process import BUILD, PATIENCE, spawn, stop, wait_for
 from .simulator import Simulator
 from .topology import Node
 
@@ -16,8 +16,19 @@ from .topology import Node
 class Packet(NamedTuple):
     time: float
     in_flight: int
+    smps_in_flight: int
     lid: int
+    p_key_index: int
+    umad: int
     data: bytes
+
+    @property
+    def is_smp(self) -> bool:
+        return self.data[1] & 0x7f == 1
+
+    @property
+    def attribute(self) -> int:
+        return int.from_bytes(self.data[16:18], "big")
 
 
 class Poller(Collector):
@@ -31,6 +42,8 @@ class Poller(Collector):
         self.kind_of_pass = signal.SIGUSR1
         self.output = self.log = directory / "poller.out"
         self.diags = directory / "ibdiag.conf"
+        self.sysfs = directory / "sysfs"
+        self.options: list = []
 
     def configure(self, settings: str) -> None:
         super().configure("[poller]\ninterval = 100\nqueries_per_second = off"
@@ -44,7 +57,10 @@ class Poller(Collector):
     def environment(self) -> dict:
         env = self.sim.environment(self.host)
         tap = BUILD / "tests/.libs/libwiretap.so" if self.wiretap else ""
-        return {**env, **SANITIZERS, "WIRETAP": str(self.directory / "rules"),
+        if self.sysfs.exists():
+            tap = f"{tap} {BUILD}/tests/.libs/libsysfs.so"
+        return {**env, **SANITIZERS, "FAKE_SYSFS": str(self.sysfs),
+                "WIRETAP": str(self.directory / "rules"),
                 "LD_PRELOAD": f"{RUNTIME} {tap} {env['LD_PRELOAD']}",
                 "WIRETAP_LOG": str(self.directory / "packets"),
                 "IBWATCH_DIAGS_SETTINGS": str(self.diags)}
@@ -52,13 +68,21 @@ class Poller(Collector):
     def launch(self, *before: str) -> "Poller":
         env = self.environment()
         command = [*before, "env", f"LD_PRELOAD={env.pop('LD_PRELOAD')}",
-                   BUILD / "ibwatch-poller", "--config", self.settings]
+                   BUILD / "ibwatch-poller", "--config", self.settings,
+                   *self.options]
         if self.syslog:
             command = with_private_dev(self.directory / "dev", command)
         with self.output.open("w") as output:
             self.process = spawn(command, env=env, cwd=self.directory,
                                  stdout=output, stderr=subprocess.STDOUT)
         return self
+
+    def run(self, *options: Any) -> subprocess.CompletedProcess:
+        """For a poller that is to end by itself."""
+        return subprocess.run(
+            [BUILD / "ibwatch-poller", "--config", self.settings, *options],
+            env=self.environment(), cwd=self.directory, text=True,
+            capture_output=True, timeout=PATIENCE)
 
     def start(self, warm: bool = True) -> "Poller":
         self.client = self.launch().connect()
@@ -91,8 +115,18 @@ class Poller(Collector):
 
     def packets(self) -> list[Packet]:
         rows = (self.directory / "packets").read_text().split("\n")[:-1]
-        return [Packet(int(time) / 1e9, int(n), int(lid), bytes.fromhex(data))
-                for time, n, lid, data in map(str.split, rows)]
+        return [Packet(int(time) / 1e9, *map(int, more), bytes.fromhex(data))
+                for time, *more, data in map(str.split, rows)]
+
+    def whole_pass(self) -> list[Packet]:
+        """Makes a pass, waits for its routes too, and returns its packets."""
+        def is_resting() -> bool:
+            return self.status()["activity"] == "resting"
+        wait_for(is_resting)
+        (self.directory / "packets").write_text("")
+        self.sweep()
+        wait_for(is_resting)
+        return self.packets()
 
     def own_log(self) -> list[str]:
         return [line.removeprefix("ibwatch: ") for line

@@ -3,8 +3,9 @@
 name in mstflint's descriptions, so that no offset here is our own."""
 import functools
 import shutil
+import struct
 from pathlib import Path
-from typing import Union
+from typing import Optional, Union
 from xml.etree import ElementTree
 
 from .poller import Poller
@@ -12,6 +13,8 @@ from .topology import Node, Port
 
 SIZE = 220
 PPCNT, PDDR, PCAM, MGIR = 0x5008, 0x5031, 0x507f, 0x9020
+PMLP, PLIB = 0x5002, 0x500a
+BAD_PARAMETER = b"\0\x1c"
 FEATURES = {"counts": 0, "pages": 43, "symbol": 51, "effective": 54,
             "microwatts": 66}
 Value = Union[int, str]
@@ -61,31 +64,57 @@ def field_of(data: bytes, layout: str, name: str) -> int:
         2**size - 1)
 
 
+def chip_port(port: Port) -> int:
+    """Our switches number theirs backwards, and use only even numbers."""
+    return 2 * (port.node.ports + 1 - port.num) if port.node.is_switch else 1
+
+
 class Registers:
     """Nothing answers until it is described here."""
 
     def __init__(self, poller: Poller) -> None:
         self.sim, self.directory = poller.sim, poller.directory / "rules.d"
         self.directory.mkdir(exist_ok=True)
+        self.refuses_pnat: set[Node] = set()
 
     @functools.cache
     def lid(self, node: Node) -> int:
         return int(self.sim.lid(node[1]))
 
     def put(self, node: Node, register: int, num: int, page: int,
-            content: Union[int, bytes]) -> None:
+            content: Union[int, bytes], pnat: int = 0) -> None:
         if isinstance(content, int):
             content = content.to_bytes(SIZE, "big")
         new = self.directory / "new"
         new.write_bytes(content)
         new.rename(new.with_name(
-            f"{self.lid(node)}-{register:x}-{num}-{page}"))
+            f"{self.lid(node)}-{register:x}-{num}-{pnat}-{page}"))
+
+    def general_info(self, node: Node, uptime: int = 1000,
+                     firmware: tuple = (28, 40, 1000), psid: str = "MT_0838",
+                     is_old: bool = False, device: int = 0x1021) -> None:
+        """mstflint does not describe this one, so a test has vendstat read
+        it. Offsets count from the packet's start."""
+        mad = bytearray(256)
+        struct.pack_into(">H", mad, 34, device)
+        struct.pack_into(">I", mad, 60, uptime)
+        struct.pack_into("16s", mad, 80, psid.encode("latin-1"))
+        if is_old:
+            struct.pack_into("3B", mad, 65, *firmware)
+        else:
+            struct.pack_into(">3I", mad, 100, *firmware)
+        struct.pack_into(">I", mad, 160, 1 << 20)  # it has registers
+        self.put(node, 0, 0, 0, bytes(mad[32:]))
 
     def device(self, node: Node, technology: int = 4,
                without: tuple = ()) -> None:
         mask = sum(1 << bit for name, bit in FEATURES.items()
                    if name not in without)
-        self.put(node, 0, 0, 0, 1 << 8 * (256 - 164) + 20)
+        self.general_info(node)
+        for num in range(1, node.ports + 1) if node.is_switch else ():
+            self.put(node, PLIB, 2 * num - 1, 0, BAD_PARAMETER)
+            self.put(node, PLIB, chip_port(node[num]), 0,
+                     pack("switch", "plib_reg", ib_port=num))
         self.put(node, PCAM, 0, 0,
                  pack("hca", "pcam_reg", feature_cap_mask=mask))
         self.put(node, MGIR, 0, 0,
@@ -97,8 +126,18 @@ class Registers:
         start, _ = place(kind, *(("ppcnt_reg", "counter_set")
                                  if register == PPCNT
                                  else ("pddr_reg", "page_data")))
-        self.put(port.node, register, port.num, page,
-                 pack(kind, layout, start, **values))
+        content = pack(kind, layout, start, **values)
+        if port.node.is_switch and port.node not in self.refuses_pnat:
+            self.put(port.node, register, port.num, page, content, pnat=1)
+        self.put(port.node, register, chip_port(port), page, content)
+
+    def lanes(self, port: Port, tx: range, rx: Optional[range] = None) -> None:
+        content = pack("switch", "pmlp_reg", width=len(tx), rxtx=bool(rx))
+        start, _ = place("switch", "pmlp_reg", "lane_module_mapping")
+        for i, lane in enumerate(tx):
+            content |= pack("switch", "lane_2_module_mapping", start + 32 * i,
+                            tx_lane=lane, rx_lane=rx[i] if rx else 0)
+        self.put(port.node, PMLP, chip_port(port), 0, content)
 
     def counts(self, port: Port, **values: int) -> None:
         self.page(port, PPCNT, 0, "phys_layer_stat_cntrs", **values)
@@ -117,5 +156,6 @@ class Registers:
         self.counts(port, time_since_last_clear=1, phy_received_bits=1)
         self.module(port, vendor_name="Mellanox", vendor_pn="MCP1650-H002E26",
                     vendor_sn=serial, cable_type=3, cable_length=2)
+        self.lanes(port, range(4))
         self.operation(port)
         self.last_down(port)

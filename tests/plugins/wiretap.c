@@ -5,7 +5,10 @@
  * which it reads at the start of each walk:
  *
  *   speed=N      the extended speed of all links; 16 is XDR, 32 one after it
- *   wide=N       64-bit error counters, each N above the narrow one
+ *   wide=N       64-bit error counters; a full narrow one's is N above it
+ *   cx7=1        of those, the symbol errors and the drops stay at 0
+ *   absurd=1     of those, the receive errors are 2^64 - 40
+ *   unselected=1 counter replies name port 0
  *   key=N        SMPs without this M_Key get no answer
  *   redirect=N   agents want queue pair N
  *   busy=N       every Nth reply says so
@@ -16,26 +19,30 @@
  *   stateless=1  port 0 of all switches has no state
  *   patience=N   a query with a timeout under N ms gets no answer
  *   gone=1       nothing can be sent
- *   split=1      SMPs need the device smi0, and all else the real one
+ *   dead=N       nothing that leaves by umadN gets an answer; see sysfs.c
+ *   foreign=N    all nodes behind umadN have other GUIDs
  *   adaptive=1   all switches say that they route adaptively
+ *   service=N    all SMPs wait in one queue, and each takes N microseconds
+ *   astray=LID   SMPs to this LID and higher ones vanish, and nobody says so
+ *   misroute=LID all forwarding tables send this LID to port `via`
  *
  * A query of NVIDIA's class never reaches the simulator, where it can crash
- * OpenSM. It is answered from the file $WIRETAP.d/LID-ID-PORT-PAGE, which has the
- * register; or two bytes, for a status; or nothing, for silence.
+ * OpenSM. It is answered from the file $WIRETAP.d/LID-ID-PORT-PNAT-PAGE, which has
+ * the reply's end; or two bytes, for a status; or nothing, for silence.
+ *
+ * If the socket $WIRETAP.replay exists, it gets each query after its LID, and
+ * answers in place of the simulator. A short answer is silence.
  */
-#include <dlfcn.h>
 #include <endian.h>
 #include <errno.h>
 #include <infiniband/umad.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
 
 #include "port_info.h"
-
-#define EXPORTED __attribute__((visibility("default")))
-#define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
-#define SMI_DEVICE "smi0"
-#define SMI_PORT 100000 /* is added to a descriptor */
+#include "preload.h"
 
 enum {
 	CLASS = 1,
@@ -57,14 +64,41 @@ static size_t n_own;
 
 static char rules[256];
 static unsigned long replies;
-static int flying, opened;
+static int flying, smps_flying;
+static int replayer = -1;
+static int64_t queue_empty_at;
 
 /* What each query that is in flight asked, by the end of its transaction id. */
 static struct sent {
 	uint64_t key;
-	unsigned int lid, queue_pair;
+	int64_t served_at;
+	unsigned int lid, queue_pair, p_key_index, umad;
 	bool is_lost, was_extended;
 } sent[65536];
+
+static bool is_smp(const uint8_t *mad)
+{
+	return (mad[CLASS] & 0x7f) == 1;
+}
+
+static void count_flying(const uint8_t *mad, int change)
+{
+	flying += change;
+	smps_flying += is_smp(mad) ? change : 0;
+}
+
+__attribute__((constructor)) static void find_replayer(void)
+{
+	struct sockaddr_un address = { AF_UNIX };
+	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+
+	snprintf(address.sun_path, sizeof(address.sun_path), "%s.replay",
+		 getenv("WIRETAP"));
+	if (connect(fd, (const void *)&address, sizeof(address)))
+		close(fd);
+	else
+		replayer = fd;
+}
 
 __attribute__((constructor)) static void read_rules(void)
 {
@@ -104,7 +138,8 @@ static void log_packet(const uint8_t *mad, const struct sent *s)
 		log = fopen(getenv("WIRETAP_LOG"), "a");
 	if (!log)
 		return;
-	fprintf(log, "%lld %d %u ", (long long)now_ns(), flying, s->lid);
+	fprintf(log, "%lld %d %d %u %u %u ", (long long)now_ns(), flying,
+		smps_flying, s->lid, s->p_key_index, s->umad);
 	for (int i = 0; i < 256; i++)
 		fprintf(log, "%02x", mad[i]);
 	fputc('\n', log);
@@ -115,13 +150,14 @@ static void answer_register(const uint8_t *mad, unsigned int lid)
 {
 	struct own_reply *r = &own_replies[n_own++];
 	const uint8_t *request = mad + REGISTER;
-	uint8_t content[PACKET_SIZE - REGISTER] = { 0, 0x0c };
+	uint8_t content[PACKET_SIZE] = { 0, 0x0c };
 	size_t size = 2;
 	char path[4096];
 	FILE *file;
 
-	snprintf(path, sizeof(path), "%s.d/%u-%x-%u-%u", getenv("WIRETAP"), lid,
-		 (unsigned int)big_endian(mad + 20, 4), request[1], request[7]);
+	snprintf(path, sizeof(path), "%s.d/%u-%x-%u-%u-%u", getenv("WIRETAP"),
+		 lid, (unsigned int)big_endian(mad + 20, 4), request[1],
+		 request[2] >> 6, request[7]);
 	if ((file = fopen(path, "r"))) {
 		size = fread(content, 1, sizeof(content), file);
 		fclose(file);
@@ -129,13 +165,27 @@ static void answer_register(const uint8_t *mad, unsigned int lid)
 	memcpy(r->mad, mad, PACKET_SIZE);
 	r->mad[3] |= 0x80;
 	r->is_lost = !size;
-	memcpy(r->mad + (size == 2 ? STATUS : REGISTER), content, size);
+	memcpy(r->mad + (size == 2 ? STATUS : PACKET_SIZE - size), content,
+	       size);
+}
+
+static void answer_by_replay(const uint8_t *mad, unsigned int lid)
+{
+	struct own_reply *r = &own_replies[n_own++];
+	uint8_t query[2 + PACKET_SIZE];
+
+	put(query, 2, lid);
+	memcpy(query + 2, mad, PACKET_SIZE);
+	send(replayer, query, sizeof(query), 0);
+	r->is_lost = recv(replayer, r->mad, PACKET_SIZE, 0) != PACKET_SIZE;
+	if (r->is_lost)
+		memcpy(r->mad, mad, PACKET_SIZE);
 }
 
 static int receive_own(void *umad)
 {
 	n_own--;
-	flying--;
+	count_flying(own_replies[n_own].mad, -1);
 	memcpy(umad_get_mad(umad), own_replies[n_own].mad, PACKET_SIZE);
 	((ib_user_mad_t *)umad)->status =
 		own_replies[n_own].is_lost ? ETIMEDOUT : 0;
@@ -152,16 +202,30 @@ EXPORTED int umad_send(int port, int agent, void *umad, int length, int timeout,
 
 	if (mad[CLASS] == 0x81 && !mad[HOPS] && attribute == 0x11)
 		read_rules();
-	*s = (struct sent){ big_endian(mad + 24, 8), be16toh(address->lid),
-			    be32toh(address->qpn),
-			    rule("split") &&
-				    (port >= SMI_PORT) == (mad[CLASS] == 4),
-			    mad[CLASS] == 4 && attribute == 0x1d };
-	s->is_lost |= (uint64_t)timeout < rule("patience");
+	*s = (struct sent){
+		.key = big_endian(mad + 24, 8),
+		.lid = be16toh(address->lid),
+		.queue_pair = be32toh(address->qpn),
+		.p_key_index = address->pkey_index,
+		.umad = (unsigned int)port / HANDLE_STEP,
+		.is_lost = (uint64_t)timeout < rule("patience"),
+		.was_extended = mad[CLASS] == 4 && attribute == 0x1d,
+	};
+	s->is_lost |= s->umad && s->umad == rule("dead");
 	if (rule("gone"))
 		return -(errno = EIO);
-	flying++;
+	if (is_smp(mad) && rule("service")) {
+		queue_empty_at = queue_empty_at > now_ns() ? queue_empty_at :
+							     now_ns();
+		s->served_at = queue_empty_at +=
+			(int64_t)rule("service") * 1000;
+	}
+	count_flying(mad, 1);
 	log_packet(mad, s);
+	if (replayer >= 0) {
+		answer_by_replay(mad, s->lid);
+		return 0;
+	}
 	if (mad[CLASS] == VENDOR_CLASS) {
 		answer_register(mad, s->lid);
 		return 0;
@@ -170,12 +234,13 @@ EXPORTED int umad_send(int port, int agent, void *umad, int length, int timeout,
 		umad_set_addr(umad, (int)s->lid, 1, 0, (int)0x80010000);
 	if (s->was_extended && rule("wide"))
 		put(mad + ATTRIBUTE, 2, 0x12);
-	return REAL(umad_send)(port % SMI_PORT, agent, umad, length, timeout,
+	return REAL(umad_send)(port % HANDLE_STEP, agent, umad, length, timeout,
 			       retries);
 }
 
 static void rewrite_port_info(uint8_t *data, uint64_t num)
 {
+	put(data, 8, rule("key"));
 	if (rule("inactive") && rule("inactive") == num &&
 	    (data[32] & 15) == PORT_ACTIVE)
 		data[32] = (uint8_t)((data[32] & 0xf0) | PORT_INIT);
@@ -199,17 +264,25 @@ static void say_adaptive(void *umad)
 	put(mad + DATA, 4, 1);
 }
 
+static uint64_t widened(const uint8_t *narrow, size_t size)
+{
+	uint64_t value = big_endian(narrow, size);
+
+	return value + (value == (1U << 8 * size) - 1 ? rule("wide") : 0);
+}
+
 /* The simulator was asked for the narrow counters. */
 static void widen(uint8_t *mad)
 {
 	uint8_t *data = mad + DATA;
-	uint64_t symbol = big_endian(data + 4, 2),
-		 received = big_endian(data + 8, 2);
+	uint64_t symbol = widened(data + 4, 2), drops = widened(data + 7, 1),
+		 received = widened(data + 8, 2);
 
 	put(mad + ATTRIBUTE, 2, 0x1d);
 	memset(data + 2, 0, 190);
-	put(data + 72, 8, symbol ? symbol + rule("wide") : 0);
-	put(data + 96, 8, received ? received + rule("wide") : 0);
+	put(data + 72, 8, rule("cx7") ? 0 : symbol);
+	put(data + 88, 8, rule("cx7") ? 0 : drops);
+	put(data + 96, 8, rule("absurd") ? UINT64_MAX - 39 : received);
 }
 
 static void rewrite_counters(uint8_t *mad, const struct sent *s)
@@ -228,7 +301,33 @@ static void rewrite_counters(uint8_t *mad, const struct sent *s)
 		memset(data + 2, 0x11, 64);
 	} else if (s->was_extended && rule("wide")) {
 		widen(mad);
+	} else if (rule("unselected")) {
+		data[1] = 0;
 	}
+}
+
+static void rewrite_smp(void *umad, const struct sent *s)
+{
+	uint8_t *mad = umad_get_mad(umad), *data = mad + DATA;
+	uint64_t attribute = big_endian(mad + ATTRIBUTE, 2);
+	uint64_t modifier = big_endian(mad + 20, 4);
+
+	if (attribute == 0xff20 && rule("adaptive"))
+		say_adaptive(umad);
+	else if (attribute == 0x15)
+		rewrite_port_info(data, modifier);
+	else if (attribute == 0x11 && s->umad && s->umad == rule("foreign"))
+		data[12] = 0xee;
+	else if (attribute == 0x19 && rule("misroute") &&
+		 modifier == rule("misroute") / 64)
+		data[rule("misroute") % 64] = (uint8_t)rule("via");
+}
+
+static bool vanishes(const uint8_t *mad, const struct sent *s)
+{
+	if (mad[CLASS] == 1)
+		return rule("astray") && s->lid >= rule("astray");
+	return mad[CLASS] == 4 && s->lid == rule("mute");
 }
 
 EXPORTED int umad_recv(int port, void *umad, int *length, int timeout)
@@ -236,72 +335,29 @@ EXPORTED int umad_recv(int port, void *umad, int *length, int timeout)
 	if (n_own)
 		return receive_own(umad);
 
-	int result = REAL(umad_recv)(port % SMI_PORT, umad, length, timeout);
+	int result = REAL(umad_recv)(port % HANDLE_STEP, umad, length, timeout);
 	uint8_t *mad = umad_get_mad(umad);
 	const struct sent *s = &sent[big_endian(mad + TRANSACTION, 2)];
-	bool smp = mad[CLASS] != 4;
+	int64_t wait = s->served_at - now_ns();
 
 	if (result < 0)
 		return result;
-	flying--;
+	if (wait > 0)
+		usleep((useconds_t)(wait / 1000));
+	count_flying(mad, -1);
 	replies++;
-	if (!smp && s->lid == rule("mute"))
+	if (vanishes(mad, s))
 		return -(errno = ETIMEDOUT);
-	if (s->is_lost || (smp && rule("key") && s->key != rule("key")) ||
-	    is_turn_of("lose"))
+	if (s->is_lost || is_turn_of("lose") ||
+	    (is_smp(mad) && rule("key") && s->key != rule("key")))
 		((ib_user_mad_t *)umad)->status = ETIMEDOUT;
 	else if (is_turn_of("busy"))
 		put(mad + STATUS, 2, 1);
-	else if (!smp)
+	else if (is_smp(mad))
+		rewrite_smp(umad, s);
+	else
 		rewrite_counters(mad, s);
-	else if (big_endian(mad + ATTRIBUTE, 2) == 0xff20 && rule("adaptive"))
-		say_adaptive(umad);
-	else if (big_endian(mad + ATTRIBUTE, 2) == 0x15)
-		rewrite_port_info(mad + DATA, big_endian(mad + 20, 4));
 	return result;
-}
-
-EXPORTED int umad_get_cas_names(char names[][UMAD_CA_NAME_LEN], int max)
-{
-	int n = REAL(umad_get_cas_names)(names, max);
-
-	if (rule("split") && n == 1)
-		stpcpy(names[n++], SMI_DEVICE);
-	return n;
-}
-
-static const char *real_name(const char *name)
-{
-	return name && !strcmp(name, SMI_DEVICE) ? "ibsim0" : name;
-}
-
-EXPORTED int umad_get_ca(const char *name, umad_ca_t *ca)
-{
-	int result = REAL(umad_get_ca)(real_name(name), ca);
-
-	for (int i = 0; !result && rule("split") && i < UMAD_CA_MAX_PORTS;
-	     i++) {
-		if (ca->ports[i] && real_name(name) == name)
-			ca->ports[i]->capmask |= htobe32(0x400);
-		else if (ca->ports[i])
-			stpcpy(ca->ports[i]->ca_name, SMI_DEVICE);
-	}
-	return result;
-}
-
-/* The simulator can have one port open, which then stands for both. */
-EXPORTED int umad_open_port(const char *name, int num)
-{
-	static int port;
-
-	if (!opened++)
-		port = REAL(umad_open_port)(real_name(name), num);
-	return port + (real_name(name) == name ? 0 : SMI_PORT);
-}
-
-EXPORTED int umad_close_port(int port)
-{
-	return --opened ? 0 : REAL(umad_close_port)(port % SMI_PORT);
 }
 
 EXPORTED int umad_register(int port, int class, int version, uint8_t rmpp,
@@ -309,6 +365,5 @@ EXPORTED int umad_register(int port, int class, int version, uint8_t rmpp,
 {
 	if (methods) /* only a manager asks for those */
 		abort();
-	return REAL(umad_register)(port % SMI_PORT, class, version, rmpp,
-				   methods);
+	return REAL(umad_register)(port, class, version, rmpp, methods);
 }

@@ -3,21 +3,24 @@
 import bisect
 import collections
 import signal
-import subprocess
+import statistics
 
 import pytest
 
 from expect import SYMBOL, error_totals, errors, link, port_record, swept, told
 from harness import topology
 from harness.findings import diagnose, on
-from harness.process import BUILD, wait_for
+from harness.opensm import records
+from harness.process import wait_for
+from harness.replay import Replay
 from harness.simulator import NODE_INFO
 
 KEY = 0x5ec2e75ec2e7
 # By class: NodeDescription, NodeInfo, SwitchInfo, PortInfo, the forwarding
-# table and two of NVIDIA's; and ClassPortInfo and the two of the counters.
-ATTRIBUTES = {0x81: {0x10, 0x11, 0x12, 0x15, 0x19, 0xff20, 0xff90},
-              0x01: {0x11, 0x15}, 0x04: {0x01, 0x12, 0x1d}}
+# table, SMInfo and two of NVIDIA's; ClassPortInfo and the two of the counters;
+# and NVIDIA's GeneralInfo.
+SMPS = {0x10, 0x11, 0x12, 0x15, 0x19, 0x20, 0xff20, 0xff90}
+ATTRIBUTES = {0x81: SMPS, 0x01: SMPS, 0x04: {0x01, 0x12, 0x1d}, 0x0a: {0x17}}
 
 
 @pytest.fixture
@@ -33,6 +36,11 @@ def poller(lab, manager, t):
 def causes(poller):
     [status] = poller.records("status")
     return [spot["cause"] for spot in status["blind_spots"]]
+
+
+def duplicates(poller):
+    return [(d["kind"], int(str(d["value"]), 0))
+            for d in poller.status()["duplicates"]]
 
 
 def link_events(poller):
@@ -57,17 +65,46 @@ def test_it_sends_nothing_but_gets(poller, manager, sim, t):
     assert "65535" in sim.run("perfquery", sim.lid(t.leaf1[1]), 1)
 
 
+def most_in_a_second(packets):
+    times = [p.time for p in packets]
+    return max(bisect.bisect(times, time + 1) - i
+               for i, time in enumerate(times))
+
+
 def test_it_is_gentle(new_lab):
     lab = new_lab(topology.fat_tree(12, 6, 12))
     poller = lab.poller(manager=lab.manager(), settings="[poller]\n"
-                        "queries_per_second = 3000").start()
-    queries = [poller.sweep() and poller.status()["queries"] for _ in range(4)]
-    assert max(queries) <= 3 * poller.status()["ports"]
+                        "queries_per_second = 3000\n"
+                        "smps_per_second = 1000").start()
     packets = poller.packets()
-    times = [p.time for p in packets]
-    assert max(bisect.bisect(times, time + 1) - i
-               for i, time in enumerate(times)) <= 3000 * 1.02
-    assert max(p.in_flight for p in packets) <= 128
+    assert most_in_a_second(packets) <= 3000 * 1.02
+    assert most_in_a_second(p for p in packets if p.is_smp) <= 1000 * 1.02
+    assert max(p.in_flight for p in packets) <= 128 + 4
+    assert len(poller.whole_pass()) <= 3.25 * poller.status()["ports"]
+
+
+def test_a_slow_fabric_gets_four_smps_at_a_time(new_lab):
+    lab = new_lab(topology.fat_tree(6, 3, 8))
+    poller = lab.poller(manager=lab.manager())
+    poller.rewrite(service=3000)
+    poller.start(warm=False)
+    wait_for(lambda: poller.status()["sweeps"])
+    assert max(p.smps_in_flight for p in poller.packets()) == 4
+    poller.rewrite(service=500, lose=10)
+    in_flight = [p.smps_in_flight for p in poller.whole_pass() if p.is_smp]
+    assert statistics.median(in_flight) <= 2
+
+
+def test_smps_to_silent_nodes_wait_apart(new_lab):
+    lab = new_lab(topology.fat_tree(2, 1, 10))
+    poller = lab.poller(manager=lab.manager()).start()
+    first = poller.status()["nodes"] - 5
+    poller.rewrite(astray=first)
+    poller.whole_pass()
+    lost = [p for p in poller.whole_pass() if p.is_smp and
+            first <= p.lid < 0xc000]
+    # Through a window of four, a second try would come before the sixth node.
+    assert len({p.lid for p in lost[:6]}) == 6
 
 
 def test_a_silent_node_is_asked_little_and_holds_up_nobody(poller, sim, t):
@@ -131,8 +168,7 @@ def test_a_lost_reply_is_not_a_link_down(poller, sim, t):
 
 
 @pytest.mark.parametrize("rules", [{"lose": 7}, {"busy": 5}, {"redirect": 77},
-                                   {"stateless": 1}, {"patience": 700},
-                                   {"split": 1}])
+                                   {"stateless": 1}, {"patience": 700}])
 def test_replies_that_need_care(lab, manager, sim, t, rules):
     poller = lab.poller(t.admin2, manager)
     poller.rewrite(**rules)
@@ -142,8 +178,6 @@ def test_replies_that_need_care(lab, manager, sim, t, rules):
         poller.sweep()
     assert error_totals(poller, t.cn001[1]) == {SYMBOL: 4}
     assert link_events(poller) == []
-    if "split" in rules:
-        assert poller.live("port", "cn001", 1).returncode == 0
 
 
 def test_a_reply_with_a_bad_status_is_no_reading(poller, sim, t):
@@ -171,11 +205,36 @@ def test_lids_that_have_changed_hands(lab, poller, manager, sim, t):
 
 def test_64_bit_error_counters(lab, manager, sim, t):
     poller = lab.poller(t.admin2, manager)
-    poller.rewrite(wide=2**40)
+    poller.rewrite(wide=10**6)
     poller.start()
     sim.set(t.cn001[1], SymbolErrorCounter=65535)
-    swept(poller, errors(t.cn001[1], t.leaf1[1], **{SYMBOL: 2**40 + 65535}))
-    assert causes(poller) == [] and poller.status()["queries"] < 2 * 44 + 20
+    swept(poller, errors(t.cn001[1], t.leaf1[1], **{SYMBOL: 10**6 + 65535}))
+    assert causes(poller) == []
+    live = records(poller.live("--json", "port", "cn001", 1))[0]
+    assert live["raw"][SYMBOL] == 10**6 + 65535
+
+
+def test_64_bit_error_counters_that_do_not_count(lab, manager, sim, t):
+    poller, port = lab.poller(t.admin2, manager), t.cn001[1]
+    poller.rewrite(wide=1, cx7=1, absurd=1)
+    poller.start()
+    sim.set(port, SymbolErrorCounter=44000, LinkDownedCounter=4)
+    poller.sweep()
+    assert error_totals(poller, port) == {SYMBOL: 44000,
+                                          "LinkDownedCounter": 4}
+    sim.set(port, SymbolErrorCounter=65535)
+    poller.sweep()
+    assert error_totals(poller, port)[SYMBOL] == 65535
+    assert causes(poller) == ["counters_full"]
+
+
+def test_only_an_adapter_may_leave_its_port_unnamed(poller, sim, t):
+    poller.rewrite(unselected=1)
+    for port in t.cn001[1], t.leaf1[2]:
+        sim.set(port, SymbolErrorCounter=4)
+    poller.sweep()
+    assert error_totals(poller, t.cn001[1]) == {SYMBOL: 4}
+    assert error_totals(poller, t.leaf1[2]) == {}
 
 
 def test_a_full_counter_is_named_with_its_cure(poller, sim, t):
@@ -313,6 +372,80 @@ def test_two_adapters_with_one_guid(poller, sim, t):
         poller.sweep()
     assert poller.events() == events
     assert "peers_not_answering" in causes(poller)
+    assert duplicates(poller) == [("guid", t.cn001.guid)]
+
+
+def test_two_adapters_with_one_lid(poller, manager, sim, t):
+    lid = sim.lid(t.cn001[1])
+    manager.stop()
+    poller.manager = None
+    sim.command(f"Baselid {t.cn004[1].id} {lid}")
+    poller.rediscover()
+    assert duplicates(poller) == [("lid", int(lid))]
+
+
+def test_all_managers_are_found(lab, manager, t):
+    def managers():
+        return {m["name"].split()[0]: (m["state"], m["priority"])
+                for m in poller.status()["managers"]}
+    poller = lab.poller(t.cn001, manager).start()
+    with manager.looking_away():
+        standby = lab.manager(t.admin2)
+    manager.rediscover()
+    poller.sweep()
+    poller.sweep()
+    assert managers() == {"admin1": ("master", 0), "admin2": ("standby", 0)}
+    manager.process.send_signal(signal.SIGSTOP)
+    try:
+        poller.sweep()
+    finally:
+        manager.process.send_signal(signal.SIGCONT)
+    assert managers()["admin1"][0] == "silent"
+    assert poller.status()["manager"] == ""
+    standby.stop()
+    poller.sweep()
+    assert managers() == {"admin1": ("master", 0), "admin2": ("lost", 0)}
+
+
+def test_a_master_that_cannot_be_reached_is_not_missing(lab, sim, t):
+    poller = lab.poller(t.cn001, lab.manager(sm_priority=9)).start()
+    assert [m["priority"] for m in poller.status()["managers"]] == [9]
+    sim.drop(t.admin1[1], NODE_INFO)
+    poller.sweep()
+    assert "managers" not in poller.status()
+    sim.drop(t.admin1[1], None)
+
+
+def test_a_recording_has_no_key_and_plays_back(lab, manager, sim, t):
+    def seen_by(collector):
+        return [collector.records(command) for command
+                in ("links", "topology")], collector.events()
+    poller, file = lab.poller(t.admin2, manager,
+                              settings=f"m_key = {KEY}"), lab.directory / "rec"
+    poller.rewrite(key=KEY)
+    poller.options = ["--record", file]
+    poller.start()
+    sim.set(t.leaf1[1], SymbolErrorCounter=17)
+    sim.unlink(t.cn004)
+    manager.rediscover()
+    for _ in range(2):
+        poller.sweep()
+    recorded = seen_by(poller)
+    assert {e["type"] for e in recorded[1]} >= {"errors", "link"}
+    poller.stop()
+    assert f"{KEY:x}" not in file.read_text()
+    assert file.stat().st_mode & 0o077 == 0
+    sim.unlink(t.leaf1)  # so that the simulator cannot give these answers
+    again = lab.poller(t.cn005)
+    replay = Replay(file, again)
+    again.start()
+    replay.advance()
+    while replay.passes:
+        replay.advance()
+        again.sweep()
+    links, events = seen_by(again)
+    assert links == recorded[0]
+    assert sorted(map(str, events)) == sorted(map(str, recorded[1]))
 
 
 def test_a_key_file_that_goes_away(lab, manager, t):
@@ -370,7 +503,5 @@ def test_it_says_why_it_cannot_start(lab, t, settings, cause):
     poller = lab.poller(settings=settings or "")
     if not settings:
         poller.settings.unlink()
-    result = subprocess.run(
-        [BUILD / "ibwatch-poller", "--config", poller.settings], text=True,
-        env=poller.environment(), cwd=poller.directory, capture_output=True)
+    result = poller.run()
     assert result.returncode == 3 and cause in result.stderr

@@ -8,9 +8,11 @@ import pytest
 
 from harness.findings import diagnose, on
 from harness.process import BUILD, wait_for
-from harness.registers import PDDR, PPCNT, Registers, field_of
+from harness.registers import (MGIR, PCAM, PDDR, PLIB, PMLP, PPCNT, Registers,
+                               chip_port, field_of)
 from harness.web import fetch
 
+REFUSAL = b"\0\x0c"
 OPTICS = dict(
     vendor_name="NVIDIA", vendor_pn="MMA4Z00-NS", vendor_sn="MT2243FT07777",
     cable_type=2, cable_identifier=8, cable_length=0x80 | 5,
@@ -73,10 +75,10 @@ def register_queries(poller):
     return [p for p in poller.packets() if p.data[1] == 0x0a]
 
 
-def test_nothing_is_asked_by_default(lab, manager):
+def test_no_register_is_asked_by_default(lab, manager):
     poller = lab.poller(manager=manager).start()
     poller.sweep()
-    assert not register_queries(poller)
+    assert {p.attribute for p in register_queries(poller)} == {0x17}
     result = poller.ibwatch("cables")
     assert result.returncode == 3 and "read = on" in result.stderr
 
@@ -114,6 +116,73 @@ def test_whole_dbm_and_a_hostile_name(poller, registers, t, trunk):
     assert not any(field_of(p.data[36:], "pddr_reg", "module_info_ext")
                    for p in register_queries(poller)
                    if p.lid == registers.lid(t.leaf1))
+
+
+@pytest.mark.parametrize("lanes, rx, tx", [
+    ((range(4, 8),), [-10] * 4, [-3.01] * 4),
+    ((range(4, 6), range(2, 4)), [-3.01, 0], [-3.01] * 2),
+    (None, None, None)], ids=["second port", "split", "unknown"])
+def test_light_is_of_the_port_s_own_lanes(poller, registers, trunk, lanes, rx,
+                                          tx):
+    registers.module(trunk, **{
+        **OPTICS, "rx_power_lane0": 1, "rx_power_low_th": 50,
+        **{f"rx_power_lane{lane}": 100 for lane in range(4, 8)},
+        **{f"tx_power_lane{lane}": 500 for lane in range(4, 8)}})
+    if lanes:
+        registers.lanes(trunk, *lanes)
+    else:
+        registers.put(trunk.node, PMLP, chip_port(trunk), 0, REFUSAL)
+    end(poller.start(), trunk, rx_power=rx, tx_power=tx, temperature=45.5)
+    assert diagnose(poller) == {}
+
+
+def test_a_switch_that_refuses_much_is_still_read(poller, registers, t):
+    port = t.leaf2[11]
+    registers.device(t.leaf2)
+    registers.refuses_pnat.add(t.leaf2)
+    for register in PCAM, MGIR:
+        registers.put(t.leaf2, register, 0, 0, REFUSAL)
+    registers.sound(port, "BY_CHIP_PORT")
+    registers.operation(port, fec=18)
+
+    def count(bits, effective):
+        registers.counts(port, phy_received_bits=bits,
+                         phy_effective_errors=effective,
+                         effective_ber_magnitude=255)
+    count(1, 0)
+    end(poller.start(), port, serial="BY_CHIP_PORT", fec="other")
+    count(10**14, 50)
+    # It gives no sign of counting symbol errors, so there is no such rate.
+    end(poller, port, effective_ber=5e-13, effective_limit=1e-13,
+        symbol_ber=None)
+
+
+def test_a_suspect_port_is_read_in_every_pass(poller, registers, sim, trunk):
+    def count(bits, effective):
+        registers.counts(trunk, phy_received_bits=bits,
+                         phy_effective_errors=effective)
+
+    def read_again():
+        before = end(poller, trunk)["time"]
+        poller.sweep()
+        wait_for(lambda: end(poller, trunk)["time"] > before)
+    poller.configure("[phy]\nread = on\ninterval = 86400")
+    poller.start()
+    sim.set(trunk, LinkDownedCounter=1)
+    poller.sweep()
+    for bits, effective in (10**12, 0), (10**15, 10**6), (10**15 + 9, 10**6):
+        end(poller, trunk)
+        count(bits, effective)  # too few bits, then errors, then too few
+        read_again()
+    count(10**16, 10**6)
+    read_again()
+    clean = end(poller, trunk, effective_ber=0)
+    # The peer's counts stand still, so it is never shown to be clean.
+    for _ in range(2):
+        before = end(poller, trunk.peer)["time"]
+        poller.sweep()
+        wait_for(lambda: end(poller, trunk.peer)["time"] > before)
+    assert end(poller, trunk)["time"] == clean["time"]
 
 
 def test_rates_are_between_readings_with_enough_bits(poller, registers, trunk):
@@ -154,19 +223,21 @@ def test_it_asks_gently_and_clears_nothing(poller, registers, t, trunk):
         register = p.data[36:]
         assert p.data[3] == 1 and p.data[16:18] in (b"\0\x17", b"\0\x51")
         assert not field_of(register, "ppcnt_reg", "clr")
-        if int.from_bytes(p.data[20:24], "big") in (PPCNT, PDDR):
-            assert field_of(register, "pddr_reg", "pnat") == (
-                p.lid != registers.lid(t.cn001))
+        if (int.from_bytes(p.data[20:24], "big") in (PPCNT, PDDR)
+                and p.lid == registers.lid(t.cn001)):
+            assert field_of(register, "pddr_reg", "pnat") == 0
     asked = collections.Counter(p.lid for p in queries)
-    assert asked[registers.lid(t.cn003)] == asked[registers.lid(t.cn004)] == 1
-    assert asked[registers.lid(t.leaf2)] <= 4
+    # Once for its firmware, and once for its registers.
+    assert asked[registers.lid(t.cn003)] == asked[registers.lid(t.cn004)] == 2
+    assert asked[registers.lid(t.leaf2)] <= 6
+    assert not asked[registers.lid(t.admin1)]
     refused = [p for p in queries if p.lid == registers.lid(t.leaf1)
-               and p.data[37] == 2]
+               and p.data[37:39] == b"\2\x40"]
     assert len(refused) == 4  # each page once
     status = poller.status()
     assert [status["phy_" + word] for word in (
         "answering", "refusing", "unsupported", "slow", "waiting")] == [
-        4, 8, 6, 6, 0]
+        4, 8, 5, 6, 0]
     assert "4 ports answer" in poller.ibwatch("status").stdout
 
 
@@ -218,11 +289,7 @@ def test_a_plugins_site_adds_a_poller(lab, t, trunk):
 
 def test_one_port_can_be_tried(poller, registers, t, trunk):
     def attempt(where):
-        env = poller.environment()
-        return subprocess.run(
-            [BUILD / "ibwatch-poller", "--config", poller.settings, "--try",
-             where], env=env, cwd=poller.directory, text=True,
-            capture_output=True)
+        return poller.run("--try", where)
     registers.module(trunk, **OPTICS)
     registers.counts(trunk, phy_effective_errors=7, effective_ber_coef=3,
                      effective_ber_magnitude=14)
@@ -230,6 +297,13 @@ def test_one_port_can_be_tried(poller, registers, t, trunk):
     assert result.returncode == 0, result
     assert b"NVID".hex() in result.stdout and "MMA4Z00-NS" in result.stdout
     assert "7 (the device's own rate is 3e-14)" in result.stdout
+    assert {(int.from_bytes(p.data[20:24], "big"), p.data[38], p.data[40],
+             p.data[43]) for p in register_queries(poller)} == {
+        *((register, 0, 0, 0) for register in (0, PCAM, MGIR, PLIB, PMLP)),
+        *((register, pnat, unit, page) for pnat in (0, 0x40)
+          for register, unit, page in [(PPCNT, 0, 0), (PDDR, 0, 0),
+                                       (PDDR, 0, 3), (PDDR, 0x20, 3),
+                                       (PDDR, 0, 6)])}
     result = attempt(str(registers.lid(t.cn004)))
     assert result.returncode == 3 and "status 0xc" in result.stdout
     assert "LID:PORT" in attempt(str(registers.lid(t.leaf1))).stderr

@@ -11,6 +11,8 @@ from harness.findings import on, place
 from harness.opensm import ibwatch, records
 from harness.process import wait_for
 
+WIDE = topology.fat_tree(8, 2, 20)
+
 
 @pytest.fixture
 def t():
@@ -104,3 +106,69 @@ def test_the_poller_tells_adaptive_routing(lab):
     poller.rewrite()
     poller.rediscover()
     assert "adaptive" in poller.ibwatch("path", "cn001", "cn004").stderr
+
+
+@pytest.fixture
+def wide(new_lab):
+    """A poller on a fabric whose LIDs take three blocks of a table."""
+    lab = new_lab(WIDE)
+    return lab.poller(manager=lab.manager()).start()
+
+
+def table_queries(poller):
+    return [p for p in poller.whole_pass() if p.is_smp and p.attribute == 0x19]
+
+
+def test_a_reboot_costs_one_block_a_switch(wide):
+    t, sim = WIDE, wide.sim
+    for change in sim.unlink, sim.relink:
+        change(t.cn100)
+        wide.manager.rediscover()
+        for _ in range(4):
+            queries = table_queries(wide)
+            assert len(queries) <= 10 and {p.data[1] for p in queries} == {1}
+    assert not wide.status()["routes_stale"]
+    assert is_as_traced(wide, sim, t.cn001, t.cn100)
+
+
+def test_tables_are_read_once_the_manager_has_settled(wide):
+    t, sim = WIDE, wide.sim
+    sim.unlink(t.spine1[1])
+    wide.manager.rediscover()
+    wait_for(lambda: not table_queries(wide), "a pass that waits")
+    assert wide.status()["routes_stale"]
+    assert len(table_queries(wide)) == 3 * 10
+    assert not wide.status()["routes_stale"]
+    assert is_as_traced(wide, sim, t.cn001, t.cn100)
+
+
+def test_a_route_that_changes_unasked_has_all_read(wide):
+    wide.rewrite(misroute=70, via=1)
+    wait_for(lambda: table_queries(wide) and wide.status()["routes_stale"])
+    assert len(table_queries(wide)) == 3 * 10
+
+
+def test_a_dead_end_is_read_in_every_pass(wide):
+    t = WIDE
+    lid = int(wide.sim.lid(t.cn100[1]))
+    wide.rewrite(misroute=lid, via=255)
+    wide.rediscover()
+    for _ in range(4):
+        assert lid // 64 in {p.data[23] for p in table_queries(wide)}
+
+
+def test_a_new_manager_makes_the_tables_stale(lab, t):
+    manager = lab.manager()
+    poller = lab.poller(t.cn001, manager).start()
+    assert poller.status()["routes_age"] < 60
+    manager.stop()
+    lab.manager(t.admin2)
+    assert not table_queries(poller) and poller.status()["routes_stale"]
+    assert table_queries(poller) and not poller.status()["routes_stale"]
+
+
+def test_reading_routes_can_be_turned_off(lab):
+    poller = lab.poller(manager=lab.manager()).start()
+    poller.configure("read_routes = off")
+    assert not table_queries(poller) and poller.status()["routes"] == 0
+    assert poller.ibwatch("path", "cn001", "cn004").returncode == 3

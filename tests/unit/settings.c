@@ -99,6 +99,16 @@ static void a_wrong_line_is_named_and_the_rest_apply(void **state)
 	assert_int_equal(s.socket_mode, 0660);
 }
 
+static void the_rate_of_smps(void **state)
+{
+	parse("");
+	assert_int_equal(smp_rate_of(&s.poller), 5000);
+	parse("[poller]\nqueries_per_second = off");
+	assert_int_equal(smp_rate_of(&s.poller), 0);
+	parse("[poller]\nsmps_per_second = 70\nqueries_per_second = off");
+	assert_int_equal(smp_rate_of(&s.poller), 70);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -106,6 +116,7 @@ int main(void)
 		cmocka_unit_test(globs_keep_their_punctuation),
 		cmocka_unit_test(rates_as_they_are_advertised),
 		cmocka_unit_test(limits_as_people_type_them),
+		cmocka_unit_test(the_rate_of_smps),
 		cmocka_unit_test(a_wrong_line_is_named_and_the_rest_apply),
 	};
 

@@ -1,27 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "live.h"
 
-#include <endian.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-#include <infiniband/mad.h>
-#include <infiniband/umad.h>
-
-#include "meter.h"
 #include "poller/access.h"
-
-/* Bits of the performance agent's CapabilityMask. */
-#define HAS_ALL_WIDE BIT(9)
-#define HAS_WIDE_DATA BIT(10)
-#define HAS_XMIT_WAIT BIT(12)
+#include "poller/port_counters.h"
+#include "poller/wire.h"
 
 struct probe {
-	struct ibmad_port *smi, *gsi;
+	struct wire *wire;
 	struct port *port;
-	ib_portid_t address;
-	unsigned int abilities;
-	uint8_t reply[IB_MAD_SIZE];
+	struct agent_address address;
+	struct agent_abilities abilities;
+	struct wide_errors wide_errors;
 	struct meter meter;
 	struct meter_memory memory;
 };
@@ -30,16 +21,13 @@ static void ignore(void *context, unsigned int line, const char *cause)
 {
 }
 
-/* Opens the two ports of `p`, which are the same on most adapters. */
-static bool open_ports(struct probe *p, const json_t *status,
-		       struct fault *fault)
+/* Returns NULL, or why it cannot. */
+static const char *open_wire(struct wire *wire, const json_t *status)
 {
 	static struct settings settings;
-	int classes[] = { IB_SMI_CLASS, IB_PERFORMANCE_CLASS };
+	struct local_ports ports;
 	const char *wrong;
-	struct port_access a;
 	uint64_t key;
-	bool apart;
 
 	settings_init(&settings, "");
 	if (read_file(get_text(json_object_get(status, "settings"), "file"),
@@ -47,110 +35,75 @@ static bool open_ports(struct probe *p, const json_t *status,
 		settings_parse(&settings, ignore, NULL);
 	wrong = access_key(&key, &settings.poller);
 	if (!wrong)
-		wrong = access_find(&a, &settings.poller,
-				    get_guid(status, "sm_guid"));
+		wrong = local_ports_find(&ports, &settings.poller,
+					 get_guid(status, "sm_guid"));
+	if (!wrong)
+		wrong = wire_open(wire, &ports.list[0]);
+	if (!wrong) {
+		wire_configure(wire, key, &settings.poller);
+		wire_refresh_p_key(wire);
+	}
 	buf_free(&settings.text);
-	if (wrong)
-		return fail(fault, "--live cannot open an InfiniBand port: %s",
-			    wrong);
-	apart = strcmp(a.smi.device, a.gsi.device) != 0;
-	p->smi = mad_rpc_open_port(a.smi.device, a.smi.num, classes,
-				   apart ? 1 : 2);
-	p->gsi = apart ? mad_rpc_open_port(a.gsi.device, a.gsi.num, classes + 1,
-					   1) :
-			 p->smi;
-	if (!p->smi || !p->gsi)
-		return fail(fault, "--live cannot open an InfiniBand port; it "
-				   "needs access to /dev/infiniband/umad*");
-	smp_mkey_set(p->smi, key);
-	return true;
+	return wrong;
 }
 
-static bool ask(struct probe *p, unsigned int attribute)
+static bool ask(struct probe *p, uint16_t attribute, uint8_t reply[REPLY_SIZE])
 {
-	memset(p->reply, 0, sizeof(p->reply));
-	return pma_query_via(p->reply, &p->address, p->port->num, 0, attribute,
-			     p->gsi);
+	struct mad_query q = { TO_AGENT, attribute, p->port->num,
+			       .is_adapter = p->port->node->info.kind != SWITCH,
+			       .address = &p->address };
+
+	return wire_get(p->wire, &q, reply);
 }
 
 /* A LID can pass to another node, and means nothing on another fabric. */
 static bool identify(struct probe *p)
 {
+	struct mad_query q = { BY_LID, IB_ATTR_NODE_INFO,
+			       .address = &p->address };
+	uint8_t reply[REPLY_SIZE];
+
 	p->address.lid = p->port->info.lid;
 	if (!p->port->node->present || !p->address.lid ||
-	    !smp_query_via(p->reply, &p->address, IB_ATTR_NODE_INFO, 0, 0,
-			   p->smi) ||
-	    mad_get_field64(p->reply, 0, IB_NODE_GUID_F) !=
-		    p->port->node->info.guid ||
-	    !ask(p, CLASS_PORT_INFO))
+	    !wire_get(p->wire, &q, reply) ||
+	    identity_decode(reply).node.guid != p->port->node->info.guid)
 		return false;
-	p->abilities = mad_get_field(p->reply, 0, IB_CPI_CAPMASK_F);
+	/* ClassPortInfo is optional. */
+	if (ask(p, CLASS_PORT_INFO, reply))
+		p->abilities = agent_abilities_decode(reply);
 	return true;
 }
 
-static void take(struct probe *p, struct reading *reading)
+static void take(struct probe *p, struct reading reading)
 {
-	reading->time = now_ns();
-	meter_update(&p->meter, &p->memory, reading);
+	reading.time = now_ns();
+	meter_update(&p->meter, &p->memory, &reading);
 }
 
 static bool read_counters(struct probe *p)
 {
-	static const enum MAD_FIELDS error_fields[N_COUNTERS] = {
-		IB_PC_ERR_SYM_F,	IB_PC_LINK_RECOVERS_F,
-		IB_PC_LINK_DOWNED_F,	IB_PC_ERR_RCV_F,
-		IB_PC_ERR_PHYSRCV_F,	IB_PC_ERR_SWITCH_REL_F,
-		IB_PC_XMT_DISCARDS_F,	IB_PC_ERR_XMTCONSTR_F,
-		IB_PC_ERR_RCVCONSTR_F,	IB_PC_ERR_LOCALINTEG_F,
-		IB_PC_ERR_EXCESS_OVR_F, IB_PC_VL15_DROPPED_F,
-		IB_PC_XMT_WAIT_F,
-	};
-	bool narrow = !(p->abilities & (HAS_ALL_WIDE | HAS_WIDE_DATA));
-	struct reading errors = {
-		.counters = COUNTER_RANGE(SYMBOL_ERRORS,
-					  p->abilities & HAS_XMIT_WAIT ?
-						  XMIT_WAIT :
-						  VL15_DROPPED),
-	};
-	struct reading data = {
-		.bank = DATA_BANK,
-		.counters = COUNTER_RANGE(XMIT_BYTES,
-					  p->abilities & HAS_ALL_WIDE ?
-						  MULTICAST_RCV_PACKETS :
-						  RCV_PACKETS),
-		.bits = narrow ? 32 : 64,
-	};
+	uint8_t narrow[REPLY_SIZE], extended[REPLY_SIZE];
 
-	if (!ask(p, IB_GSI_PORT_COUNTERS))
+	if (!ask(p, IB_GSI_PORT_COUNTERS, narrow) ||
+	    (p->abilities.wide_data &&
+	     !ask(p, IB_GSI_PORT_COUNTERS_EXT, extended)))
 		return false;
-	for_each_counter(c, errors.counters)
-		errors.value[c] = mad_get_field(p->reply, 0, error_fields[c]);
-	take(p, &errors);
-	if (!narrow && !ask(p, IB_GSI_PORT_COUNTERS_EXT))
-		return false;
-	for_each_counter(c, data.counters) {
-		unsigned int i = (unsigned int)c - XMIT_BYTES;
-
-		data.value[c] =
-			narrow ? mad_get_field(p->reply, 0,
-					       IB_PC_XMT_BYTES_F + i) :
-				 mad_get_field64(p->reply, 0,
-						 IB_PC_EXT_XMT_BYTES_F + i);
-	}
-	take(p, &data);
+	take(p,
+	     errors_decode(&p->abilities, narrow, extended, &p->wide_errors));
+	take(p, traffic_decode(&p->abilities, narrow, extended));
 	return true;
 }
 
-static void read_details(struct probe *p, json_t *details,
-			 unsigned int attribute, enum MAD_FIELDS first,
-			 enum MAD_FIELDS end)
+static void read_details(struct probe *p, json_t *details, uint16_t attribute,
+			 enum MAD_FIELDS first, enum MAD_FIELDS end)
 {
-	if (!ask(p, attribute))
+	uint8_t reply[REPLY_SIZE];
+
+	if (!ask(p, attribute, reply))
 		return;
 	for (enum MAD_FIELDS f = first; f < end; f++)
-		json_object_set_new(
-			details, mad_field_name(f),
-			json_integer(mad_get_field(p->reply, 0, f)));
+		json_object_set_new(details, mad_field_name(f),
+				    json_integer(field32(reply, f)));
 }
 
 static json_t *finish(struct probe *p)
@@ -176,13 +129,18 @@ static json_t *finish(struct probe *p)
 bool read_live(struct port *const *ports, size_t n, const json_t *status,
 	       json_t **details, struct fault *fault)
 {
-	struct probe local = { 0 }, *probes;
+	struct wire *wire = wire_create(NULL);
+	const char *wrong = open_wire(wire, status);
+	struct probe *probes;
 
-	if (!open_ports(&local, status, fault))
-		return false;
+	if (wrong) {
+		wire_destroy(wire);
+		return fail(fault, "--live cannot open an InfiniBand port: %s",
+			    wrong);
+	}
 	probes = must(calloc(n, sizeof(*probes)));
 	for (size_t i = 0; i < n; i++) {
-		probes[i] = (struct probe){ local.smi, local.gsi, ports[i] };
+		probes[i] = (struct probe){ wire, ports[i] };
 		if (!identify(&probes[i]) || !read_counters(&probes[i]))
 			probes[i].port = NULL;
 	}
@@ -191,9 +149,7 @@ bool read_live(struct port *const *ports, size_t n, const json_t *status,
 		details[i] = probes[i].port && read_counters(&probes[i]) ?
 				     finish(&probes[i]) :
 				     NULL;
-	if (local.gsi != local.smi)
-		mad_rpc_close_port(local.gsi);
-	mad_rpc_close_port(local.smi);
+	wire_destroy(wire);
 	free(probes);
 	return true;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* Reads ports now, through libibmad. It only ever sends Get. */
+/* Reads ports now, as the poller does. It only ever sends Get. */
 #ifndef IBWATCH_LIVE_H
 #define IBWATCH_LIVE_H
 
