@@ -22,10 +22,10 @@ struct meter {
 	counter_set known; /* those that have been read */
 	counter_set saturated; /* those whose `last` is a lower bound */
 	counter_set full; /* at their maximum, and left so: they count no more */
-	counter_set zeroed; /* read as 0 for no known reason; `raw` is older */
 	counter_set cleared; /* by the host, after they were read */
 	counter_set implausible; /* their value is more than a link can count */
 	uint32_t interval_ms[N_BANKS]; /* that `last` covers, or 0 */
+	bool zeroed[N_BANKS]; /* all read as 0 for no known reason; `raw` is older */
 	uint8_t total_flags; /* flags that any part of the error totals had */
 	bool wait_was_full; /* so that its total is a lower bound */
 	uint64_t *baseline; /* the errors of the first reading, or NULL */

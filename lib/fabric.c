@@ -76,11 +76,15 @@ void fabric_sort(struct fabric *fabric)
 		fabric->entries[i].node->index = i;
 }
 
+static int is_above(const void *guid, const void *entry)
+{
+	return *(const uint64_t *)guid >
+	       ((const struct fabric_entry *)entry)->guid;
+}
+
 size_t fabric_seek(const struct fabric *fabric, uint64_t guid)
 {
-	const struct fabric_entry key = { guid };
-
-	return LOWER_BOUND(&key, fabric->entries, fabric->sorted, by_guid);
+	return LOWER_BOUND(&guid, fabric->entries, fabric->sorted, is_above);
 }
 
 struct node *fabric_find(const struct fabric *fabric, uint64_t guid)

@@ -95,7 +95,7 @@ bool meter_update(struct meter *m, struct meter_memory *memory,
 {
 	const counter_set bank = BANK_COUNTERS(r->bank);
 	struct comparison seen = {
-		(m->cleared | m->zeroed) & bank,
+		m->zeroed[r->bank] ? bank : m->cleared & bank,
 		(r->time - memory->time[r->bank] + MS - 1) / MS,
 	};
 	counter_set comparable, differing = 0;
@@ -108,7 +108,6 @@ bool meter_update(struct meter *m, struct meter_memory *memory,
 	comparable = m->known & r->counters;
 	m->known |= r->counters;
 	m->saturated &= ~bank;
-	m->zeroed &= ~bank;
 	m->full &= ~bank;
 	for_each_counter(c, bank) {
 		uint64_t value = r->value[c];
@@ -129,9 +128,11 @@ bool meter_update(struct meter *m, struct meter_memory *memory,
 			m->implausible |= COUNTER(c);
 	}
 	m->wait_was_full |= !!(m->saturated & COUNTER(XMIT_WAIT));
-	if (seen.any_fell && !seen.any_nonzero && !(m->cleared & bank))
-		m->zeroed |= bank;
-	for_each_counter(c, differing & ~m->zeroed)
+	m->zeroed[r->bank] = seen.any_fell && !seen.any_nonzero &&
+			     !(m->cleared & bank);
+	if (m->zeroed[r->bank])
+		differing = 0;
+	for_each_counter(c, differing)
 		m->raw[c] = r->value[c];
 	for_each_counter(c, seen.from_zero & ~r->counters)
 		m->raw[c] = 0;
@@ -140,7 +141,7 @@ bool meter_update(struct meter *m, struct meter_memory *memory,
 	memory->flags[r->bank] =
 		comparable ? doubts(&seen, m->saturated & m->cleared & bank) :
 			     0;
-	memory->errors_moved = differing & ~m->zeroed & ERROR_COUNTERS;
+	memory->errors_moved = differing & ERROR_COUNTERS;
 	memory->time[r->bank] = r->time;
 	memory->bits[r->bank] = r->bits;
 	m->cleared = (m->cleared & ~bank) | r->cleared;
@@ -149,7 +150,8 @@ bool meter_update(struct meter *m, struct meter_memory *memory,
 
 uint64_t meter_raw(const struct meter *m, int counter)
 {
-	if ((m->zeroed | m->implausible) & COUNTER(counter))
+	if (m->zeroed[counters[counter].bank] ||
+	    (m->implausible & COUNTER(counter)))
 		return 0;
 	return scaled(m->raw[counter], counter);
 }

@@ -23,6 +23,7 @@ static bool rename_node(struct tracker *t, struct node *node,
 {
 	char name[NAME_LIMIT + 1], description[DESCRIPTION_LIMIT + 1];
 	char *copy, *description_copy;
+	bool differs;
 
 	/* A node that returns keeps its name until it tells another. */
 	if (node->name && !from->name)
@@ -31,12 +32,14 @@ static bool rename_node(struct tracker *t, struct node *node,
 	copy_clean(description, DESCRIPTION_LIMIT,
 		   from->name ? from->description : UNKNOWN_NAME);
 	if (node->name && !strcmp(node->name, name) &&
-	    !strcmp(node->description, description))
+	    !strcmp(node->description ? node->description : node->name,
+		    description))
 		return true;
 
 	copy = strdup(name);
-	description_copy = strdup(description);
-	if (!copy || !description_copy) {
+	differs = strcmp(name, description) != 0;
+	description_copy = differs ? strdup(description) : NULL;
+	if (!copy || (differs && !description_copy)) {
 		free(copy);
 		free(description_copy);
 		return false;

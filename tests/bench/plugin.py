@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """What the plugin costs OpenSM."""
 import contextlib
+import os
 import re
 import struct
 import subprocess
@@ -39,6 +40,13 @@ class Subject:
         return sum(int(path.read_text().split()[0]) for path in Path(
             f"/proc/{self.sm.process.pid}/task").glob("*/schedstat"))
 
+    def own_cpu(self) -> int:
+        """Of the plugin's threads alone."""
+        tasks = Path(f"/proc/{self.sm.process.pid}/task")
+        return sum(int((task / "schedstat").read_text().split()[0])
+                   for task in tasks.iterdir()
+                   if (task / "comm").read_text().startswith("ibwatch"))
+
     def memory(self) -> int:
         status = Path(f"/proc/{self.sm.process.pid}/status").read_text()
         return 1024 * int(re.search(r"VmRSS:\s+(\d+)", status)[1])
@@ -46,13 +54,14 @@ class Subject:
     def sweep(self) -> None:
         with (self.sm.directory / "probe.counts").open("r+b") as counts:
             counts.write(bytes(32))
-        cpu, seen = self.cpu(), None
+        cpu, own_cpu, seen = self.cpu(), self.own_cpu(), None
         self.sm.console("perfmgr sweep")
         while seen != (seen := self.counts()) or "Sleeping" not in (
                 self.sm.console("perfmgr")):
             time.sleep(0.25)
         events, first, latest, inside = seen
         self.samples.append({"time": latest - first, "cpu": self.cpu() - cpu,
+                             "own_cpu": self.own_cpu() - own_cpu + inside,
                              "callback": inside / max(events, 1)})
 
     def take(self) -> dict:
@@ -88,8 +97,28 @@ def scaling(ports: int, settings: Path, report: Report) -> None:
                    1.3, "x", f"{tenfold:.0f} ns against {usual:.0f} ns")
 
 
+def measure_against(earlier: str, fabric: Union[Topology, Path], sweeps: int,
+                    report: Report) -> None:
+    """Compares the plugin with another build of it."""
+    def turns(clients: str) -> None:
+        a, b = (x["own_cpu"] for x in compare([old, new], sweeps))
+        report.at_most(f"CPU against the earlier, {clients}", b / a, 1, "x",
+                       f"{b / 1e6:.1f} ms against {a / 1e6:.1f} ms a sweep")
+        a, b = old.memory() / 2**20, new.memory() / 2**20
+        report.at_most(f"Memory above the earlier, {clients}", b - a, 0, "MiB",
+                       f"{b:.1f} MiB against {a:.1f} MiB for all of OpenSM")
+
+    with Lab(fabric) as one, Lab(fabric) as two:
+        old, new = Subject(one, earlier), Subject(two, "libibwatch.so")
+        turns("no client")
+        with traffic_client(old), traffic_client(new):
+            turns("traffic")
+
+
 def measure(fabric: Union[Topology, Path], sweeps: int,
             report: Report) -> None:
+    if earlier := os.environ.get("IBWATCH_EARLIER_PLUGIN"):
+        measure_against(earlier, fabric, sweeps, report)
     with Lab(fabric) as one, Lab(fabric) as two, Lab(fabric) as three:
         idle, printer = Subject(one, "none"), Subject(two, "print")
         ours = Subject(three, "libibwatch.so")
