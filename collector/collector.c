@@ -91,17 +91,17 @@ static void complain(void *context, const char *line)
 	collector_complain(context, line);
 }
 
-static void tell_event(void *context, const struct event *event)
+static void report_event(void *context, const struct event *event)
 {
 	struct collector *c = context;
 
-	logger_tell_event(c->logger, event);
+	logger_write_event(c->logger, event);
 	server_publish(c->server, event);
 }
 
-static void tell_nodes_left(void *context, size_t count)
+static void report_nodes_left(void *context, size_t count)
 {
-	logger_tell_nodes_left(((struct collector *)context)->logger, count);
+	logger_write_nodes_left(((struct collector *)context)->logger, count);
 }
 
 static bool wants_traffic(void *context)
@@ -121,7 +121,8 @@ static bool read_settings(struct collector *c)
 
 static bool start(struct collector *c, const char *settings_path)
 {
-	const struct tracker_output output = { c, tell_event, tell_nodes_left,
+	const struct tracker_output output = { c, report_event,
+					       report_nodes_left,
 					       wants_traffic };
 	const struct server_owner owner = { c, c->host.name, write_status,
 					    host_guid, complain };
@@ -248,7 +249,7 @@ static void keep_time(struct collector *c)
 					    LOG_PERIOD_WITHOUT_SWEEPS;
 
 	count_heavy_sweeps(c, &host);
-	/* Link lines come without sweeps too, and their limit must lift. */
+	/* The limit on log lines must be renewed even if there are no sweeps. */
 	if (now_ns() - logger_status(c->logger).period_start > period)
 		logger_end_period(c->logger);
 	if (now_ns() - c->settings_checked >= SETTINGS_PERIOD)

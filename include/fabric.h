@@ -42,9 +42,9 @@ struct port {
 	struct port_info info;
 	uint8_t num;
 	uint8_t state; /* enum link_state */
-	uint8_t missed; /* sweeps in a row that should have read it */
+	uint8_t missed; /* sweeps in a row that failed to read it */
 	uint8_t settling; /* sweeps for which it may yet be Initialize or Armed */
-	bool ran_faster; /* with this peer, though it fails the check otherwise */
+	bool ran_faster; /* its reason is TRAINING, and it was once faster */
 	bool listed; /* it has been seen at some time */
 	struct verdict verdict;
 	int64_t state_time, error_time; /* Unix time in ms, or 0 */
@@ -70,7 +70,7 @@ struct device_report {
 struct node {
 	struct node_info info;
 	char *name; /* after the name map and text_clean() */
-	char *description; /* as the node itself gives it */
+	char *description; /* as the node gives it; may be NULL if the same */
 	bool present; /* in the collector's sight */
 	bool has_namesake; /* another node is known to have its name */
 	bool shares_host_name; /* with another host; see find_namesakes() */
@@ -78,7 +78,7 @@ struct node {
 	uint64_t seq; /* in a copy: the last event that its totals include, or 0 */
 	struct routes *routes; /* only the collector's; freed with the node */
 	struct device_report *report; /* NULL if unknown; freed with the node */
-	void *own; /* a block of the table's owner, freed with the node */
+	void *own; /* private to the table's owner; freed with the node */
 	struct port ports[];
 };
 

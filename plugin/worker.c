@@ -19,9 +19,10 @@
 #define MANAGERS_PERIOD_IF_CHANGING (1 * SECOND)
 
 /*
- * No event ends a sweep. It is over when OpenSM has nothing left to send or
- * to wait for, and the readings have stopped for a time: longer if some are
- * missing, and much longer if OpenSM's queues never look empty.
+ * OpenSM does not announce the end of a counter sweep. We take it as over when
+ * the readings have stopped for a time. That time is short if there were as
+ * many as in the last sweep, longer if there were fewer, and much longer while
+ * OpenSM still has queries to send or replies to wait for.
  */
 #define QUIET_IF_WHOLE (20 * MS)
 #define QUIET_IF_SHORT (250 * MS)
@@ -88,7 +89,7 @@ static void *run_fetcher(void *context)
 	return NULL;
 }
 
-/* Gives the pages back too, or each of OpenSM's threads would keep a copy. */
+/* malloc() would keep the pages, once for each thread that has made a topology. */
 static void topology_free(struct topology *topology)
 {
 	size_t page = (size_t)getpagesize();
@@ -124,7 +125,7 @@ static void end_sweep(struct worker *w)
 	collector_end_sweep(w->collector);
 }
 
-/* A second reading of a port also ends a sweep, one that had no pause. */
+/* If sweeps follow without a pause, a second reading of a port begins the next. */
 static bool begins_sweep(struct worker *w, const struct reading *reading)
 {
 	if (w->sweeping && !collector_has_read(w->collector, reading))
@@ -144,7 +145,7 @@ static bool sweep_is_over(struct worker *w)
 		     w->readings >= w->last_sweeps_readings;
 	int64_t quiet = whole ? QUIET_IF_WHOLE : QUIET_IF_SHORT;
 
-	/* Asked in this order, a reading cannot slip between the two. */
+	/* OpenSM is asked before our queue, or a reading could be missed by both. */
 	if (sm_is_querying(w->osm))
 		quiet = QUIET_IF_BUSY;
 	return !queue_fetch(w->queue) && now_ns() - w->latest_reading >= quiet;
@@ -159,9 +160,9 @@ static void pass_reading(struct worker *w, const struct reading *reading)
 }
 
 /*
- * Passes on readings and topologies in the order in which they happened, except
- * that a sweep's readings wait for the topology that its first one asks for: on
- * a standby nothing else tells us of the discovery that came before them.
+ * Passes on readings and topologies in the order in which they happened, with
+ * one exception. A sweep's first reading asks for a topology, and the readings
+ * wait for it, because a standby does not announce the discovery before them.
  * Returns whether there is more to do at once.
  */
 static bool feed_collector(struct worker *w)

@@ -149,7 +149,7 @@ static void add_cable(struct buf *line, const struct event *event)
 		add_end(line, " connected to", &event->peer);
 }
 
-static void tell_errors(struct logger *log, const struct event *event)
+static void report_errors(struct logger *log, const struct event *event)
 {
 	for_each_counter(c, LOGGED_COUNTERS) {
 		unsigned int flags = event->flags;
@@ -169,7 +169,7 @@ static void tell_errors(struct logger *log, const struct event *event)
 	}
 }
 
-static void tell_link(struct logger *log, const struct event *event)
+static void report_link(struct logger *log, const struct event *event)
 {
 	static const char *const words[N_LINK_CHANGES] = {
 		[CAME_UP] = "UP", "DOWN", "MOVED", "DEGRADED", "RESTORED",
@@ -193,15 +193,15 @@ static void tell_link(struct logger *log, const struct event *event)
 	deliver(log, log->settings->to, bad ? LOG_WARNING : LOG_NOTICE);
 }
 
-void logger_tell_event(struct logger *log, const struct event *event)
+void logger_write_event(struct logger *log, const struct event *event)
 {
 	if (event->type == EVENT_ERRORS)
-		tell_errors(log, event);
+		report_errors(log, event);
 	else if (event->type == EVENT_LINK)
-		tell_link(log, event);
+		report_link(log, event);
 }
 
-void logger_tell_nodes_left(struct logger *log, size_t count)
+void logger_write_nodes_left(struct logger *log, size_t count)
 {
 	if (!admit_line(log))
 		return;

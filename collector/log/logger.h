@@ -22,8 +22,8 @@ struct logger *logger_create(const struct settings *settings,
 void logger_destroy(struct logger *log);
 struct logger_status logger_status(const struct logger *log);
 
-void logger_tell_event(struct logger *log, const struct event *event);
-void logger_tell_nodes_left(struct logger *log, size_t count);
+void logger_write_event(struct logger *log, const struct event *event);
+void logger_write_nodes_left(struct logger *log, size_t count);
 /* A line about ibwatch itself, which the host's log gets in any case. */
 void logger_complain(struct logger *log, const char *line);
 

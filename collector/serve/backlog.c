@@ -103,7 +103,7 @@ void subscription_rewind(struct subscription *s, uint64_t seq, const char *run)
 	uint64_t forgotten = ring_count(&ring->oldest, types);
 	struct ring_entry entry;
 
-	/* A replay makes up for what was missed, or says so itself. */
+	/* Earlier losses no longer count: the replay has them, or its own gap. */
 	s->numbered = ring->oldest;
 	s->lost = 0;
 	if (seq > s->backlog->seq ||
@@ -111,7 +111,7 @@ void subscription_rewind(struct subscription *s, uint64_t seq, const char *run)
 		s->lost = UNKNOWN_LOSS;
 		return;
 	}
-	/* Of forgotten events only the sums by type remain. */
+	/* Discarded events are only counted by type, so the loss may be unknown. */
 	if (seq < seq_before(&ring->oldest) && forgotten)
 		s->lost = seq && types != NUMBERED_EVENTS ? UNKNOWN_LOSS :
 							    forgotten - seq;

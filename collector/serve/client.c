@@ -22,7 +22,7 @@ struct client {
 	const struct fabric *fabric;
 	int fd;
 	struct buf in, out;
-	bool input_ended; /* it may go on listening */
+	bool input_ended; /* the client sends no more, but may still read */
 	bool closing; /* once the output is sent */
 	int64_t waiting_since; /* for it to take any of the output; or 0 */
 	struct subscription events;
@@ -160,7 +160,7 @@ static void take_request(struct client *c)
 		return;
 	if (strspn(buf_text(&c->in), " \t\r\n") < len)
 		begin_reply(c, c->in.data, len);
-	/* There is no telling where the next request would start. */
+	/* After a request that is too long, the start of the next is unknown. */
 	c->closing = len > REQUEST_LIMIT;
 	buf_consume(&c->in, len);
 }

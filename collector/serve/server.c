@@ -137,7 +137,7 @@ void server_serve(struct server *server, const struct pollfd fds[SERVER_FDS])
 {
 	bool traffic_wanted = false;
 
-	/* Backwards, so that the last client can fill a gap. */
+	/* Backwards, since the last client takes the place of one that leaves. */
 	for (size_t i = server->n_clients; i--;) {
 		struct client *client = server->clients[i];
 		short ready = fds[1 + i].revents;

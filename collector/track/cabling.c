@@ -5,8 +5,8 @@
 
 #define SWEEPS_TO_ACTIVATE 2
 
-static void tell(struct tracker *t, enum link_change change,
-		 const struct port *port, const struct port *was)
+static void report_link(struct tracker *t, enum link_change change,
+			const struct port *port, const struct port *was)
 {
 	struct event event = { EVENT_LINK, .change = (uint8_t)change,
 			       .port = port_end(port),
@@ -59,7 +59,7 @@ static void check(struct tracker *t, struct port *port)
 		return;
 	note_change(t, true);
 	port->verdict = port->peer->verdict = verdict;
-	tell(t, verdict.reason ? DEGRADED : RESTORED, port, NULL);
+	report_link(t, verdict.reason ? DEGRADED : RESTORED, port, NULL);
 }
 
 static void attach(struct tracker *t, struct port *port, struct port *peer)
@@ -76,9 +76,8 @@ static void attach(struct tracker *t, struct port *port, struct port *peer)
 }
 
 /*
- * A link has come up only if one of its ends was seen down. Otherwise it was
- * there all along, out of sight. A move is told from an end that had another
- * peer.
+ * A link is reported as up only if one of its ends was seen down; otherwise it
+ * was merely out of sight. A move is reported at an end that had another peer.
  */
 static void connect_ends(struct tracker *t, struct port *a, struct port *b)
 {
@@ -90,11 +89,11 @@ static void connect_ends(struct tracker *t, struct port *a, struct port *b)
 		attach(t, b, a);
 	}
 	if (a_was)
-		tell(t, MOVED, a, a_was);
+		report_link(t, MOVED, a, a_was);
 	else if (b_was)
-		tell(t, MOVED, b, b_was);
+		report_link(t, MOVED, b, b_was);
 	else if (tracked(a)->was_down || tracked(b)->was_down)
-		tell(t, CAME_UP, a, NULL);
+		report_link(t, CAME_UP, a, NULL);
 	tracked(a)->was_down = tracked(b)->was_down = false;
 	tracked(a)->linked = tracked(b)->linked = true;
 	set_state(t, a, LINK_UP);
@@ -200,7 +199,8 @@ static bool update_unlinked(struct tracker *t, struct port *port)
 	}
 	set_state(t, port, LINK_DOWN);
 	if (peer && !tracked(port)->was_down && !tracked(peer)->was_down)
-		tell(t, WENT_DOWN, port_leads(port, peer) ? port : peer, NULL);
+		report_link(t, WENT_DOWN, port_leads(port, peer) ? port : peer,
+			    NULL);
 	tracked(port)->was_down = true;
 	return false;
 }

@@ -92,9 +92,9 @@ static uint8_t link_flags(const struct port *port, enum bank bank)
 	       (changed ? BIT(FLAG_PEER_CHANGED) : 0);
 }
 
-/* Tells the latest increments of a set of counters, which all rose. */
-static void tell_rise(struct tracker *t, enum event_type type,
-		      const struct port *port, counter_set rose)
+/* Sends an event with the latest increments of the counters that rose. */
+static void report_rise(struct tracker *t, enum event_type type,
+			const struct port *port, counter_set rose)
 {
 	const struct meter *m = port->meter;
 	struct event event = { type, .port = port_end(port),
@@ -109,7 +109,7 @@ static void tell_rise(struct tracker *t, enum event_type type,
 	t->output.event(t->output.context, &event);
 }
 
-static void tell_errors(struct tracker *t, struct port *port, enum bank bank)
+static void report_errors(struct tracker *t, struct port *port, enum bank bank)
 {
 	struct meter *m = port->meter;
 	const counter_set errors = ERROR_COUNTERS, logged = LOGGED_COUNTERS;
@@ -117,7 +117,7 @@ static void tell_errors(struct tracker *t, struct port *port, enum bank bank)
 							     (errors | logged));
 
 	if (rose)
-		tell_rise(t, EVENT_ERRORS, port, rose);
+		report_rise(t, EVENT_ERRORS, port, rose);
 	if (!(rose & ERROR_COUNTERS))
 		return;
 	if (rose & COUNTER(LINK_DOWNED)) {
@@ -133,8 +133,8 @@ static void tell_errors(struct tracker *t, struct port *port, enum bank bank)
 		m->total_flags |= BIT(FLAG_SATURATED);
 }
 
-static void tell_baseline(struct tracker *t, struct port *port,
-			  const struct reading *r)
+static void report_baseline(struct tracker *t, struct port *port,
+			    const struct reading *r)
 {
 	struct meter *m = port->meter;
 	counter_set set = counters_nonzero(
@@ -155,8 +155,8 @@ static void tell_baseline(struct tracker *t, struct port *port,
 	t->output.event(t->output.context, &event);
 }
 
-/* Traffic spans the banks, so it is told when a port's readings are all in. */
-static void tell_traffic(struct tracker *t, const struct port *port)
+/* Both banks have traffic counters, and they go into one event. */
+static void report_traffic(struct tracker *t, const struct port *port)
 {
 	counter_set read = 0;
 
@@ -167,7 +167,7 @@ static void tell_traffic(struct tracker *t, const struct port *port)
 			read |= BANK_COUNTERS(bank);
 	read = counters_nonzero(port->meter->last, read & TRAFFIC_COUNTERS);
 	if (read)
-		tell_rise(t, EVENT_TRAFFIC, port, read);
+		report_rise(t, EVENT_TRAFFIC, port, read);
 }
 
 void tracker_begin_sweep(struct tracker *t, int64_t start)
@@ -193,7 +193,7 @@ static struct meter_marks marks_of(const struct meter *m)
 				     m->full,
 				     m->implausible,
 				     m->saturated & ERROR_COUNTERS,
-				     m->zeroed & ERROR_COUNTERS,
+				     m->zeroed[ERROR_BANK],
 				     cleared,
 				     m->wait_was_full,
 				     m->total_flags };
@@ -232,11 +232,11 @@ void tracker_take_reading(struct tracker *t, const struct reading *r)
 	own->meter.flags[r->bank] |= link_flags(port, r->bank);
 	own->moved &= (uint8_t)~BIT(r->bank);
 	if (has_increments)
-		tell_errors(t, port, r->bank);
+		report_errors(t, port, r->bank);
 	else
-		tell_baseline(t, port, r);
+		report_baseline(t, port, r);
 	if (banks_read(t, port) == ALL_BANKS)
-		tell_traffic(t, port);
+		report_traffic(t, port);
 }
 
 static bool should_be_read(const struct port *port, bool hosts_skipped)
@@ -270,7 +270,7 @@ void tracker_end_sweep(struct tracker *t, bool hosts_skipped)
 					  should_be_read(port, hosts_skipped);
 
 			if (banks && banks != ALL_BANKS)
-				tell_traffic(t, port);
+				report_traffic(t, port);
 			if (port->phy)
 				signal_forget_if_old(t, port);
 			age_port(t, port, is_missing);

@@ -76,7 +76,7 @@ static void record_topology(struct worker *worker)
 		worker_request_topology(worker, true);
 }
 
-/* A standby whose own link fails has no other way to tell us. */
+/* This trap is the only sign that a standby's own link has failed. */
 static bool port_left_standby(osm_opensm_t *osm, ib_mad_notice_attr_t *notice)
 {
 	return ib_notice_is_generic(notice) &&
