@@ -41,7 +41,11 @@ struct command {
 extern const struct command status_command, events_command, errors_command,
 	links_command, topology_command, diff_command, port_command,
 	top_command, group_command, metrics_command, diagnose_command,
-	mark_command, dump_command, cables_command, path_command, job_command;
+	mark_command, dump_command, cables_command, path_command, job_command,
+	scan_command, inventory_command;
+
+/* What `dump` writes. Fails with client->fault. */
+bool write_dump(struct client *client, FILE *out);
 
 /* An option's last value, "" if it takes none, or NULL if it was not given. */
 const char *option(const struct call *call, const char *name);

@@ -20,7 +20,7 @@ static bool write_record(const char *line, void *context)
 	return true;
 }
 
-static bool write_dump(struct client *client, FILE *out)
+bool write_dump(struct client *client, FILE *out)
 {
 	struct writer w = { .out = out };
 	json_t *status = client_status(client);
