@@ -194,7 +194,7 @@ def test_rates_are_between_readings_with_enough_bits(poller, registers, trunk):
     count(1000, 10**15, 10**9)  # a bad past, before we came
     poller.start()
     two_more_readings(poller, trunk)
-    count(2000, 10**15 + 10**12, 10**9 + 50, 500)
+    count(2000, 10**15 + 10**12, 10**9 + 5, 500)
     assert "effective_ber" not in end(poller, trunk, raw_ber=1e-9)
     assert diagnose(poller) == {}
     count(3000, 10**15 + 10**14, 10**9 + 50, 500)
