@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from harness.findings import on
-from harness.process import SOURCE
+from harness.process import SOURCE, wait_for
 from harness.slurm import Slurm
 from harness.web import Server
 
@@ -16,6 +16,7 @@ PROLOG, EPILOG, RESUME = (SOURCE / f"conf/slurm/ibwatch-{name}"
 NHC = ["/bin/bash", "-c", '. "$0"; check_ibwatch $IBWATCH_URL',
        SOURCE / "conf/nhc/ibwatch.nhc"]
 KUBERNETES = SOURCE / "conf/kubernetes"
+COMMON_PROGRAMS = "awk cat curl date echo grep head sed sort tr uname xargs"
 FINDING = "CRITICAL: 1 finding\ncritical physical: leaf1 port 2\n"
 
 
@@ -25,8 +26,7 @@ class Host:
     def __init__(self, home):
         self.bin = home / "bin"
         self.bin.mkdir()
-        for name in "awk cat curl date grep head sed sort tr uname xargs echo"\
-                .split():
+        for name in COMMON_PROGRAMS.split():
             (self.bin / name).symlink_to(shutil.which(name))
         self.add("logger", 'echo "logged $*" >&2')
         self.add("sleep", 'echo "slept $1" >&2')
@@ -114,7 +114,7 @@ def test_the_epilog_tries_again_while_it_is_refused(host, home, cleanup,
         assert FINDING in (home / "mail").read_text() and not logged(result)
 
 
-def test_the_epilog_fails_aloud(host, daemon, bad_cable):
+def test_the_epilog_fails_aloud(host, collector, daemon, bad_cable):
     def complaint(**variables):
         result = host.run(EPILOG, daemon.address, **variables)
         assert result.returncode == 0
@@ -122,6 +122,11 @@ def test_the_epilog_fails_aloud(host, daemon, bad_cable):
     assert "squeue: not found" in complaint(SLURM_JOB_START_TIME="")
     host.remove("mail")
     assert "mail: not found" in complaint()
+    collector.stop()
+    host.add("sleep", 'echo "logged a pause" >&2')
+    assert "pause" not in wait_for(
+        lambda: "UNKNOWN" in (said := complaint(SLURM_JOB_NODELIST="cn001"))
+        and said)
     daemon.stop()
     assert "no answer from" in complaint()
 

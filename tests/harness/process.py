@@ -41,12 +41,14 @@ def simulator_library() -> str:
 
 def wait_for(condition: Callable[[], T], what: str = "",
              patience: float = PATIENCE) -> T:
-    """Returns the condition's first true value."""
-    deadline = time.monotonic() + patience
+    """Returns the condition's first true value. The longer that takes, the
+    less often it is asked for, which leaves the CPU to what is awaited."""
+    start = time.monotonic()
     while not (value := condition()):
-        if time.monotonic() > deadline:
+        waited = time.monotonic() - start
+        if waited > patience:
             raise TimeoutError(f"waited {patience} s for {what or condition}")
-        time.sleep(0.005)
+        time.sleep(min(0.005 + waited / 10, 0.1))
     return value
 
 
