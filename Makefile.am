@@ -9,7 +9,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/include \
 AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden $(WARNINGS)
 
 noinst_LTLIBRARIES = libshared.la libcollector.la libworker.la libaccess.la \
-	libtools.la
+	libtools.la libdaemon.la
 bin_PROGRAMS = ibwatch
 sbin_PROGRAMS = ibwatchd ibwatch-poller
 if WITH_PLUGIN
@@ -31,6 +31,7 @@ include $(srcdir)/tools/local.am
 include $(srcdir)/conf/local.am
 include $(srcdir)/doc/local.am
 include $(srcdir)/tests/local.am
+include $(srcdir)/tests/weeks/local.am
 
 # In EXTRA_DIST, the script "check" would be taken for the target.
 dist-hook:

@@ -52,7 +52,7 @@ def schema_1(path, story, t, count, days=1.0):
 
 
 def is_converted(db, but=0):
-    return query(db, "PRAGMA user_version") == [(2,)] and query(
+    return query(db, "PRAGMA user_version") == [(3,)] and query(
         db, "SELECT count(*) FROM records WHERE type = 'errors'") == [(but,)]
 
 
@@ -98,7 +98,7 @@ def test_migration_survives_kills(collector, new_daemon, story, t):
     collector.stop()
     daemon = new_daemon("--keep", "9999d")
     for left in 19990, 15000, 5000:
-        wait_for(lambda: query(db, "PRAGMA user_version") == [(2,)] and query(
+        wait_for(lambda: query(db, "PRAGMA user_version") == [(3,)] and query(
             db, "SELECT count(*) FROM records")[0][0] < left)
         daemon.stop(signal.SIGKILL)
         assert events(db) == before
@@ -148,12 +148,20 @@ def test_a_lower_keep_frees_a_nearly_full_disk(collector, new_daemon, home,
 
 @pytest.mark.skipif(bool(os.environ.get("IBWATCH_PRELOAD")),
                     reason="a sanitizer must be the first library")
-def test_nfs_is_warned_of(new_daemon):
-    daemon = new_daemon(
-        env=dict(os.environ, LD_PRELOAD=BUILD / "tests/.libs/libnfs.so"))
-    assert "history.db is on NFS" in daemon.output.read_text()
+def test_nfs_is_refused(collector, daemon):
+    on_nfs = dict(os.environ, LD_PRELOAD=BUILD / "tests/.libs/libnfs.so")
+
+    def diagnose_on_nfs():
+        return ibwatch("--socket", collector.socket, "diagnose",
+                       "--db", daemon.db, env=on_nfs)
+    assert "history.db is on NFS" in diagnose_on_nfs().stdout
     daemon.stop()
-    assert "NFS" not in new_daemon().output.read_text()
+    assert diagnose_on_nfs().returncode == 0  # a file at rest has no log
+    daemon.db.unlink()
+    daemon.launch(env=on_nfs)
+    assert daemon.process.wait() == 3 and not daemon.db.exists()
+    assert "history.db is on NFS" in daemon.output.read_text()
+    daemon.process = None
 
 
 def with_clock(home):

@@ -30,7 +30,8 @@ def test_faults_outlast_restarts(collector, daemon, story, t, watched):
     collector.restart()
     assert diagnose(collector) == expected
     after = daemon.start().finds(expected)["findings"]
-    assert "was last seen up at" in after[1]["summary"]
+    assert ("has been down since" if watched else "was last seen up at"
+            ) in after[1]["summary"]
     assert len(after[0]["affected"]) == 3
     assert daemon.check("cn001").startswith("drain: warning degraded: leaf1 ")
     assert daemon.check("cn004").startswith("drain: critical switch_down")

@@ -84,7 +84,7 @@ def test_flapping(story, t):
     story.cycle(t.core1[6])
     assert diagnose(story) == {
         on(t.core1[3]): "warning flapping", on(t.cn004[1]): "warning flapping",
-        on(t.core1[5]): "warning flapping", on(t.core1[6]): "info flapping"}
+        on(t.core1[5]): "warning flapping", on(t.core1[6]): "info link_down"}
 
 
 def test_a_reboot_and_its_noise_are_only_info(story, t):
@@ -102,8 +102,12 @@ def test_one_port_of_two_is_no_reboot(story, t):
     story.unlink(host[2], 2 * MINUTE)
     assert diagnose(story) == {on(host[2]): "warning link_down"}
     story.relink(host[2])
-    assert diagnose(story) == {on(host[2]): "info flapping"}
+    assert diagnose(story) == {on(host[2]): "info link_down"}
+    assert "went down once and came back" in story.ibwatch("diagnose").stdout
+    assert diagnose(story, "io1") == {on(host[2]): "info link_down"}
     story.errors(t.leaf2[4], 50, LinkDownedCounter=1, SymbolErrorCounter=9000)
+    assert diagnose(story) == {on(host[2]): "info link_down"}
+    story.errors(t.leaf2[4], 20, SymbolErrorCounter=9000)
     assert diagnose(story) == {on(host[2]): "critical physical"}
 
 

@@ -79,7 +79,7 @@ def test_stricter_limits_from_hdr_on(story, t, settings, phy, errors, found):
 
 @pytest.mark.parametrize("code, times, found", [
     (0, 4, "warning flapping"), (37, 4, "info reboot"),
-    (138, 4, "info reboot"), (0, 1, "info reboot"), (2, 1, "info flapping")])
+    (138, 4, "info reboot"), (0, 1, "info reboot"), (2, 1, "info link_down")])
 def test_the_reason_settles_reboot_against_flap(story, t, code, times, found):
     story.status["perfmgr_ignore_cas"] = True
     for hours in range(times, 0, -1):

@@ -54,13 +54,16 @@ def test_one_rail_that_drops_is_no_reboot(story, t):
     assert diagnose(story) == {on(adapters[0][1]): "warning flapping"}
 
 
-@pytest.mark.parametrize("unread", [{"read": 0}, {"missed": 5}])
+@pytest.mark.parametrize("unread", [{"read": 0}, {"missed": 255}])
 def test_a_port_that_is_not_read_is_no_witness(story, t, unread):
     story.set(t.cn002[1], **unread)
-    story.errors(t.leaf1[2], 5 * HOUR, LinkDownedCounter=1, PortRcvErrors=40)
+    story.errors(t.leaf1[2], 2 * HOUR, LinkDownedCounter=1, PortRcvErrors=40)
     assert diagnose(story) == {on(t.cn002[1]): "info reboot"}
     story.errors(t.leaf1[2], HOUR, LinkDownedCounter=1, PortRcvErrors=5000)
-    assert diagnose(story) == {on(t.cn002[1]): "critical physical"}
+    assert diagnose(story) == {on(t.cn002[1]): "info reboot"}
+    story.errors(t.leaf1[2], LinkDownedCounter=1)
+    assert diagnose(story) == {on(t.cn002[1]): "warning flapping"}
+    assert "uptime" in story.records("diagnose")[0]["action"]
 
 
 def test_a_restart_explains_only_a_little_noise(story, t):
@@ -106,7 +109,7 @@ def test_reboots_are_never_drained(story, t, read):
     story.status["perfmgr_ignore_cas"] = not read
     for hours in 20, 9, 5, 1:
         reboot(story, adapters, hours * HOUR, SymbolErrorCounter=900)
-    assert diagnose(story) == {on(a[1]): "info reboot" for a in adapters}
+    assert diagnose(story) == {on(adapters[0][1]): "info reboot"}
     assert "4 times" in story.records("diagnose")[0]["summary"]
     assert not drained(story, adapters[0].name)
 

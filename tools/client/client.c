@@ -289,25 +289,24 @@ void client_close(struct client *c)
 
 static bool keep_status(const char *line, void *context)
 {
-	json_t **status = context;
+	struct status **status = context;
 
 	if (!*status)
-		*status = json_loads(line, 0, NULL);
-	return is_type(*status, "status");
+		*status = status_read(line);
+	return *status;
 }
 
-json_t *client_status(struct client *c)
+struct status *client_status(struct client *c)
 {
-	json_t *status = NULL;
+	struct status *status = NULL;
 
 	if (!client_ask(c, json_pack("{ss}", "op", "status"), keep_status,
 			&status)) {
-		json_decref(status);
+		status_free(status);
 		return NULL;
 	}
 	if (!status)
 		fail(&c->fault, "%s gives no status", c->path);
-	json_object_del(status, "id");
 	return status;
 }
 

@@ -3,11 +3,12 @@
 #ifndef IBWATCH_CLIENT_H
 #define IBWATCH_CLIENT_H
 
+#include "status.h"
 #include "tools/util/json_tree.h"
 
 /* The last event that a reader has had. */
 struct position {
-	char run[32]; /* empty before the first */
+	char run[RUN_SIZE]; /* empty before the first */
 	uint64_t seq;
 };
 
@@ -47,8 +48,8 @@ typedef bool line_fn(const char *line, void *context);
  */
 bool client_ask(struct client *client, json_t *request, line_fn *take,
 		void *context);
-/* The `status` record, or NULL. */
-json_t *client_status(struct client *client);
+/* NULL if it fails. */
+struct status *client_status(struct client *client);
 /* The backlog after a seq. A `gap` comes first if it no longer reaches there. */
 bool client_backlog(struct client *client, uint64_t since, line_fn *take,
 		    void *context);

@@ -3,244 +3,241 @@
 
 #include <inttypes.h>
 
+#include "text.h"
 #include "tools/util/phrases.h"
 
-#define SLOW_SWEEP_S 120
+#define SLOW_SWEEP_MS 120000
 
-static double sweep_time(const json_t *status)
+/* The plugin's first sweep reads nothing, so the clock starts with the second. */
+static int64_t sweep_age(const struct status *s)
 {
-	return get_real(status, "sweep_time");
+	if (s->sweeps)
+		return later(0, s->sweep_age);
+	return s->uptime - 2 * s->sweep_time;
 }
 
-/* The first sweep reads nothing, so the clock starts with the second. */
-static double sweep_age(const json_t *status)
+static struct phrase ms_text(int64_t ms)
 {
-	if (get_count(status, "sweeps"))
-		return get_real(status, "sweep_age");
-	return get_real(status, "uptime") - 2 * sweep_time(status);
+	return duration_text((double)ms / 1000);
 }
 
-bool is_poller(const json_t *status)
+const char *collector_role(const struct status *s)
 {
-	return !strcmp(get_text(status, "collector"), "poller");
+	return s->collector == POLLER ? "the poller" : "the subnet manager";
 }
 
-const char *collector_role(const json_t *status)
+static bool has_trouble(const struct status *s, const char *trouble)
 {
-	return is_poller(status) ? "the poller" : "the subnet manager";
+	return !strcmp(s->trouble, trouble);
 }
 
-static bool has_trouble(const json_t *status, const char *trouble)
+int64_t longest_pause(const struct status *s)
 {
-	return !strcmp(get_text(status, "trouble"), trouble);
+	return 3 * s->sweep_time + 2000 + 2 * s->sweep_duration;
 }
 
-bool is_stale(const json_t *status)
+bool is_stale(const struct status *s)
 {
-	return !get_bool(status, "perfmgr") ||
-	       has_trouble(status, "no_answer") ||
-	       sweep_age(status) >
-		       3 * sweep_time(status) + 2 +
-			       2 * get_real(status, "sweep_duration");
+	if (s && s->collector == FOREIGN_FILE)
+		return false;
+	return !s || !s->sweeping_on || has_trouble(s, "no_answer") ||
+	       sweep_age(s) > longest_pause(s);
 }
 
-static void add(json_t *spots, const char *cause, const char *severity,
-		json_t *summary, const char *action)
+enum extent_of_spot { PARTLY, WHOLLY };
+
+PRINTF(5, 6)
+static void add(struct blind_spots *spots, const char *cause,
+		enum extent_of_spot extent, const char *action,
+		const char *format, ...)
 {
-	json_array_append_new(spots, json_pack("{ss ss so ss}", "cause", cause,
-					       "severity", severity, "summary",
-					       summary, "action", action));
+	struct blind_spot *spot = PUSH(spots);
+	va_list args;
+
+	*spot = (struct blind_spot){ cause, action, extent == WHOLLY };
+	va_start(args, format);
+	vsnprintf(spot->summary.text, sizeof(spot->summary.text), format, args);
+	va_end(args);
+	text_clean(spot->summary.text);
 }
 
-static void check_sweeps(json_t *spots, const json_t *status)
+static void check_plugin(struct blind_spots *spots, const struct status *s)
 {
-	if (!get_bool(status, "perfmgr")) {
-		add(spots, "perfmgr_off", "unknown",
-		    json_string(
-			    "the performance manager is off, so no counters "
-			    "are read"),
+	if (!s->sweeping_on) {
+		add(spots, "perfmgr_off", WHOLLY,
 		    "set \"perfmgr TRUE\" in opensm.conf and restart OpenSM, or "
-		    "type \"perfmgr enable\" at its console");
+		    "type \"perfmgr enable\" at its console",
+		    "the performance manager is off, so no counters are read");
 		return;
 	}
-	if (is_stale(status))
-		add(spots, "stale", "unknown",
-		    json_sprintf("the data is stale: no counter sweep for %s, "
-				 "though one is due every %s",
-				 duration_text(sweep_age(status)).s,
-				 duration_text(sweep_time(status)).s),
-		    "check this host's own link, and OpenSM's log");
-	else if (get_count(status, "sweeps") < 2)
-		add(spots, "warming_up", "warning",
-		    json_sprintf("still warming up: the first increments come "
-				 "%s after OpenSM starts",
-				 duration_text(3 * sweep_time(status)).s),
-		    "wait, or lower perfmgr_sweep_time_s in opensm.conf");
-	if (sweep_time(status) > SLOW_SWEEP_S)
-		add(spots, "perfmgr_slow", "warning",
-		    json_sprintf("the performance manager is slow: it reads "
-				 "counters only every %s",
-				 duration_text(sweep_time(status)).s),
-		    "set \"perfmgr_sweep_time_s 30\" in opensm.conf");
+	if (is_stale(s))
+		add(spots, "stale", WHOLLY,
+		    "check this host's own link, and OpenSM's log",
+		    "the data is stale: no counter sweep for %s, though one is due every %s",
+		    ms_text(sweep_age(s)).s, ms_text(s->sweep_time).s);
+	else if (s->sweeps < 2)
+		add(spots, "warming_up", PARTLY,
+		    "wait, or lower perfmgr_sweep_time_s in opensm.conf",
+		    "still warming up: the first increments come %s after OpenSM starts",
+		    ms_text(3 * s->sweep_time).s);
+	if (s->sweep_time > SLOW_SWEEP_MS)
+		add(spots, "perfmgr_slow", PARTLY,
+		    "set \"perfmgr_sweep_time_s 30\" in opensm.conf",
+		    "the performance manager is slow: it reads counters only every %s",
+		    ms_text(s->sweep_time).s);
 }
 
-static void check_poller(json_t *spots, const json_t *status)
+static void check_poller(struct blind_spots *spots, const struct status *s)
 {
-	if (has_trouble(status, "no_answer"))
-		add(spots, "no_answer", "unknown",
-		    json_string(
-			    "the fabric does not answer the poller, most likely "
-			    "because its M_Key is wrong"),
-		    "set m_key under [poller] to the subnet manager's");
-	else if (is_stale(status))
-		add(spots, "stale", "unknown",
-		    json_sprintf(
-			    "the data is stale: no pass has ended for %s, though one is due every %s",
-			    duration_text(sweep_age(status)).s,
-			    duration_text(sweep_time(status)).s),
-		    "raise queries_per_second or interval under [poller]");
-	else if (get_count(status, "sweeps") < 2)
-		add(spots, "warming_up", "warning",
-		    json_string(
-			    "still warming up: the first increments come with the second pass"),
-		    "wait, or lower interval under [poller]");
-	if (has_trouble(status, "own_link_down"))
-		add(spots, "own_link_down", "unknown",
-		    json_string(
-			    "the poller's own link is down, so it cannot see the fabric"),
-		    "check this host's cable and its switch");
-	else if (!is_stale(status) && get_count(status, "sweeps") &&
-		 !*get_text(status, "manager"))
-		add(spots, "no_manager", "warning",
-		    json_string(
-			    "no subnet manager is running, so new links stay inactive and unread"),
-		    "start one");
-	if (*get_text(status, "key_error"))
-		add(spots, "key_unread", "warning",
-		    json_sprintf("cannot read the M_Key: %s",
-				 get_text(status, "key_error")),
-		    "mend the file; it is read again by itself");
+	if (has_trouble(s, "no_answer"))
+		add(spots, "no_answer", WHOLLY,
+		    "set m_key under [poller] to the subnet manager's",
+		    "the fabric does not answer the poller, most likely because its M_Key is wrong");
+	else if (is_stale(s))
+		add(spots, "stale", WHOLLY,
+		    "raise queries_per_second or interval under [poller]",
+		    "the data is stale: no pass has ended for %s, though one is due every %s",
+		    ms_text(sweep_age(s)).s, ms_text(s->sweep_time).s);
+	else if (s->is_scan && !s->sweeps)
+		add(spots, "scan_stopped", WHOLLY, "let it run to its end",
+		    "the scan was stopped before it had read all counters");
+	else if (!s->is_scan && s->sweeps < 2)
+		add(spots, "warming_up", PARTLY,
+		    "wait, or lower interval under [poller]",
+		    "still warming up: the first increments come with the second pass");
+	if (has_trouble(s, "own_link_down"))
+		add(spots, "own_link_down", WHOLLY,
+		    "check this host's cable and its switch",
+		    "the poller's own link is down, so it cannot see the fabric");
+	else if (!is_stale(s) && s->sweeps && !*s->master)
+		add(spots, "no_manager", PARTLY, "start one",
+		    "no subnet manager is running, so new links stay inactive and unread");
+	if (s->ports_barred)
+		add(spots, "limited_member", WHOLLY,
+		    "make its port a full member in the subnet manager's partitions file, or run the poller on the manager's host",
+		    "this host is only a limited member of the default partition, so the counters of %" PRIu64
+		    " ports cannot be read",
+		    s->ports_barred);
+	if (*s->key_error)
+		add(spots, "key_unread", PARTLY,
+		    "mend the file; it is read again by itself",
+		    "cannot read the M_Key: %s", s->key_error);
 }
 
-static void check_options(json_t *spots, const json_t *status)
+static void check_file(struct blind_spots *spots, const struct status *s)
 {
-	const json_t *settings = json_object_get(status, "settings");
-
-	if (get_bool(status, "perfmgr_ignore_cas"))
-		add(spots, "hosts_ignored", "warning",
-		    json_string("host ports are ignored, so errors at their "
-				"end of a cable go unseen"),
-		    "set \"perfmgr_ignore_cas FALSE\" in opensm.conf");
-	if (json_is_false(json_object_get(status, "perfmgr_query_cpi")))
-		add(spots, "capabilities_unread", "warning",
-		    json_string(
-			    "perfmgr_query_cpi is off, so neither PortXmitWait nor the 64-bit "
-			    "traffic counters are read: stalls go unseen, and load is too low"),
-		    "set \"perfmgr_query_cpi TRUE\" in opensm.conf");
-	if (get_bool(status, "perfmgr") &&
-	    get_bool(status, "perfmgr_log_errors"))
-		add(spots, "double_logging", "warning",
-		    json_string("OpenSM's own error lines double ours, with "
-				"wrong peers and amounts"),
-		    "set \"perfmgr_log_errors FALSE\" in opensm.conf");
-	if (*get_text(settings, "file_error"))
-		add(spots, "settings_unread", "warning",
-		    json_sprintf("cannot read %s: %s",
-				 get_text(settings, "file"),
-				 get_text(settings, "file_error")),
-		    "mend the file or its path; it is read again by itself");
+	if (!s->sweeps)
+		add(spots, "no_counters", WHOLLY,
+		    "run \"ibwatch scan\", or ibdiagnet without \"--skip pm\"",
+		    "the file has no error counters");
 }
 
-/* What was dropped long ago is no blind spot now. Older dumps cannot tell. */
-static const json_t *group_of(const json_t *status, const char *name)
+static void check_options(struct blind_spots *spots, const struct status *s)
 {
-	const json_t *lately = json_object_get(status, "dropped_lately");
-
-	if (!name)
-		return status;
-	if (lately && !strcmp(name, "dropped"))
-		return lately;
-	return json_object_get(status, name);
+	if (s->skips_hosts)
+		add(spots, "hosts_ignored", PARTLY,
+		    "set \"perfmgr_ignore_cas FALSE\" in opensm.conf",
+		    "host ports are ignored, so errors at their end of a cable go unseen");
+	if (s->skips_capabilities)
+		add(spots, "capabilities_unread", PARTLY,
+		    "set \"perfmgr_query_cpi TRUE\" in opensm.conf",
+		    "perfmgr_query_cpi is off, so neither PortXmitWait nor the 64-bit "
+		    "traffic counters are read: stalls go unseen, and load is too low");
+	if (s->sweeping_on && s->opensm_logs_errors)
+		add(spots, "double_logging", PARTLY,
+		    "set \"perfmgr_log_errors FALSE\" in opensm.conf",
+		    "OpenSM's own error lines double ours, with wrong peers and amounts");
+	if (*s->settings_error)
+		add(spots, "settings_unread", PARTLY,
+		    "mend the file or its path; it is read again by itself",
+		    "cannot read %s: %s", s->settings_file, s->settings_error);
 }
 
-/* Counts in the status that ought to be zero. */
-static const struct {
-	const char *group, *key, *cause, *what, *action;
-} counts[] = {
-	{ NULL, "ports_never_read", "ports_never_polled",
-	  "ports that are up but never polled",
-	  "check that they have a LID; OpenSM itself overlooks a host's port that "
-	  "comes up after its other one, until you restart OpenSM" },
-	{ NULL, "ports_full", "counters_full",
-	  "ports with a counter that stands full",
-	  "clear it with the command below, so that new errors can be seen" },
-	{ NULL, "silent_peers", "peers_not_answering",
-	  "links that are up, with no answer from behind",
-	  "check those nodes, and whether they have another M_Key or another node's GUID" },
-	{ NULL, "ports_silent", "ports_not_answering",
-	  "ports that are up but not answering",
-	  "check those nodes; with the plugin, look for ERR 5402 in OpenSM's log" },
-	{ NULL, "phy_slow", "phy_slow",
-	  "ports whose device was busy or silent about its registers",
-	  "it is asked again later; try one with ibwatch-poller --try, and see whether it has a vendor key" },
-	{ "dropped", "readings", "readings_dropped", "counter readings dropped",
-	  "check this host's load and free memory" },
-	{ "dropped", "events", "events_dropped",
-	  "events dropped for clients that read too slowly",
-	  "have them read faster, or subscribe to less" },
-	{ "dropped", "clients", "clients_refused", "clients refused",
-	  "keep fewer than 64 connections open" },
-	{ "dropped", "log_lines", "log_lines_dropped",
-	  "log lines dropped while the log daemon was away",
-	  "check the daemon behind /dev/log" },
-	{ "dropped", "log_lines_held_back", "log_lines_held_back",
-	  "log lines held back",
-	  "see \"ibwatch errors\", or raise max_lines_per_sweep" },
-	{ "settings", "lines_skipped", "settings_skipped",
-	  "wrong lines in the settings file", "the log names each of them" },
-};
-
-json_t *blind_spots(const json_t *status)
+/* These ought to be zero. What was dropped long ago is no blind spot now. */
+static void check_counts(struct blind_spots *spots, const struct status *s)
 {
-	json_t *spots = json_array();
+	const struct {
+		uint64_t count;
+		const char *cause, *what, *action;
+	} counts[] = {
+		{ s->ports_barred ? 0 : s->ports_never_read,
+		  "ports_never_polled", "ports that are up but never polled",
+		  "check that they have a LID; OpenSM itself overlooks a host's port that "
+		  "comes up after its other one, until you restart OpenSM" },
+		{ s->ports_full, "counters_full",
+		  "ports with a counter that stands full",
+		  "clear it with the command below, so that new errors can be seen" },
+		{ s->silent_peers, "peers_not_answering",
+		  "links that are up, with no answer from behind",
+		  "check those nodes, and whether they have another M_Key or another node's GUID" },
+		{ s->ports_silent, "ports_not_answering",
+		  "ports that are up but not answering",
+		  "check those nodes; with the plugin, look for ERR 5402 in OpenSM's log" },
+		{ s->phy_slow, "phy_slow",
+		  "ports whose device was busy or silent about its registers",
+		  "it is asked again later; try one with ibwatch-poller --try, and see whether it has a vendor key" },
+		{ s->lost_lately[LOST_READINGS], "readings_dropped",
+		  "counter readings dropped",
+		  "check this host's load and free memory" },
+		{ s->lost_lately[LOST_EVENTS], "events_dropped",
+		  "events dropped for clients that read too slowly",
+		  "have them read faster, or subscribe to less" },
+		{ s->lost_lately[LOST_CLIENTS], "clients_refused",
+		  "clients refused", "keep fewer than 64 connections open" },
+		{ s->lost_lately[LOST_LOG_LINES], "log_lines_dropped",
+		  "log lines dropped while the log daemon was away",
+		  "check the daemon behind /dev/log" },
+		{ s->lost_lately[HELD_BACK_LOG_LINES], "log_lines_held_back",
+		  "log lines held back",
+		  "see \"ibwatch errors\", or raise max_lines_per_sweep" },
+		{ s->settings_lines_skipped, "settings_skipped",
+		  "wrong lines in the settings file",
+		  "the log names each of them" },
+	};
 
-	(is_poller(status) ? check_poller : check_sweeps)(spots, status);
-	check_options(spots, status);
-	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
-		uint64_t n = get_count(group_of(status, counts[i].group),
-				       counts[i].key);
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
+		if (counts[i].count)
+			add(spots, counts[i].cause, PARTLY, counts[i].action,
+			    "%s: %" PRIu64, counts[i].what, counts[i].count);
+}
 
-		if (n)
-			add(spots, counts[i].cause, "warning",
-			    json_sprintf("%s: %" PRIu64, counts[i].what, n),
-			    counts[i].action);
-	}
+struct blind_spots blind_spots(const struct status *s)
+{
+	struct blind_spots spots = { 0 };
+
+	if (s->collector == PLUGIN)
+		check_plugin(&spots, s);
+	else if (s->collector == POLLER)
+		check_poller(&spots, s);
+	else
+		check_file(&spots, s);
+	check_options(&spots, s);
+	check_counts(&spots, s);
 	return spots;
 }
 
-bool counters_are_current(const json_t *status, struct fault *why)
+bool counters_are_current(const struct status *s, struct fault *why)
 {
-	json_t *spots, *first;
+	/* Who watches for good needs a second reading, to see what rises. */
+	uint64_t sweeps_needed =
+		s->collector == FOREIGN_FILE || s->is_scan ? 1 : 2;
+	struct blind_spots spots;
 
-	if (!is_stale(status) && get_count(status, "sweeps") >= 2)
+	if (!is_stale(s) && s->sweeps >= sweeps_needed)
 		return true;
-	spots = blind_spots(status);
-	first = json_array_get(spots, 0);
-	fail(why, "%s; %s", get_text(first, "summary"),
-	     get_text(first, "action"));
-	json_decref(spots);
+	spots = blind_spots(s);
+	fail(why, "%s; %s", spots.list->summary.text, spots.list->action);
+	free(spots.list);
 	return false;
 }
 
-bool topology_is_current(const json_t *status, struct fault *why)
+bool topology_is_current(const struct status *s, struct fault *why)
 {
-	if (!json_is_number(json_object_get(status, "topology_age")) &&
-	    !has_trouble(status, "no_answer"))
+	if (s->topology_age == NO_AGE && !has_trouble(s, "no_answer"))
 		return fail(why, "%s has not discovered the fabric yet",
-			    is_poller(status) ? "the poller" : "OpenSM");
+			    s->collector == POLLER ? "the poller" : "OpenSM");
 	/* Only a counter sweep makes a standby look at the fabric again. */
-	if (!strcmp(get_text(status, "sm_state"), "master") ||
-	    !is_stale(status))
+	if (!strcmp(s->sm_state, "master") || !is_stale(s))
 		return true;
-	return counters_are_current(status, why);
+	return counters_are_current(s, why);
 }

@@ -138,21 +138,6 @@ static bool load_table(struct snapshot *s, struct node_reader *reader,
 		choose(s, selection, &client->fault));
 }
 
-static void read_limits(struct snapshot *s)
-{
-	const json_t *settings = json_object_get(s->status, "settings");
-	const json_t *limits = json_object_get(settings, "diagnose");
-
-	for (int i = 0; i < N_TOLERANCES; i++) {
-		double limit = get_real(limits, tolerances[i].name);
-
-		s->limit[i] = limit > 0 ? limit : tolerances[i].standard;
-	}
-	if (!get_bool(settings, "bit_error_rate_set") &&
-	    s->limit[BIT_ERROR_RATE] == tolerances[BIT_ERROR_RATE].standard)
-		s->limit[BIT_ERROR_RATE] = 0;
-}
-
 bool snapshot_load(struct snapshot *s, struct client *client,
 		   const struct query *query)
 {
@@ -163,9 +148,8 @@ bool snapshot_load(struct snapshot *s, struct client *client,
 	*s = (struct snapshot){ .status = client_status(client) };
 	if (!s->status)
 		return false;
-	s->now = get_ms(s->status, "time");
+	s->now = s->status->time;
 	s->fabric.without_counters = !strcmp(query->counters, "none");
-	read_limits(s);
 	s->misnamed = !selection_parse(&selection, query->nodes, query->n_nodes,
 				       &client->fault);
 	ok = !s->misnamed && load_table(s, &reader, client, query, &selection);
@@ -193,9 +177,11 @@ void snapshot_free(struct snapshot *s)
 	if (s->reader)
 		node_reader_free(s->reader);
 	free(s->reader);
-	json_decref(s->status);
-	json_decref(s->statuses);
-	json_decref(s->troubles);
+	for (size_t i = 0; i < SOURCE_LIMIT; i++)
+		if (s->sources[i] != s->status)
+			status_free(s->sources[i]);
+	status_free(s->status);
+	texts_free(&s->troubles);
 	fabric_free(&s->fabric);
 	free(s->chosen);
 	free(s->nodes);

@@ -4,8 +4,10 @@
 #define IBWATCH_SNAPSHOT_H
 
 #include "client.h"
-#include "tolerance.h"
+#include "protocol.h"
 #include "tools/names/order.h"
+
+#define SOURCE_LIMIT 8 /* collectors */
 
 struct query {
 	char *const *nodes; /* as the user named them; all if there are none */
@@ -17,16 +19,17 @@ struct query {
 };
 
 struct snapshot {
-	json_t *status;
+	struct status *status;
 	int64_t now; /* by the collector's clock, so that a dump does not age */
-	double limit[N_TOLERANCES]; /* as the collector's settings have them */
 	struct fabric fabric; /* the chosen nodes, and their peers */
 	bool *chosen; /* by a node's index */
 	struct node **nodes; /* the chosen ones, in natural order of name */
 	size_t n_nodes;
-	/* Only from snapshot_combine(), which leaves the choosing to its caller. */
-	json_t *statuses; /* by socket */
-	json_t *troubles; /* a sentence for each of several that is not fresh */
+	/* Only from snapshots_merge(). `status` is then one of these. */
+	struct status *
+		sources[SOURCE_LIMIT]; /* by client; NULL for one that failed */
+	struct texts
+		troubles; /* a sentence for each of several that is not fresh */
 	struct node_reader *reader; /* only if it may grow */
 	bool misnamed; /* loading failed because of what the user named */
 };
@@ -48,6 +51,12 @@ void snapshot_free(struct snapshot *snapshot);
 		for_each_port(p, (snapshot)->nodes[p##_at])             \
 			if (p->listed)
 
+/* Whether a port's counters are being read. */
+static inline bool port_is_read(const struct port *port)
+{
+	return port->meter->known && port->missed < MISSES_TO_REPORT;
+}
+
 /* Whether this is the end from which to report a cable, so as to do it once. */
 static inline bool port_speaks_for_cable(const struct snapshot *snapshot,
 					 const struct port *port)
@@ -55,12 +64,6 @@ static inline bool port_speaks_for_cable(const struct snapshot *snapshot,
 	return !port_is_cabled(port) ||
 	       !snapshot->chosen[port->peer->node->index] ||
 	       port_leads(port, port->peer);
-}
-
-/* When the collector started, in Unix ms. */
-static inline int64_t run_start(const json_t *status)
-{
-	return get_ms(status, "time") - get_ms(status, "uptime");
 }
 
 #endif

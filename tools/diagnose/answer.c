@@ -1,105 +1,116 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "answer.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
 
+#define MARKS_TO_NAME 3
+
+const char *const where_names[OWN + 1] = { NULL, "possible", "path", "own" };
+
+/* Of equally severe ones, a job's nearest comes first, and then its most crossed. */
 static int by_severity(const void *x, const void *y)
 {
 	const struct shown *a = x, *b = y;
-	int order = COMPARE(b->severity, a->severity);
 
-	return order ? order : COMPARE(a->rank, b->rank);
+	if (severity_of_view(a->view) != severity_of_view(b->view))
+		return COMPARE(severity_of_view(b->view),
+			       severity_of_view(a->view));
+	if (a->where != b->where)
+		return COMPARE(b->where, a->where);
+	if (a->pairs != b->pairs)
+		return COMPARE(b->pairs, a->pairs);
+	return COMPARE(a->view.finding, b->view.finding);
 }
 
-static void sort(struct answer *a)
+struct view view_for(const struct finding *f, const bool *chosen)
 {
-	for (size_t i = 0; i < a->count; i++)
-		a->findings[i].severity =
-			record_severity(a->findings[i].record);
-	SORT(a->findings, a->count, by_severity);
-}
+	struct view view = { 0 };
 
-const json_t *wording_for(const struct entry *e, const bool *chosen)
-{
-	const json_t *asked = json_object_get(e->json, "asked"),
-		     *wording = NULL;
-
-	for (size_t i = 0; i < e->n_nodes; i++) {
-		if (!chosen[e->nodes[i]->index])
+	for_each_in(node, &f->nodes) {
+		if (!chosen[(*node)->index])
 			continue;
-		if (asked && e->nodes[i]->info.kind == HOST)
-			return asked;
-		wording = e->json;
+		view.finding = f;
+		view.is_for_host |= (*node)->info.kind == HOST;
 	}
-	return wording;
+	return view;
 }
 
 void answer_conclude(struct answer *a)
 {
-	sort(a);
-	for_each_shown(f, a)
-		if ((int)f->severity > a->status && !is_muted(a, f))
-			a->status = (int)f->severity;
+	SORT(a->findings.list, a->findings.count, by_severity);
+	for_each_in(f, &a->findings)
+		if ((int)severity_of_view(f->view) > a->status &&
+		    !is_muted(a, f))
+			a->status = (int)severity_of_view(f->view);
+}
+
+void answer_doubt(struct answer *a, const char *why)
+{
+	if (a->status == EXIT_FINE)
+		a->status = EXIT_UNKNOWN;
+	else
+		texts_add(&a->caveats, "%s", why);
+	if (!a->is_unsure)
+		fail(&a->why, "%s", why);
+	a->is_unsure = true;
 }
 
 /* Returns a chosen node that is out of sight with no finding to say why, or NULL. */
 static const struct node *filter(struct answer *a)
 {
-	const struct judgement *j = a->judgement;
-	bool *touched = NEW_ARRAY(bool, j->snapshot.fabric.count);
+	const struct fabric *fabric = &a->judgement->snapshot.fabric;
+	bool *touched = NEW_ARRAY(bool, fabric->count);
 	const struct node *lost = NULL;
 
-	for (const struct entry *e = j->entries; e < j->entries + j->n_entries;
-	     e++) {
-		const json_t *wording = a->scoped ? wording_for(e, a->chosen) :
-						    e->json;
+	for_each_in(f, &a->judgement->findings) {
+		struct view view = a->scoped ? view_for(f, a->chosen) :
+					       (struct view){ f };
 
-		for (size_t i = 0; wording && i < e->n_nodes; i++)
-			touched[e->nodes[i]->index] = true;
-		if (wording)
-			*APPEND(a->findings, a->count) = (struct shown){
-				json_object_get(wording, "record"),
-				get_text(wording, "text"),
-				(size_t)(e - j->entries)
-			};
+		if (!view.finding)
+			continue;
+		PUSH(&a->findings)->view = view;
+		for_each_in(node, &f->nodes)
+			touched[(*node)->index] = true;
 	}
-	sort(a);
-	for (size_t i = 0; a->scoped && i < j->snapshot.fabric.count; i++)
+	for (size_t i = 0; a->scoped && i < fabric->count; i++)
 		if (a->chosen[i] && !touched[i] &&
-		    !j->snapshot.fabric.entries[i].node->present)
-			lost = j->snapshot.fabric.entries[i].node;
+		    !fabric->entries[i].node->present)
+			lost = fabric->entries[i].node;
 	free(touched);
 	return lost;
 }
 
-/* How many of these cables are chosen, and one of them. */
+static bool is_chosen(const struct answer *a, const struct port *port)
+{
+	return a->chosen[port->node->index] ||
+	       a->chosen[port->peer->node->index];
+}
+
+/* How many of these links are chosen, and one of them. */
 static size_t count_chosen(const struct answer *a, const struct ports *ports,
 			   const struct port **one)
 {
 	size_t n = 0;
 
-	for (size_t i = 0; i < ports->count; i++) {
-		const struct port *port = ports->list[i];
-
-		if (a->chosen[port->node->index] ||
-		    a->chosen[port->peer->node->index]) {
-			*one = port;
+	for_each_in(port, ports) {
+		if (is_chosen(a, *port)) {
+			*one = *port;
 			n++;
 		}
 	}
 	return n;
 }
 
-/* Whether the chosen cables are seen well enough to say "fine". */
+/* Whether the chosen links are seen well enough for any verdict. */
 static bool are_all_seen(struct answer *a, const struct node *lost)
 {
-	const json_t *troubles = a->judgement->snapshot.troubles;
+	const struct texts *troubles = &a->judgement->snapshot.troubles;
 	const struct port *one = NULL;
 	size_t n = count_chosen(a, &a->judgement->half_read, &one);
 
 	if (n)
-		add_text(
-			a->caveats,
+		texts_add(
+			&a->caveats,
 			"%zu cable%s not read at both ends; see \"ibwatch status\"",
 			n, n > 1 ? "s are" : " is");
 	if (lost)
@@ -110,14 +121,44 @@ static bool are_all_seen(struct answer *a, const struct node *lost)
 	fail(&a->why,
 	     "%zu cable%s out of sight or unread, such as the one at %s", n,
 	     n > 1 ? "s are" : " is", port_text(one).s);
-	if (json_array_size(troubles) && !a->scoped)
+	if (troubles->count && !a->scoped)
 		return fail(&a->why,
 			    "part of the fabric is not being watched: %s",
-			    json_string_value(json_array_get(troubles, 0)));
+			    troubles->list[0]);
 	/* On a whole fabric some always are, and the rest can still be judged. */
 	if (!a->scoped)
-		add_text(a->caveats, "%s", a->why.text);
+		texts_add(&a->caveats, "%s", a->why.text);
 	return !a->scoped;
+}
+
+static void doubt_full_counters(struct answer *a)
+{
+	const struct port *one;
+	struct fault why;
+
+	if (!a->scoped || !count_chosen(a, &a->judgement->not_counting, &one))
+		return;
+	fail(&why, "a counter stands full on the cable at %s",
+	     port_text(one).s);
+	answer_doubt(a, why.text);
+}
+
+static void name_marks(struct answer *a)
+{
+	size_t n = 0;
+
+	for_each_in(s, &a->judgement->set_aside)
+		if (is_chosen(a, s->port) && n++ < MARKS_TO_NAME)
+			texts_add(
+				&a->caveats,
+				"mark %" PRId64
+				" (%s, by %s at %s) sets aside errors or drops of the cable at %s",
+				s->mark->id, mark_names[s->mark->kind],
+				s->mark->who, time_text(s->mark->time).s,
+				port_text(s->port).s);
+	if (n > MARKS_TO_NAME)
+		texts_add(&a->caveats, "marks do the same for %zu more cable%s",
+			  n - MARKS_TO_NAME, plural(n - MARKS_TO_NAME));
 }
 
 void answer_init(struct answer *a, const struct judgement *j,
@@ -126,53 +167,56 @@ void answer_init(struct answer *a, const struct judgement *j,
 	const struct node *lost;
 	struct fault unmatched;
 
-	*a = (struct answer){ j,
-			      selection->n_words,
+	*a = (struct answer){ j, selection->n_words,
 			      NEW_ARRAY(bool, j->snapshot.fabric.count),
-			      .caveats = json_deep_copy(j->caveats),
-			      .status = EXIT_UNKNOWN,
-			      .why = j->why };
+			      .status = EXIT_UNKNOWN, .why = j->why };
+	texts_add_all(&a->caveats, &j->caveats);
 	/* Without the collector, a name that we do not know may yet be right. */
 	a->misnamed =
 		!selection_match(selection, &j->names, a->chosen, &unmatched) &&
 		j->sight < SEES_ITSELF;
 	lost = filter(a);
-	if (j->sight == SEES_NOTHING && a->count)
-		add_text(a->caveats, "these are the last known findings, of %s",
-			 time_text(j->time).s);
-	if (a->misnamed) {
+	name_marks(a);
+	if (j->sight == SEES_NOTHING && a->findings.count)
+		texts_add(&a->caveats,
+			  "these are the last known findings, of %s",
+			  time_text(j->time).s);
+	if (a->misnamed)
 		a->why = unmatched;
-	} else if (doubt) {
+	else if (doubt)
 		fail(&a->why, "%s", doubt);
-	} else if (j->sight == SEES_ALL && are_all_seen(a, lost)) {
+	else if (j->sight == SEES_ALL && are_all_seen(a, lost))
 		a->status = EXIT_FINE;
-		answer_conclude(a);
-		if (j->forgetful && !answer_drain(a) &&
-		    a->status < EXIT_CRITICAL) {
-			a->status = EXIT_UNKNOWN;
-			fail(&a->why,
-			     "the inventory is damaged; move the database aside or restore a copy");
-		}
+	a->is_unsure = a->status == EXIT_UNKNOWN;
+	answer_conclude(a);
+	if (a->is_unsure)
+		return;
+	doubt_full_counters(a);
+	if (j->is_forgetful && !answer_drain(a) && a->status < EXIT_CRITICAL) {
+		a->status = EXIT_FINE;
+		answer_doubt(
+			a,
+			"the inventory is damaged; move the database aside or restore a copy");
 	}
 }
 
 void answer_free(struct answer *a)
 {
 	free(a->chosen);
-	free(a->findings);
-	json_decref(a->caveats);
+	free(a->findings.list);
+	texts_free(&a->caveats);
 }
 
 bool is_muted(const struct answer *a, const struct shown *f)
 {
-	return !a->scoped && record_is_marked(f->record, KNOWN);
+	return !a->scoped && is_marked(f->view.finding, KNOWN);
 }
 
 const struct shown *answer_drain(const struct answer *a)
 {
-	for_each_shown(f, a)
+	for_each_in(f, &a->findings)
 		if (a->judgement->sight <= SEES_CABLING &&
-		    get_bool(f->record, "drain"))
+		    f->view.finding->drain)
 			return f;
 	return NULL;
 }

@@ -4,40 +4,48 @@
 #define IBWATCH_ANSWER_H
 
 #include "judgement.h"
-#include "tools/names/selection.h"
+
+/* How a finding bears on a job. Other answers have NOWHERE. */
+enum where { NOWHERE, POSSIBLE, ON_PATH, OWN };
+
+extern const char *const where_names[OWN + 1];
+
+struct shown {
+	struct view view;
+	enum where where;
+	uint64_t pairs; /* of the job's, that were routed across it */
+};
 
 struct answer {
 	const struct judgement *judgement;
 	bool scoped; /* nodes were named */
 	bool *chosen; /* by a node's index */
-	struct shown {
-		const json_t *record;
-		const char *text;
-		size_t rank;
-		enum severity severity; /* the record's, for sorting */
-	} * findings; /* worst first */
-	size_t count;
-	json_t *caveats;
-	int status; /* an exit status; with EXIT_UNKNOWN, `why` says why */
+	struct {
+		struct shown *list; /* worst first */
+		size_t count;
+	} findings;
+	uint64_t all_pairs; /* of a job */
+	const char *pairs_unit;
+	struct texts caveats;
+	int status; /* an exit status */
+	bool is_unsure; /* `why` says why. So is any with EXIT_UNKNOWN */
 	struct fault why;
 	bool misnamed; /* some name matches nothing */
 };
-
-#define for_each_shown(f, answer)                        \
-	for (const struct shown *f = (answer)->findings; \
-	     f && f < (answer)->findings + (answer)->count; f++)
 
 /* `doubt`, unless NULL, is a reason not to trust the judgement any more. */
 void answer_init(struct answer *answer, const struct judgement *judgement,
 		 const struct selection *selection, const char *doubt);
 /* For a caller that has changed the findings: orders them, and sets the status. */
 void answer_conclude(struct answer *answer);
-/* How an entry reads for someone who asks about these nodes; NULL if it touches none. */
-const json_t *wording_for(const struct entry *entry, const bool *chosen);
+/* Lets a doubt stand in place of "fine", or else beside what was found. */
+void answer_doubt(struct answer *answer, const char *why);
 void answer_free(struct answer *answer);
 
+/* How a finding reads for someone who asks about these nodes; empty if it touches none. */
+struct view view_for(const struct finding *finding, const bool *chosen);
 /* Whether it is left out of the status, as a known one is of the whole fabric's. */
-bool is_muted(const struct answer *answer, const struct shown *finding);
+bool is_muted(const struct answer *answer, const struct shown *shown);
 /* The worst finding for which the nodes should take no job, or NULL. */
 const struct shown *answer_drain(const struct answer *answer);
 

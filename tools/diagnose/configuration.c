@@ -7,11 +7,11 @@
 
 #define RELAY_ERRORS COUNTER(RCV_RELAY_ERRORS)
 
-static void report(struct findings *findings, enum severity severity,
+static void report(struct symptoms *symptoms, enum severity severity,
 		   const struct port *port, struct tally tally,
 		   const char *what, const char *action)
 {
-	struct finding *f = finding_add(findings, CAUSE_CONFIGURATION, severity,
+	struct symptom *f = symptom_add(symptoms, CAUSE_CONFIGURATION, severity,
 					port, action);
 
 	f->weight = (double)tally.sum;
@@ -19,16 +19,16 @@ static void report(struct findings *findings, enum severity severity,
 	say_tally(f, tally, what);
 }
 
-void judge_configuration(const struct evidence *e, struct cable *cable,
-			 struct findings *findings)
+void judge_configuration(const struct evidence *e, const struct link *link,
+			 struct symptoms *symptoms)
 {
-	for (int end = 0; end < 2 && cable->ends[end]; end++) {
-		const struct rises *rises = &cable->rises[end];
-		const struct port *port = cable->ends[end];
+	for (int end = 0; end < 2 && link->ends[end]; end++) {
+		const struct rises *rises = &link->errors[end];
+		const struct port *port = link->ends[end];
 		struct tally keys = tally_of(rises, CONSTRAINTS);
 
 		if (keys.sum)
-			report(findings,
+			report(symptoms,
 			       peak_of(rises, CONSTRAINTS, DAY_MS) <
 					       e->limit[PARTITION_ERRORS] ?
 				       INFO :
@@ -38,7 +38,7 @@ void judge_configuration(const struct evidence *e, struct cable *cable,
 			       "keys with partitions.conf.");
 		if (peak_of(rises, RELAY_ERRORS, DAY_MS) >=
 		    e->limit[ROUTING_ERRORS])
-			report(findings, INFO, port,
+			report(symptoms, INFO, port,
 			       tally_of(rises, RELAY_ERRORS), "routing error",
 			       "Leave the cable; if it goes on, look for stale "
 			       "routes or multicast groups.");

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Ports that wait or discard. The finding goes to the port where that starts. */
 #include "rules.h"
-#include "trail.h"
+#include "tools/history/backpressure.h"
 
 #define DISCARDED COUNTER(XMIT_DISCARDS)
 
@@ -14,7 +14,7 @@ struct pressure {
 
 /* What is known of each port, by port_index(). */
 struct blame {
-	size_t finding; /* its own, counted from 1 */
+	size_t symptom; /* its own, counted from 1 */
 	const struct port *root; /* under which it is listed */
 };
 
@@ -25,45 +25,26 @@ static double percent_of(const struct port *port, uint64_t ticks, int64_t ms)
 			0;
 }
 
-/* A port also discards what it cannot send while its link is down. */
-static void excuse_outages(const struct cable *cable, const struct rises *rises)
-{
-	const struct drops *outages = &cable->drops[LINK_EVENTS];
-
-	if (!(rises->counters & DISCARDED))
-		return;
-	for_each_rise(r, rises) {
-		const struct drop *d;
-
-		if (r->counter != XMIT_DISCARDS)
-			continue;
-		d = drops_from(outages, r->time - r->interval_ms).list;
-		r->excused |= r->with_drop ||
-			      (r->flags & BIT(FLAG_LINK_DOWN)) ||
-			      (d && d->from < r->time);
-	}
-}
-
 static struct pressure pressure_at(const struct evidence *e,
 				   const struct port *port)
 {
 	const struct meter *m = port->meter;
 	struct pressure p = { 0 };
 
-	if (e->until == INT64_MAX && m->last[XMIT_WAIT]) {
+	if (m->last[XMIT_WAIT]) {
 		p.percent = percent_of(port, m->last[XMIT_WAIT],
 				       m->interval_ms[ERROR_BANK]);
 		p.at_least = m->saturated & COUNTER(XMIT_WAIT);
 		p.lately = true;
-	} else if (e->until == INT64_MAX && m->total[XMIT_WAIT]) {
-		int64_t start = run_start(e->snapshot->status);
+	} else if (m->total[XMIT_WAIT]) {
+		int64_t start = run_start(e->scope.status);
 
-		if (start >= e->since)
+		if (start >= e->scope.since)
 			p.percent = percent_of(port, m->total[XMIT_WAIT],
 					       e->snapshot->now - start);
 		p.at_least = m->wait_was_full;
 	}
-	p.daily_discards = peak_of(rises_at(e, port), DISCARDED, DAY_MS);
+	p.daily_discards = peak_of(errors_at(e, port), DISCARDED, DAY_MS);
 	return p;
 }
 
@@ -72,7 +53,7 @@ static const struct stalls *stalls_at(const struct evidence *e,
 				      const struct port *port)
 {
 	size_t end = e->digest->n_stalls ?
-			     port_end_index(&e->memory->inventory, port) :
+			     port_end_index(e->scope.inventory, port) :
 			     NO_END;
 
 	return end < e->digest->n_stalls ? &e->digest->stalls[end] : NULL;
@@ -80,7 +61,7 @@ static const struct stalls *stalls_at(const struct evidence *e,
 
 static bool is_in_window(const struct evidence *e, const struct stall *s)
 {
-	return s->last > e->since;
+	return s->last > e->scope.since;
 }
 
 /* How many times its limit the waiting or the discarding reached. */
@@ -90,7 +71,6 @@ static double excess(const struct evidence *e, const struct port *port)
 
 	if (!port_is_up(port) || !port->num)
 		return 0;
-	excuse_outages(cable_at(e, port), rises_at(e, port));
 	p = pressure_at(e, port);
 	/* The history tells better when and where than a mean does. */
 	if (!p.lately && e->digest->n_stalls)
@@ -100,7 +80,7 @@ static double excess(const struct evidence *e, const struct port *port)
 		    p.daily_discards / e->limit[DISCARDS]);
 }
 
-static void say_waiting(const struct evidence *e, struct finding *f,
+static void say_waiting(const struct evidence *e, struct symptom *f,
 			struct pressure p, const struct stall *s)
 {
 	/* The history rounds down to a thousandth. */
@@ -120,10 +100,10 @@ static void say_waiting(const struct evidence *e, struct finding *f,
 	say(f, " (a tick taken as %u bytes)", wait_tick_bytes(f->port));
 }
 
-static void describe(const struct evidence *e, struct finding *f)
+static void describe(const struct evidence *e, struct symptom *f)
 {
 	struct pressure p = pressure_at(e, f->port);
-	struct tally discards = tally_of(rises_at(e, f->port), DISCARDED);
+	struct tally discards = tally_of(errors_at(e, f->port), DISCARDED);
 	const struct stalls *s = stalls_at(e, f->port);
 	bool stalled = s && is_in_window(e, &s->as_root);
 
@@ -138,33 +118,33 @@ static void describe(const struct evidence *e, struct finding *f)
 	}
 	say(f, "; as far as the counters tell, the back pressure starts at %s",
 	    node_text(f->port->peer->node).s);
-	if (f->n_affected)
-		say(f, " and holds up %zu other port%s", f->n_affected,
-		    plural(f->n_affected));
+	if (f->affected.count)
+		say(f, " and holds up %zu other port%s", f->affected.count,
+		    plural(f->affected.count));
 }
 
-static struct finding *blame(const struct evidence *e, struct findings *all,
+static struct symptom *blame(const struct evidence *e, struct symptoms *all,
 			     struct blame *blames, const struct port *port,
 			     const struct port *root, double weight)
 {
 	struct blame *b = &blames[port_index(e, root)];
-	struct finding *f;
+	struct symptom *f;
 
-	if (!b->finding) {
-		finding_add(
+	if (!b->symptom) {
+		symptom_add(
 			all, CAUSE_CONGESTION, INFO, root,
 			root->peer->node->info.kind == SWITCH ?
 				"Leave the cable; look at the routing and the jobs "
 				"that cross that switch." :
 				"Leave the cable; look at the host's job, load and "
 				"PCIe link.");
-		b->finding = all->count;
+		b->symptom = all->count;
 	}
-	f = &all->list[b->finding - 1];
+	f = &all->list[b->symptom - 1];
 	f->weight += weight;
 	if (port != root && blames[port_index(e, port)].root != root) {
 		blames[port_index(e, port)].root = root;
-		finding_affects(f, port);
+		*PUSH(&f->affected) = port;
 	}
 	return f;
 }
@@ -172,19 +152,20 @@ static struct finding *blame(const struct evidence *e, struct findings *all,
 /* The port of each end_index() that is still cabled as it was; or NULL. */
 static const struct port **list_ends(const struct evidence *e)
 {
-	const struct inventory *inv = &e->memory->inventory;
+	const struct inventory *inv = e->scope.inventory;
 	const struct port **ports =
 		NEW_ARRAY(const struct port *, e->digest->n_stalls);
 
-	for (size_t i = 0; e->digest->n_stalls && i < inv->n_cables; i++) {
+	for (size_t i = 0; e->digest->n_stalls && i < inv->cables.count; i++) {
 		for (int end = 0; end < 2; end++) {
-			size_t at = end_index(&inv->cables[i], end);
+			size_t at = end_index(&inv->cables.list[i], end);
 
 			if (at < e->digest->n_stalls &&
 			    (e->digest->stalls[at].as_root.last ||
 			     e->digest->stalls[at].held_up.last))
 				ports[at] = cable_end(&e->snapshot->fabric,
-						      &inv->cables[i], end);
+						      &inv->cables.list[i],
+						      end);
 		}
 	}
 	return ports;
@@ -195,7 +176,7 @@ static const struct port *root_of_discards(const struct evidence *e,
 					   const struct port *port,
 					   const struct port *const *ends)
 {
-	struct tally t = tally_of(rises_at(e, port), DISCARDED);
+	struct tally t = tally_of(errors_at(e, port), DISCARDED);
 	const struct stalls *s = stalls_at(e, port);
 
 	return s && t.last >= s->held_up.first && t.first <= s->held_up.last ?
@@ -203,7 +184,7 @@ static const struct port *root_of_discards(const struct evidence *e,
 		       NULL;
 }
 
-static void blame_present(const struct evidence *e, struct findings *findings,
+static void blame_present(const struct evidence *e, struct symptoms *symptoms,
 			  struct blame *blames, const struct port *const *ends)
 {
 	const struct port **ports = NULL;
@@ -225,13 +206,13 @@ static void blame_present(const struct evidence *e, struct findings *findings,
 			*APPEND(ports, n_ports) = port;
 		}
 	}
-	follow_trails(list, n, e->snapshot->fabric.count);
+	find_roots(list, n, e->snapshot->fabric.count);
 	for (size_t i = 0; i < n; i++) {
 		bool discards = pressure_at(e, ports[i]).daily_discards >=
 				e->limit[DISCARDS];
 		const struct port *root =
 			discards ? root_of_discards(e, ports[i], ends) : NULL;
-		struct finding *f = blame(e, findings, blames, ports[i],
+		struct symptom *f = blame(e, symptoms, blames, ports[i],
 					  root ? root : ports[list[i].root->id],
 					  list[i].excess);
 
@@ -242,7 +223,7 @@ static void blame_present(const struct evidence *e, struct findings *findings,
 	free(ports);
 }
 
-static void blame_past(const struct evidence *e, struct findings *findings,
+static void blame_past(const struct evidence *e, struct symptoms *symptoms,
 		       struct blame *blames, const struct port *const *ends)
 {
 	double limit = e->limit[STALL_PERCENT] / 100;
@@ -251,25 +232,25 @@ static void blame_past(const struct evidence *e, struct findings *findings,
 		const struct stalls *s = &e->digest->stalls[at];
 
 		if (ends[at] && is_in_window(e, &s->as_root))
-			blame(e, findings, blames, ends[at], ends[at],
+			blame(e, symptoms, blames, ends[at], ends[at],
 			      s->as_root.peak / limit);
 		if (ends[at] && is_in_window(e, &s->held_up) && ends[s->root] &&
 		    is_in_window(e, &e->digest->stalls[s->root].as_root))
-			blame(e, findings, blames, ends[at], ends[s->root],
+			blame(e, symptoms, blames, ends[at], ends[s->root],
 			      s->held_up.peak / limit);
 	}
 }
 
-void find_congestion(const struct evidence *e, struct findings *findings)
+void find_congestion(const struct evidence *e, struct symptoms *symptoms)
 {
-	struct blame *blames = NEW_ARRAY(struct blame, e->n_cables);
+	struct blame *blames = NEW_ARRAY(struct blame, e->n_ports);
 	const struct port **ends = list_ends(e);
-	size_t first = findings->count;
+	size_t first = symptoms->count;
 
-	blame_present(e, findings, blames, ends);
-	blame_past(e, findings, blames, ends);
-	for (size_t i = first; i < findings->count; i++)
-		describe(e, &findings->list[i]);
+	blame_present(e, symptoms, blames, ends);
+	blame_past(e, symptoms, blames, ends);
+	for (size_t i = first; i < symptoms->count; i++)
+		describe(e, &symptoms->list[i]);
 	free(ends);
 	free(blames);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* A link that is slower than it should be, or was for a time. */
+#include "marked.h"
 #include "rules.h"
 
 struct likeness {
@@ -39,18 +40,17 @@ static bool like_links_are_faster(const struct evidence *e,
 }
 
 /* Ends enable rates that a lower-rated or a split cable was never meant for. */
-static bool may_be_as_built(const struct evidence *e, const struct cable *cable)
+static bool may_be_as_built(const struct evidence *e, const struct link *link)
 {
-	const struct port *port = cable->ends[0];
+	const struct port *port = link->ends[0];
 
 	return port->verdict.reason == TRAINING && !port->ran_faster &&
-	       !(cable->past &&
-		 rate_bps(cable->past->best) > rate_bps(port_rate(port))) &&
+	       rate_bps(link->facts->best) <= rate_bps(port_rate(port)) &&
 	       !like_links_are_faster(e, port);
 }
 
-static void report_state(const struct evidence *e, const struct cable *cable,
-			 struct findings *findings)
+static void report_state(const struct evidence *e, const struct link *link,
+			 struct symptoms *symptoms)
 {
 	static const char *const sources[N_REASONS] = {
 		[EXPECTED] = "its [expect] rule asks for",
@@ -58,10 +58,12 @@ static void report_state(const struct evidence *e, const struct cable *cable,
 		[HISTORY] = "it has reached",
 		[SETTINGS] = "both ends support",
 	};
-	const struct port *port = cable->ends[0];
-	bool as_built = may_be_as_built(e, cable);
-	struct finding *f = finding_add(
-		findings, CAUSE_DEGRADED, as_built ? INFO : WARNING, port,
+	const struct port *port = link->ends[0];
+	const struct time_span *slow =
+		span_at(&link->facts->spans[IS_SLOW], e->scope.until);
+	bool as_built = may_be_as_built(e, link);
+	struct symptom *f = symptom_add(
+		symptoms, CAUSE_DEGRADED, as_built ? INFO : WARNING, port,
 		as_built ?
 			"Nothing, if the cable is rated for no more; [expect] "
 			"can say so." :
@@ -78,51 +80,51 @@ static void report_state(const struct evidence *e, const struct cable *cable,
 	if (as_built)
 		say(f,
 		    "; it has not been seen to run faster, nor have most links like it");
-	if (cable->past)
-		for_each_spell(s, &cable->past->slow)
-			if (s->from <= e->until)
-				f->began = !s->to || s->to > e->until ?
-						   s->from :
-						   0;
+	f->began = slow ? slow->from.time : 0;
 }
 
-static void report_spells(const struct evidence *e, const struct cable *cable,
-			  struct findings *findings)
+static void report_slow_times(const struct evidence *e, const struct link *link,
+			      struct symptoms *symptoms)
 {
-	const struct spell *last = NULL;
-	struct finding *f;
+	const struct spans slow =
+		spans_after(&link->facts->spans[IS_SLOW], e->scope.since);
+	struct care care = care_of(e, link->ends[0]);
+	const struct time_span *last = NULL;
+	const struct mark *unused;
+	struct symptom *f;
 	int64_t first = 0;
 	size_t n = 0;
 
-	for_each_spell(s, &cable->past->slow) {
-		if (s->excused || s->from > e->until ||
-		    (s->to ? s->to : s->from) < e->since ||
+	for_each_in(s, &slow) {
+		if (s->to > e->scope.until ||
+		    care_covers(&care, s->from, &unused) ||
 		    rate_bps(s->verdict.rate) >=
-			    rate_bps(port_rate(cable->ends[0])))
+			    rate_bps(port_rate(link->ends[0])))
 			continue;
-		first = n++ ? first : s->from;
+		first = n++ ? first : s->from.time;
 		last = s;
 	}
+	care_free(&care);
 	if (!last)
 		return;
-	f = finding_add(findings, CAUSE_DEGRADED, INFO, cable->ends[0],
+	f = symptom_add(symptoms, CAUSE_DEGRADED, INFO, link->ends[0],
 			"Watch it; jobs of that time may have been slow.");
 	f->began = first;
-	f->time = last->to ? last->to : last->from;
+	f->time = last->to;
 	say(f, "the link ran at %s from %s to %s",
-	    rate_text(last->verdict.rate).s, time_text(last->from).s,
-	    last->to ? time_text(last->to).s : "an unknown time");
+	    rate_text(last->verdict.rate).s, time_text(last->from.time).s,
+	    time_text(last->to).s);
 	if (n > 1)
 		say(f, ", and was slow %s before", times_text(n - 1).s);
 }
 
-void judge_degraded(const struct evidence *e, struct cable *cable,
-		    struct findings *findings)
+void judge_degraded(const struct evidence *e, const struct link *link,
+		    struct symptoms *symptoms)
 {
-	if (!port_is_up(cable->ends[0]))
+	if (!port_is_up(link->ends[0]))
 		return;
-	if (cable->ends[0]->verdict.reason)
-		report_state(e, cable, findings);
-	else if (cable->past)
-		report_spells(e, cable, findings);
+	if (link->ends[0]->verdict.reason)
+		report_state(e, link, symptoms);
+	else if (link->facts->spans[IS_SLOW].count)
+		report_slow_times(e, link, symptoms);
 }

@@ -10,19 +10,22 @@
 /* When the link went down; after a restart, only when it was last seen up. */
 static int64_t down_since(const struct evidence *e, const struct port *port)
 {
-	return port->state_time ?
-		       port->state_time :
-		       inventory_cable(&e->memory->inventory, port)->seen.last;
+	const struct spans *spans = link_at(e, port)->facts->spans;
+	const struct time_span *span = span_at(&spans[IS_DOWN], e->scope.until);
+
+	span = span ? span : span_at(&spans[IS_HIDDEN], e->scope.until);
+	return span ? span->from.time : 0;
 }
 
-struct rails {
+struct rail_count {
 	size_t cabled, dead;
 	bool in_sight;
 };
 
-static struct rails rails_of(const struct evidence *e, struct node *node)
+static struct rail_count count_rails(const struct evidence *e,
+				     struct node *node)
 {
-	struct rails rails = { 0 };
+	struct rail_count rails = { 0 };
 
 	for_each_adapter(adapter, node, e->hosts) {
 		rails.in_sight |= adapter->present;
@@ -36,10 +39,10 @@ static struct rails rails_of(const struct evidence *e, struct node *node)
 	return rails;
 }
 
-static void say_of_host(const struct evidence *e, struct finding *f,
+static void say_of_host(const struct evidence *e, struct symptom *f,
 			struct node *node)
 {
-	struct rails rails = rails_of(e, node);
+	struct rail_count rails = count_rails(e, node);
 
 	if (rails.in_sight) {
 		say(f, "; %zu of the host's %zu rails %s dead", rails.dead,
@@ -53,7 +56,7 @@ static void say_of_host(const struct evidence *e, struct finding *f,
 	advise(f, "If the host is meant to be on, check it, then its cable.");
 }
 
-static void say_disabled(struct finding *f, const struct port *port)
+static void say_disabled(struct symptom *f, const struct port *port)
 {
 	f->blames_cable = false;
 	say(f, "; %s is disabled", port_text(port).s);
@@ -63,12 +66,12 @@ static void say_disabled(struct finding *f, const struct port *port)
 	       port->info.lid, port->num);
 }
 
-static void report_down(const struct evidence *e, const struct cable *cable,
-			struct findings *findings)
+static void report_down(const struct evidence *e, const struct link *link,
+			struct symptoms *symptoms)
 {
-	const struct port *a = cable->ends[0], *b = cable->ends[1];
-	struct finding *f =
-		finding_add(findings, CAUSE_LINK_DOWN, WARNING, a,
+	const struct port *a = link->ends[0], *b = link->ends[1];
+	struct symptom *f =
+		symptom_add(symptoms, CAUSE_LINK_DOWN, WARNING, a,
 			    "Check that the cable is in place at both "
 			    "ends; if it is, replace it.");
 
@@ -78,21 +81,21 @@ static void report_down(const struct evidence *e, const struct cable *cable,
 	    a->state_time ? "the link has been down since %s" :
 			    "the link is down, and was last seen up at %s",
 	    time_text(f->time).s);
-	if (manager_is_cut_off(e)) {
+	if (e->is_cut_off) {
 		f->severity = f->for_its_host = CRITICAL;
 		f->blames_cable = false;
 		say(f,
 		    "; either this cable or %s has failed, and %s can see nothing else",
 		    node_text((a->node->present ? b : a)->node).s,
-		    collector_role(e->snapshot->status));
+		    collector_role(e->scope.status));
 		advise(f, "Check the switch's power, then the cable.");
-	} else if (cable_has_host(cable)) {
+	} else if (link_has_host(link)) {
 		say_of_host(e, f, b->node);
 	}
 	for (int end = 0; end < 2; end++)
-		if (cable->ends[end]->node->present &&
-		    cable->ends[end]->info.physical_state == DISABLED)
-			say_disabled(f, cable->ends[end]);
+		if (link->ends[end]->node->present &&
+		    link->ends[end]->info.physical_state == DISABLED)
+			say_disabled(f, link->ends[end]);
 }
 
 static bool is_stuck(const struct port *port)
@@ -101,11 +104,11 @@ static bool is_stuck(const struct port *port)
 	       !port->settling;
 }
 
-static void report_stuck(const struct cable *cable, struct findings *findings)
+static void report_stuck(const struct link *link, struct symptoms *symptoms)
 {
-	const struct port *port = cable->ends[!is_stuck(cable->ends[0])];
-	struct finding *f =
-		finding_add(findings, CAUSE_LINK_DOWN, WARNING, cable->ends[0],
+	const struct port *port = link->ends[!is_stuck(link->ends[0])];
+	struct symptom *f =
+		symptom_add(symptoms, CAUSE_LINK_DOWN, WARNING, link->ends[0],
 			    "Leave the cable; look at the subnet manager "
 			    "and its log.");
 
@@ -116,40 +119,48 @@ static void report_stuck(const struct cable *cable, struct findings *findings)
 	    port->info.port_state == PORT_INIT ? "Initialize" : "Armed");
 }
 
-void judge_link_down(const struct evidence *e, struct cable *cable,
-		     struct findings *findings)
+void judge_link_down(const struct evidence *e, const struct link *link,
+		     struct symptoms *symptoms)
 {
-	const struct port *a = cable->ends[0], *b = cable->ends[1];
+	const struct port *a = link->ends[0], *b = link->ends[1];
 
 	if (b && (switch_is_dead(e, a->node) || switch_is_dead(e, b->node)))
 		return;
 	if (b && a->state == LINK_DOWN)
-		report_down(e, cable, findings);
-	else if (e->until == INT64_MAX && (is_stuck(a) || is_stuck(b)))
-		report_stuck(cable, findings);
+		report_down(e, link, symptoms);
+	else if (is_stuck(a) || is_stuck(b))
+		report_stuck(link, symptoms);
 }
 
-static void walk_behind(struct finding *f, bool *claimed)
+/* Lists the hosts behind a dead switch, and returns how many switches it hides. */
+static size_t walk_behind(struct symptom *f, bool *claimed)
 {
-	for (size_t i = 0; i <= f->n_behind; i++) {
-		struct node *node = i ? f->behind[i - 1] : f->port->node;
+	struct node **queue = NULL;
+	size_t n = 0;
+
+	*APPEND(queue, n) = f->port->node;
+	for (size_t i = 0; i < n; i++) {
+		struct node *node = queue[i];
 
 		for_each_port(port, node) {
 			struct node *next =
 				port_is_cabled(port) ? port->peer->node : node;
 
+			*PUSH(&f->also_touched) = next;
 			if (next->present || claimed[next->index])
 				continue;
 			claimed[next->index] = true;
 			if (next->info.kind == SWITCH)
-				*APPEND(f->behind, f->n_behind) = next;
+				*APPEND(queue, n) = next;
 			else if (!is_aggregation_node(next))
-				finding_affects(f, port->peer);
+				*PUSH(&f->affected) = port->peer;
 		}
 	}
+	free(queue);
+	return n - 1;
 }
 
-static void say_links(const struct evidence *e, struct finding *f)
+static void say_links(const struct evidence *e, struct symptom *f)
 {
 	const struct port *seen = NULL;
 	size_t down = 0;
@@ -174,19 +185,19 @@ static void say_links(const struct evidence *e, struct finding *f)
 		say_disabled(f, seen);
 }
 
-static void say_hosts(const struct evidence *e, struct finding *f)
+static void say_hosts(const struct evidence *e, struct symptom *f)
 {
 	bool *counted = NEW_ARRAY(bool, e->snapshot->fabric.count);
 	size_t gone = 0, lame = 0;
 
-	for (size_t i = 0; i < f->n_affected; i++) {
-		struct node *node = f->affected[i]->node;
+	for (size_t i = 0; i < f->affected.count; i++) {
+		struct node *node = f->affected.list[i]->node;
 
 		if (counted[node->index])
 			continue;
 		for_each_adapter(adapter, node, e->hosts)
 			counted[adapter->index] = true;
-		++*(rails_of(e, node).in_sight ? &lame : &gone);
+		++*(count_rails(e, node).in_sight ? &lame : &gone);
 	}
 	if (gone)
 		say(f, "; it cuts off %zu host%s", gone, plural(gone));
@@ -195,7 +206,7 @@ static void say_hosts(const struct evidence *e, struct finding *f)
 	free(counted);
 }
 
-void find_dead_switches(const struct evidence *e, struct findings *findings)
+void find_dead_switches(const struct evidence *e, struct symptoms *symptoms)
 {
 	const struct fabric *fabric = &e->snapshot->fabric;
 	bool *claimed = NEW_ARRAY(bool, fabric->count);
@@ -203,21 +214,22 @@ void find_dead_switches(const struct evidence *e, struct findings *findings)
 	for_each_node(node, fabric)
 		claimed[node->index] = switch_is_frontier(e, node);
 	for_each_node(node, fabric) {
-		struct finding *f;
+		struct symptom *f;
+		size_t hidden;
 
 		if (!switch_is_frontier(e, node))
 			continue;
-		f = finding_add(findings, CAUSE_SWITCH_DOWN, CRITICAL,
+		f = symptom_add(symptoms, CAUSE_SWITCH_DOWN, CRITICAL,
 				node_port(node, 0),
 				"Check the switch's power, then its uplinks.");
 		f->is_state = true;
-		walk_behind(f, claimed);
-		f->weight = (double)f->n_affected;
+		hidden = walk_behind(f, claimed);
+		f->weight = (double)f->affected.count;
 		say_links(e, f);
 		say_hosts(e, f);
-		if (f->n_behind)
-			say(f, "; %zu more behind it %s out of sight",
-			    f->n_behind, f->n_behind > 1 ? "are" : "is");
+		if (hidden)
+			say(f, "; %zu more behind it %s out of sight", hidden,
+			    hidden > 1 ? "are" : "is");
 	}
 	free(claimed);
 }

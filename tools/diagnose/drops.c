@@ -1,434 +1,249 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/*
- * A link that went down and came back. Its switch or its host restarted, which
- * says nothing against the cable, or else it is flapping.
- */
-#include <math.h>
-#include <stdlib.h>
-
-#include "protocol.h"
+/* Links that went down and came back: flapping, or the restarts that explain it. */
+#include "marked.h"
 #include "rules.h"
 
-/* The readings of one sweep are stamped within this of each other. */
-#define SLACK_MS 100
-/*
- * The errors that a port may count as it loses the signal of a peer that
- * restarts. Half the counter's range is more than a moment's worth.
- */
-#define RESTART_NOISE 32768
-
-/* One reading can hold a few reboots, and one more in each such time. */
-#define FEW_REBOOTS 5
-#define BOOT_MS 60000
-
-/* What the witnesses say of a cable's drops. */
-struct testimony {
-	struct tally total[N_WITNESSES], most;
-	uint64_t in_a_day[N_WITNESSES], most_in_a_day;
+/* Some of a link's outages, summed. */
+struct drops {
+	uint64_t count, counted[2];
+	double in_a_day,
+		confirmed_in_a_day; /* the second by both ends' counters */
+	int64_t first, last;
 };
 
-static struct testimony hear(const struct drops *witnesses, int n)
+/* Which outages are to be summed. */
+struct choice {
+	enum explanation explanation,
+		resembles; /* the second only if it is set */
+	const struct node *device; /* or NULL for any */
+	const struct care *care; /* leaves out what that covers, unless NULL */
+};
+
+static bool is_chosen(const struct evidence *e, const struct choice *choice,
+		      const struct outage *o)
 {
-	struct testimony t = { 0 };
+	const struct mark *unused;
 
-	for (int w = 0; w < n; w++) {
-		const struct drop *oldest = witnesses[w].list;
-		struct tally *total = &t.total[w];
-		uint64_t sum = 0;
+	return o->explanation == choice->explanation &&
+	       o->noticed.time >= e->scope.since &&
+	       (!choice->resembles || o->resembles == choice->resembles) &&
+	       (!choice->device || o->device == choice->device->info.guid) &&
+	       !(choice->care &&
+		 care_covers(choice->care, o->noticed, &unused));
+}
 
-		for_each_drop(d, &witnesses[w]) {
-			if (!d->count)
+/* Of a reading that covers more than a day, only a day's share is certain. */
+static double share_of_a_day(const struct outage *o, uint32_t count)
+{
+	return count * fmin(1, DAY_MS / (double)later(1, o->noticed.time -
+								 o->earliest));
+}
+
+static double confirmed_share(const struct outage *o)
+{
+	return share_of_a_day(o, o->counted[0] < o->counted[1] ? o->counted[0] :
+								 o->counted[1]);
+}
+
+static struct drops sum_drops(const struct evidence *e, const struct link *link,
+			      struct choice choice)
+{
+	const struct outage *oldest = link->outages.list;
+	double in_a_day = 0, confirmed = 0;
+	struct drops d = { 0 };
+
+	for_each_in(o, &link->outages) {
+		if (!is_chosen(e, &choice, o))
+			continue;
+		d.count += o->count;
+		d.counted[0] += o->counted[0];
+		d.counted[1] += o->counted[1];
+		d.first = d.first ? d.first : o->noticed.time;
+		d.last = o->noticed.time;
+		in_a_day += share_of_a_day(o, o->count);
+		confirmed += confirmed_share(o);
+		for (; oldest->noticed.time <= d.last - DAY_MS; oldest++) {
+			if (!is_chosen(e, &choice, oldest))
 				continue;
-			total->sum += d->count;
-			total->last = d->reading ? d->to : d->from;
-			total->first = total->first ? total->first :
-						      total->last;
-			for (sum += d->count; oldest->to <= d->to - DAY_MS;
-			     oldest++)
-				sum -= oldest->count;
-			t.in_a_day[w] = sum > t.in_a_day[w] ? sum :
-							      t.in_a_day[w];
+			in_a_day -= share_of_a_day(oldest, oldest->count);
+			confirmed -= confirmed_share(oldest);
 		}
-		if (total->sum > t.most.sum)
-			t.most = *total;
-		if (t.in_a_day[w] > t.most_in_a_day)
-			t.most_in_a_day = t.in_a_day[w];
+		d.in_a_day = fmax(d.in_a_day, in_a_day);
+		d.confirmed_in_a_day = fmax(d.confirmed_in_a_day, confirmed);
 	}
-	return t;
+	return d;
 }
 
-static void set_times(struct finding *f, struct tally tally)
+static void keep_most(struct drops *most, struct drops d)
 {
-	f->began = tally.first;
-	f->time = tally.last;
+	if (d.count > most->count)
+		*most = d;
 }
 
-/* Excuses the reading that counted a drop, unless it has too many errors. */
-static void excuse_noise(const struct rises *rises, const struct drop *d,
-			 double allowed)
+static struct symptom *add(struct symptoms *symptoms, enum cause cause,
+			   enum severity severity, const struct port *port,
+			   const struct drops *d, const char *action)
 {
-	struct rises reading = { d->reading, 1, ERROR_COUNTERS };
+	struct symptom *s =
+		symptom_add(symptoms, cause, severity, port, action);
 
-	if (!d->reading)
+	s->began = d->first;
+	s->time = d->last;
+	s->weight = (double)d->count;
+	return s;
+}
+
+void judge_drops(const struct evidence *e, const struct link *link,
+		 struct symptoms *symptoms)
+{
+	const struct drops d =
+		sum_drops(e, link, (struct choice){ UNEXPLAINED });
+	bool may_be_reboots =
+		sum_drops(e, link, (struct choice){ UNEXPLAINED, HOST_REBOOT })
+			.count == d.count;
+	double over = fmax(d.confirmed_in_a_day / e->limit[FLAPS],
+			   d.in_a_day / e->limit[DROPS]);
+	struct symptom *s;
+
+	if (!d.count ||
+	    (over < 1 && (may_be_reboots || !port_is_up(link->ends[0]))))
 		return;
-	for (; reading.list > rises->list && reading.list[-1].time == d->to;
-	     reading.count++)
-		reading.list--;
-	while (reading.list + reading.count < rises->list + rises->count &&
-	       reading.list[reading.count].time == d->to)
-		reading.count++;
-	if ((double)tally_of(&reading,
-			     COUNTER(SYMBOL_ERRORS) | COUNTER(RCV_ERRORS))
-		    .sum >= allowed)
-		return;
-	for_each_rise(r, &reading)
-		r->excused = true;
+	s = add(symptoms,
+		d.count == 1 && over < 1 ? CAUSE_LINK_DOWN : CAUSE_FLAPPING,
+		severity_of(over, 1), link->ends[0], &d,
+		over < 1       ? "Watch it, unless someone was at work there." :
+		may_be_reboots ? "Check the host's uptime; if it has not been "
+				 "rebooting, reseat or replace the cable." :
+				 "Reseat the cable at both ends; if it goes "
+				 "on, replace it.");
+	say(s, "the link went down %s%s", times_text(d.count).s,
+	    d.count == 1 && over < 1 ? " and came back" : "");
+	if (ceil(d.in_a_day) < (double)d.count)
+		say(s, " (at most %s in a day)",
+		    times_text((uint64_t)ceil(d.in_a_day)).s);
+	if (d.counted[0] && d.counted[1])
+		say(s, ", counted at both ends");
+	else if (d.counted[0] || d.counted[1])
+		say(s, ", counted only by %s",
+		    port_text(link->ends[!d.counted[0]]).s);
+	s->weight = over;
+	s->blames_cable = over >= 1;
 }
 
-/* A restart wipes a node's own counters, so a drop that they kept is none. */
-static bool survived_in_counter(const struct drop *d)
+void judge_commands(const struct evidence *e, const struct link *link,
+		    struct symptoms *symptoms)
 {
-	return d->reading && !(d->reading->flags & BIT(FLAG_CLEARED));
-}
+	const struct drops d = sum_drops(e, link, (struct choice){ COMMAND });
 
-/* The first drop at the same moment that is still unexplained, or NULL. */
-static struct drop *at_moment(const struct drops *drops,
-			      const struct drop *moment)
-{
-	struct drops later = drops_from(drops, moment->from);
-
-	for_each_drop(d, &later) {
-		int64_t slack = d->reading && moment->reading ? SLACK_MS : 0;
-
-		if (d->from >= moment->to)
-			break;
-		if (d->count && d->from < moment->to - slack &&
-		    moment->from < d->to - slack)
-			return d;
-	}
-	return NULL;
-}
-
-/* A link that the subnet manager would see go down if this switch did. */
-static bool is_trunk(const struct evidence *e, const struct port *port)
-{
-	return port_is_up(port) &&
-	       (port->peer->node->info.kind == SWITCH ||
-		port->peer->info.guid ==
-			get_guid(e->snapshot->status, "sm_guid"));
-}
-
-static bool dropped_with_switch(const struct cable *cable,
-				const struct port *port,
-				const struct drop *moment)
-{
-	bool dropped = false;
-
-	for (int w = 0; w < N_WITNESSES; w++) {
-		const struct drop *d = at_moment(&cable->drops[w], moment);
-
-		if (d && w != LINK_EVENTS && cable->ends[w] == port &&
-		    survived_in_counter(d))
-			return false;
-		dropped |= !!d;
-	}
-	return dropped;
-}
-
-static bool switch_restarted(const struct evidence *e, struct node *node,
-			     const struct drop *moment)
-{
-	size_t witnesses = 0;
-
-	for_each_port(port, node) {
-		if (dropped_with_switch(cable_at(e, port), port, moment))
-			witnesses++;
-		else if (is_trunk(e, port))
-			return false;
-	}
-	return witnesses > 1;
-}
-
-/* A restart explains one drop for each witness of each of the switch's cables. */
-static void explain_restart(const struct evidence *e, struct node *node,
-			    const struct drop *moment)
-{
-	for_each_port(port, node) {
-		struct cable *cable = cable_at(e, port);
-
-		for (int w = 0; w < N_WITNESSES; w++) {
-			struct drop *d = at_moment(&cable->drops[w], moment);
-
-			if (d && d->reading)
-				excuse_noise(&cable->rises[w], d,
-					     RESTART_NOISE);
-			if (d)
-				d->count--;
-		}
-	}
-}
-
-static int by_time(const void *a, const void *b)
-{
-	return COMPARE(((const struct drop *)a)->to,
-		       ((const struct drop *)b)->to);
+	if (d.count && port_is_up(link->ends[0]))
+		say(add(symptoms, CAUSE_REBOOT, INFO, link->ends[0], &d,
+			"Nothing, if someone meant to reset the link."),
+		    "the link was taken down %s by a command or a reset",
+		    times_text(d.count).s);
 }
 
 static void judge_switch(const struct evidence *e, struct node *node,
-			 const struct cable *trunk, struct findings *findings)
+			 struct symptoms *symptoms)
 {
-	struct drops restarts = { 0 };
-	struct testimony t;
-	struct finding *f;
-	bool often;
+	struct care care = care_of(e, node_port(node, 0));
+	struct drops most = { 0 };
+	bool is_often;
 
-	for (int w = N_WITNESSES; w--;) {
-		for_each_drop(moment, &trunk->drops[w]) {
-			if (!moment->count ||
-			    !switch_restarted(e, node, moment))
-				continue;
-			explain_restart(e, node, moment);
-			*APPEND(restarts.list, restarts.count) =
-				(struct drop){ moment->to, moment->to, 1 };
-		}
-	}
-	if (!restarts.count)
+	for_each_port(port, node)
+		keep_most(&most,
+			  sum_drops(e, link_at(e, port),
+				    (struct choice){ SWITCH_RESTART,
+						     .device = node, &care }));
+	care_free(&care);
+	is_often = most.in_a_day >= e->limit[DROPS];
+	if (most.count)
+		say(add(symptoms, is_often ? CAUSE_FLAPPING : CAUSE_REBOOT,
+			is_often ? WARNING : INFO, node_port(node, 0), &most,
+			is_often ?
+				"Check the switch's power, temperature and log." :
+				"Nothing, if the switch was meant to restart."),
+		    "the switch left and came back %s: its links to the rest of "
+		    "the fabric were all down together",
+		    times_text(most.count).s);
+}
+
+/* The port of a host that comes first by name, of those that are up; or NULL. */
+static const struct port *first_rail(const struct evidence *e, struct node *one)
+{
+	const struct port *first = NULL;
+
+	for_each_adapter(adapter, one, e->hosts)
+		for_each_port(port, adapter)
+			if (port_is_cabled(port) && port_is_up(port) &&
+			    (!first || port_order(port, first) < 0))
+				first = port;
+	return first;
+}
+
+/* What explains the outages of any of a host's links most often. */
+static struct drops most_of_host(const struct evidence *e, struct node *one,
+				 struct choice choice)
+{
+	struct drops most = { 0 };
+
+	for_each_adapter(adapter, one, e->hosts)
+		for_each_port(port, adapter)
+			keep_most(&most,
+				  sum_drops(e, link_at(e, port), choice));
+	return most;
+}
+
+static struct symptom *add_for_host(const struct evidence *e,
+				    const struct port *first,
+				    const struct drops *d,
+				    struct symptoms *symptoms)
+{
+	struct symptom *s = add(symptoms, CAUSE_REBOOT, INFO, first->peer, d,
+				"Nothing, if the host was meant to restart.");
+
+	for_each_adapter(adapter, first->node, e->hosts)
+		*PUSH(&s->also_touched) = adapter;
+	if (s->also_touched.count > 1)
+		say(s, "the host \"%s\"", host_name(first->node).s);
+	else
+		say(s, "%s", node_text(first->node).s);
+	return s;
+}
+
+static void judge_host(const struct evidence *e, struct node *node,
+		       struct symptoms *symptoms)
+{
+	struct drops reboots =
+		most_of_host(e, node, (struct choice){ HOST_REBOOT });
+	struct drops resets =
+		most_of_host(e, node, (struct choice){ ADAPTER_RESET });
+	struct drops maybe = most_of_host(
+		e, node, (struct choice){ UNEXPLAINED, HOST_REBOOT });
+	const struct port *first;
+
+	if (!(reboots.count || resets.count || maybe.count) ||
+	    !(first = first_rail(e, node)) || first->node != node)
 		return;
-	SORT(restarts.list, restarts.count, by_time);
-	t = hear(&restarts, 1);
-	free(restarts.list);
-	often = (double)t.most_in_a_day >= e->limit[DROPS];
-	f = finding_add(
-		findings, often ? CAUSE_FLAPPING : CAUSE_REBOOT,
-		often ? WARNING : INFO, node_port(node, 0),
-		often ? "Check the switch's power, temperature and log." :
-			"Nothing, if the switch was meant to restart.");
-	say(f,
-	    "the switch left and came back %s: its links to the rest of the "
-	    "fabric were all down together",
-	    times_text(t.most.sum).s);
-	set_times(f, t.most);
+	if (reboots.count)
+		say(add_for_host(e, first, &reboots, symptoms),
+		    " left and came back %s", times_text(reboots.count).s);
+	if (resets.count)
+		say(add_for_host(e, first, &resets, symptoms),
+		    " had an adapter reset %s, while others stayed up",
+		    times_text(resets.count).s);
+	if (maybe.count)
+		say(add_for_host(e, first, &maybe, symptoms),
+		    " or its link left and came back %s; its port is not read, so "
+		    "only its uptime can tell which",
+		    times_text(maybe.count).s);
 }
 
-static size_t count_drops(const struct cable *c)
-{
-	return c->drops[LEADING_END].count + c->drops[OTHER_END].count +
-	       c->drops[LINK_EVENTS].count;
-}
-
-void find_switch_restarts(const struct evidence *e, struct findings *findings)
+void find_restarts(const struct evidence *e, struct symptoms *symptoms)
 {
 	for_each_node(node, &e->snapshot->fabric) {
-		const struct cable *quietest = NULL;
-
-		if (node->info.kind != SWITCH)
-			continue;
-		for_each_port(port, node) {
-			const struct cable *cable = cable_at(e, port);
-
-			if (is_trunk(e, port) &&
-			    (!quietest ||
-			     count_drops(cable) < count_drops(quietest)))
-				quietest = cable;
-		}
-		if (quietest)
-			judge_switch(e, node, quietest, findings);
+		if (e->outages.count && node->info.kind == SWITCH)
+			judge_switch(e, node, symptoms);
+		else if (e->outages.count && is_adapter(node))
+			judge_host(e, node, symptoms);
 	}
-}
-
-/* Whether a host's port would have told us of a drop that it counted. */
-static bool is_witness(const struct evidence *e, const struct cable *cable)
-{
-	const struct snapshot *s = e->snapshot;
-	const struct port *port = cable->ends[OTHER_END];
-	int64_t lately = s->now - 3 * get_ms(s->status, "sweep_time");
-
-	if (get_bool(s->status, "perfmgr_ignore_cas") ||
-	    port->missed >= MISSES_TO_REPORT)
-		return false;
-	/* A port that the collector has only just met has not had its turn. */
-	return port->meter->known || port->state != LINK_UP || port->missed ||
-	       get_count(s->status, "sweeps") < 2 ||
-	       drops_from(&cable->drops[LINK_EVENTS], lately).count;
-}
-
-enum reboot { NO_REBOOT, MAYBE_REBOOT, REBOOT };
-
-/* A reboot takes down all of a host's cables, and wipes their counters. */
-static enum reboot is_reboot(const struct evidence *e,
-			     const struct cable *cable, const struct drop *d)
-{
-	struct drops counted = drops_from(&cable->drops[OTHER_END], d->from);
-	size_t rails = 0;
-
-	if (!cable_has_host(cable) ||
-	    d->count > FEW_REBOOTS + (d->to - d->from) / BOOT_MS)
-		return NO_REBOOT;
-	for_each_drop(own, &counted) {
-		if (own->from > d->to)
-			break;
-		if (survived_in_counter(own))
-			return NO_REBOOT;
-	}
-	for_each_adapter(adapter, cable->ends[OTHER_END]->node, e->hosts) {
-		for_each_port(port, adapter) {
-			if (dropped_during(cable_at(e, port), d->from, d->to))
-				rails++;
-			else if (port_is_up(port))
-				return NO_REBOOT;
-		}
-	}
-	return rails > 1 || is_witness(e, cable) ? REBOOT : MAYBE_REBOOT;
-}
-
-/* What the devices gave as the reason of a drop; of its last, if it counts several. */
-static enum down_kind reason_of(const struct cable *cable,
-				const struct drops *drops, const struct drop *d)
-{
-	int64_t next = d + 1 < drops->list + drops->count ? d[1].to : INT64_MAX;
-	int64_t seen = d->reading ? d->to : d->from;
-	enum down_kind kind = DOWN_OTHERWISE;
-
-	if (d + 1 < drops->list + drops->count && !d->reading)
-		next = d[1].from;
-	for_each_signal(s, &cable->past->signals) {
-		enum down_kind told = down_kind(s->down_code);
-
-		/* An end that meant to go down is why the other lost its signal. */
-		if (s->time >= seen - SLACK_MS && s->time < next && told > kind)
-			kind = told;
-	}
-	return kind;
-}
-
-/* Drops that say nothing against the cable, for each witness. */
-struct explained {
-	struct drops reboots[N_WITNESSES], commands[N_WITNESSES];
-};
-
-static void move_drops(struct drops *to, struct drop *d, uint32_t count)
-{
-	*APPEND(to->list, to->count) =
-		(struct drop){ d->from, d->to, count, d->reading };
-	d->count -= count;
-}
-
-/* Returns whether all the drops that are left may be reboots too. */
-static bool explain_drops(const struct evidence *e, struct cable *cable,
-			  struct explained *x)
-{
-	bool all = true;
-
-	for (int w = 0; w < N_WITNESSES; w++) {
-		for_each_drop(d, &cable->drops[w]) {
-			enum down_kind reason;
-			enum reboot reboot;
-
-			if (!d->count)
-				continue;
-			reboot = is_reboot(e, cable, d);
-			reason = reason_of(cable, &cable->drops[w], d);
-			/* A host that loses its power is a lost signal too. */
-			if (reason == DOWN_BY_SIGNAL && reboot == MAYBE_REBOOT)
-				reboot = NO_REBOOT;
-			if (reboot == REBOOT)
-				move_drops(&x->reboots[w], d, d->count);
-			else if (reason == DOWN_BY_RESTART &&
-				 cable_has_host(cable))
-				move_drops(&x->reboots[w], d, 1);
-			else if (reason >= DOWN_BY_RESTART)
-				move_drops(&x->commands[w], d, 1);
-			all &= reboot != NO_REBOOT || !d->count;
-			if ((reboot || !d->count) && d->reading)
-				excuse_noise(&cable->rises[w], d,
-					     d->count ? e->limit[ERROR_BURST] :
-							RESTART_NOISE);
-		}
-	}
-	return all;
-}
-
-static void report_reboots(const struct cable *cable, struct tally tally,
-			   struct findings *findings)
-{
-	struct finding *f =
-		finding_add(findings, CAUSE_REBOOT, INFO, cable->ends[0],
-			    "Nothing, if the host was meant to restart.");
-
-	say(f, "%s left and came back %s", node_text(cable->ends[1]->node).s,
-	    times_text(tally.sum).s);
-	f->weight = (double)tally.sum;
-	set_times(f, tally);
-}
-
-static void report_commands(const struct cable *cable, struct tally tally,
-			    struct findings *findings)
-{
-	struct finding *f =
-		finding_add(findings, CAUSE_REBOOT, INFO, cable->ends[0],
-			    "Nothing, if someone meant to reset the link.");
-
-	say(f, "the link was taken down %s by a command or a reset",
-	    times_text(tally.sum).s);
-	set_times(f, tally);
-}
-
-static void report_flaps(const struct cable *cable, const struct testimony *t,
-			 double over, bool maybe_reboots,
-			 struct findings *findings)
-{
-	bool near = t->total[LEADING_END].sum, far = t->total[OTHER_END].sum;
-	struct finding *f = finding_add(
-		findings, CAUSE_FLAPPING, severity_of(over, 1), cable->ends[0],
-		over < 1      ? "Watch it, unless someone was at work there." :
-		maybe_reboots ? "Check the host's uptime; if it has not been "
-				"rebooting, reseat or replace the cable." :
-				"Reseat the cable at both ends; if it goes "
-				"on, replace it.");
-
-	say(f, "the link went down %s", times_text(t->most.sum).s);
-	if (t->most_in_a_day < t->most.sum)
-		say(f, " (at most %s in a day)",
-		    times_text(t->most_in_a_day).s);
-	if (near && far)
-		say(f, ", counted at both ends");
-	else if (near || far)
-		say(f, ", counted only by %s", port_text(cable->ends[far]).s);
-	f->weight = over;
-	f->blames_cable = over >= 1;
-	set_times(f, t->most);
-}
-
-void judge_drops(const struct evidence *e, struct cable *cable,
-		 struct findings *findings)
-{
-	struct explained x = { 0 };
-	bool up = port_is_up(cable->ends[0]), maybe_reboots;
-	struct testimony flaps;
-	struct tally rebooted, commanded;
-	double confirmed, over;
-
-	if (!count_drops(cable))
-		return;
-	maybe_reboots = explain_drops(e, cable, &x);
-	rebooted = hear(x.reboots, N_WITNESSES).most;
-	commanded = hear(x.commands, N_WITNESSES).most;
-	for (int w = 0; w < N_WITNESSES; w++) {
-		free(x.reboots[w].list);
-		free(x.commands[w].list);
-	}
-
-	flaps = hear(cable->drops, N_WITNESSES);
-	confirmed = fmin((double)flaps.in_a_day[LEADING_END],
-			 (double)flaps.in_a_day[OTHER_END]);
-	over = fmax(confirmed / e->limit[FLAPS],
-		    (double)flaps.most_in_a_day / e->limit[DROPS]);
-	if (over >= 1 || (up && flaps.most.sum && !maybe_reboots))
-		report_flaps(cable, &flaps, over, maybe_reboots, findings);
-	else if (flaps.most.sum > rebooted.sum)
-		rebooted = flaps.most;
-	if (up && rebooted.sum)
-		report_reboots(cable, rebooted, findings);
-	if (up && commanded.sum)
-		report_commands(cable, commanded, findings);
 }

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "evidence.h"
 
-#include <stdlib.h>
-
 #include "marked.h"
-#include "protocol.h"
 
 static const struct port *leading_end(const struct port *port)
 {
@@ -15,80 +12,42 @@ static const struct port *leading_end(const struct port *port)
 
 size_t port_index(const struct evidence *e, const struct port *port)
 {
-	return e->first_cable[port->node->index] +
+	return e->first_port[port->node->index] +
 	       (size_t)(port - port->node->ports);
 }
 
-struct cable *cable_at(const struct evidence *e, const struct port *port)
+const struct link *link_at(const struct evidence *e, const struct port *port)
 {
-	return &e->cables[port_index(e, leading_end(port))];
+	return &e->links[port_index(e, leading_end(port))];
 }
 
-const struct rises *rises_at(const struct evidence *e, const struct port *port)
+const struct rises *errors_at(const struct evidence *e, const struct port *port)
 {
-	const struct cable *cable = cable_at(e, port);
+	const struct link *link = link_at(e, port);
 
-	return &cable->rises[port != cable->ends[0]];
+	return &link->errors[port != link->ends[0]];
 }
 
-const struct port *signal_port(const struct cable *cable,
-			       const struct signal *s)
+bool link_has_host(const struct link *link)
 {
-	const struct place *p = &cable->past->place;
-
-	return cable->ends[cable->ends[0]->node->info.guid != p->guid[s->end] ||
-			   cable->ends[0]->num != p->num[s->end]];
+	return link->ends[1] && is_adapter(link->ends[1]->node);
 }
 
-bool cable_has_host(const struct cable *cable)
+bool is_read(const struct evidence *e, const struct link *link, int end)
 {
-	return cable->ends[1] && is_adapter(cable->ends[1]->node);
-}
+	const struct time_span *unread =
+		span_at(spans_at_end(link, IS_UNREAD, end), e->scope.until);
 
-static void list_drops(const struct evidence *e, struct cable *cable)
-{
-	struct drops *seen = &cable->drops[LINK_EVENTS];
-
-	for (int end = 0; end < 2; end++) {
-		struct drops *counted = &cable->drops[end];
-
-		if (!(cable->rises[end].counters & COUNTER(LINK_DOWNED)))
-			continue;
-		for_each_rise(r, &cable->rises[end])
-			if (r->counter == LINK_DOWNED && !r->excused)
-				*APPEND(counted->list, counted->count) =
-					(struct drop){ r->time - r->interval_ms,
-						       r->time, r->amount, r };
-	}
-	for_each_spell(s, &cable->past->outages)
-		if (s->from >= e->since && s->from <= e->until && !s->excused)
-			*APPEND(seen->list, seen->count) = (struct drop){
-				s->from, s->to > s->from ? s->to : s->from, 1
-			};
-}
-
-static void add_past(const struct evidence *e, struct cable *cable)
-{
-	for (int end = 0; end < 2 && cable->ends[end]; end++) {
-		cable->rises[end] = past_rises(cable->past, cable->ends[end],
-					       e->since, e->until);
-		for_each_rise(r, &cable->rises[end])
-			r->excused = false;
-	}
-	for_each_spell(s, &cable->past->outages)
-		s->excused = false;
-	for_each_spell(s, &cable->past->slow)
-		s->excused = false;
-	for_each_signal(s, &cable->past->signals)
-		s->excused = false;
-	excuse_marked_times(e, cable);
-	list_drops(e, cable);
+	/* A new node is read in its second sweep, so one miss means nothing. */
+	return !unread ||
+	       end_of_sweep_after(e->scope.timeline, unread->from,
+				  e->scope.status->sweep_time) > e->scope.until;
 }
 
 /* A host can be in sight through another subnet than the one that this port is in. */
 bool switch_is_frontier(const struct evidence *e, struct node *node)
 {
-	if (node->present || node->info.kind != SWITCH || manager_is_cut_off(e))
+	if (node->present || node->info.kind != SWITCH || e->is_cut_off)
 		return false;
 	for_each_port(port, node)
 		if (port_is_cabled(port) && port->peer->node->present &&
@@ -124,83 +83,194 @@ static void find_dead(struct evidence *e)
 	free(queue);
 }
 
-void evidence_init(struct evidence *e, const struct snapshot *s,
-		   const struct memory *memory, const struct past *past,
-		   int64_t since, int64_t until)
+/* The rises that came with the same reading as the first of a list. */
+static struct rises first_reading(const struct rises *rises)
 {
-	*e = (struct evidence){ s,
-				memory,
-				s->limit,
-				since,
-				until,
-				group_hosts(&s->fabric),
-				&past->digest };
-	find_dead(e);
-	e->first_cable = NEW_ARRAY(size_t, s->fabric.count);
-	for_each_node(node, &s->fabric) {
-		e->first_cable[node->index] = e->n_cables;
-		e->n_cables += node_ports(node);
-	}
-	e->cables = NEW_ARRAY(struct cable, e->n_cables);
-	for_each_node(node, &s->fabric) {
-		for_each_port(port, node) {
-			struct cable *cable = &e->cables[port_index(e, port)];
+	struct rises reading = { rises->list, 1, rises->counters };
 
-			if (leading_end(port) != port)
-				continue;
-			cable->ends[0] = port;
-			cable->ends[1] = port_is_cabled(port) ? port->peer :
-								NULL;
-			cable->past = past_at(past, port);
-			if (cable->past)
-				add_past(e, cable);
-		}
+	while (reading.count < rises->count &&
+	       rises->list[reading.count].time == rises->list->time &&
+	       rises->list[reading.count].seq == rises->list->seq)
+		reading.count++;
+	return reading;
+}
+
+/* The outage that a reading lost its link in, or found it down in; or NULL. */
+static const struct outage *outage_in(const struct link *link,
+				      const struct rises *reading)
+{
+	const struct rise *r = reading->list;
+	int64_t from = r->time - r->interval_ms;
+	bool has_drop = tally_of(reading, COUNTER(LINK_DOWNED)).sum;
+	const struct outages near = outages_from(&link->outages, from);
+
+	for_each_in(o, &near) {
+		/* Whoever works on a link also plugs it in again. */
+		bool counts_return = o->explanation >= REPAIR;
+
+		if (o->earliest > r->time)
+			break;
+		if (outage_overlaps(o, from, r->time) &&
+		    (has_drop || (o->earliest < r->time &&
+				  (from <= o->noticed.time ||
+				   r->time <= o->to || counts_return))))
+			return o;
 	}
+	return NULL;
+}
+
+static bool is_noise(const struct link *link, const struct rises *reading)
+{
+	const struct outage *o = outage_in(link, reading);
+	counter_set bit_errors = COUNTER(SYMBOL_ERRORS) | COUNTER(RCV_ERRORS);
+
+	if (o && o->explanation >= REPAIR)
+		return true;
+	return (o || (reading->list->flags & BIT(FLAG_LINK_DOWN))) &&
+	       tally_of(reading, bit_errors).sum < NOISE_LIMIT;
+}
+
+static struct rises sift_errors(struct link *link, const struct care *care,
+				struct rises all)
+{
+	struct rises kept = { .counters = all.counters };
+
+	while (all.count) {
+		const struct rises reading = first_reading(&all);
+		const struct mark *mark = NULL;
+
+		all.list += reading.count;
+		all.count -= reading.count;
+		if (is_noise(link, &reading))
+			continue;
+		if (!care_covers(care, stamp_of_rise(reading.list), &mark))
+			for_each_in(r, &reading)
+				*PUSH(&kept) = *r;
+		else if (mark && tally_of(&reading, CABLE_COUNTERS).sum)
+			link->set_aside_by = mark;
+	}
+	return kept;
+}
+
+/* A link that trains makes errors, whatever its cable is like. */
+static void sift_rates(const struct evidence *e, struct link *link,
+		       const struct care *care)
+{
+	for_each_in(s, &link->facts->signals) {
+		int64_t from = s->at.time - s->interval_ms;
+		const struct outage *o =
+			outages_from(&link->outages, from).list;
+		const struct mark *mark = NULL;
+
+		if (s->down_code || s->at.time < e->scope.since ||
+		    s->at.time > e->scope.until ||
+		    (o && o->earliest <= s->at.time))
+			continue;
+		if (care_covers(care, s->at, &mark) ||
+		    care_covers(care, (struct stamp){ from }, &mark)) {
+			link->set_aside_by = mark ? mark : link->set_aside_by;
+			continue;
+		}
+		*PUSH(&link->rates) = *s;
+		link->rates.list[link->rates.count - 1].end ^= link->is_flipped;
+	}
+}
+
+static void flip(struct outage *o)
+{
+	const struct outage was = *o;
+
+	for (int end = 0; end < 2; end++) {
+		o->counted[end] = was.counted[!end];
+		o->was_kept[end] = was.was_kept[!end];
+	}
+}
+
+static void add_facts(struct evidence *e, struct link *link)
+{
+	const struct outages *outages =
+		hash_find(&e->outages, &link->facts->place);
+	struct care care = care_of(e, link->ends[0]);
+
+	if (outages)
+		link->outages = *outages;
+	for_each_in(o, &link->outages)
+		if (link->is_flipped)
+			flip(o);
+	link->set_aside_by = label_outages(&care, &link->outages);
+	link->owns_errors = outages || care.repair || care.swapped ||
+			    care.maintenance.count;
+	for (int end = 0; end < 2; end++) {
+		link->errors[end] = rises_between(
+			&link->facts->rises[end ^ link->is_flipped],
+			e->scope.since, e->scope.until);
+		if (link->owns_errors)
+			link->errors[end] =
+				sift_errors(link, &care, link->errors[end]);
+	}
+	sift_rates(e, link, &care);
+	care_free(&care);
+}
+
+static void add_link(struct evidence *e, const struct port *port)
+{
+	struct link *link = &e->links[port_index(e, port)];
+	const struct place place = place_of(port);
+
+	link->ends[0] = port;
+	link->ends[1] = port_is_cabled(port) ? port->peer : NULL;
+	link->facts = facts_at(e->scope.timeline, place);
+	link->is_flipped = end_of_place(&place, port_end(port));
+	if (link->facts->place.guid[0])
+		add_facts(e, link);
+}
+
+void evidence_init(struct evidence *e, const struct scope *scope,
+		   const struct snapshot *s, struct hash_table outages,
+		   const struct marks *marks, const struct digest *digest)
+{
+	size_t in_sight = 0;
+
+	*e = (struct evidence){ *scope,
+				earlier(scope->until, s->now),
+				scope->status->limit,
+				s,
+				marks,
+				digest };
+	e->outages = outages;
+	e->hosts = group_hosts(&s->fabric);
+	e->first_port = NEW_ARRAY(size_t, s->fabric.count);
+	for_each_node(node, &s->fabric) {
+		e->first_port[node->index] = e->n_ports;
+		e->n_ports += node_ports(node);
+		in_sight += node->present;
+	}
+	e->is_cut_off = in_sight == 1;
+	find_dead(e);
+	e->links = NEW_ARRAY(struct link, e->n_ports);
+	for_each_node(node, &s->fabric)
+		for_each_port(port, node)
+			if (leading_end(port) == port)
+				add_link(e, port);
 }
 
 void evidence_free(struct evidence *e)
 {
-	for_each_cable(cable, e) {
-		for (int witness = 0; witness < N_WITNESSES; witness++)
-			free(cable->drops[witness].list);
+	for_each_link(link, e) {
+		for (int end = 0; end < 2 && link->owns_errors; end++)
+			free(link->errors[end].list);
+		free(link->rates.list);
 	}
-	free(e->cables);
-	free(e->first_cable);
+	outage_table_free(&e->outages);
+	free(e->links);
+	free(e->first_port);
 	free(e->hosts);
 	free(e->dead);
 }
 
-struct drops drops_from(const struct drops *drops, int64_t time)
-{
-	size_t low = 0, high = drops->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (drops->list[middle].to < time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return (struct drops){ low < drops->count ? drops->list + low : NULL,
-			       drops->count - low };
-}
-
-bool dropped_during(const struct cable *cable, int64_t from, int64_t to)
-{
-	for (int witness = 0; witness < N_WITNESSES; witness++) {
-		const struct drop *d =
-			drops_from(&cable->drops[witness], from).list;
-
-		if (d && d->from <= to)
-			return true;
-	}
-	return false;
-}
-
 static bool counts(const struct rise *r, counter_set set)
 {
-	return (set & COUNTER(r->counter)) && !r->excused;
+	return set & COUNTER(r->counter);
 }
 
 struct tally tally_of(const struct rises *rises, counter_set set)
@@ -209,7 +279,7 @@ struct tally tally_of(const struct rises *rises, counter_set set)
 
 	if (!(rises->counters & set))
 		return tally;
-	for_each_rise(r, rises) {
+	for_each_in(r, rises) {
 		if (!counts(r, set))
 			continue;
 		tally.sum += r->amount;
@@ -237,21 +307,11 @@ double peak_of(const struct rises *rises, counter_set set, int64_t span)
 
 	if (!(rises->counters & set))
 		return 0;
-	for_each_rise(r, rises) {
+	for_each_in(r, rises) {
 		sum += share(r, set, span);
 		while (oldest < r && oldest->time <= r->time - span)
 			sum -= share(oldest++, set, span);
 		most = sum > most ? sum : most;
 	}
 	return most;
-}
-
-bool is_watched(const struct port *port)
-{
-	return port->meter->known && port->missed < MISSES_TO_REPORT;
-}
-
-bool manager_is_cut_off(const struct evidence *e)
-{
-	return get_count(e->snapshot->status, "nodes") == 1;
 }

@@ -1,77 +1,73 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* What the rules judge: each cable as it is now, and what has happened to it. */
+/*
+ * What the rules judge: the fabric at one time, and for each link its explained
+ * outages and the errors outside them. No rule changes any of it.
+ */
 #ifndef IBWATCH_EVIDENCE_H
 #define IBWATCH_EVIDENCE_H
 
-#include "past.h"
-#include "tools/history/memory.h"
-#include "tools/history/window.h"
+#include "explain.h"
+#include "tools/history/digest.h"
+#include "tools/history/marks.h"
 #include "tools/names/hosts.h"
 
-/* Who can tell that a link went down: the counter at each end, and link events. */
-enum { LEADING_END, OTHER_END, LINK_EVENTS, N_WITNESSES };
-
-/* Between two times, the link went down so often. */
-struct drop {
-	int64_t from, to;
-	uint32_t count; /* less those that a restart explains */
-	struct rise *reading; /* that counted it, or NULL for a link event */
-};
-
-/* One witness's, oldest first. */
-struct drops {
-	struct drop *list;
-	size_t count;
-};
-
-struct cable {
+/* Arrays of two are in the order of `ends`, those in its outages too. */
+struct link {
 	const struct port *ends[2]; /* the leading one; the other, or NULL */
-	struct rises rises[2]; /* of the window */
-	struct drops drops[N_WITNESSES];
-	struct cable_past *past; /* or NULL */
+	const struct facts *facts;
+	struct outages outages;
+	/* Of the window, less the noise of outages and what marks have set aside. */
+	struct rises errors[2];
+	struct signals rates;
+	const struct mark *set_aside_by; /* if a mark has hidden any evidence */
+	bool is_flipped; /* its place has the ends the other way round */
+	bool owns_errors;
 };
 
 struct evidence {
+	struct scope scope;
+	int64_t now; /* the time that is judged */
+	const double *limit; /* of [diagnose] */
 	const struct snapshot *snapshot;
-	const struct memory *memory;
-	const double *limit; /* the snapshot's */
-	int64_t since, until; /* `until` is INT64_MAX for the present */
-	struct node **hosts; /* see group_hosts() */
+	const struct marks *marks;
 	const struct digest *digest;
+	struct node **hosts; /* see group_hosts() */
+	bool is_cut_off; /* the collector can see nothing but its own node */
 	bool *dead; /* by a node's index; see switch_is_dead() */
-	struct cable *cables; /* one for each port, used at leading ends */
-	size_t n_cables;
-	size_t *first_cable; /* of each node */
+	struct link *links; /* one for each port, used at leading ends */
+	size_t n_ports;
+	size_t *first_port; /* of each node */
+	struct hash_table outages;
 };
 
-#define for_each_cable(c, evidence)                              \
-	for (struct cable *c = (evidence)->cables;               \
-	     c < (evidence)->cables + (evidence)->n_cables; c++) \
-		if (c->ends[0])
-#define for_each_drop(d, drops)              \
-	for (struct drop *d = (drops)->list; \
-	     d && d < (drops)->list + (drops)->count; d++)
+#define for_each_link(l, evidence)                             \
+	for (const struct link *l = (evidence)->links;         \
+	     l < (evidence)->links + (evidence)->n_ports; l++) \
+		if (l->ends[0])
 
-void evidence_init(struct evidence *evidence, const struct snapshot *snapshot,
-		   const struct memory *memory, const struct past *past,
-		   int64_t since, int64_t until);
+/* The fabric must be as of that time. It takes over the table of outages. */
+void evidence_init(struct evidence *evidence, const struct scope *scope,
+		   const struct snapshot *snapshot, struct hash_table outages,
+		   const struct marks *marks, const struct digest *digest);
 void evidence_free(struct evidence *evidence);
 
+/* For arrays with an element for each port. */
 size_t port_index(const struct evidence *evidence, const struct port *port);
-struct cable *cable_at(const struct evidence *evidence,
-		       const struct port *port);
-bool cable_has_host(const struct cable *cable);
-/* The rises at one of a cable's ends. */
-const struct rises *rises_at(const struct evidence *evidence,
-			     const struct port *port);
+const struct link *link_at(const struct evidence *evidence,
+			   const struct port *port);
+const struct rises *errors_at(const struct evidence *evidence,
+			      const struct port *port);
+bool link_has_host(const struct link *link);
 
-const struct port *signal_port(const struct cable *cable,
-			       const struct signal *signal);
+/* The spans of IS_UNREAD or IS_FULL at one end. */
+static inline const struct spans *
+spans_at_end(const struct link *link, enum condition condition, int end)
+{
+	return &link->facts->spans[(int)condition + (end ^ link->is_flipped)];
+}
 
-/* The drops that are not over before a time. They stay in the list. */
-struct drops drops_from(const struct drops *drops, int64_t time);
-/* Whether any witness saw the link go down between two times, for any reason. */
-bool dropped_during(const struct cable *cable, int64_t from, int64_t to);
+/* Whether that end's counters were being read, at the time that is judged. */
+bool is_read(const struct evidence *evidence, const struct link *link, int end);
 
 /* Some amounts, summed. */
 struct tally {
@@ -80,7 +76,6 @@ struct tally {
 	unsigned int flags;
 };
 
-/* These leave out what has been excused. */
 struct tally tally_of(const struct rises *rises, counter_set set);
 /* The most in any stretch of time of this length. */
 double peak_of(const struct rises *rises, counter_set set, int64_t span);
@@ -93,10 +88,5 @@ static inline bool switch_is_dead(const struct evidence *e,
 {
 	return e->dead[node->index];
 }
-
-/* Whether the port's counters are being read. */
-bool is_watched(const struct port *port);
-/* Whether the subnet manager can see nothing but its own node. */
-bool manager_is_cut_off(const struct evidence *evidence);
 
 #endif

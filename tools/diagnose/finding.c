@@ -1,103 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "finding.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-
-const char *const severity_names[N_SEVERITIES] = { "info", "warning",
-						   "critical" };
-const char *const cause_names[N_CAUSES] = {
-	"switch_down", "module",    "physical", "flapping",   "link_down",
-	"degraded",    "miscabled", "reboot",	"congestion", "configuration",
-};
-
-struct finding *finding_add(struct findings *findings, enum cause cause,
-			    enum severity severity, const struct port *port,
-			    const char *action)
+static int by_link(const void *x, const void *y)
 {
-	struct finding *f = APPEND(findings->list, findings->count);
-
-	*f = (struct finding){ cause, severity, severity, port };
-	buf_str(&f->action, action);
-	return f;
-}
-
-void finding_affects(struct finding *f, const struct port *port)
-{
-	*APPEND(f->affected, f->n_affected) = port;
-}
-
-void say(struct finding *f, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	buf_vprintf(&f->summary, format, args);
-	va_end(args);
-}
-
-void say_tally(struct finding *f, struct tally tally, const char *what)
-{
-	const char *bound = "";
-
-	if (tally.flags & BIT(FLAG_UNCERTAIN))
-		bound = "perhaps ";
-	else if (tally.flags & (BIT(FLAG_SATURATED) | BIT(FLAG_CLEARED)))
-		bound = "at least ";
-	say(f, "%s%" PRIu64 " %s%s", bound, tally.sum, what, plural(tally.sum));
-	if (tally.last > f->time)
-		f->time = tally.last;
-	if (!f->began || tally.first < f->began)
-		f->began = tally.first;
-}
-
-void advise(struct finding *f, const char *format, ...)
-{
-	va_list args;
-
-	buf_clear(&f->action);
-	va_start(args, format);
-	buf_vprintf(&f->action, format, args);
-	va_end(args);
-}
-
-enum severity severity_of(double amount, double limit)
-{
-	return amount >= 10 * limit ? CRITICAL :
-	       amount >= limit	    ? WARNING :
-				      INFO;
-}
-
-int worst_first(const void *x, const void *y)
-{
-	const struct finding *a = x, *b = y;
-
-	if (a->severity != b->severity)
-		return COMPARE(b->severity, a->severity);
-	/* A dead switch has no routes, and yet comes first. */
-	if (a->pairs != b->pairs && a->cause != CAUSE_SWITCH_DOWN &&
-	    b->cause != CAUSE_SWITCH_DOWN)
-		return COMPARE(b->pairs, a->pairs);
-	if (a->cause != b->cause)
-		return COMPARE(a->cause, b->cause);
-	if (a->weight != b->weight)
-		return COMPARE(b->weight, a->weight);
-	return port_order(a->port, b->port);
-}
-
-static int by_cable(const void *x, const void *y)
-{
-	const struct finding *a = x, *b = y;
+	const struct symptom *a = x, *b = y;
 	struct place p = place_of(a->port), q = place_of(b->port);
-	int order = place_order(&p, &q);
+	int order = by_place(&p, &q);
 
 	return order ? order : worst_first(a, b);
 }
 
 static int by_worst(const void *a, const void *b)
 {
-	return worst_first(((const struct findings *)a)->list,
-			   ((const struct findings *)b)->list);
+	return worst_first(((const struct finding *)a)->symptoms.list,
+			   ((const struct finding *)b)->symptoms.list);
 }
 
 static int by_port(const void *a, const void *b)
@@ -106,33 +22,94 @@ static int by_port(const void *a, const void *b)
 			  *(const struct port *const *)b);
 }
 
-struct findings *findings_group(struct findings *findings)
+static int by_node(const void *a, const void *b)
 {
-	struct findings *groups = NEW_ARRAY(struct findings, findings->count);
-	struct place last = { 0 };
-	size_t n = 0;
+	return node_order(*(const struct node *const *)a,
+			  *(const struct node *const *)b);
+}
 
-	SORT(findings->list, findings->count, by_cable);
-	for_each_finding(f, findings) {
-		struct place place = place_of(f->port);
+/* Adds the nodes that a symptom touches. Returns whether a host is among them. */
+static bool add_touched(struct nodes *nodes, const struct symptom *s)
+{
+	size_t first = nodes->count;
+	bool has_host = false;
 
-		SORT(f->affected, f->n_affected, by_port);
-		if (!n || place_order(&place, &last))
-			groups[n++].list = f;
-		groups[n - 1].count++;
-		last = place;
+	*PUSH(nodes) = s->port->node;
+	for_each_port(port, s->port->node)
+		if ((port == s->port || !s->port->num) && port_is_cabled(port))
+			*PUSH(nodes) = port->peer->node;
+	for_each_in(node, &s->also_touched)
+		*PUSH(nodes) = *node;
+	for (size_t i = first; i < nodes->count; i++)
+		has_host |= is_adapter(nodes->list[i]);
+	return has_host;
+}
+
+static void name_hosts(struct finding *f)
+{
+	size_t kept = 0;
+
+	SORT(f->nodes.list, f->nodes.count, by_node);
+	for_each_in(node, &f->nodes)
+		if (!kept || f->nodes.list[kept - 1] != *node)
+			f->nodes.list[kept++] = *node;
+	f->nodes.count = kept;
+	for_each_in(node, &f->nodes) {
+		const struct port_phrase name = host_name(*node);
+
+		if (*name.s && (!f->hosts.count ||
+				strcasecmp(f->hosts.list[f->hosts.count - 1],
+					   name.s) != 0))
+			texts_add(&f->hosts, "%s", name.s);
 	}
-	SORT(groups, n, by_worst);
-	return groups;
+}
+
+static void sum_up(struct finding *f)
+{
+	f->worst_for_host = f->symptoms.list;
+	for_each_in(s, &f->symptoms) {
+		const struct symptom *worst = f->worst_for_host;
+
+		SORT(s->affected.list, s->affected.count, by_port);
+		if (add_touched(&f->nodes, s) && s->drains &&
+		    s->for_its_host > INFO)
+			f->drain = true;
+		if (s->for_its_host > worst->for_its_host ||
+		    (s->for_its_host == worst->for_its_host &&
+		     s->cause < worst->cause))
+			f->worst_for_host = s;
+	}
+	name_hosts(f);
+}
+
+struct findings group_symptoms(struct symptoms *symptoms)
+{
+	struct findings all = { .by_place = { PLACE_KEY_SIZE } };
+	struct finding *f = NULL;
+
+	SORT(symptoms->list, symptoms->count, by_link);
+	for_each_in(s, symptoms) {
+		if (!f || !same_place(f->place, place_of(s->port))) {
+			f = PUSH(&all);
+			*f = (struct finding){ place_of(s->port), { s } };
+		}
+		f->symptoms.count++;
+	}
+	SORT(all.list, all.count, by_worst);
+	for_each_in(one, &all) {
+		sum_up(one);
+		must(hash_add(&all.by_place, one) ? one : NULL);
+	}
+	return all;
 }
 
 void findings_free(struct findings *findings)
 {
-	for_each_finding(f, findings) {
-		buf_free(&f->summary);
-		buf_free(&f->action);
-		free(f->affected);
-		free(f->behind);
+	for_each_in(f, findings) {
+		free(f->nodes.list);
+		free(f->repairs.list);
+		texts_free(&f->hosts);
 	}
 	free(findings->list);
+	hash_free(&findings->by_place);
 }

@@ -10,17 +10,27 @@
 
 struct job {
 	struct answer answer; /* whose findings have `where` */
-	json_t *kept; /* those, and their texts */
 	int64_t since, until;
-	uint64_t pairs;
-	const char *unit; /* of the pairs */
-	json_t *reroutes; /* their times, oldest first */
+	struct {
+		int64_t *list; /* newest first */
+		size_t count;
+	} reroutes;
 	struct busy {
 		const struct port *port; /* the sender */
 		struct traffic_sample traffic;
 	} busiest[BUSIEST];
 	size_t n_busiest;
-	json_t *cables; /* for a picture: [guid, num, where] of each that it crosses */
+	struct {
+		struct crossed {
+			const struct port
+				*port; /* each link has both ends here */
+			enum where where;
+			size_t end; /* see series.h */
+			double ms; /* that its sums cover */
+			struct traffic_sample sums;
+		} * list;
+		size_t count;
+	} crossed;
 };
 
 /* The inquiry must have been made, with its clients still open. */

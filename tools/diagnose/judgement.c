@@ -1,281 +1,321 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "judgement.h"
 
-#include <stdlib.h>
-
+#include "as_of.h"
 #include "flows.h"
-#include "guard.h"
-#include "identity.h"
 #include "marked.h"
-#include "rewind.h"
 #include "rules.h"
+#include "serials.h"
 #include "tools/client/health.h"
-#include "tools/history/modules.h"
-#include "whole_fabric.h"
 
 /* The link to an aggregation node is inside its switch, and carries no job. */
-static void spare_inner_link(struct finding *f)
+static void spare_inner_link(struct symptom *s)
 {
-	if (!port_is_cabled(f->port) ||
-	    !(is_aggregation_node(f->port->node) ||
-	      is_aggregation_node(f->port->peer->node)))
+	if (!port_is_cabled(s->port) ||
+	    !(is_aggregation_node(s->port->node) ||
+	      is_aggregation_node(s->port->peer->node)))
 		return;
-	if (f->cause != CAUSE_PHYSICAL)
-		f->severity = f->for_its_host = INFO;
-	f->blames_cable = false;
-	advise(f,
+	if (s->cause != CAUSE_PHYSICAL)
+		s->severity = s->for_its_host = INFO;
+	s->blames_cable = false;
+	advise(s,
 	       "There is no cable; this is the aggregation node inside the switch.");
 }
 
-static void apply_rules(const struct evidence *e, const struct guard *guard,
-			struct findings *findings)
+static void apply_rules(const struct evidence *e,
+			const struct plan_check *check,
+			struct symptoms *symptoms)
 {
-	static cable_rule *const rules[] = {
-		judge_drops,	     judge_physical,  judge_signal,
-		judge_full_counters, judge_link_down, judge_degraded,
-		judge_configuration
+	static link_rule *const link_rules[] = {
+		judge_drops,	judge_commands,	     judge_physical,
+		judge_signal,	judge_full_counters, judge_link_down,
+		judge_degraded, judge_configuration,
+	};
+	static fabric_rule *const fabric_rules[] = {
+		find_restarts,
+		find_dead_switches,
+		find_congestion,
 	};
 
-	find_switch_restarts(e, findings);
-	for_each_cable(cable, e) {
-		for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
-			rules[i](e, cable, findings);
+	for_each_link(link, e)
+		for (size_t i = 0; i < ARRAY_SIZE(link_rules); i++)
+			link_rules[i](e, link, symptoms);
+	for (size_t i = 0; i < ARRAY_SIZE(fabric_rules); i++)
+		fabric_rules[i](e, symptoms);
+
+	find_miscabled(e, check, symptoms);
+	add_spoiled_packets(e, symptoms);
+	for_each_in(s, symptoms) {
+		spare_inner_link(s);
+		add_down_reason(e, s);
+		mark_symptom(e, s);
 	}
-	find_dead_switches(e, findings);
-	find_congestion(e, findings);
-	find_spoiled_packets(e, findings);
-	find_miscabled(e, guard, findings);
-	for_each_finding(f, findings) {
-		spare_inner_link(f);
-		add_down_reason(e, f);
-		mark_finding(e, f);
-	}
-	weigh_records(e, findings);
+	compare_serials(e, symptoms);
 }
 
-static bool is_on_trunk(const struct finding *f)
+static bool is_on_trunk(const struct symptom *s)
 {
-	return port_is_cabled(f->port) && port_is_up(f->port) &&
-	       f->port->node->info.kind == SWITCH &&
-	       f->port->peer->node->info.kind == SWITCH;
+	return port_is_cabled(s->port) && port_is_up(s->port) &&
+	       s->port->node->info.kind == SWITCH &&
+	       s->port->peer->node->info.kind == SWITCH;
 }
 
-static void count_pairs(const struct evidence *e, struct findings *findings,
-			routing_fn *routing, void *context)
+static void count_pairs(struct judgement *j, struct intake *in)
 {
 	struct flows *flows = NULL;
 
-	for_each_finding(f, findings) {
-		if (!is_on_trunk(f) || e->until < INT64_MAX)
+	for_each_in(s, &j->symptoms) {
+		if (!is_on_trunk(s))
 			continue;
 		if (!flows) {
-			flows = flows_create(&e->snapshot->fabric,
-					     &e->memory->inventory, NULL);
-			flows_add(flows, routing(context, e->snapshot), NULL);
+			flows = flows_create(&j->snapshot.fabric,
+					     &in->inventory, NULL);
+			flows_add(flows,
+				  &intake_routing(in, &j->snapshot)->routing,
+				  NULL);
 		}
 		if (!flows_are_known(flows))
 			break;
-		f->pairs = flows_across(flows, f->port);
-		f->all_pairs = flows_pairs(flows);
-		f->pairs_unit = flows_unit(flows);
+		s->pairs = flows_across(flows, s->port);
+		s->all_pairs = flows_pairs(flows);
+		s->pairs_unit = flows_unit(flows);
 	}
 	flows_destroy(flows);
 }
 
-static json_t *find_all(const struct evidence *e, const struct guard *guard,
-			struct inventory *inv, routing_fn *routing,
-			void *context)
+/* It stays as it was, unless mere information has given way to something else. */
+static int64_t opened(const struct evidence *e, const struct openings *openings,
+		      const struct finding *f)
 {
-	struct findings findings = { 0 }, *groups;
-	json_t *entries = json_object();
+	const struct opening *was =
+		SEARCH(&f->place, openings->list, openings->count, by_place);
+	const struct symptom *worst = f->symptoms.list;
 
-	apply_rules(e, guard, &findings);
-	for_each_finding(f, &findings)
-		if (is_failure(f) && e->until == INT64_MAX)
-			modules_blame(inv, f->port, f->time);
-	count_pairs(e, &findings, routing, context);
-	groups = findings_group(&findings);
-	for (struct findings *group = groups; group->list; group++) {
-		struct finding_id id = id_of_place(place_of(group->list->port));
-
-		json_object_set_new(entries, id.s, entry_json(e, group));
-	}
-	free(groups);
-	findings_free(&findings);
-	return entries;
+	if (was && was->time <= e->now &&
+	    (was->is_serious || was->cause == (int)worst->cause))
+		return was->time;
+	return worst->began ? worst->began : e->now;
 }
 
-/* Whether nothing is known of a cable now, though no finding says so. */
-static bool is_unseen(const struct judgement *j, const struct evidence *e,
-		      const struct cable *cable)
+static void complete_finding(const struct evidence *e,
+			     const struct judgement *j,
+			     const struct openings *openings, struct finding *f)
 {
-	const struct port *a = cable->ends[0], *b = cable->ends[1];
+	const struct symptom *worst = f->symptoms.list;
+	const struct port *peer = peer_of(worst->port);
+	const struct module_label *label = label_at(e, worst->port);
 
-	if (a->state == LINK_UP &&
-	    ((a->meter->full | b->meter->full) & CABLE_COUNTERS)) {
-		const json_t *entry = json_object_get(
-			j->findings, id_of_place(place_of(a)).s);
-
-		return record_severity(json_object_get(entry, "record")) ==
-		       INFO;
-	}
-	if (a->state == LINK_UP)
-		return a->missed && !is_watched(a) && !is_watched(b);
-	return a->state == LINK_UNREACHABLE && !switch_is_dead(e, a->node) &&
-	       !switch_is_dead(e, b->node);
+	/* The module at the finding's own end is the one to fetch. */
+	label = label || !peer ? label : label_at(e, peer);
+	if ((f->knows_cable = label))
+		f->cable = *label;
+	f->location[0] = planned_location(&j->plan_check.layout, worst->port);
+	f->location[1] = planned_location(&j->plan_check.layout,
+					  peer ? peer : worst->planned_peer);
+	f->opened = opened(e, openings, f);
+	mark_finding(e, f);
 }
 
-static void find_doubts(struct judgement *j, const struct evidence *e)
+static bool is_counting(const struct evidence *e, const struct link *link)
 {
-	for_each_cable(c, e) {
-		if (!c->ends[1])
-			continue;
-		if (is_unseen(j, e, c))
-			*APPEND(j->unseen.list, j->unseen.count) = c->ends[1];
-		else if (port_is_up(c->ends[0]) &&
-			 !(is_watched(c->ends[0]) && is_watched(c->ends[1])))
-			*APPEND(j->half_read.list, j->half_read.count) =
-				c->ends[1];
-	}
+	return !span_at(spans_at_end(link, IS_FULL, 0), e->scope.until) &&
+	       !span_at(spans_at_end(link, IS_FULL, 1), e->scope.until);
 }
 
-static void find_lapsed_marks(struct judgement *j, const struct evidence *e)
+static void find_doubts(struct judgement *j, const struct evidence *e,
+			const struct link *link)
 {
-	for_each_mark(m, &e->memory->marks) {
-		const json_t *entry =
-			json_object_get(j->findings, id_of_place(m->place).s);
+	const struct port *a = link->ends[0], *b = link->ends[1];
+	int ends_read = is_read(e, link, 0) + is_read(e, link, 1);
 
-		if (mark_has_lapsed(e, m, json_object_get(entry, "record")))
-			*APPEND(j->lapsed, j->n_lapsed) =
-				(struct lapsed_mark){ m->row, m->id };
-	}
+	if (a->state == LINK_UNREACHABLE && !switch_is_dead(e, a->node) &&
+	    !switch_is_dead(e, b->node))
+		*PUSH(&j->unseen) = b;
+	if (a->state != LINK_UP)
+		return;
+	if (ends_read < 2)
+		*PUSH(ends_read ? &j->half_read : &j->unseen) = b;
+	if (!is_counting(e, link))
+		*PUSH(&j->not_counting) = b;
+}
+
+static bool is_settled(const struct link *link)
+{
+	for_each_in(o, &link->outages)
+		if (o->explanation == PENDING)
+			return false;
+	return true;
+}
+
+static void review_link(struct judgement *j, const struct evidence *e,
+			const struct link *link)
+{
+	if (link->set_aside_by)
+		*PUSH(&j->set_aside) =
+			(struct set_aside){ link->ends[1], link->set_aside_by };
+	if (!is_settled(link))
+		*PUSH(&j->unsettled) = link->ends[0];
+	find_doubts(j, e, link);
+}
+
+static void review(struct judgement *j, const struct evidence *e)
+{
+	for_each_link(link, e)
+		if (link->ends[1])
+			review_link(j, e, link);
+	for_each_in(s, &j->symptoms)
+		if (is_failure(s) && is_settled(link_at(e, s->port)))
+			*PUSH(&j->failing) = s->port;
+	for_each_in(m, e->marks)
+		if (mark_has_lapsed(e, m, finding_at(&j->findings, m->place)))
+			*PUSH(&j->lapsed) = m;
+}
+
+static bool counters_were_read(struct judgement *j, const struct evidence *e)
+{
+	const struct facts *all = facts_at(e->scope.timeline, WHOLE_FABRIC);
+	const struct status *status = e->scope.status;
+
+	if (j->begin > e->scope.until)
+		return fail(&j->why, "nothing is known of the time before %s",
+			    time_text(j->begin).s);
+	if (span_at(&all->spans[IS_BLIND], e->scope.until))
+		return fail(&j->why, "no counters were being read at %s",
+			    time_text(e->now).s);
+	/* The status tells of the time since the last sweep. */
+	if (status->sweep_age != NO_AGE &&
+	    e->scope.until < status->time - status->sweep_age)
+		return true;
+	return counters_are_current(status, &j->why);
 }
 
 static enum sight sight_of(struct judgement *j, const struct evidence *e)
 {
-	if (manager_is_cut_off(e)) {
+	const struct status *status = e->scope.status;
+
+	if (e->is_cut_off) {
 		fail(&j->why,
 		     "%s's own link is down, or its switch is, so it cannot see the fabric",
-		     collector_role(e->snapshot->status));
+		     collector_role(status));
 		return SEES_ITSELF;
 	}
-	if (j->begin > e->until) {
-		fail(&j->why, "nothing is known of the time before %s",
-		     time_text(j->begin).s);
-		return SEES_CABLING;
-	}
-	return counters_are_current(e->snapshot->status, &j->why) ?
-		       SEES_ALL :
-		       SEES_CABLING;
+	return counters_were_read(j, e) ? SEES_ALL : SEES_CABLING;
 }
 
-static void index_entries(struct judgement *j)
+static void add_caveats(struct judgement *j, const struct intake *in,
+			const struct scope *scope)
 {
-	const char *id;
-	json_t *json;
-
-	index_names(&j->names, &j->snapshot.fabric);
-	json_object_foreach(j->findings, id, json) {
-		const json_t *guids = json_object_get(json, "nodes");
-		struct entry *entry = APPEND(j->entries, j->n_entries);
-
-		entry->json = json;
-		for (size_t i = 0; i < json_array_size(guids); i++) {
-			const struct node *node;
-			uint64_t guid;
-
-			if (guid_parse(
-				    json_string_value(json_array_get(guids, i)),
-				    &guid) &&
-			    (node = fabric_find(&j->snapshot.fabric, guid)))
-				*APPEND(entry->nodes, entry->n_nodes) = node;
-		}
-	}
-}
-
-void judge(struct judgement *j, struct snapshot *snapshot,
-	   struct memory *memory, const struct past *past,
-	   const struct window *window, routing_fn *routing, void *context)
-{
-	int64_t since = window->filter.since, until = window->filter.until;
-	struct snapshot *s = &j->snapshot;
-	struct guard guard = { 0 };
-	struct evidence evidence;
-	struct fault why;
-
-	if (!topology_is_current(snapshot->status, &why)) {
-		judge_from_memory(j, memory, &why);
-		j->snapshot.status = json_incref(snapshot->status);
-		j->snapshot.statuses = json_incref(snapshot->statuses);
-		snapshot_free(snapshot);
-		return;
-	}
-	*j = (struct judgement){
-		*snapshot, .time = snapshot->now, .caveats = json_array(),
-		.begin = window->feed.begin > since ? window->feed.begin : since
-	};
-	*snapshot = (struct snapshot){ 0 };
-	json_array_extend(j->caveats, s->troubles);
-	window_caveats(window, j->caveats);
-	if (past->floor > j->begin) {
-		j->begin = past->floor;
-		add_text(
-			j->caveats,
+	texts_add_all(&j->caveats, &j->snapshot.troubles);
+	texts_add_all(&j->caveats, &scope->status->remarks);
+	feed_caveats(&in->feed, scope->since, scope->until, &j->caveats);
+	j->begin = later(in->feed.begin, scope->since);
+	if (in->timeline.floor > j->begin) {
+		j->begin = in->timeline.floor;
+		texts_add(
+			&j->caveats,
 			"there are too many events, so those before %s are left out",
 			time_text(j->begin).s);
 	}
-	j->forgetful = memory->damaged;
-	if (j->forgetful)
-		add_text(
-			j->caveats,
+	if ((j->is_forgetful = in->is_forgetful))
+		texts_add(
+			&j->caveats,
 			"the inventory is damaged, so what broke before a restart may be missing");
-	inventory_learn(&memory->inventory, s);
-	complete_fabric(s, memory, until);
-	if (until < INT64_MAX)
-		rewind_fabric(s, &memory->inventory, past, until);
-	else
-		guard_init(&guard, s, &memory->plans, j->caveats);
-
-	evidence_init(&evidence, s, memory, past, since, until);
-	j->findings = find_all(&evidence, &guard, &memory->inventory, routing,
-			       context);
-	j->sight = sight_of(j, &evidence);
-	if (j->sight == SEES_ALL) {
-		find_doubts(j, &evidence);
-		find_lapsed_marks(j, &evidence);
-	}
-	evidence_free(&evidence);
-	guard_free(&guard);
-	index_entries(j);
+	texts_add_all(&j->caveats, &in->troubles);
 }
 
-void judge_from_memory(struct judgement *j, struct memory *memory,
-		       const struct fault *why)
+/* It changes nothing in the intake, but may have it fetch the routes. */
+static void judge(struct judgement *j, struct intake *in,
+		  const struct scope *scope)
 {
-	*j = (struct judgement){
-		.snapshot = { .now = unix_ms(),
-			      .fabric.without_counters = true },
-		.time = memory->judged,
-		.caveats = json_array(),
-		.sight = SEES_NOTHING,
-		.why = *why,
-		.findings = memory->findings ? json_incref(memory->findings) :
-					       json_object(),
-	};
-	complete_fabric(&j->snapshot, memory, INT64_MAX);
-	index_entries(j);
+	/* Of plans and routes, only today's are at hand. */
+	bool is_present = scope->until >= in->inventory.looked;
+	struct hash_table outages = explain_outages(scope, &j->snapshot.fabric);
+	struct evidence e;
+
+	add_caveats(j, in, scope);
+	j->marks = marks_copy(&in->marks);
+	set_fabric_as_of(&j->snapshot, scope, &j->marks);
+	plan_check_init(&j->plan_check, &j->snapshot,
+			is_present ? in->plans : NULL, &j->caveats);
+	evidence_init(&e, scope, &j->snapshot, outages, &j->marks, &in->digest);
+	apply_rules(&e, &j->plan_check, &j->symptoms);
+	if (scope->until == PRESENT)
+		count_pairs(j, in);
+	j->findings = group_symptoms(&j->symptoms);
+	for_each_in(f, &j->findings)
+		complete_finding(&e, j, &in->openings, f);
+	j->time = e.now;
+	j->sight = sight_of(j, &e);
+	if (j->sight == SEES_ALL)
+		review(j, &e);
+	evidence_free(&e);
+}
+
+/* The status of the collector that saw the fabric last, or NULL. */
+static const struct status *last_status(const struct feed *feed)
+{
+	const struct status *last = NULL;
+
+	for (size_t i = 0; i < feed->count; i++) {
+		const struct status *s = feed->sources[i].totals.last;
+
+		if (s && (!last || s->time > last->time))
+			last = s;
+	}
+	return last;
+}
+
+void look_and_judge(struct judgement *j, struct intake *in,
+		    const struct question *q)
+{
+	const struct query query = { .counters = q->counters,
+				     .raw = q->wants_raw };
+	struct scope scope = { &in->timeline, &in->inventory, NULL, q->since,
+			       q->until };
+	struct status *unknown = NULL;
+	struct fault why;
+
+	*j = (struct judgement){ 0 };
+	if (intake_look(in, &j->snapshot, &query, &why)) {
+		scope.status = j->snapshot.status;
+		judge(j, in, &scope);
+	} else {
+		scope.until = earlier(q->until, later(in->inventory.looked,
+						      in->feed.end));
+		scope.status = last_status(&in->feed);
+		if (!scope.status)
+			scope.status = unknown =
+				status_read("{\"type\":\"status\"}");
+		judge(j, in, &scope);
+		j->sight = SEES_NOTHING;
+		j->why = why;
+	}
+	status_free(unknown);
+	index_names(&j->names, &j->snapshot.fabric);
+}
+
+void judgement_fail(struct judgement *j, const struct fault *why)
+{
+	*j = (struct judgement){ .snapshot.now = unix_ms(),
+				 .sight = SEES_NOTHING,
+				 .why = *why };
+	index_names(&j->names, &j->snapshot.fabric);
 }
 
 void judgement_free(struct judgement *j)
 {
-	while (j->n_entries)
-		free(j->entries[--j->n_entries].nodes);
-	free(j->entries);
+	findings_free(&j->findings);
+	symptoms_free(&j->symptoms);
+	marks_free(&j->marks);
+	plan_check_free(&j->plan_check);
 	free(j->unseen.list);
 	free(j->half_read.list);
-	free(j->lapsed);
-	json_decref(j->findings);
-	json_decref(j->caveats);
+	free(j->not_counting.list);
+	free(j->set_aside.list);
+	free(j->failing.list);
+	free(j->unsettled.list);
+	free(j->lapsed.list);
+	texts_free(&j->caveats);
 	name_index_free(&j->names);
 	snapshot_free(&j->snapshot);
 }

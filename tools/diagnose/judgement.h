@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /*
  * The verdict on the whole fabric at one moment. Every question is answered by
- * filtering one. It does not change once it is made, so threads may share it.
+ * filtering one. It owns all that it points to and never changes, so threads may
+ * share it.
  */
 #ifndef IBWATCH_JUDGEMENT_H
 #define IBWATCH_JUDGEMENT_H
 
-#include "entry.h"
-#include "tools/history/routing.h"
+#include "finding.h"
+#include "plan_check.h"
+#include "tools/history/intake.h"
 #include "tools/names/selection.h"
 
 struct judgement {
@@ -15,48 +17,57 @@ struct judgement {
 	struct name_index names;
 	int64_t time; /* of the findings */
 	int64_t begin; /* of the time that the evidence covers, or 0 */
-	json_t *caveats; /* sentences on what it does not cover */
+	struct texts caveats; /* on what it does not cover */
 
 	enum sight {
 		SEES_ALL,
 		SEES_CABLING, /* but the counters are not current */
-		SEES_ITSELF, /* the subnet manager's own link is down */
-		SEES_NOTHING, /* the findings are the last known ones */
+		SEES_ITSELF, /* the collector's own link is down */
+		SEES_NOTHING, /* the findings are of when it last saw the fabric */
 	} sight;
 	struct fault why; /* it sees less than all */
-	bool forgetful; /* the inventory is damaged, so nothing is surely fine */
+	bool is_forgetful; /* the inventory is damaged, so nothing is surely fine */
 
-	json_t *findings; /* entries by id, worst first; see entry.h */
-	struct entry {
-		const json_t *json;
-		const struct node **nodes;
-		size_t n_nodes;
-	} * entries;
-	size_t n_entries;
-
-	/* One end of each cable that no finding covers, but that is in doubt. */
-	struct ports {
-		const struct port **list;
+	struct findings findings;
+	/* One end of each link that is in doubt, whatever its findings. */
+	struct ports unseen, half_read, not_counting;
+	/* The links of which marks have set evidence aside. */
+	struct {
+		struct set_aside {
+			const struct port *port;
+			const struct mark *mark;
+		} * list;
 		size_t count;
-	} unseen, half_read;
+	} set_aside;
 
-	struct lapsed_mark {
-		int64_t row, id;
-	} * lapsed;
-	size_t n_lapsed;
+	/* For the owner of the history to record; see lessons.h. */
+	struct ports failing; /* links whose cable has surely failed */
+	struct ports unsettled; /* links of which it is too early to say */
+	struct {
+		const struct mark **list;
+		size_t count;
+	} lapsed;
+
+	/* What the findings point into. */
+	struct symptoms symptoms;
+	struct marks marks;
+	struct plan_check plan_check;
 };
 
-/* Gives the present routes. They take time to fetch, and are seldom needed. */
-typedef const struct routing *routing_fn(void *context,
-					 const struct snapshot *snapshot);
+struct question {
+	int64_t since, until; /* `until` is PRESENT for now */
+	const char *counters; /* that the snapshot is to have, as in a query */
+	bool wants_raw; /* readings, which only the owner of the history needs */
+};
 
-/* Takes over the snapshot, and brings the inventory up to date from it. */
-void judge(struct judgement *j, struct snapshot *snapshot,
-	   struct memory *memory, const struct past *past,
-	   const struct window *window, routing_fn *routing, void *context);
-/* In its place, when there is no collector to ask. */
-void judge_from_memory(struct judgement *j, struct memory *memory,
-		       const struct fault *why);
+/*
+ * Looks at the collectors through the intake, and judges what that then holds.
+ * Without any of them it judges the fabric as it was last seen.
+ */
+void look_and_judge(struct judgement *j, struct intake *in,
+		    const struct question *question);
+/* A judgement of nothing, in place of one that cannot be made. */
+void judgement_fail(struct judgement *j, const struct fault *why);
 void judgement_free(struct judgement *j);
 
 #endif

@@ -1,28 +1,52 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* What marks do to the evidence and to the findings. */
+/* What marks and new serials do to a link's evidence, and to its findings. */
 #ifndef IBWATCH_MARKED_H
 #define IBWATCH_MARKED_H
 
 #include "finding.h"
 
-/* Excuses what a cable did before a repair, or during maintenance. */
-void excuse_marked_times(const struct evidence *evidence, struct cable *cable);
+/* The work that has been done on one link, up to the time that is judged. */
+struct care {
+	const struct timeline *timeline;
+	const struct mark *repair; /* the latest, or NULL */
+	struct stamp marked; /* when that was made, by today's clock */
+	int64_t swapped; /* when a new serial last came, or 0 */
+	struct {
+		struct maintenance {
+			const struct mark *mark;
+			int64_t end; /* a repair ends it early */
+		} * list;
+		size_t count;
+	} maintenance;
+};
 
-/* The time of a cable's latest repair by a mark, or also by a new serial; or 0. */
-int64_t last_marked_repair(const struct evidence *evidence,
-			   const struct port *port);
+/* For port 0, it is the work on the switch itself. */
+struct care care_of(const struct evidence *evidence, const struct port *port);
+void care_free(struct care *care);
+
+/* The time of the latest repair, by a mark or by a new serial; or 0. */
 int64_t last_repair(const struct evidence *evidence, const struct port *port);
 
-/* Lets a finding tell of its cable's repairs, and of maintenance. */
-void mark_finding(const struct evidence *evidence, struct finding *finding);
-/* Gives the worst finding of a cable its `known` mark, if that still applies. */
-void mark_if_known(const struct evidence *evidence, struct findings *group);
+/*
+ * Whether something came before a repair, or during maintenance. If a mark is the
+ * reason, it sets *mark.
+ */
+bool care_covers(const struct care *care, struct stamp when,
+		 const struct mark **mark);
+/* Labels those that were part of the work. Returns a mark that has excused any. */
+const struct mark *label_outages(const struct care *care,
+				 struct outages *outages);
 
-/* The repairs of the cable at a port, oldest first, as a JSON list. */
-json_t *repairs_json(const struct evidence *evidence, const struct port *port);
+/* Lets a symptom tell of its link's repairs, and of maintenance. */
+void mark_symptom(const struct evidence *evidence, struct symptom *symptom);
+/* The maintenance that a link or switch is in, or NULL. */
+const struct mark *maintenance_at(const struct evidence *evidence,
+				  const struct port *port);
+/* Gives a finding its repairs, and its `known` mark if that still applies. */
+void mark_finding(const struct evidence *evidence, struct finding *finding);
 
 /* Whether a mark's reason has passed, so that it must not come to life again. */
 bool mark_has_lapsed(const struct evidence *evidence, const struct mark *mark,
-		     const json_t *record);
+		     const struct finding *finding);
 
 #endif

@@ -9,7 +9,7 @@
 #define BIT_ERRORS (COUNTER(SYMBOL_ERRORS) | COUNTER(RCV_ERRORS))
 #define SEVERE_ERRORS (COUNTER(INTEGRITY_ERRORS) | COUNTER(BUFFER_OVERRUNS))
 
-static void say_errors(struct finding *f, const struct cable *cable, int end)
+static void say_errors(struct symptom *f, const struct link *link, int end)
 {
 	static const char *const words[N_COUNTERS] = {
 		[SYMBOL_ERRORS] = "symbol error",
@@ -20,10 +20,10 @@ static void say_errors(struct finding *f, const struct cable *cable, int end)
 	};
 	const char *separator = "";
 
-	say(f, "%s counted ", port_text(cable->ends[end]).s);
+	say(f, "%s counted ", port_text(link->ends[end]).s);
 	for_each_counter(c, BIT_ERRORS | SEVERE_ERRORS |
 				    COUNTER(LINK_RECOVERIES)) {
-		struct tally tally = tally_of(&cable->rises[end], COUNTER(c));
+		struct tally tally = tally_of(&link->errors[end], COUNTER(c));
 
 		if (!tally.sum)
 			continue;
@@ -45,28 +45,27 @@ static double excess(const struct evidence *e, const struct rises *rises,
 			    e->limit[RECOVERIES]);
 }
 
-void judge_physical(const struct evidence *e, struct cable *cable,
-		    struct findings *findings)
+void judge_physical(const struct evidence *e, const struct link *link,
+		    struct symptoms *symptoms)
 {
 	/* A link of unknown rate gets the benefit of the doubt. */
 	const struct rate fast = { WIDTH_4X, SPEED_NDR };
-	struct rate rate = port_rate(cable->ends[0]);
+	struct rate rate = port_rate(link->ends[0]);
 	double allowed[2], hourly[2], over[2];
-	struct finding *f;
+	struct symptom *f;
 	int worse;
 
-	if (!cable->past)
+	if (!link->errors[0].count && !link->errors[1].count)
 		return;
-	if (rate_bps(rate) <= 0 && cable->ends[1])
-		rate = inventory_cable(&e->memory->inventory, cable->ends[0])
-			       ->best;
+	if (rate_bps(rate) <= 0 && link->ends[1])
+		rate = inventory_cable(e->scope.inventory, link->ends[0])->best;
 	for (int end = 0; end < 2; end++) {
-		const struct rises *rises = &cable->rises[end];
+		const struct rises *rises = &link->errors[end];
 		double symbols =
 			peak_of(rises, COUNTER(SYMBOL_ERRORS), HOUR_MS);
 		double strict = symbol_errors_allowed(
 			e->limit, rate,
-			cable->ends[end] ? cable->ends[end]->phy : NULL);
+			link->ends[end] ? link->ends[end]->phy : NULL);
 
 		allowed[end] = bit_errors_allowed(
 			e->limit, rate_bps(rate) > 0 ? rate : fast);
@@ -81,35 +80,36 @@ void judge_physical(const struct evidence *e, struct cable *cable,
 	worse = over[1] > over[0];
 	if (over[worse] < 0.5)
 		return;
-	f = finding_add(findings, CAUSE_PHYSICAL, severity_of(over[worse], 1),
-			cable->ends[worse],
+	f = symptom_add(symptoms, CAUSE_PHYSICAL, severity_of(over[worse], 1),
+			link->ends[worse],
 			over[worse] < 1 ?
 				"Watch it; this is still within the limit." :
 				RESEAT);
 	f->weight = over[worse];
 	f->blames_cable = over[worse] >= 1;
-	say_errors(f, cable, worse);
+	say_errors(f, link, worse);
 	if (hourly[worse] >= 1 && rate_bps(rate) > 0)
 		say(f, " (%.0f in the worst hour, where %s allows %.0f)",
 		    hourly[worse], rate_text(rate).s, allowed[worse]);
 	if (over[!worse] > 0) {
 		say(f, ", and ");
-		say_errors(f, cable, !worse);
+		say_errors(f, link, !worse);
 	}
 }
 
-void judge_full_counters(const struct evidence *e, struct cable *cable,
-			 struct findings *findings)
+void judge_full_counters(const struct evidence *e, const struct link *link,
+			 struct symptoms *symptoms)
 {
-	for (int end = 0; end < 2 && cable->ends[1] && e->until == INT64_MAX;
-	     end++) {
-		const struct port *port = cable->ends[end];
-		counter_set full = port->meter->full & CABLE_COUNTERS;
-		struct finding *f;
+	for (int end = 0; end < 2 && link->ends[1]; end++) {
+		const struct port *port = link->ends[end];
+		const struct time_span *span = span_at(
+			spans_at_end(link, IS_FULL, end), e->scope.until);
+		counter_set full = span ? span->counters : 0;
+		struct symptom *f;
 
 		if (!full || !port->node->present)
 			continue;
-		f = finding_add(findings, CAUSE_PHYSICAL, INFO, port, "");
+		f = symptom_add(symptoms, CAUSE_PHYSICAL, INFO, port, "");
 		say(f, "%s counts no more, since", port_text(port).s);
 		for_each_counter(c, full)
 			say(f, "%s its %s",
@@ -123,15 +123,15 @@ void judge_full_counters(const struct evidence *e, struct cable *cable,
 }
 
 /* For each node, the bad cable that is fewest switches away, or NULL. */
-static struct finding **find_nearest(const struct evidence *e,
-				     const struct findings *findings)
+static struct symptom **find_nearest(const struct evidence *e,
+				     const struct symptoms *symptoms)
 {
-	struct finding **nearest =
-		NEW_ARRAY(struct finding *, e->snapshot->fabric.count);
+	struct symptom **nearest =
+		NEW_ARRAY(struct symptom *, e->snapshot->fabric.count);
 	struct node **queue = NULL;
 	size_t n = 0;
 
-	for_each_finding(f, findings) {
+	for_each_in(f, symptoms) {
 		if (f->cause != CAUSE_PHYSICAL || f->severity == INFO)
 			continue;
 		nearest[f->port->node->index] = f;
@@ -156,28 +156,27 @@ static struct finding **find_nearest(const struct evidence *e,
  * A switch passes a spoiled packet on, marked as bad, and each port on its way
  * counts it. Those ports are listed under the nearest bad cable.
  */
-void find_spoiled_packets(const struct evidence *e, struct findings *findings)
+void add_spoiled_packets(const struct evidence *e, struct symptoms *symptoms)
 {
-	struct finding **nearest = find_nearest(e, findings);
+	struct symptom **nearest = find_nearest(e, symptoms);
 
-	for_each_cable(cable, e) {
-		for (int end = 0; cable->past && cable->ends[1] && end < 2;
-		     end++) {
-			struct finding *f =
-				nearest[cable->ends[!end]->node->index];
+	for_each_link(link, e) {
+		for (int end = 0; link->ends[1] && end < 2; end++) {
+			struct symptom *f =
+				nearest[link->ends[!end]->node->index];
 
-			if (f && cable_at(e, f->port) != cable &&
-			    tally_of(&cable->rises[end],
+			if (f && link_at(e, f->port) != link &&
+			    tally_of(&link->errors[end],
 				     COUNTER(RCV_REMOTE_ERRORS))
 				    .sum)
-				finding_affects(f, cable->ends[end]);
+				*PUSH(&f->affected) = link->ends[end];
 		}
 	}
-	for_each_finding(f, findings)
-		if (f->cause == CAUSE_PHYSICAL && f->n_affected)
+	for_each_in(f, symptoms)
+		if (f->cause == CAUSE_PHYSICAL && f->affected.count)
 			say(f,
 			    "; %zu other port%s received packets that were "
 			    "probably spoiled here",
-			    f->n_affected, plural(f->n_affected));
+			    f->affected.count, plural(f->affected.count));
 	free(nearest);
 }

@@ -6,6 +6,8 @@
 #include <math.h>
 
 #include "tools/metrics/export.h"
+#include "tools/util/spreadsheet.h"
+#include "wording.h"
 
 #define REASON_LIMIT 200
 
@@ -24,18 +26,36 @@ static double age_of(const struct answer *a)
 		       -1;
 }
 
+static void add_job_members(json_t *record, const struct answer *a,
+			    const struct shown *f)
+{
+	bool is_counted = f->where == ON_PATH;
+
+	json_object_set_new(record, "where",
+			    json_string(where_names[f->where]));
+	json_object_set_new(record, "pairs",
+			    is_counted ? json_integer((json_int_t)f->pairs) :
+					 json_null());
+	json_object_set_new(record, "share",
+			    is_counted ? json_real((double)f->pairs /
+						   (double)a->all_pairs) :
+					 json_null());
+}
+
 static json_t *record_json(const struct answer *a, const struct shown *f)
 {
-	json_t *record = json_copy((json_t *)f->record);
+	json_t *record = finding_json(f->view);
 
+	if (f->where)
+		add_job_members(record, a, f);
 	if (age_of(a) >= 0)
 		json_object_set_new(record, "age", json_real(age_of(a)));
-	return record ? record : json_object();
+	return record;
 }
 
 void report_lines(FILE *out, const struct answer *a)
 {
-	for_each_shown(f, a)
+	for_each_in(f, &a->findings)
 		emit_to(out, record_json(a, f));
 }
 
@@ -43,13 +63,13 @@ json_t *report_json(const struct answer *a)
 {
 	json_t *findings = json_array();
 
-	for_each_shown(f, a)
+	for_each_in(f, &a->findings)
 		json_array_append_new(findings, record_json(a, f));
-	return json_pack("{ss ss ss? so sO so}", "type", "report", "verdict",
+	return json_pack("{ss ss ss? so so so}", "type", "report", "verdict",
 			 verdicts[a->status], "why",
 			 a->status == EXIT_UNKNOWN ? a->why.text : NULL,
 			 "since", time_json(a->judgement->begin), "caveats",
-			 a->caveats, "findings", findings);
+			 texts_json(&a->caveats), "findings", findings);
 }
 
 /* Returns how many are muted, which are not among the others. */
@@ -57,8 +77,8 @@ static size_t count(const struct answer *a, size_t n[N_SEVERITIES])
 {
 	size_t muted = 0;
 
-	for_each_shown(f, a)
-		++*(is_muted(a, f) ? &muted : &n[record_severity(f->record)]);
+	for_each_in(f, &a->findings)
+		++*(is_muted(a, f) ? &muted : &n[severity_of_view(f->view)]);
 	return muted;
 }
 
@@ -70,7 +90,7 @@ static void print_verdict(FILE *out, const struct answer *a)
 	fprintf(out, "%s: ", verdicts[a->status]);
 	if (a->status == EXIT_UNKNOWN)
 		fputs(a->why.text, out);
-	else if (!a->count)
+	else if (!a->findings.count)
 		fprintf(out, "no findings since %s", begin.s);
 	else
 		fprintf(out,
@@ -88,90 +108,93 @@ void report_text(FILE *out, const struct answer *a, const char *const *paints)
 	report_caveats(out, a);
 }
 
+static void print_where(FILE *out, const struct answer *a,
+			const struct shown *f)
+{
+	bool is_switch = !lead_of(f->view)->port->num;
+
+	if (f->where == OWN)
+		fputs(is_switch ? "  Hosts of the job are on this switch.\n" :
+				  "  It touches a host of the job.\n",
+		      out);
+	else if (f->where == POSSIBLE)
+		fputs("  It is on a shortest path among the job's hosts, "
+		      "whose routes are unknown or adaptive.\n",
+		      out);
+	else if (f->where == ON_PATH)
+		fprintf(out,
+			"  %s%" PRIu64 " of the job's %" PRIu64
+			" %s (%.3g%%) were routed across it.\n",
+			is_switch ? "At least " : "", f->pairs, a->all_pairs,
+			a->pairs_unit,
+			100.0 * (double)f->pairs / (double)a->all_pairs);
+}
+
 void report_findings(FILE *out, const struct answer *a,
 		     const char *const *paints)
 {
 	print_verdict(out, a);
-	for_each_shown(f, a) {
+	for_each_in(f, &a->findings) {
+		enum severity severity = severity_of_view(f->view);
+		char *heading = finding_heading(f->view);
+
 		putc('\n', out);
 		if (age_of(a) >= 0)
 			fprintf(out, "%s ago: ", duration_text(age_of(a)).s);
-		fprintf(out, "%s%s %s%s: %s",
-			paints ? paints[record_severity(f->record)] : "",
-			get_text(f->record, "severity"),
-			get_text(f->record, "cause"),
-			paints ? paints[N_SEVERITIES] : "", f->text);
+		fprintf(out, "%s%s %s%s: %s\n", paints ? paints[severity] : "",
+			severity_names[severity],
+			cause_names[lead_of(f->view)->cause],
+			paints ? paints[N_SEVERITIES] : "", heading);
+		print_where(out, a, f);
+		print_finding_body(out, f->view);
+		free(heading);
 	}
 }
 
 void report_caveats(FILE *out, const struct answer *a)
 {
-	for (size_t i = 0; i < json_array_size(a->caveats); i++)
-		fprintf(out, "%sNote: %s.\n", !i && a->count ? "\n" : "",
-			json_string_value(json_array_get(a->caveats, i)));
+	if (a->caveats.count && a->findings.count)
+		putc('\n', out);
+	for_each_in(caveat, &a->caveats)
+		fprintf(out, "Note: %s.\n", *caveat);
 }
 
-/*
- * A spreadsheet runs what starts like a formula, and turns what starts like a
- * number into one, unless an apostrophe comes first. Some split at semicolons.
- */
-static void put_cell(FILE *out, const char *text, bool is_name)
+static void put_row(FILE *out, struct view v)
 {
-	fputs(",\"", out);
-	if (*text && (strchr("=+-@ '", *text) ||
-		      (is_name && strchr("0123456789.$(", *text))))
-		putc('\'', out);
-	for (; *text; text++) {
-		if (*text == '"')
-			putc('"', out);
-		putc(*text, out);
-		if (*text == ';' &&
-		    strcspn(text + 1, "=+-@") == strspn(text + 1, " \"") &&
-		    strpbrk(text + 1, "=+-@"))
-			putc('\'', out);
-	}
-	putc('"', out);
-}
+	const struct finding *f = v.finding;
+	const struct symptom *lead = lead_of(v);
+	const struct port *peer = peer_of(lead->port);
+	char *summary = summary_sentence(lead);
 
-static void put_end_cells(FILE *out, const json_t *json)
-{
-	struct end end = get_end(json);
-
-	if (!end.name) {
-		fputs(",,,", out);
-		return;
-	}
-	put_cell(out, end.name, true);
-	fprintf(out, end.num ? ",%u" : ",", end.num);
-	fprintf(out, ",0x%016" PRIx64, end.guid);
+	fprintf(out, "%s,%s,%s", severity_names[severity_of_view(v)],
+		cause_names[lead->cause], time_text(f->opened).s);
+	put_end_cells(out, port_end(lead->port));
+	put_end_cells(out, port_end(peer));
+	put_cell(out, lead->action.data, false);
+	put_cell(out, summary, false);
+	fprintf(out, ",%s,%s,%s", f->drain ? "yes" : "no",
+		f->mark ? mark_names[f->mark->kind] : "",
+		id_of_place(f->place).s);
+	put_cell(out, panel_label(lead->port).s, true);
+	put_cell(out, peer ? panel_label(peer).s : "", true);
+	put_cell(out, f->cable.part, true);
+	fprintf(out, f->cable.length > 0 ? ",%g" : ",",
+		round(10.0 * f->cable.length) / 10);
+	put_cell(out, f->cable.serial, true);
+	put_cell(out, location_of(f, lead->port), true);
+	put_cell(out, location_of(f, peer), true);
+	fputs("\r\n", out);
+	free(summary);
 }
 
 void report_csv(FILE *out, const struct answer *a)
 {
 	fputs("severity,cause,since,node,port,guid,peer,peer_port,peer_guid,action,"
-	      "summary,drain,mark,id,label,peer_label,part,length,serial\r\n",
+	      "summary,drain,mark,id,label,peer_label,part,length,serial,location,"
+	      "peer_location\r\n",
 	      out);
-	for_each_shown(f, a) {
-		const json_t *r = f->record,
-			     *cable = json_object_get(r, "cable");
-
-		fprintf(out, "%s,%s,%s", get_text(r, "severity"),
-			get_text(r, "cause"), time_text(get_ms(r, "opened")).s);
-		put_end_cells(out, json_object_get(r, "port"));
-		put_end_cells(out, json_object_get(r, "peer"));
-		put_cell(out, get_text(r, "action"), false);
-		put_cell(out, get_text(r, "summary"), false);
-		fprintf(out, ",%s,%s,%s", get_bool(r, "drain") ? "yes" : "no",
-			get_text(json_object_get(r, "mark"), "kind"),
-			get_text(r, "id"));
-		put_cell(out, get_text(r, "label"), true);
-		put_cell(out, get_text(r, "peer_label"), true);
-		put_cell(out, get_text(cable, "part"), true);
-		fprintf(out, get_real(cable, "length") > 0 ? ",%g" : ",",
-			get_real(cable, "length"));
-		put_cell(out, get_text(cable, "serial"), true);
-		fputs("\r\n", out);
-	}
+	for_each_in(f, &a->findings)
+		put_row(out, f->view);
 }
 
 static void put_reason(FILE *out, const char *text)
@@ -194,10 +217,14 @@ void report_check(FILE *out, const struct answer *a)
 	const struct shown *f = answer_drain(a);
 
 	if (f) {
-		fprintf(out, "drain: %s %s: ", get_text(f->record, "severity"),
-			get_text(f->record, "cause"));
-		put_reason(out, f->text);
-	} else if (a->status == EXIT_UNKNOWN) {
+		char *heading = finding_heading(f->view);
+
+		fprintf(out, "drain: %s %s: ",
+			severity_names[severity_of_view(f->view)],
+			cause_names[lead_of(f->view)->cause]);
+		put_reason(out, heading);
+		free(heading);
+	} else if (a->is_unsure) {
 		fputs("unknown: ", out);
 		put_reason(out, a->why.text);
 	} else {
@@ -214,18 +241,19 @@ void report_prometheus(FILE *out, const struct answer *a)
 			 a->status);
 	prometheus_family(out, "ibwatch_finding", "gauge",
 			  "1 for each cable or switch with a finding.");
-	for_each_shown(f, a) {
-		const json_t *r = f->record;
+	for_each_in(f, &a->findings) {
+		const struct finding *finding = f->view.finding;
+		const struct symptom *lead = lead_of(f->view);
 
 		fprintf(out, "ibwatch_finding{cause=\"%s\",severity=\"%s\",",
-			get_text(r, "cause"), get_text(r, "severity"));
-		prometheus_cable_labels(out,
-					get_end(json_object_get(r, "port")),
-					get_end(json_object_get(r, "peer")));
-		if (record_is_marked(r, KNOWN) ||
-		    record_is_marked(r, MAINTENANCE))
+			cause_names[lead->cause],
+			severity_names[severity_of_view(f->view)]);
+		prometheus_cable_labels(out, port_end(lead->port),
+					port_end(peer_of(lead->port)));
+		if (is_marked(finding, KNOWN) ||
+		    is_marked(finding, MAINTENANCE))
 			fprintf(out, ",mark=\"%s\"",
-				get_text(json_object_get(r, "mark"), "kind"));
+				mark_names[finding->mark->kind]);
 		fputs("} 1\n", out);
 	}
 	if (a->status == EXIT_UNKNOWN)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* What NVIDIA's registers say against a cable: its error rates and its modules. */
-#include "identity.h"
+#include "serials.h"
 #include "marked.h"
 #include "rules.h"
 
@@ -16,26 +16,16 @@ static double limit_of(const struct evidence *e, const struct signal *s)
 		       s->limit;
 }
 
-/* A link that trains makes errors, whatever its cable is like. */
-static bool counts(const struct evidence *e, const struct cable *cable,
-		   const struct signal *s)
-{
-	return !s->down_code && !s->excused && s->time >= e->since &&
-	       s->time <= e->until &&
-	       !dropped_during(cable, s->time - s->interval_ms, s->time);
-}
-
-static bool judge_rates(const struct evidence *e, const struct cable *cable,
-			struct findings *findings)
+static bool judge_rates(const struct evidence *e, const struct link *link,
+			struct symptoms *symptoms)
 {
 	const struct signal *worst = NULL;
 	int64_t first = 0, last = 0;
-	struct finding *f;
+	struct symptom *f;
 	double most = 0.5;
 
-	for_each_signal(s, &cable->past->signals) {
-		double over = counts(e, cable, s) ? s->rate / limit_of(e, s) :
-						    0;
+	for_each_in(s, &link->rates) {
+		double over = s->rate / limit_of(e, s);
 
 		if (!(over >= 0.5))
 			continue;
@@ -43,8 +33,8 @@ static bool judge_rates(const struct evidence *e, const struct cable *cable,
 		if (over > 1 && most <= 1)
 			first = 0;
 		if (over > 1 || most <= 1) {
-			first = first ? first : s->time;
-			last = s->time;
+			first = first ? first : s->at.time;
+			last = s->at.time;
 		}
 		if (over >= most) {
 			most = over;
@@ -53,9 +43,9 @@ static bool judge_rates(const struct evidence *e, const struct cable *cable,
 	}
 	if (!worst)
 		return false;
-	f = finding_add(findings, CAUSE_PHYSICAL,
+	f = symptom_add(symptoms, CAUSE_PHYSICAL,
 			most > 1 ? severity_of(most, 1) : INFO,
-			signal_port(cable, worst),
+			link->ends[worst->end],
 			most > 1 ? RESEAT :
 				   "Watch it; this is still within the limit.");
 	f->weight = most;
@@ -70,15 +60,15 @@ static bool judge_rates(const struct evidence *e, const struct cable *cable,
 }
 
 /* It is only information, since a script may drain on any physical warning. */
-static void judge_raw_rate(const struct port *port, struct findings *findings)
+static void judge_raw_rate(const struct port *port, struct symptoms *symptoms)
 {
 	const struct phy *phy = port->phy;
-	struct finding *f;
+	struct symptom *f;
 
 	if (!(phy->ber[RAW_BER] > phy->limit[RAW_BER]))
 		return;
-	f = finding_add(
-		findings, CAUSE_PHYSICAL, INFO, port,
+	f = symptom_add(
+		symptoms, CAUSE_PHYSICAL, INFO, port,
 		"Clean or reseat the cable when the link can be spared.");
 	f->weight = 0.4;
 	say(f, "%s has a raw bit error rate of %.2g, where the limit is %.0e%s",
@@ -94,12 +84,12 @@ static double rate_of_day(const struct days *d, int ago)
 }
 
 static void judge_trend(const struct evidence *e, const struct port *port,
-			struct findings *findings)
+			struct symptoms *symptoms)
 {
-	size_t end = port_end_index(&e->memory->inventory, port);
+	size_t end = port_end_index(e->scope.inventory, port);
 	const struct days *d;
 	double now, then, daily, limit;
-	struct finding *f;
+	struct symptom *f;
 	int64_t mended;
 	int days = 1;
 
@@ -119,8 +109,8 @@ static void judge_trend(const struct evidence *e, const struct port *port,
 		return;
 	daily = pow(now / then, 1.0 / (days - 1));
 	limit = port->phy ? port->phy->limit[EFFECTIVE_BER] : NAN;
-	f = finding_add(
-		findings, CAUSE_PHYSICAL, INFO, port,
+	f = symptom_add(
+		symptoms, CAUSE_PHYSICAL, INFO, port,
 		"Have a spare ready, and clean or reseat the cable when the link can be spared.");
 	f->weight = 0.45;
 	f->began = e->digest->days_end - days * DAY_MS;
@@ -141,10 +131,10 @@ struct gauge {
 };
 
 static void judge_gauge(const struct port *port, const struct gauge *g,
-			struct findings *findings)
+			struct symptoms *symptoms)
 {
 	int worst = 0, side = LOW;
-	struct finding *f;
+	struct symptom *f;
 	float most = 0;
 
 	for (int i = 0; i < g->count; i++) {
@@ -161,7 +151,7 @@ static void judge_gauge(const struct port *port, const struct gauge *g,
 	}
 	if (most <= 0)
 		return;
-	f = finding_add(findings, CAUSE_MODULE, WARNING, port,
+	f = symptom_add(symptoms, CAUSE_MODULE, WARNING, port,
 			g->actions[side]);
 	f->is_state = true;
 	f->weight = most;
@@ -173,7 +163,7 @@ static void judge_gauge(const struct port *port, const struct gauge *g,
 	    g->limits[side]);
 }
 
-static void judge_module(const struct port *port, struct findings *findings)
+static void judge_module(const struct port *port, struct symptoms *symptoms)
 {
 	const struct module *m = &port->phy->module;
 	const struct gauge gauges[] = {
@@ -203,35 +193,34 @@ static void judge_module(const struct port *port, struct findings *findings)
 
 	/* Light means nothing on a link that has gone down since. */
 	for (size_t i = 0; i < (port_is_up(port) ? ARRAY_SIZE(gauges) : 1); i++)
-		judge_gauge(port, &gauges[i], findings);
+		judge_gauge(port, &gauges[i], symptoms);
 }
 
-void judge_signal(const struct evidence *e, struct cable *cable,
-		  struct findings *findings)
+void judge_signal(const struct evidence *e, const struct link *link,
+		  struct symptoms *symptoms)
 {
-	bool told = cable->past && judge_rates(e, cable, findings);
+	bool told = judge_rates(e, link, symptoms);
 
-	for (int end = 0; end < 2 && cable->ends[1]; end++) {
-		const struct port *port = cable->ends[end];
+	for (int end = 0; end < 2 && link->ends[1]; end++) {
+		const struct port *port = link->ends[end];
 
 		if (e->digest->n_days)
-			judge_trend(e, port, findings);
-		if (!port->phy || e->until < INT64_MAX ||
-		    !port->node->present || is_outdated(e, port))
+			judge_trend(e, port, symptoms);
+		if (!port->phy || !port->node->present || is_outdated(e, port))
 			continue;
-		judge_module(port, findings);
+		judge_module(port, symptoms);
 		if (!told && port_is_up(port))
-			judge_raw_rate(port, findings);
+			judge_raw_rate(port, symptoms);
 	}
 }
 
-void add_down_reason(const struct evidence *e, struct finding *f)
+void add_down_reason(const struct evidence *e, struct symptom *f)
 {
 	const struct port *ends[] = { f->port, f->port->peer }, *teller = NULL;
 
 	if ((f->cause != CAUSE_FLAPPING && f->cause != CAUSE_LINK_DOWN &&
 	     f->cause != CAUSE_REBOOT) ||
-	    !f->time || !port_is_cabled(f->port) || e->until < INT64_MAX)
+	    !f->time || !port_is_cabled(f->port))
 		return;
 	/* The end that had the reason itself knows it best. */
 	for (int end = 0; end < 2; end++) {

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <linux/magic.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -17,6 +18,7 @@
 
 #define APPLICATION_ID 0x49425748 /* "IBWH" */
 #define PATIENCE_MS 5000
+#define RESERVE (256 << 10)
 
 static bool damaged(struct database *db, const char *how)
 {
@@ -204,8 +206,8 @@ static bool identify(struct database *db, enum access access)
 		    db->path, db->version);
 }
 
-/* The lock and the log's shared memory hold only among the programs of one host. */
-static void warn_if_shared(int fd, const char *path)
+/* The name of the network file system that a file or its folder is on, or NULL. */
+static const char *shared_disk_of(const char *path)
 {
 	static const struct {
 		uint32_t magic;
@@ -216,20 +218,42 @@ static void warn_if_shared(int fd, const char *path)
 		{ 0x47504653, "GPFS" },	    { 0x19830326, "BeeGFS" },
 		{ 0x00c36400, "CephFS" },
 	};
-	struct statfs disk;
+	char *folder = copy_text(path);
+	int fd = open(access(path, F_OK) ? dirname(folder) : path,
+		      O_PATH | O_CLOEXEC);
+	struct statfs disk = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(shared) && !fstatfs(fd, &disk); i++)
+	fstatfs(fd, &disk);
+	close(fd);
+	free(folder);
+	for (size_t i = 0; i < ARRAY_SIZE(shared); i++)
 		if ((uint32_t)disk.f_type == shared[i].magic)
-			note("%s is on %s, where its lock and SQLite's log are unsafe: opening it "
-			     "from another host can damage it, so move it to a local disk",
-			     path, shared[i].name);
+			return shared[i].name;
+	return NULL;
+}
+
+/*
+ * Locks and the log's shared memory hold only among the programs of one host.
+ * A file at rest has no log, and is safe to read anywhere.
+ */
+static bool is_on_safe_disk(struct database *db, enum access how)
+{
+	const char *disk = shared_disk_of(db->path);
+	char *log = format("%s-wal", db->path);
+	bool is_at_rest = how == READER && access(log, F_OK);
+
+	free(log);
+	return !disk || is_at_rest ||
+	       fail(&db->fault,
+		    "%s is on %s, where SQLite's locks do not hold and the file "
+		    "can be damaged; keep it on a local disk",
+		    db->path, disk);
 }
 
 static bool lock(struct database *db)
 {
 	int fd = open(db->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
 
-	warn_if_shared(fd, db->path);
 	if (fd >= 0 && !flock(fd, LOCK_EX | LOCK_NB)) {
 		db->lock = fd;
 		return true;
@@ -242,12 +266,12 @@ static bool lock(struct database *db)
 	return false;
 }
 
-bool database_open(struct database *db, const char *path, enum access access)
+static bool open_file(struct database *db, const char *path, enum access access)
 {
 	int keep_log = 1;
 
 	*db = (struct database){ .path = path, .lock = -1 };
-	if (access == OWNER && !lock(db))
+	if (!is_on_safe_disk(db, access) || (access == OWNER && !lock(db)))
 		return false;
 	/* A reader that may write can undo what a killed writer left half done. */
 	if (sqlite3_open_v2(path, &db->sql,
@@ -267,6 +291,83 @@ bool database_open(struct database *db, const char *path, enum access access)
 	return identify(db, access);
 }
 
+static void finalize_statements(struct database *db)
+{
+	while (db->n_statements)
+		sqlite3_finalize(db->statements[--db->n_statements].prepared);
+	free(db->statements);
+	db->statements = NULL;
+}
+
+static void upgrade(struct database *db)
+{
+	char *stamp =
+		format("PRAGMA application_id = %d; PRAGMA user_version = %d",
+		       APPLICATION_ID, SCHEMA_VERSION);
+
+	database_begin(db, OWNER);
+	schema_upgrade(db);
+	sql_script(db, stamp);
+	if (database_end(db))
+		db->version = SCHEMA_VERSION;
+	free(stamp);
+}
+
+/* SQLite keeps a database without a name in a temporary file, and deletes that. */
+static bool read_upgraded_copy(struct database *db)
+{
+	bool is_cut_short = database_is_cut_short(db);
+	sqlite3_backup *backup;
+	sqlite3 *copy;
+
+	sqlite3_open_v2("", &copy, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+			NULL);
+	if ((backup = sqlite3_backup_init(copy, "main", db->sql, "main"))) {
+		sqlite3_backup_step(backup, -1);
+		sqlite3_backup_finish(backup);
+	}
+	finalize_statements(db);
+	sqlite3_close(db->sql);
+	db->sql = copy;
+	db->damaged |= is_cut_short;
+	if (sqlite3_errcode(copy))
+		return explain(db);
+	upgrade(db);
+	return !db->failed;
+}
+
+bool database_open(struct database *db, const char *path, enum access access)
+{
+	return open_file(db, path, access) &&
+	       (access != READER || db->version == SCHEMA_VERSION ||
+		read_upgraded_copy(db));
+}
+
+void copy_rows(struct database *from, const char *query, int64_t parameter,
+	       struct database *to, const char *table)
+{
+	sqlite3_stmt *row = sql_query(from, query,
+				      strchr(query, '?') ? "i" : "", parameter),
+		     *insert = NULL;
+	int columns = sqlite3_column_count(row);
+	struct buf text = { 0 };
+
+	buf_printf(&text, "REPLACE INTO %s VALUES (?", table);
+	for (int i = 1; i < columns; i++)
+		buf_str(&text, ", ?");
+	buf_str(&text, ")");
+	sqlite3_prepare_v2(to->sql, buf_text(&text), -1, &insert, NULL);
+	while (insert && sql_next_row(from, row)) {
+		for (int i = 0; i < columns; i++)
+			sqlite3_bind_value(insert, i + 1,
+					   sqlite3_column_value(row, i));
+		sql_finish(to, insert);
+	}
+	from->failed = false;
+	sqlite3_finalize(insert);
+	buf_free(&text);
+}
+
 static void check_pages(struct database *db)
 {
 	sqlite3_stmt *row = sql_query(db, "PRAGMA quick_check(1)", "");
@@ -279,26 +380,16 @@ static void check_pages(struct database *db)
 /* With a write-ahead log, no reader can hold up the recording. */
 bool database_prepare(struct database *db)
 {
-	char *stamp =
-		format("PRAGMA application_id = %d; PRAGMA user_version = %d",
-		       APPLICATION_ID, SCHEMA_VERSION);
-
 	db->failed = false;
 	check_pages(db);
 	/* Waiting for an old reader would keep all new ones out. */
 	sqlite3_busy_timeout(db->sql, 20);
 	if (!db->version)
 		sql_script(db, "PRAGMA auto_vacuum = INCREMENTAL");
-	if (!db->failed && db->version < SCHEMA_VERSION) {
-		database_begin(db, OWNER);
-		schema_upgrade(db);
-		sql_script(db, stamp);
-		if (database_end(db))
-			db->version = SCHEMA_VERSION;
-	}
+	if (!db->failed && db->version < SCHEMA_VERSION)
+		upgrade(db);
 	sql_script(db, "PRAGMA journal_mode = WAL");
 	sqlite3_busy_timeout(db->sql, PATIENCE_MS);
-	free(stamp);
 	return !db->failed;
 }
 
@@ -322,9 +413,19 @@ int64_t database_room(const struct database *db)
 {
 	struct statvfs disk;
 
-	if (fstatvfs(db->lock, &disk) || !disk.f_blocks)
+	if (statvfs(db->path, &disk) || !disk.f_blocks)
 		return INT64_MAX;
 	return (int64_t)(disk.f_bavail * disk.f_frsize);
+}
+
+void database_keep_reserve(struct database *db)
+{
+	sqlite3_db_cacheflush(db->sql);
+	if (db->failed || database_room(db) > RESERVE ||
+	    sql_run(db, "PRAGMA freelist_count", "") > RESERVE / 4096)
+		return;
+	db->failed = true;
+	fail(&db->fault, "%s: the disk is full", db->path);
 }
 
 void database_close(struct database *db)
@@ -333,10 +434,7 @@ void database_close(struct database *db)
 		    !db->damaged;
 	int keep_log = 0;
 
-	while (db->n_statements)
-		sqlite3_finalize(db->statements[--db->n_statements].prepared);
-	free(db->statements);
-	db->statements = NULL;
+	finalize_statements(db);
 	if (ours)
 		empty_log(db);
 	/* A file at rest stands alone, and can be read on a read-only disk. */
@@ -364,7 +462,7 @@ struct extent extent_load(struct database *db)
 		return e;
 	snprintf(e.last.run, sizeof(e.last.run), "%s", column_text(row, 0));
 	e.last.seq = (uint64_t)sqlite3_column_int64(row, 1);
-	for (int i = 0; i < (db->version > 1 ? 5 : 2); i++)
+	for (int i = 0; i < 5; i++)
 		*times[i] = sqlite3_column_int64(row, 2 + i);
 	sqlite3_reset(row);
 	return e;

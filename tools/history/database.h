@@ -7,11 +7,11 @@
 
 #include "tools/client/client.h"
 
-#define SCHEMA_VERSION 2
+#define SCHEMA_VERSION 3
 #define PACKAGED_DB "/var/lib/ibwatch/history.db"
 
 enum access {
-	READER,
+	READER, /* of a private, upgraded copy if the schema is older */
 	WRITER, /* of marks or notices, beside the owner */
 	OWNER, /* creates and upgrades the file, and locks out other owners */
 };
@@ -55,9 +55,16 @@ bool database_is_cut_short(struct database *db);
 /* The bytes that are free on its disk. */
 int64_t database_room(const struct database *db);
 
+/* Deleting needs room too, so this fails a transaction that takes the last of the disk. */
+void database_keep_reserve(struct database *db);
+
 void database_begin(struct database *db, enum access access);
 /* Commits, unless something has failed. Returns whether it did. */
 bool database_end(struct database *db);
+
+/* Copies the rows of a query to a table of another database, as far as it can. */
+void copy_rows(struct database *from, const char *query, int64_t parameter,
+	       struct database *to, const char *table);
 
 /* Lets statements go on after a failure, if it was damage. Says whether it was. */
 bool database_recover(struct database *db);

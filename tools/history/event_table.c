@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "schema.h"
+#include "timeline.h"
+#include "tools/util/phrases.h"
 
 enum { ENDS, TIME, SEQ, RUN, INTERVAL, FLAGS, AT_LEAST, FIRST_AMOUNT };
 
@@ -110,22 +112,16 @@ static void take_record(struct reading_state *r, sqlite3_stmt *row)
 	if (!event_read(&r->json, column_text(row, 1), &event))
 		r->lost = true;
 	else if (event.type == EVENT_GAP ||
-		 (event.type == EVENT_LINK && f->link_margin) ||
 		 (event.time >= f->since && event.time <= f->until))
 		f->take(&event, f->context);
 }
 
 static sqlite3_stmt *query_records(struct reading_state *r)
 {
-	const struct event_filter *f = r->filter;
-
-#define RECORDS_OF(table)                                          \
-	"SELECT time, record FROM " table " WHERE time >= ?1 - ?2" \
-	" AND (time >= ?1 OR type = 'link') ORDER BY time"
-	return sql_query(r->db,
-			 r->db->version > 1 ? RECORDS_OF("records") :
-					      RECORDS_OF("events"),
-			 "ii", f->since, f->link_margin);
+	return sql_query(
+		r->db,
+		"SELECT time, record FROM records WHERE time >= ? ORDER BY time",
+		"i", r->filter->since);
 }
 
 /* Port by port, so that damage costs only the rest of one port's errors. */
@@ -189,8 +185,7 @@ bool events_read(struct database *db, const struct event_filter *filter)
 {
 	struct reading_state r = { db, filter };
 
-	if (db->version > 1)
-		load_pairs(&r);
+	load_pairs(&r);
 	if (filter->in_order && r.n_pairs)
 		read_by_time(&r);
 	else
@@ -202,15 +197,19 @@ bool events_read(struct database *db, const struct event_filter *filter)
 
 void ends_read(struct database *db, event_fn *take, void *context)
 {
-	const struct event_filter all = { .until = INT64_MAX,
+	const struct event_filter all = { .until = PRESENT,
 					  .take = take,
 					  .context = context };
 	struct reading_state r = { db, &all };
+	sqlite3_stmt *row;
 
-	if (db->version > 1)
-		load_pairs(&r);
-	else
-		read_by_port(&r);
+	load_pairs(&r);
+	/* Events of schema 1 that are still to be converted have no pair. */
+	for (row = sql_query(
+		     db, "SELECT time, record FROM records WHERE ends IS NULL",
+		     "");
+	     sql_next_row(db, row);)
+		take_record(&r, row);
 	for (const struct pair *p = r.pairs; p < r.pairs + r.n_pairs; p++)
 		take(&(struct event){ .port = p->port, .peer = p->peer },
 		     context);
@@ -360,4 +359,33 @@ bool events_convert(struct database *db, int64_t *after, int64_t limit)
 	}
 	json_reader_free(&json);
 	return !limit;
+}
+
+static bool parse_when(const char *text, int64_t now, int64_t *time,
+		       struct fault *fault)
+{
+	return parse_time(text, now, time) ||
+	       fail(fault,
+		    "\"%.100s\" is not a time such as 90m, 1h, 7d, 2026-03-01, "
+		    "\"2026-03-01 14:00\" or @1772373600",
+		    text);
+}
+
+bool window_parse(struct event_filter *f, const char *since, const char *until,
+		  int64_t now, int64_t usual, struct fault *fault)
+{
+	f->until = PRESENT;
+	if (until && !parse_when(until, now, &f->until, fault))
+		return false;
+	f->since = usual ? (f->until < now ? f->until : now) - usual : 0;
+	if (f->until >= now)
+		f->until = PRESENT;
+	if (since && !parse_when(since, now, &f->since, fault))
+		return false;
+	if (f->since < 0)
+		f->since = 0;
+	if (f->since > now)
+		return fail(fault, "\"%s\" lies in the future", since);
+	return f->since <= f->until ||
+	       fail(fault, "the window ends before it starts");
 }

@@ -10,14 +10,17 @@ typedef void event_fn(const struct event *event, void *context);
 /* Which events are wanted. Gaps always are, up to the present. */
 struct event_filter {
 	int64_t since, until;
-	/* Link events this much older, and all later ones, are wanted too. */
-	int64_t link_margin;
 	/* The nodes at either end, or NULL for all. Others may come as well. */
 	bool (*wants)(uint64_t guid, void *context);
 	bool in_order; /* or else only each port's, and the links', are */
 	event_fn *take;
 	void *context;
 };
+
+/* Reads --since and --until. Without them, it is `usual` ms, or all, up to now. */
+bool window_parse(struct event_filter *filter, const char *since,
+		  const char *until, int64_t now, int64_t usual,
+		  struct fault *fault);
 
 /* Passes over what cannot be read, and returns whether there was any. */
 bool events_read(struct database *db, const struct event_filter *filter);

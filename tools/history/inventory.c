@@ -6,47 +6,12 @@
 
 #define SLOT_LIMIT (1 << 21)
 
-struct place place_of_ends(struct end a, struct end b)
-{
-	if (b.guid && (b.guid < a.guid || (b.guid == a.guid && b.num < a.num)))
-		return (struct place){ { b.guid, a.guid }, { b.num, a.num } };
-	return (struct place){ { a.guid, b.guid }, { a.num, b.num } };
-}
-
-struct place place_of(const struct port *port)
-{
-	return place_of_ends(port_end(port),
-			     port_end(port_is_cabled(port) ? port->peer :
-							     NULL));
-}
-
-int place_order(const struct place *a, const struct place *b)
-{
-	for (int end = 0; end < 2; end++) {
-		if (a->guid[end] != b->guid[end])
-			return COMPARE(a->guid[end], b->guid[end]);
-		if (a->num[end] != b->num[end])
-			return COMPARE(a->num[end], b->num[end]);
-	}
-	return 0;
-}
-
-struct place column_place(sqlite3_stmt *row, int at)
-{
-	return (struct place){ { column_guid(row, at),
-				 column_guid(row, at + 2) },
-			       { (uint8_t)sqlite3_column_int(row, at + 1),
-				 (uint8_t)sqlite3_column_int(row, at + 3) } };
-}
-
 struct port *cable_end(const struct fabric *fabric, const struct known_cable *c,
 		       int end)
 {
-	struct port *port = node_port(fabric_find(fabric, c->place.guid[end]),
-				      c->place.num[end]);
-	struct place now = port ? place_of(port) : (struct place){ 0 };
+	struct port *port = port_at_place(fabric, &c->place, end);
 
-	return place_order(&now, &c->place) ? NULL : port;
+	return port && same_place(place_of(port), c->place) ? port : NULL;
 }
 
 /* A known node starts with its GUID, and a known cable with its place. */
@@ -55,14 +20,9 @@ static int by_guid(const void *a, const void *b)
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-static int by_place(const void *a, const void *b)
-{
-	return place_order(a, b);
-}
-
 struct known_node *inventory_node(const struct inventory *inv, uint64_t guid)
 {
-	return SEARCH(&guid, inv->nodes, inv->n_nodes, by_guid);
+	return SEARCH(&guid, inv->nodes.list, inv->nodes.count, by_guid);
 }
 
 struct known_cable *inventory_cable(const struct inventory *inv,
@@ -70,35 +30,55 @@ struct known_cable *inventory_cable(const struct inventory *inv,
 {
 	struct place place = place_of(port);
 
-	return SEARCH(&place, inv->cables, inv->n_cables, by_place);
+	return SEARCH(&place, inv->cables.list, inv->cables.count, by_place);
 }
 
-static void add_new_entries(struct inventory *inv, const struct snapshot *s)
+/*
+ * Since when a cable has been there that is new to us. Events can tell that it
+ * was there before we looked, or that it came after they began.
+ */
+static int64_t first_seen(const struct inventory *inv,
+			  const struct facts *facts, int64_t begin, int64_t now)
 {
-	const struct sightings fresh = { s->now, .change = inv->changes };
-	size_t n_nodes = inv->n_nodes, n_cables = inv->n_cables;
+	if (!inv->looked && !facts->is_new && begin)
+		return earlier(begin, now);
+	return facts->first_news ? earlier(facts->first_news, now) : now;
+}
+
+static void add_new_entries(struct inventory *inv, const struct snapshot *s,
+			    const struct timeline *timeline, int64_t begin)
+{
+	size_t n_nodes = inv->nodes.count, n_cables = inv->cables.count;
 
 	for_each_node(node, &s->fabric) {
 		if (!inventory_node(inv, node->info.guid))
-			*APPEND(inv->nodes, n_nodes) = (struct known_node){
-				node->info, must(strdup(node->name)), fresh
+			*APPEND(inv->nodes.list, n_nodes) = (struct known_node){
+				node->info,
+				copy_text(node->name),
+				{ s->now, .change = inv->changes }
 			};
-		for_each_port(port, node)
-			if (port_is_cabled(port) &&
-			    port_leads(port, port->peer) &&
-			    !inventory_cable(inv, port))
-				*APPEND(inv->cables, n_cables) =
-					(struct known_cable){
-						place_of(port), .seen = fresh,
-						.slot = (uint32_t)inv->n_slots++
-					};
+		for_each_port(port, node) {
+			struct known_cable *c;
+
+			if (!port_is_cabled(port) ||
+			    !port_leads(port, port->peer) ||
+			    inventory_cable(inv, port))
+				continue;
+			c = APPEND(inv->cables.list, n_cables);
+			c->place = place_of(port);
+			c->seen.first = first_seen(inv,
+						   facts_at(timeline, c->place),
+						   begin, s->now);
+			c->seen.change = inv->changes;
+			c->slot = (uint32_t)inv->n_slots++;
+		}
 	}
-	if (n_nodes > inv->n_nodes)
-		SORT(inv->nodes, n_nodes, by_guid);
-	if (n_cables > inv->n_cables)
-		SORT(inv->cables, n_cables, by_place);
-	inv->n_nodes = n_nodes;
-	inv->n_cables = n_cables;
+	if (n_nodes > inv->nodes.count)
+		SORT(inv->nodes.list, n_nodes, by_guid);
+	if (n_cables > inv->cables.count)
+		SORT(inv->cables.list, n_cables, by_place);
+	inv->nodes.count = n_nodes;
+	inv->cables.count = n_cables;
 }
 
 /* `left` is when the collector saw it go, or 0. */
@@ -173,21 +153,29 @@ static void learn_cable(struct inventory *inv, struct known_cable *known,
 	if (up && known->seen.ended)
 		known->best = (struct rate){ 0 };
 	update(inv, &known->seen, up, port ? port->state_time : 0);
+	for (int end = 0; end < 2 && up; end++) {
+		uint64_t guid = (end ? port->peer : port)->info.guid;
+
+		if (guid != known->port_guid[end])
+			known->seen.change = inv->changes;
+		known->port_guid[end] = guid;
+	}
 	if (up && rate_bps(best_rate(port)) > rate_bps(known->best)) {
 		known->best = best_rate(port);
 		known->seen.change = inv->changes;
 	}
 }
 
-void inventory_learn(struct inventory *inv, const struct snapshot *s)
+void inventory_learn(struct inventory *inv, const struct snapshot *s,
+		     const struct timeline *timeline, int64_t begin)
 {
 	inv->changes++;
-	add_new_entries(inv, s);
-	for (size_t i = 0; i < inv->n_nodes; i++)
-		learn_node(inv, &inv->nodes[i],
-			   fabric_find(&s->fabric, inv->nodes[i].info.guid));
-	for (size_t i = 0; i < inv->n_cables; i++)
-		learn_cable(inv, &inv->cables[i], &s->fabric);
+	add_new_entries(inv, s, timeline, begin);
+	for_each_in(known, &inv->nodes)
+		learn_node(inv, known,
+			   fabric_find(&s->fabric, known->info.guid));
+	for_each_in(known, &inv->cables)
+		learn_cable(inv, known, &s->fabric);
 	modules_learn(inv, &s->fabric);
 	inv->looked = s->now;
 }
@@ -200,28 +188,69 @@ void inventory_end(struct inventory *inv, struct sightings *seen)
 	seen->change = inv->changes;
 }
 
+static bool is_over(int64_t end, int64_t before)
+{
+	return end && end < before;
+}
+
+void inventory_forget(struct inventory *inv, int64_t before)
+{
+	size_t nodes = 0, cables = 0, modules = 0;
+
+	for_each_in(n, &inv->nodes) {
+		if (is_over(n->seen.ended, before))
+			free(n->name);
+		else
+			inv->nodes.list[nodes++] = *n;
+	}
+	for_each_in(c, &inv->cables)
+		if (!is_over(c->seen.ended, before))
+			inv->cables.list[cables++] = *c;
+	for_each_in(m, &inv->modules)
+		if (!is_over(m->seen.last, before))
+			inv->modules.list[modules++] = *m;
+	inv->nodes.count = nodes;
+	inv->cables.count = cables;
+	inv->modules.count = modules;
+}
+
+void inventory_prune(struct database *db, int64_t before)
+{
+	/* The span in which an ended cable is down or hidden has no end. */
+	sql_run(db,
+		"DELETE FROM spans WHERE to_time = ? AND (guid, num, peer_guid, peer_num) IN"
+		" (SELECT guid, num, peer_guid, peer_num FROM cables WHERE ended < ?)",
+		"ii", (int64_t)ONGOING, before);
+	sql_run(db,
+		"DELETE FROM totals WHERE guid IN (SELECT guid FROM nodes WHERE ended < ?)",
+		"i", before);
+	sql_run(db, "DELETE FROM cables WHERE ended < ?", "i", before);
+	sql_run(db, "DELETE FROM nodes WHERE ended < ?", "i", before);
+	sql_run(db, "DELETE FROM modules WHERE last_seen < ?", "i", before);
+}
+
 void inventory_copy(struct inventory *to, const struct inventory *from)
 {
 	*to = (struct inventory){ .n_slots = from->n_slots,
 				  .looked = from->looked,
 				  .changes = from->changes };
-	for (size_t i = 0; i < from->n_nodes; i++) {
-		*APPEND(to->nodes, to->n_nodes) = from->nodes[i];
-		to->nodes[i].name = must(strdup(from->nodes[i].name));
-	}
-	for (size_t i = 0; i < from->n_cables; i++)
-		*APPEND(to->cables, to->n_cables) = from->cables[i];
-	for (size_t i = 0; i < from->n_modules; i++)
-		*APPEND(to->modules, to->n_modules) = from->modules[i];
+	for_each_in(n, &from->nodes)
+		*PUSH(&to->nodes) = (struct known_node){ n->info,
+							 copy_text(n->name),
+							 n->seen };
+	for_each_in(c, &from->cables)
+		*PUSH(&to->cables) = *c;
+	for_each_in(m, &from->modules)
+		*PUSH(&to->modules) = *m;
 }
 
 void inventory_free(struct inventory *inv)
 {
-	while (inv->n_nodes)
-		free(inv->nodes[--inv->n_nodes].name);
-	free(inv->nodes);
-	free(inv->cables);
-	free(inv->modules);
+	for_each_in(n, &inv->nodes)
+		free(n->name);
+	free(inv->nodes.list);
+	free(inv->cables.list);
+	free(inv->modules.list);
 	*inv = (struct inventory){ 0 };
 }
 
@@ -247,7 +276,8 @@ void inventory_load(struct inventory *inv, struct database *db, int64_t as_of)
 	while (sql_next_row(db, row)) {
 		int kind = FIND_WORD(kind_names, column_text(row, 2));
 
-		*APPEND(inv->nodes, inv->n_nodes) = (struct known_node){
+		*APPEND(inv->nodes.list,
+			inv->nodes.count) = (struct known_node){
 			{ column_guid(row, 0),
 			  .kind = kind < 0 ? 0 : (uint8_t)kind,
 			  .device = (uint16_t)sqlite3_column_int(row, 3),
@@ -259,26 +289,27 @@ void inventory_load(struct inventory *inv, struct database *db, int64_t as_of)
 	row = sql_query(db, "SELECT * FROM cables WHERE first_seen <= ?", "i",
 			as_of);
 	while (sql_next_row(db, row)) {
-		struct known_cable *c = APPEND(inv->cables, inv->n_cables);
+		struct known_cable *c =
+			APPEND(inv->cables.list, inv->cables.count);
 
 		c->place = column_place(row, 0);
 		c->slot = (uint32_t)sqlite3_column_int(row, 8) % SLOT_LIMIT;
 		if (c->slot >= inv->n_slots)
 			inv->n_slots = c->slot + 1;
 		rate_parse(column_text(row, 4), &c->best);
+		c->port_guid[0] = column_guid(row, 9);
+		c->port_guid[1] = column_guid(row, 10);
 		c->seen = column_sightings(row, as_of);
 	}
-	SORT(inv->nodes, inv->n_nodes, by_guid);
-	SORT(inv->cables, inv->n_cables, by_place);
+	SORT(inv->nodes.list, inv->nodes.count, by_guid);
+	SORT(inv->cables.list, inv->cables.count, by_place);
 	modules_load(inv, db, as_of);
 }
 
 void inventory_save(const struct inventory *inv, struct database *db,
 		    uint64_t first_change)
 {
-	for (size_t i = 0; i < inv->n_nodes; i++) {
-		const struct known_node *n = &inv->nodes[i];
-
+	for_each_in(n, &inv->nodes) {
 		if (n->seen.change >= first_change)
 			sql_run(db,
 				"REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -288,16 +319,15 @@ void inventory_save(const struct inventory *inv, struct database *db,
 				(int64_t)n->info.last_port, n->seen.first,
 				n->seen.last, n->seen.ended);
 	}
-	for (size_t i = 0; i < inv->n_cables; i++) {
-		const struct known_cable *c = &inv->cables[i];
-
+	for_each_in(c, &inv->cables) {
 		if (c->seen.change >= first_change)
 			sql_run(db,
-				"REPLACE INTO cables VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-				"gigitinni", PLACE_VALUES(c->place),
+				"REPLACE INTO cables VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+				"gigitinnigg", PLACE_VALUES(c->place),
 				c->best.width ? rate_text(c->best).s : NULL,
 				c->seen.first, c->seen.last, c->seen.ended,
-				(int64_t)c->slot);
+				(int64_t)c->slot, c->port_guid[0],
+				c->port_guid[1]);
 	}
 	modules_save(inv, db, first_change);
 }

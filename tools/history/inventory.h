@@ -3,7 +3,7 @@
 #ifndef IBWATCH_INVENTORY_H
 #define IBWATCH_INVENTORY_H
 
-#include "database.h"
+#include "timeline.h"
 #include "tools/client/snapshot.h"
 
 /* Times are Unix time in ms. */
@@ -20,14 +20,9 @@ struct known_node {
 	struct sightings seen;
 };
 
-/* A cable by its ends, the lower first. A whole node has only the first GUID. */
-struct place {
-	uint64_t guid[2];
-	uint8_t num[2];
-};
-
 struct known_cable {
 	struct place place;
+	uint64_t port_guid[2];
 	struct rate best;
 	struct sightings seen;
 	uint32_t slot; /* see series.h */
@@ -35,23 +30,22 @@ struct known_cable {
 
 /* A zeroed inventory is empty. Its lists are sorted. */
 struct inventory {
-	struct known_node *nodes;
-	struct known_cable *cables;
-	struct known_module *modules; /* see modules.h */
-	size_t n_nodes, n_cables, n_modules, n_slots;
+	struct {
+		struct known_node *list;
+		size_t count;
+	} nodes;
+	struct {
+		struct known_cable *list;
+		size_t count;
+	} cables;
+	struct modules {
+		struct known_module *list; /* see modules.h */
+		size_t count;
+	} modules;
+	size_t n_slots;
 	int64_t looked; /* when the fabric was last seen */
 	uint64_t changes;
 };
-
-struct place place_of_ends(struct end a, struct end b);
-/* The cable at a port; for port 0, the switch. */
-struct place place_of(const struct port *port);
-int place_order(const struct place *a, const struct place *b);
-
-/* From four columns, and as four parameters of the types "gigi". */
-struct place column_place(sqlite3_stmt *row, int column);
-#define PLACE_VALUES(p) \
-	(p).guid[0], (int64_t)(p).num[0], (p).guid[1], (int64_t)(p).num[1]
 
 /* The port at one end of a known cable, if it is still cabled so; or NULL. */
 struct port *cable_end(const struct fabric *fabric,
@@ -61,10 +55,18 @@ struct known_node *inventory_node(const struct inventory *inv, uint64_t guid);
 struct known_cable *inventory_cable(const struct inventory *inv,
 				    const struct port *port);
 
-/* Takes in a snapshot of the whole fabric, and gives its nodes lost names back. */
-void inventory_learn(struct inventory *inv, const struct snapshot *snapshot);
+/*
+ * Takes in a snapshot of the whole fabric, and gives its nodes lost names back.
+ * The timeline, which starts at `begin`, tells since when a new cable is there.
+ */
+void inventory_learn(struct inventory *inv, const struct snapshot *snapshot,
+		     const struct timeline *timeline, int64_t begin);
 /* Ends an entry, unless it has ended already. */
 void inventory_end(struct inventory *inv, struct sightings *seen);
+
+/* Forgets what ended before a time, in memory or in the database. */
+void inventory_forget(struct inventory *inv, int64_t before);
+void inventory_prune(struct database *db, int64_t before);
 
 void inventory_copy(struct inventory *to, const struct inventory *from);
 void inventory_free(struct inventory *inv);

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "marks.h"
 
-#include <stdlib.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "search.h"
 
 const char *const mark_names[N_MARK_KINDS] = { "repaired", "known",
 					       "maintenance", "retired" };
@@ -11,18 +15,20 @@ void marks_load(struct marks *marks, struct database *db)
 	sqlite3_stmt *row = sql_query(
 		db,
 		"SELECT guid, num, peer_guid, peer_num, rowid, id, kind, time, until,"
-		" ended, who, message, place, severity, cause, rate FROM marks"
+		" ended, who, message, place, severity, cause, rate, run, seq FROM marks"
 		" WHERE undone IS NULL ORDER BY 1, 2, 3, 4, time",
 		"");
 
 	while (sql_next_row(db, row)) {
 		int kind = FIND_WORD(mark_names, column_text(row, 6));
 		struct rate rate = { 0 };
+		struct mark *m;
 
 		rate_parse(column_text(row, 15), &rate);
 		if (kind < 0)
 			continue;
-		*APPEND(marks->list, marks->count) = (struct mark){
+		m = PUSH(marks);
+		*m = (struct mark){
 			.place = column_place(row, 0),
 			.row = sqlite3_column_int64(row, 4),
 			.id = sqlite3_column_int64(row, 5),
@@ -36,13 +42,33 @@ void marks_load(struct marks *marks, struct database *db)
 			.severity = column_copy(row, 13),
 			.cause = column_copy(row, 14),
 			.rate = rate,
+			.after.seq = (uint64_t)sqlite3_column_int64(row, 17),
 		};
+		snprintf(m->after.run, sizeof(m->after.run), "%s",
+			 column_text(row, 16));
 	}
+}
+
+struct marks marks_copy(const struct marks *marks)
+{
+	struct marks copy = { 0 };
+
+	for_each_in(from, marks) {
+		struct mark *m = PUSH(&copy);
+
+		*m = *from;
+		m->who = copy_text(m->who);
+		m->message = copy_text(m->message);
+		m->place_text = copy_text(m->place_text);
+		m->severity = copy_text(m->severity);
+		m->cause = copy_text(m->cause);
+	}
+	return copy;
 }
 
 void marks_free(struct marks *marks)
 {
-	for_each_mark(m, marks) {
+	for_each_in(m, marks) {
 		free(m->who);
 		free(m->message);
 		free(m->place_text);
@@ -65,21 +91,13 @@ bool marks_equal(const struct marks *a, const struct marks *b)
 
 struct marks marks_at(const struct marks *marks, struct place place)
 {
-	size_t low = 0, high = marks->count;
+	size_t first = LOWER_BOUND(&place, marks->list, marks->count, by_place);
+	size_t end = first;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (place_order(&marks->list[middle].place, &place) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	while (high < marks->count &&
-	       !place_order(&marks->list[high].place, &place))
-		high++;
-	return (struct marks){ high > low ? marks->list + low : NULL,
-			       high - low };
+	while (end < marks->count && same_place(marks->list[end].place, place))
+		end++;
+	return (struct marks){ end > first ? marks->list + first : NULL,
+			       end - first };
 }
 
 json_t *mark_json(const struct mark *m)
@@ -99,11 +117,12 @@ void mark_store(struct database *db, const struct mark *m)
 {
 	sql_run(db,
 		"INSERT INTO marks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
-		" NULL, NULL)",
-		"itintttgigittt", m->id, mark_names[m->kind], m->time, m->until,
-		m->who, m->message, m->place_text, PLACE_VALUES(m->place),
-		m->severity, m->cause,
-		m->rate.width ? rate_text(m->rate).s : NULL);
+		" NULL, NULL, ?, ?)",
+		"itintttgigitttti", m->id, mark_names[m->kind], m->time,
+		m->until, m->who, m->message, m->place_text,
+		PLACE_VALUES(m->place), m->severity, m->cause,
+		m->rate.width ? rate_text(m->rate).s : NULL, m->after.run,
+		m->after.seq);
 }
 
 bool mark_undo(struct database *db, int64_t id, int64_t now)
@@ -119,4 +138,62 @@ void mark_end(struct database *db, int64_t row, int64_t id, int64_t now)
 	sql_run(db,
 		"UPDATE marks SET ended = ? WHERE rowid = ? AND id = ? AND ended IS NULL",
 		"iii", now, row, id);
+}
+
+/* Its name does not start like the database's, so that "mv history.db*" leaves it. */
+static char *path_of_copy(const struct database *db, const char *ending)
+{
+	const char *slash = strrchr(db->path, '/');
+	int folder = slash ? (int)(slash - db->path) + 1 : 0;
+
+	return format("%.*smarks-of-%s%s", folder, db->path, db->path + folder,
+		      ending);
+}
+
+/* Runs a statement with a file attached as `copy`. A failure is the copy's alone. */
+static bool with_copy(struct database *db, const char *path, const char *text)
+{
+	bool was_damaged = db->damaged, ok;
+
+	sql_run(db, "ATTACH ? AS copy", "t", path);
+	sql_script(db, text);
+	ok = !db->failed;
+	sqlite3_exec(db->sql, "DETACH copy", NULL, NULL, NULL);
+	db->failed = false;
+	db->damaged = was_damaged;
+	return ok;
+}
+
+void marks_back_up(struct database *db)
+{
+	char *path = path_of_copy(db, ""), *new = path_of_copy(db, ".XXXXXX");
+	struct stat file;
+	int fd = stat(db->path, &file) ? -1 : mkostemp(new, O_CLOEXEC);
+
+	if (fd >= 0) {
+		/* The daemon must be able to read what root has written. */
+		if (fchown(fd, file.st_uid, file.st_gid))
+			file.st_mode |= S_IRGRP;
+		fchmod(fd, file.st_mode & 0666);
+		close(fd);
+		if (!with_copy(
+			    db, new,
+			    "CREATE TABLE copy.marks AS SELECT * FROM main.marks") ||
+		    rename(new, path))
+			unlink(new);
+	}
+	free(path);
+	free(new);
+}
+
+void marks_restore(struct database *db)
+{
+	char *path = path_of_copy(db, "");
+
+	if (!access(path, F_OK) &&
+	    !with_copy(db, path,
+		       "INSERT INTO main.marks SELECT * FROM copy.marks"))
+		note("the marks in %s cannot be taken over: %s", path,
+		     db->fault.text);
+	free(path);
 }

@@ -3,7 +3,7 @@
 #ifndef IBWATCH_MARKS_H
 #define IBWATCH_MARKS_H
 
-#include "inventory.h"
+#include "place.h"
 
 enum mark_kind { REPAIRED, KNOWN, MAINTENANCE, RETIRED, N_MARK_KINDS };
 
@@ -15,9 +15,11 @@ struct mark {
 	int64_t row, id;
 	enum mark_kind kind;
 	int64_t time, until; /* Unix time in ms; `until` may be 0 */
+	struct position after; /* the collector's last event before it */
 	int64_t ended; /* when the daemon found that it had lapsed, or 0 */
 	char *who, *message, *place_text;
-	char *severity, *cause; /* of the finding that is known */
+	char *severity,
+		*cause; /* of the finding that is known or repaired, or "" */
 	struct rate rate; /* that `retired` accepts; unknown if it is gone */
 };
 
@@ -29,18 +31,21 @@ struct marks {
 
 /* All that have not been undone. */
 void marks_load(struct marks *marks, struct database *db);
+struct marks marks_copy(const struct marks *marks);
 void marks_free(struct marks *marks);
 bool marks_equal(const struct marks *a, const struct marks *b);
 /* The marks at exactly this place. They stay in the list. */
 struct marks marks_at(const struct marks *marks, struct place place);
 
-#define for_each_mark(m, marks)                    \
-	for (const struct mark *m = (marks)->list; \
-	     m && m < (marks)->list + (marks)->count; m++)
-
 static inline bool mark_holds(const struct mark *mark, int64_t now)
 {
 	return !mark->ended && (!mark->until || now <= mark->until);
+}
+
+/* The same for any time, at which it may not yet have been made, or ended. */
+static inline bool mark_holds_at(const struct mark *mark, int64_t time)
+{
+	return mark->time <= time && (!mark->ended || time < mark->ended);
 }
 
 json_t *mark_json(const struct mark *mark);
@@ -50,5 +55,12 @@ void mark_store(struct database *db, const struct mark *mark);
 /* Returns whether there was such a mark. */
 bool mark_undo(struct database *db, int64_t id, int64_t now);
 void mark_end(struct database *db, int64_t row, int64_t id, int64_t now);
+
+/*
+ * A copy of the marks is kept beside the database, so that a new one that takes
+ * its place starts with them. Call these outside a transaction.
+ */
+void marks_back_up(struct database *db);
+void marks_restore(struct database *db);
 
 #endif

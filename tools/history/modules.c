@@ -1,41 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "modules.h"
 
+#include "search.h"
 #include "text.h"
-
-static int by_port(const struct known_module *m, uint64_t guid, uint8_t num)
-{
-	return m->guid != guid ? COMPARE(m->guid, guid) : COMPARE(m->num, num);
-}
 
 static int by_stay(const void *x, const void *y)
 {
 	const struct known_module *a = x, *b = y;
-	int order = by_port(a, b->guid, b->num);
 
-	return order ? order : COMPARE(a->seen.first, b->seen.first);
+	if (a->guid != b->guid)
+		return COMPARE(a->guid, b->guid);
+	if (a->num != b->num)
+		return COMPARE(a->num, b->num);
+	return COMPARE(a->seen.first, b->seen.first);
 }
 
 struct modules modules_at(const struct inventory *inv, const struct port *port,
 			  int64_t time)
 {
-	uint64_t guid = port->node->info.guid;
-	size_t low = 0, high = inv->n_modules;
+	const struct modules *all = &inv->modules;
+	struct known_module key = { port->node->info.guid, port->num };
+	size_t first = LOWER_BOUND(&key, all->list, all->count, by_stay), end;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (by_port(&inv->modules[middle], guid, port->num) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	while (high < inv->n_modules &&
-	       !by_port(&inv->modules[high], guid, port->num) &&
-	       inv->modules[high].seen.first <= time)
-		high++;
-	return (struct modules){ high > low ? inv->modules + low : NULL,
-				 high - low };
+	key.seen.first = time + 1;
+	end = LOWER_BOUND(&key, all->list, all->count, by_stay);
+	return (struct modules){ end > first ? all->list + first : NULL,
+				 end - first };
 }
 
 static void set_last(struct inventory *inv, struct known_module *m,
@@ -50,7 +40,7 @@ static void set_last(struct inventory *inv, struct known_module *m,
 /* Returns when a new module came, or 0. */
 static int64_t learn(struct inventory *inv, const struct port *port)
 {
-	struct known_module *m = last_module(modules_at(inv, port, INT64_MAX));
+	struct known_module *m = last_module(modules_at(inv, port, PRESENT));
 	const struct module_label *label = &port->phy->module.label;
 	int64_t since = port->phy->module_since;
 
@@ -69,14 +59,14 @@ static int64_t learn(struct inventory *inv, const struct port *port)
 
 void modules_learn(struct inventory *inv, const struct fabric *fabric)
 {
-	size_t n = inv->n_modules;
+	size_t n = inv->modules.count;
 
 	for_each_node(node, fabric) {
 		for_each_port(port, node) {
 			int64_t came = port->phy ? learn(inv, port) : 0;
 
 			if (came)
-				*APPEND(inv->modules, n) =
+				*APPEND(inv->modules.list, n) =
 					(struct known_module){
 						node->info.guid,
 						port->num,
@@ -85,25 +75,19 @@ void modules_learn(struct inventory *inv, const struct fabric *fabric)
 					};
 		}
 	}
-	if (n > inv->n_modules)
-		SORT(inv->modules, n, by_stay);
-	inv->n_modules = n;
+	if (n > inv->modules.count)
+		SORT(inv->modules.list, n, by_stay);
+	inv->modules.count = n;
 }
 
-void modules_blame(struct inventory *inv, const struct port *port, int64_t time)
+void module_set_failed(struct inventory *inv, struct known_module *m,
+		       struct place link, int64_t time)
 {
-	const struct port *ends[] = { port, port->peer };
-
-	for (int end = 0; end < 2 && port_is_cabled(port); end++) {
-		struct known_module *m =
-			last_module(modules_at(inv, ends[end], INT64_MAX));
-
-		if (!m || time < m->seen.first || time <= m->failed)
-			continue;
-		m->failed = time;
-		m->failed_at = place_of(port);
-		m->seen.change = inv->changes;
-	}
+	if (m->failed == time)
+		return;
+	m->failed = time;
+	m->failed_at = link;
+	m->seen.change = inv->changes;
 }
 
 static void column_chars(char to[MODULE_TEXT_SIZE], sqlite3_stmt *row, int at)
@@ -118,7 +102,8 @@ void modules_load(struct inventory *inv, struct database *db, int64_t as_of)
 		db, "SELECT * FROM modules WHERE first_seen <= ?", "i", as_of);
 
 	while (sql_next_row(db, row)) {
-		struct known_module *m = APPEND(inv->modules, inv->n_modules);
+		struct known_module *m =
+			APPEND(inv->modules.list, inv->modules.count);
 		int medium = FIND_WORD(medium_names, column_text(row, 7));
 		double length = sqlite3_column_double(row, 8);
 
@@ -136,14 +121,13 @@ void modules_load(struct inventory *inv, struct database *db, int64_t as_of)
 		m->failed = m->failed > as_of ? 0 : m->failed;
 		m->failed_at = column_place(row, 10);
 	}
-	SORT(inv->modules, inv->n_modules, by_stay);
+	SORT(inv->modules.list, inv->modules.count, by_stay);
 }
 
 void modules_save(const struct inventory *inv, struct database *db,
 		  uint64_t first_change)
 {
-	for (size_t i = 0; i < inv->n_modules; i++) {
-		const struct known_module *m = &inv->modules[i];
+	for_each_in(m, &inv->modules) {
 		const struct module_label *l = &m->label;
 
 		if (m->seen.change >= first_change)

@@ -15,13 +15,7 @@ struct known_module {
 	struct place failed_at;
 };
 
-/* One port's, oldest first. They stay in the inventory. */
-struct modules {
-	struct known_module *list;
-	size_t count;
-};
-
-/* Those that had come by a time. */
+/* Those that had come to a port by a time, oldest first. They stay in the inventory. */
 struct modules modules_at(const struct inventory *inv, const struct port *port,
 			  int64_t time);
 /* The one that was last seen in a port, even if it has been pulled; or NULL. */
@@ -31,9 +25,9 @@ static inline struct known_module *last_module(struct modules modules)
 }
 
 void modules_learn(struct inventory *inv, const struct fabric *fabric);
-/* Notes that the cable at a port has been found bad. */
-void modules_blame(struct inventory *inv, const struct port *port,
-		   int64_t time);
+/* Records when the link of a module was found bad, or with 0 takes that back. */
+void module_set_failed(struct inventory *inv, struct known_module *module,
+		       struct place link, int64_t time);
 
 /* As the inventory's. */
 void modules_load(struct inventory *inv, struct database *db, int64_t as_of);

@@ -1,152 +1,141 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "overlap.h"
 
-#include <stdlib.h>
+#include "timeline.h"
 
-#include "inventory.h"
-
-#define BUCKETS 4093
 /* An event is stamped a little after its reading. */
 #define SLACK_MS 1000
-/* How long a credit can wait for a collector that is blind, or out of reach. */
-#define PATIENCE_MS 86400000
+/* Older repeats are added up by periods of this length, and kept for a day. */
+#define PERIOD_MS 900000
 #define LINK_CHANGE N_COUNTERS /* in place of a counter, plus the change */
 
-struct credit {
+/* An amount that has been told, between two times. */
+struct repeat {
 	int64_t from, to;
 	unsigned int what;
 	uint64_t left[SOURCE_LIMIT]; /* that each source has yet to tell */
 };
 
-/* A port's errors, or a cable's link events. */
-struct credits {
+/* Those of a port's errors, or of a link's events. */
+struct repeats {
 	struct place place;
-	struct credit *list;
+	struct repeat *list;
 	size_t count;
-	struct credits *next;
 };
 
-/* Adds a credit to the last of its kind in a list, if that is from the same period. */
-static bool merge(struct credit *list, size_t count, const struct credit *k)
+void overlap_init(struct overlap *o, bool has_several)
 {
-	struct credit *to;
+	*o = (struct overlap){ { PLACE_KEY_SIZE }, has_several };
+}
 
-	while (count && list[count - 1].what != k->what)
+void overlap_free(struct overlap *o)
+{
+	for_each_in_table(struct repeats, r, &o->places) {
+		free(r->list);
+		free(r);
+	}
+	hash_free(&o->places);
+}
+
+/* Adds one to the last of its kind in a list, if that is from the same period. */
+static bool add_up(struct repeat *list, size_t count, const struct repeat *r)
+{
+	struct repeat *sum;
+
+	while (count && list[count - 1].what != r->what)
 		count--;
-	if (!count || list[count - 1].to / OVERLAP_MS != k->to / OVERLAP_MS)
+	if (!count || list[count - 1].to / PERIOD_MS != r->to / PERIOD_MS)
 		return false;
-	to = &list[count - 1];
-	to->from = k->from < to->from ? k->from : to->from;
-	to->to = k->to > to->to ? k->to : to->to;
+	sum = &list[count - 1];
+	sum->from = earlier(sum->from, r->from);
+	sum->to = later(sum->to, r->to);
 	for (unsigned int i = 0; i < SOURCE_LIMIT; i++)
-		to->left[i] += k->left[i];
+		sum->left[i] += r->left[i];
 	return true;
 }
 
-static struct credits *credits_of(struct overlap *o, const struct event *e)
+static struct repeats *repeats_of(struct overlap *o, const struct event *e)
 {
-	struct place p = place_of_ends(
+	struct place place = place_of_ends(
 		e->port, e->type == EVENT_LINK ? e->peer : (struct end){ 0 });
-	struct credits **at, *c;
+	struct repeats *all = hash_find(&o->places, &place);
 	size_t kept = 0;
 
-	if (!o->buckets)
-		o->buckets = NEW_ARRAY(struct credits *, BUCKETS);
-	at = &o->buckets[(p.guid[0] * 257 + p.num[0]) % BUCKETS];
-	while (*at && place_order(&(*at)->place, &p))
-		at = &(*at)->next;
-	if (!*at) {
-		*at = must(calloc(1, sizeof(**at)));
-		(*at)->place = p;
+	if (!all) {
+		all = must(calloc(1, sizeof(*all)));
+		all->place = place;
+		must(hash_add(&o->places, all) ? all : NULL);
 	}
-	c = *at;
-	for (size_t i = 0; i < c->count; i++) {
-		int64_t age = e->time - e->interval_ms - c->list[i].to;
+	for_each_in(r, all) {
+		int64_t age = e->time - e->interval_ms - r->to;
 
-		if (age <= OVERLAP_MS ||
-		    (age <= PATIENCE_MS && !merge(c->list, kept, &c->list[i])))
-			c->list[kept++] = c->list[i];
+		if (age <= PERIOD_MS ||
+		    (age <= DAY_MS && !add_up(all->list, kept, r)))
+			all->list[kept++] = *r;
 	}
-	c->count = kept;
-	return c;
+	all->count = kept;
+	return all;
 }
 
-static void add_credit(struct credits *c, unsigned int source,
-		       const struct event *e, unsigned int what,
-		       uint64_t amount, int64_t slack)
+static void expect(struct repeats *all, unsigned int sources,
+		   const struct event *e, unsigned int what, uint64_t amount)
 {
-	struct credit *credit = APPEND(c->list, c->count);
+	struct repeat *r = PUSH(all);
 
-	*credit = (struct credit){ e->time - e->interval_ms - slack,
-				   e->time + slack, what };
+	*r = (struct repeat){ e->time - e->interval_ms - SLACK_MS,
+			      e->time + SLACK_MS, what };
 	for (unsigned int i = 0; i < SOURCE_LIMIT; i++)
-		credit->left[i] = i == source ? 0 : amount;
+		r->left[i] = sources & BIT(i) ? amount : 0;
 }
 
-/* Returns what is new of an amount, which becomes a credit itself. */
-static uint64_t set_off(struct credits *c, unsigned int source,
-			const struct event *e, unsigned int what,
-			uint64_t amount)
+/* Returns what is new of an amount, and expects that from the other sources. */
+static uint64_t take_news(struct repeats *all, unsigned int source,
+			  const struct event *e, unsigned int what,
+			  uint64_t amount)
 {
 	/* Nothing says when a link changed, only that it was before its event. */
-	int64_t from = e->time - (e->type == EVENT_LINK ? OVERLAP_MS / 2 :
-							  e->interval_ms);
+	int64_t from = e->time -
+		       (e->type == EVENT_LINK ? PERIOD_MS / 2 : e->interval_ms);
 
-	for (struct credit *k = c->list; amount && k && k < c->list + c->count;
-	     k++) {
-		uint64_t same = k->left[source] < amount ? k->left[source] :
+	for_each_in(r, all) {
+		uint64_t same = r->left[source] < amount ? r->left[source] :
 							   amount;
 
-		if (k->what != what || k->to <= from || k->from > e->time)
+		if (r->what != what || r->to <= from || r->from > e->time)
 			continue;
-		k->left[source] -= same;
+		r->left[source] -= same;
 		amount -= same;
 	}
 	if (amount)
-		add_credit(c, source, e, what, amount, SLACK_MS);
+		expect(all, ~BIT(source), e, what, amount);
 	return amount;
 }
 
 bool overlap_filter(struct overlap *o, unsigned int source, struct event *e)
 {
-	struct credits *c;
+	struct repeats *all;
 
-	if (e->type != EVENT_ERRORS && e->type != EVENT_LINK)
+	if ((!o->has_several && !o->places.count) ||
+	    (e->type != EVENT_ERRORS && e->type != EVENT_LINK))
 		return true;
-	c = credits_of(o, e);
+	all = repeats_of(o, e);
 	if (e->type == EVENT_LINK)
-		return set_off(c, source, e, LINK_CHANGE + e->change, 1);
-	for_each_counter(counter, counters_nonzero(e->amount, ALL_COUNTERS))
-		e->amount[counter] = set_off(c, source, e,
-					     (unsigned int)counter,
-					     e->amount[counter]);
+		return take_news(all, source, e, LINK_CHANGE + e->change, 1);
+	for_each_counter(c, counters_nonzero(e->amount, ALL_COUNTERS))
+		e->amount[c] = take_news(all, source, e, (unsigned int)c,
+					 e->amount[c]);
 	e->at_least = counters_nonzero(e->amount, e->at_least);
 	return counters_nonzero(e->amount, ALL_COUNTERS);
 }
 
-void overlap_recall(struct overlap *o, unsigned int source,
+void overlap_expect(struct overlap *o, unsigned int sources,
 		    const struct event *e)
 {
 	if (e->type == EVENT_LINK)
-		add_credit(credits_of(o, e), source, e, LINK_CHANGE + e->change,
-			   1, 0);
+		expect(repeats_of(o, e), sources, e, LINK_CHANGE + e->change,
+		       1);
 	if (e->type == EVENT_ERRORS)
-		for_each_counter(counter,
-				 counters_nonzero(e->amount, ALL_COUNTERS))
-			add_credit(credits_of(o, e), source, e,
-				   (unsigned int)counter, e->amount[counter],
-				   0);
-}
-
-void overlap_free(struct overlap *o)
-{
-	for (size_t i = 0; o->buckets && i < BUCKETS; i++) {
-		for (struct credits *c = o->buckets[i], *next; c; c = next) {
-			next = c->next;
-			free(c->list);
-			free(c);
-		}
-	}
-	free(o->buckets);
-	o->buckets = NULL;
+		for_each_counter(c, counters_nonzero(e->amount, ALL_COUNTERS))
+			expect(repeats_of(o, e), sources, e, (unsigned int)c,
+			       e->amount[c]);
 }

@@ -1,31 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /*
- * Where several collectors see one port, this lets each thing count once. What
- * one has told is a credit, against which the others' events are set off if they
- * cover the same time. So none is in charge, and any can fail without a loss.
+ * Where several collectors see one port, this lets each error and link event
+ * count once, from whichever tells it first. Each of the others is then expected
+ * to repeat it, and what they tell of the same time is reduced by that much.
+ * So none is in charge, and any can fail without a loss.
  */
 #ifndef IBWATCH_OVERLAP_H
 #define IBWATCH_OVERLAP_H
 
-#include "event.h"
-#include "tools/client/combine.h"
+#include "hash_table.h"
+#include "tools/client/snapshot.h"
 
-/* How long a credit keeps its own time, and is recalled after a restart. */
-#define OVERLAP_MS 900000
-
-/* A zeroed one is empty. */
 struct overlap {
-	struct credits **buckets;
+	struct hash_table places;
+	bool has_several; /* collectors, now */
 };
 
-#define FROM_DATABASE SOURCE_LIMIT
+void overlap_init(struct overlap *overlap, bool has_several);
+void overlap_free(struct overlap *overlap);
 
-/* Takes from an event what another source has told. Returns whether any is left. */
+/* Takes from an event what others have told. Returns whether any of it is left. */
 bool overlap_filter(struct overlap *overlap, unsigned int source,
 		    struct event *event);
-/* Remembers a stored event. `source` is FROM_DATABASE if it is none of ours. */
-void overlap_recall(struct overlap *overlap, unsigned int source,
+/* Expects a stored event again from a set of sources, which have a bit each. */
+void overlap_expect(struct overlap *overlap, unsigned int sources,
 		    const struct event *event);
-void overlap_free(struct overlap *overlap);
 
 #endif

@@ -17,55 +17,60 @@ static bool is_consistent(const struct plan *plan, struct fault *fault)
 	return ok;
 }
 
-bool plans_set(struct plans *plans, json_t *texts, struct fault *fault)
+struct plans *plans_create(struct texts paths, struct texts texts,
+			   struct fault *fault)
 {
-	struct plan plan = { 0 };
-	const char *path;
+	struct plans *plans = must(calloc(1, sizeof(*plans)));
 	bool ok = true;
-	json_t *text;
 
-	json_object_foreach(texts, path, text)
-		ok = ok &&
-		     plan_parse(&plan, path, json_string_value(text), fault);
-	if (!ok || !is_consistent(&plan, fault)) {
-		plan_free(&plan);
-		json_decref(texts);
-		return false;
-	}
-	plans_free(plans);
-	*plans = (struct plans){ texts, json_array(), plan };
-	return true;
+	plans->paths = paths;
+	plans->texts = texts;
+	plans->users = 1;
+	for (size_t i = 0; ok && i < paths.count; i++)
+		ok = plan_parse(&plans->plan, paths.list[i], texts.list[i],
+				fault);
+	if (ok && is_consistent(&plans->plan, fault))
+		return plans;
+	plans_release(plans);
+	return NULL;
 }
 
-void plans_free(struct plans *plans)
+struct plans *plans_share(struct plans *plans)
 {
-	json_decref(plans->texts);
-	json_decref(plans->troubles);
-	plan_free(&plans->plan);
-	*plans = (struct plans){ 0 };
+	if (plans)
+		plans->users++;
+	return plans;
 }
 
-void plans_load(struct plans *plans, struct database *db)
+void plans_release(struct plans *plans)
+{
+	if (!plans || --plans->users)
+		return;
+	plan_free(&plans->plan);
+	texts_free(&plans->paths);
+	texts_free(&plans->texts);
+	free(plans);
+}
+
+struct plans *plans_load(struct database *db)
 {
 	sqlite3_stmt *row = sql_query(
 		db, "SELECT path, text FROM plans ORDER BY rowid", "");
-	json_t *texts = json_object();
+	struct texts paths = { 0 }, texts = { 0 };
 	struct fault unused;
 
-	while (sql_next_row(db, row))
-		json_object_set_new_nocheck(
-			texts, column_text(row, 0),
-			json_string_nocheck(column_text(row, 1)));
-	plans_set(plans, texts, &unused);
+	while (sql_next_row(db, row)) {
+		*PUSH(&paths) = copy_text(column_text(row, 0));
+		*PUSH(&texts) = copy_text(column_text(row, 1));
+	}
+	return plans_create(paths, texts, &unused);
 }
 
-void plans_save(const json_t *texts, struct database *db)
+void plans_save(const struct plans *plans, struct database *db)
 {
-	const char *path;
-	json_t *text;
-
 	sql_run(db, "DELETE FROM plans", "");
-	json_object_foreach((json_t *)texts, path, text)
-		sql_run(db, "INSERT INTO plans VALUES (?, ?)", "tb", path,
-			json_string_value(text), json_string_length(text));
+	for (size_t i = 0; i < plans->paths.count; i++)
+		sql_run(db, "INSERT INTO plans VALUES (?, ?)", "tb",
+			plans->paths.list[i], plans->texts.list[i],
+			strlen(plans->texts.list[i]));
 }

@@ -1,23 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* The plans that ibwatchd guards. They are stored, so that all judge alike. */
+/* The plans that ibwatchd checks. They are stored, so that all judge alike. */
 #ifndef IBWATCH_PLANS_H
 #define IBWATCH_PLANS_H
+
+#include <stdatomic.h>
 
 #include "database.h"
 #include "tools/plan/plan.h"
 
-/* Zeroed, there are none. The JSON does not change, so threads may share it. */
+/* They do not change once they are made, so threads may share them. */
 struct plans {
-	json_t *texts; /* by path; they need not be UTF-8 */
-	json_t *troubles; /* sentences on an edit that was not taken */
+	struct texts paths,
+		texts; /* in the same order; they need not be UTF-8 */
 	struct plan plan; /* their sum */
+	atomic_size_t users;
 };
 
-/* Takes over the texts. If they are no good plan, all stays as it was. */
-bool plans_set(struct plans *plans, json_t *texts, struct fault *fault);
-void plans_free(struct plans *plans);
+/* Takes over both lists. Returns NULL if they are no good plan. */
+struct plans *plans_create(struct texts paths, struct texts texts,
+			   struct fault *fault);
+/* Both accept NULL. */
+struct plans *plans_share(struct plans *plans);
+void plans_release(struct plans *plans);
 
-void plans_load(struct plans *plans, struct database *db);
-void plans_save(const json_t *texts, struct database *db);
+struct plans *plans_load(struct database *db);
+void plans_save(const struct plans *plans, struct database *db);
 
 #endif

@@ -74,13 +74,13 @@ static bool take_table(const char *line, void *context)
 }
 
 bool routing_fetch(struct routing *r, struct client *client,
-		   const json_t *status, uint64_t guid)
+		   const struct status *status, uint64_t guid)
 {
 	struct fetch f = { r, r->count };
 	json_t *request;
 	bool ok;
 
-	if (!get_count(status, "routes") || (guid && find(r, guid)))
+	if (!status->routes || (guid && find(r, guid)))
 		return true;
 	request = json_pack("{ss}", "op", "routes");
 	if (guid)
@@ -101,8 +101,7 @@ bool routing_fetch_all(struct routing *r, struct client *clients, size_t n,
 	/* A stale collector has stale tables, and the first to tell one counts. */
 	for (int stale = 0; stale < 2; stale++) {
 		for (struct client *c = clients; c < clients + n; c++) {
-			const json_t *status =
-				json_object_get(s->statuses, c->path);
+			const struct status *status = s->sources[c - clients];
 
 			if (!status || is_stale(status) != stale ||
 			    (stale && status != s->status))
@@ -123,9 +122,9 @@ void routing_add_lids(struct routing *r, const struct fabric *fabric,
 		must(routes_create(LIDS, NULL, 4 * inv->n_slots, false));
 
 	lids->since = r->count ? routing_since(r) : now;
-	for (size_t i = 0; i < inv->n_cables; i++) {
+	for (size_t i = 0; i < inv->cables.count; i++) {
 		for (int end = 0; end < 2; end++) {
-			const struct known_cable *c = &inv->cables[i];
+			const struct known_cable *c = &inv->cables.list[i];
 			const struct port *port = cable_end(fabric, c, end);
 			uint16_t lid = port && port->node->info.kind != SWITCH ?
 					       port->info.lid :
@@ -174,12 +173,10 @@ static struct routes *column_table(sqlite3_stmt *row,
 
 static struct routing load_newest(struct database *db)
 {
-	sqlite3_stmt *row =
-		db->version > 1 ? sql_query(db, ROW " WHERE is_delta = 0", "") :
-				  NULL;
+	sqlite3_stmt *row = sql_query(db, ROW " WHERE is_delta = 0", "");
 	struct routing r = { 0 };
 
-	while (row && sql_next_row(db, row))
+	while (sql_next_row(db, row))
 		*APPEND(r.tables, r.count) = column_table(row, NULL);
 	SORT(r.tables, r.count, by_guid);
 	return r;
@@ -273,13 +270,12 @@ static struct routes *copy_table(const struct routes *t)
 static struct routes *table_before(const struct routes *t, struct database *db)
 {
 	sqlite3_stmt *row =
-		db && db->version > 1 ?
-			sql_query(
-				db,
-				ROW
-				" WHERE guid = ? AND time < ? ORDER BY time DESC LIMIT 1",
-				"gi", t->guid, t->since) :
-			NULL;
+		db ? sql_query(
+			     db,
+			     ROW
+			     " WHERE guid = ? AND time < ? ORDER BY time DESC LIMIT 1",
+			     "gi", t->guid, t->since) :
+		     NULL;
 	struct routes *before = NULL;
 
 	while (row && sql_next_row(db, row))
@@ -313,19 +309,25 @@ bool routing_prune(struct database *db, int64_t before, int64_t limit)
 	return sqlite3_changes(db->sql) == limit;
 }
 
-struct routing routing_copy(const struct routing *r)
-{
-	struct routing copy = { 0 };
-
-	for (size_t i = 0; i < r->count; i++)
-		*APPEND(copy.tables, copy.count) = copy_table(r->tables[i]);
-	return copy;
-}
-
 void routing_free(struct routing *r)
 {
 	while (r->count)
 		free(r->tables[--r->count]);
 	free(r->tables);
 	r->tables = NULL;
+}
+
+struct shared_routing *routing_share(struct shared_routing *r)
+{
+	if (r)
+		r->users++;
+	return r;
+}
+
+void routing_release(struct shared_routing *r)
+{
+	if (!r || --r->users)
+		return;
+	routing_free(&r->routing);
+	free(r);
 }

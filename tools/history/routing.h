@@ -6,8 +6,10 @@
 #ifndef IBWATCH_ROUTING_H
 #define IBWATCH_ROUTING_H
 
-#include "inventory.h"
+#include <stdatomic.h>
+
 #include "forwarding.h"
+#include "inventory.h"
 
 /* A zeroed one is empty. In order of GUID. */
 struct routing {
@@ -29,7 +31,7 @@ int64_t routing_since(const struct routing *r);
  * switch's, or all for 0. Fails with client->fault.
  */
 bool routing_fetch(struct routing *r, struct client *client,
-		   const json_t *status, uint64_t guid);
+		   const struct status *status, uint64_t guid);
 /* The same from all sockets of a snapshot. Returns whether none of them failed. */
 bool routing_fetch_all(struct routing *r, struct client *clients, size_t n,
 		       const struct snapshot *s);
@@ -45,7 +47,17 @@ struct routing routing_before(const struct routing *r, struct database *db);
 /* As events_prune(). */
 bool routing_prune(struct database *db, int64_t before, int64_t limit);
 
-struct routing routing_copy(const struct routing *r);
 void routing_free(struct routing *r);
+
+/* Tables that no longer change, for threads to share. */
+struct shared_routing {
+	struct routing routing;
+	uint64_t serial; /* 0 while no collector has told of any */
+	atomic_size_t users;
+};
+
+/* Both accept NULL. */
+struct shared_routing *routing_share(struct shared_routing *r);
+void routing_release(struct shared_routing *r);
 
 #endif

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "schema.h"
 
+#include "incident_table.h"
+#include "span_table.h"
+
 /* clang-format off */
 static const char version_1[] =
 	"CREATE TABLE events (time INTEGER NOT NULL, type TEXT NOT NULL, record TEXT NOT NULL);"
@@ -44,6 +47,27 @@ static const char version_2[] =
 	" severity TEXT, cause TEXT, rate TEXT, ended INTEGER, undone INTEGER);"
 	"CREATE TABLE plans (path TEXT NOT NULL, text BLOB NOT NULL);"
 	"CREATE TABLE notes (subject TEXT PRIMARY KEY, json TEXT NOT NULL);";
+
+static const char version_3[] =
+	"ALTER TABLE cables ADD COLUMN port_guid TEXT;"
+	"ALTER TABLE cables ADD COLUMN peer_port_guid TEXT;"
+	"ALTER TABLE marks ADD COLUMN run TEXT;"
+	"ALTER TABLE marks ADD COLUMN seq INTEGER;"
+	"UPDATE notes SET subject = 'troubles' WHERE subject = 'plan troubles';"
+	"CREATE TABLE spans (id INTEGER PRIMARY KEY, guid TEXT NOT NULL, num INTEGER NOT NULL,"
+	" peer_guid TEXT NOT NULL, peer_num INTEGER NOT NULL, condition INTEGER NOT NULL,"
+	" from_time INTEGER NOT NULL, to_time INTEGER NOT NULL, run TEXT, seq INTEGER,"
+	" onset INTEGER NOT NULL, verdict INTEGER NOT NULL, counters INTEGER NOT NULL);"
+	"CREATE INDEX spans_by_end ON spans (to_time);"
+	"CREATE TABLE sweeps (time INTEGER NOT NULL, duration INTEGER NOT NULL, run INTEGER, seq INTEGER);"
+	"CREATE TABLE totals (socket TEXT, guid TEXT, num INTEGER, run TEXT NOT NULL,"
+	" has_baseline INTEGER NOT NULL, counts BLOB NOT NULL,"
+	" PRIMARY KEY (socket, guid, num)) WITHOUT ROWID;"
+	"CREATE TABLE incidents (finding TEXT, opened INTEGER, closed INTEGER,"
+	" severity TEXT NOT NULL, cause TEXT NOT NULL, guid TEXT, num INTEGER, name TEXT,"
+	" peer_guid TEXT, peer_num INTEGER, peer_name TEXT, summary TEXT NOT NULL,"
+	" vendor TEXT, part TEXT, serial TEXT, repairs INTEGER NOT NULL, drained INTEGER NOT NULL,"
+	" record TEXT NOT NULL, told TEXT, PRIMARY KEY (finding, opened)) WITHOUT ROWID;";
 
 /* Most rows are these. Their key puts each port's together, in order of time. */
 static const char errors_start[] =
@@ -97,12 +121,16 @@ static void add_view(struct buf *sql)
 	buf_str(sql, view_end);
 }
 
-void schema_upgrade(struct database *db)
+static void create_version_1(struct database *db)
+{
+	sql_script(db, version_1);
+}
+
+/* The events stay records until events_convert() has moved them, in steps. */
+static void upgrade_to_2(struct database *db)
 {
 	struct buf sql = { 0 };
 
-	if (!db->version)
-		buf_str(&sql, version_1);
 	buf_str(&sql, version_2);
 	buf_str(&sql, errors_start);
 	for_each_counter(c, STORED_COUNTERS)
@@ -111,4 +139,21 @@ void schema_upgrade(struct database *db)
 	add_view(&sql);
 	sql_script(db, buf_text(&sql));
 	buf_free(&sql);
+}
+
+static void upgrade_to_3(struct database *db)
+{
+	sql_script(db, version_3);
+	spans_derive(db);
+	incidents_derive(db);
+}
+
+void schema_upgrade(struct database *db)
+{
+	static void (*const chain[SCHEMA_VERSION])(struct database *) = {
+		create_version_1, upgrade_to_2, upgrade_to_3
+	};
+
+	for (int version = db->version; version < SCHEMA_VERSION; version++)
+		chain[version](db);
 }

@@ -234,8 +234,6 @@ void steps_read(struct database *db, const struct step_filter *f)
 	struct step step = { f->series, .first = first * ends_in_row };
 	sqlite3_stmt *row;
 
-	if (db->version < 2)
-		return;
 	row = sql_query(
 		db,
 		"SELECT id, from_time, to_time FROM steps WHERE series = ?"

@@ -207,27 +207,19 @@ static bool is_shown(const struct choice *c, const struct port *port)
 	       !is_aggregation_node(peer->node);
 }
 
-static bool is_set_to_read(const json_t *status)
-{
-	const json_t *settings = json_object_get(status, "settings");
-
-	return !strcmp(get_text(json_object_get(settings, "phy"), "read"),
-		       "on");
-}
-
 static const char *why_unread(const struct snapshot *s)
 {
-	const char *source = get_text(s->status, "source"), *socket;
-	json_t *status;
+	const char *source = s->status->source;
 
 	if (*source)
 		return strcmp(source, "ibdiagnet") ?
 			       "this kind of file has no error rates" :
 			       "their rates would be in the .net_dump_ext of a run with --get_phy_info";
-	json_object_foreach(s->statuses, socket, status)
-		if (is_poller(status) && is_set_to_read(status))
+	for (size_t i = 0; i < SOURCE_LIMIT; i++)
+		if (s->sources[i] && s->sources[i]->collector == POLLER &&
+		    s->sources[i]->reads_phy)
 			return "\"ibwatch status\" says whether they are waiting for their turn or do not answer";
-	if (is_set_to_read(s->status))
+	if (s->status->reads_phy)
 		return "only ibwatch-poller reads them, and this is the plugin";
 	return "that takes ibwatch-poller with \"read = on\" under [phy]";
 }

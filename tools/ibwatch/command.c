@@ -82,7 +82,7 @@ enum form chosen_form(const struct call *call)
 void note_doubts(const struct answer *answer, enum form form)
 {
 	if (form == JSON_FORM || form == CSV_FORM)
-		note_all(answer->caveats);
+		texts_note(&answer->caveats);
 	/* Nagios reads only standard output, and a script's user only the other. */
 	if (answer->status == EXIT_UNKNOWN &&
 	    (form != TEXT_FORM || !isatty(STDOUT_FILENO)))
@@ -113,6 +113,16 @@ size_t open_clients(struct call *call, struct client clients[SOURCE_LIMIT])
 	return n ? n : 1;
 }
 
+void need_judgement(struct call *call, struct inquiry *q)
+{
+	static struct client clients[SOURCE_LIMIT];
+
+	if (!q->db)
+		q->db = usual_db(call, &q->db_is_optional);
+	inquiry_init(q, clients, open_clients(call, clients));
+	inquire(q);
+}
+
 struct client *need_client(struct call *call)
 {
 	if (!call->client.path && !try_client(call))
@@ -131,19 +141,22 @@ struct snapshot *need_snapshot(struct call *call, const struct query *query)
 struct snapshot *need_combined_snapshot(struct call *call, const char *wanted)
 {
 	static struct client clients[SOURCE_LIMIT];
+	size_t n = open_clients(call, clients);
+	struct snapshot parts[SOURCE_LIMIT];
 	struct fault fault;
 
-	if (!snapshot_combine(&call->snapshot, clients,
-			      open_clients(call, clients), wanted, &fault) ||
+	snapshots_load(parts, clients, n,
+		       &(struct query){ .counters = wanted });
+	if (!snapshots_merge(&call->snapshot, parts, clients, n, &fault) ||
 	    !snapshot_choose(&call->snapshot, call->operands, call->n_operands,
 			     &fault))
 		die("%s", fault.text);
-	note_all(call->snapshot.troubles);
+	texts_note(&call->snapshot.troubles);
 	return &call->snapshot;
 }
 
 int exit_status(const struct call *call,
-		bool (*check)(const json_t *status, struct fault *why))
+		bool (*check)(const struct status *status, struct fault *why))
 {
 	struct fault why;
 

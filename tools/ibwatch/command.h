@@ -3,7 +3,8 @@
 #ifndef IBWATCH_COMMAND_H
 #define IBWATCH_COMMAND_H
 
-#include "tools/client/combine.h"
+#include "tools/client/merge.h"
+#include "tools/diagnose/inquiry.h"
 #include "tools/diagnose/report.h"
 
 #define OPTIONS_LIMIT 8 /* of one command */
@@ -69,6 +70,8 @@ void note_doubts(const struct answer *answer, enum form form);
 
 /* Tries to open a client for each --socket, or the usual one. Returns how many. */
 size_t open_clients(struct call *call, struct client clients[SOURCE_LIMIT]);
+/* Makes an inquiry of those clients, and of the usual database unless it names one. */
+void need_judgement(struct call *call, struct inquiry *inquiry);
 /* Opens call->client. */
 bool try_client(struct call *call);
 /* These three die if they fail. The last has all sockets, and chooses the operands. */
@@ -78,7 +81,7 @@ struct snapshot *need_combined_snapshot(struct call *call, const char *wanted);
 
 /* The exit status of a listing: says so if `check` finds the data not current. */
 int exit_status(const struct call *call,
-		bool (*check)(const json_t *status, struct fault *why));
+		bool (*check)(const struct status *status, struct fault *why));
 
 enum colour { PLAIN, BOLD, RED, YELLOW, GREEN };
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "command.h"
-#include "tools/diagnose/inquiry.h"
 
 static void print(const struct answer *answer, enum form form)
 {
@@ -20,19 +19,17 @@ static int run(struct call *call)
 {
 	enum form form = chosen_form(call);
 	struct inquiry q = { option(call, "since"), option(call, "until") };
-	static struct client clients[SOURCE_LIMIT];
 	struct selection selection;
 	struct answer answer;
 	struct fault fault;
 	int status;
 
-	q.db = usual_db(call, &q.db_is_optional);
 	if (selection_parse(&selection, call->operands, call->n_operands,
 			    &fault)) {
-		inquire(&q, clients, open_clients(call, clients));
+		need_judgement(call, &q);
 	} else {
 		selection.n_words = 0;
-		judge_from_memory(&q.judgement, &q.memory, &fault);
+		judgement_fail(&q.judgement, &fault);
 	}
 	answer_init(&answer, &q.judgement, &selection, NULL);
 	print(&answer, form);

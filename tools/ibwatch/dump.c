@@ -23,10 +23,10 @@ static bool write_record(const char *line, void *context)
 bool write_dump(struct client *client, FILE *out)
 {
 	struct writer w = { .out = out };
-	json_t *status = client_status(client);
-	bool has_routes = get_count(status, "routes");
+	struct status *status = client_status(client);
+	bool has_routes = status && status->routes;
 
-	json_decref(status);
+	status_free(status);
 
 	emit_to(out,
 		json_pack("{ss si}", "type", "dump", "version", DUMP_VERSION));

@@ -166,7 +166,7 @@ static int print_live(struct call *call, struct printer p)
 {
 	bool once = option(call, "backlog") || option(call, "from");
 	struct client *client = need_client(call);
-	json_t *status = client_status(client);
+	struct status *status = client_status(client);
 	struct fault why;
 
 	if (call->n_operands)
@@ -175,7 +175,7 @@ static int print_live(struct call *call, struct printer p)
 					       .counters = "none" });
 	if (status && is_stale(status) && !counters_are_current(status, &why))
 		note("%s", why.text);
-	json_decref(status);
+	status_free(status);
 	if (option(call, "since"))
 		p.since = whole_number("--since", option(call, "since"),
 				       INT64_MAX);

@@ -9,6 +9,7 @@ struct reader {
 	struct call *call;
 	event_fn *take;
 	void *context;
+	struct event_filter window;
 	json_t *added; /* the GUIDs that are in the table, but not yet sorted */
 };
 
@@ -46,12 +47,10 @@ static void add_past_nodes(struct reader *r, struct database *db)
 	struct inventory inv = { 0 };
 
 	r->added = json_object();
-	if (db->version > 1)
-		inventory_load(&inv, db, INT64_MAX);
+	inventory_load(&inv, db, PRESENT);
 	database_recover(db);
-	for (size_t i = 0; i < inv.n_nodes; i++)
-		add_node(r, (struct end){ inv.nodes[i].info.guid,
-					  inv.nodes[i].name });
+	for_each_in(known, &inv.nodes)
+		add_node(r, (struct end){ known->info.guid, known->name });
 	ends_read(db, add_ends, r);
 	fabric_sort(&r->call->snapshot.fabric);
 	inventory_free(&inv);
@@ -67,7 +66,8 @@ static void pass_on(const struct event *event, void *reader)
 {
 	const struct reader *r = reader;
 
-	r->take(event, r->context);
+	if (event->time >= r->window.since && event->time <= r->window.until)
+		r->take(event, r->context);
 }
 
 static void choose(struct call *call)
@@ -79,9 +79,11 @@ static void choose(struct call *call)
 		die("%s", fault.text);
 }
 
-static void read_database(struct reader *r, struct window *w, const char *path)
+static void read_database(struct reader *r, struct feed *feed, const char *path)
 {
 	struct call *call = r->call;
+	const struct status *dump =
+		option(call, "from") ? call->snapshot.status : NULL;
 	struct database db;
 
 	if (!database_open(&db, path, READER))
@@ -90,8 +92,8 @@ static void read_database(struct reader *r, struct window *w, const char *path)
 	if (call->n_operands)
 		add_past_nodes(r, &db);
 	choose(call);
-	window_read_stored(w, &db,
-			   option(call, "from") ? call->snapshot.status : NULL);
+	feed_load(feed, &db, dump);
+	feed_read_stored(feed, &db, r->window, dump);
 	if (db.failed)
 		die("%s", db.fault.text);
 	database_close(&db);
@@ -100,40 +102,49 @@ static void read_database(struct reader *r, struct window *w, const char *path)
 bool read_history(struct call *call, event_fn *take, void *context,
 		  bool in_order)
 {
-	struct reader r = { call, take, context };
-	struct window w = { { .wants = wants,
-			      .in_order = in_order,
-			      .take = pass_on,
-			      .context = &r } };
+	struct reader r = {
+		call,
+		take,
+		context,
+		{ .wants = wants, .in_order = in_order, .context = &r }
+	};
 	const char *path = option(call, "db");
-	bool live = !path || option(call, "from") || try_client(call);
-	json_t *caveats = json_array();
+	bool live = !path || option(call, "from") || try_client(call), is_whole;
+	struct snapshot collector = { 0 };
+	struct texts caveats = { 0 };
 	struct fault fault;
+	struct feed feed;
 
 	if (live)
-		need_snapshot(call, &(struct query){ .counters = "errors" });
-	if (!window_parse(&w.filter, option(call, "since"),
+		collector.status = status_copy(
+			need_snapshot(call,
+				      &(struct query){ .counters = "errors" })
+				->status);
+	if (!window_parse(&r.window, option(call, "since"),
 			  option(call, "until"),
 			  live ? call->snapshot.now : unix_ms(), 0, &fault))
 		die("%s", fault.text);
-	window_init(&w, &call->client, 1);
+	feed_init(&feed, &call->client, 1, pass_on, &r);
 	if (path)
-		read_database(&r, &w, path);
+		read_database(&r, &feed, path);
 	else
 		choose(call);
-	if (!window_read_backlogs(&w, &fault))
-		die("%s", fault.text);
+	feed_catch_up(&feed, &collector);
+	if (live && !collector.status)
+		die("%s", call->client.fault.text);
 
-	window_caveats(&w, caveats);
-	if (!live && !w.feed.end)
-		add_text(caveats, "the history is empty");
-	else if (!live && w.feed.end < w.filter.until)
-		add_text(
-			caveats,
+	feed_caveats(&feed, r.window.since, r.window.until, &caveats);
+	if (!live && !feed.end)
+		texts_add(&caveats, "the history is empty");
+	else if (!live && feed.end < r.window.until)
+		texts_add(
+			&caveats,
 			"without the socket, nothing is known of the time after %s",
-			time_text(w.feed.end).s);
-	note_all(caveats);
-	json_decref(caveats);
-	window_free(&w);
-	return !w.damaged;
+			time_text(feed.end).s);
+	texts_note(&caveats);
+	is_whole = !feed.damaged;
+	texts_free(&caveats);
+	snapshot_free(&collector);
+	feed_free(&feed);
+	return is_whole;
 }

@@ -22,7 +22,6 @@ static void print(const struct job *job, enum form form)
 
 static int run(struct call *call)
 {
-	static struct client clients[SOURCE_LIMIT];
 	static struct slurm_job slurm;
 	/* These are left to the exit: freeing a busy day takes a fifth of the time. */
 	static struct inquiry q = { .is_about_traffic = true };
@@ -46,8 +45,7 @@ static int run(struct call *call)
 	if (!selection_parse(&selection, call->operands, call->n_operands,
 			     &fault))
 		die("%s", fault.text);
-	q.db = usual_db(call, &q.db_is_optional);
-	inquire(&q, clients, open_clients(call, clients));
+	need_judgement(call, &q);
 	job_init(&job, &q, &selection);
 	print(&job, form);
 	return job.answer.status;

@@ -22,7 +22,7 @@ static void ignore(void *context, unsigned int line, const char *cause)
 }
 
 /* Returns NULL, or why it cannot. */
-static const char *open_wire(struct wire *wire, const json_t *status)
+static const char *open_wire(struct wire *wire, const struct status *status)
 {
 	static struct settings settings;
 	struct local_ports ports;
@@ -30,13 +30,12 @@ static const char *open_wire(struct wire *wire, const json_t *status)
 	uint64_t key;
 
 	settings_init(&settings, "");
-	if (read_file(get_text(json_object_get(status, "settings"), "file"),
-		      &settings.text))
+	if (read_file(status->settings_file, &settings.text))
 		settings_parse(&settings, ignore, NULL);
 	wrong = access_key(&key, &settings.poller);
 	if (!wrong)
 		wrong = local_ports_find(&ports, &settings.poller,
-					 get_guid(status, "sm_guid"));
+					 status->own_port);
 	if (!wrong)
 		wrong = wire_open(wire, &ports.list[0]);
 	if (!wrong) {
@@ -126,7 +125,7 @@ static json_t *finish(struct probe *p)
 	return details;
 }
 
-bool read_live(struct port *const *ports, size_t n, const json_t *status,
+bool read_live(struct port *const *ports, size_t n, const struct status *status,
 	       json_t **details, struct fault *fault)
 {
 	struct wire *wire = wire_create(NULL);

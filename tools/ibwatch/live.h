@@ -3,6 +3,7 @@
 #ifndef IBWATCH_LIVE_H
 #define IBWATCH_LIVE_H
 
+#include "tools/client/status.h"
 #include "tools/util/json_tree.h"
 
 /*
@@ -11,7 +12,7 @@
  * i has, or NULL if it did not answer. The queries leave from the collector's
  * port if that is a local one, with the key of its settings.
  */
-bool read_live(struct port *const *ports, size_t n, const json_t *status,
+bool read_live(struct port *const *ports, size_t n, const struct status *status,
 	       json_t **details, struct fault *fault);
 
 #endif

@@ -6,8 +6,8 @@
 
 #include "command.h"
 #include "table.h"
-#include "tools/diagnose/answer.h"
-#include "tools/diagnose/inquiry.h"
+#include "tools/diagnose/marking.h"
+#include "tools/diagnose/wording.h"
 
 struct marking {
 	struct mark mark; /* what they all share */
@@ -34,6 +34,8 @@ static void commit(struct database *db)
 {
 	if (!database_end(db))
 		die("%s", db->fault.text);
+	if (sqlite3_total_changes(db->sql))
+		marks_back_up(db);
 	database_close(db);
 }
 
@@ -65,11 +67,10 @@ static int list(const struct call *call)
 	struct database db;
 
 	open_db(&db, call, READER);
-	if (db.version > 1)
-		marks_load(&marks, &db);
+	marks_load(&marks, &db);
 	commit(&db);
 	SORT(marks.list, marks.count, by_id);
-	for_each_mark(m, &marks) {
+	for_each_in(m, &marks) {
 		char id[24];
 
 		if (!mark_holds(m, unix_ms()))
@@ -107,7 +108,7 @@ static int undo(const struct call *call)
 
 static void store(struct marking *m, struct place place, char *text)
 {
-	m->mark.place = place;
+	place_mark(&m->mark, m->answer.judgement, place);
 	m->mark.place_text = text;
 	mark_store(&m->db, &m->mark);
 	m->count++;
@@ -129,31 +130,16 @@ static void store_node(struct marking *m, const struct node *node)
 
 static void mark_known(struct marking *m)
 {
-	for_each_shown(f, &m->answer) {
-		const json_t *entry =
-			json_object_get(m->answer.judgement->findings,
-					get_text(f->record, "id"));
-		const json_t *record = json_object_get(entry, "record");
-		const json_t *asked = json_object_get(
-			json_object_get(entry, "asked"), "record");
-		struct end a = get_end(json_object_get(record, "port"));
-		struct end b = get_end(json_object_get(record, "peer"));
-		struct place place = place_of_ends(a, b);
-		const struct node *node = fabric_find(
-			&m->answer.judgement->snapshot.fabric, a.guid);
-		struct place named = m->only ? place_of(m->only) : place;
+	for_each_in(shown, &m->answer.findings) {
+		const struct finding *f = shown->view.finding;
+		const struct symptom *worst = f->symptoms.list;
 
 		/* A host's neighbour is not known to be dead because the host is. */
-		if (place_order(&place, &named) ||
-		    (!a.num && !(node && m->answer.chosen[node->index])))
+		if ((m->only && !same_place(f->place, place_of(m->only))) ||
+		    (!worst->port->num &&
+		     !m->answer.chosen[worst->port->node->index]))
 			continue;
-		m->mark.severity = (char *)get_text(
-			record_is_marked(record, MAINTENANCE) && asked ? asked :
-									 record,
-			"severity");
-		m->mark.cause = (char *)get_text(record, "cause");
-		store(m, place,
-		      format("%.*s", (int)strcspn(f->text, "\n"), f->text));
+		store(m, f->place, finding_heading(shown->view));
 	}
 	if (!m->count)
 		die("there is no finding to mark as known");
@@ -198,8 +184,7 @@ static const struct port *find_port(const struct call *call,
 		    call->operands[1], n);
 	if (!port ||
 	    (num && !port_is_cabled(port) && !port_is_inactive(&port->info) &&
-	     !json_object_get(a->judgement->findings,
-			      id_of_place(place_of(port)).s)))
+	     !finding_at(&a->judgement->findings, place_of(port))))
 		die("no cable is known at port %" PRIu64 " of \"%s\"", num,
 		    call->operands[1]);
 	return port;
@@ -243,7 +228,7 @@ static void confirm(struct marking *m)
 
 	marks_load(&marks, &m->db);
 	commit(&m->db);
-	for_each_mark(stored, &marks) {
+	for_each_in(stored, &marks) {
 		if (stored->id == m->mark.id && m->json)
 			emit_mark(stored);
 		else if (stored->id == m->mark.id)
@@ -258,8 +243,7 @@ static void confirm(struct marking *m)
 
 static void store_all(struct marking *m, const struct judgement *j)
 {
-	m->mark.time = j->snapshot.now;
-	m->mark.until += m->mark.until ? m->mark.time : 0;
+	stamp_mark(&m->mark, j, m->mark.until);
 	database_begin(&m->db, WRITER);
 	m->mark.id = mark_next_id(&m->db);
 	if (m->mark.kind == KNOWN)
@@ -275,7 +259,6 @@ static void store_all(struct marking *m, const struct judgement *j)
 static int make(struct call *call)
 {
 	struct marking m = { .json = call->json };
-	static struct client clients[SOURCE_LIMIT];
 	struct selection selection;
 	struct inquiry q = { 0 };
 	struct fault fault;
@@ -285,7 +268,7 @@ static int make(struct call *call)
 	q.db = m.db.path;
 	if (!selection_parse(&selection, call->operands + 1, 1, &fault))
 		die("%s", fault.text);
-	inquire(&q, clients, open_clients(call, clients));
+	need_judgement(call, &q);
 	if (m.mark.kind == RETIRED && q.judgement.sight >= SEES_ITSELF)
 		die("cannot tell what is gone: %s", q.judgement.why.text);
 	answer_init(&m.answer, &q.judgement, &selection, NULL);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "past_meters.h"
 
-#include "tools/history/window.h"
+#include "tools/history/event_table.h"
 
 #define WINDOW_LIMIT_MS (49 * DAY_MS) /* what a meter's interval holds */
 
@@ -113,8 +113,7 @@ void past_meters_load(struct past_meters *m, struct call *call)
 	if (!database_open(&db, path, READER))
 		die("%s", db.fault.text);
 	database_begin(&db, READER);
-	if (db.version > 1)
-		inventory_load(&m->inventory, &db, INT64_MAX);
+	inventory_load(&m->inventory, &db, PRESENT);
 	m->ends = NEW_ARRAY(struct past_end, 2 * m->inventory.n_slots);
 	steps_read(&db, &(struct step_filter){ TRAFFIC_SERIES, f.since, f.until,
 					       NULL, take_step, &l });

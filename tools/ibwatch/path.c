@@ -6,7 +6,8 @@
 #include "command.h"
 #include "table.h"
 #include "tools/client/health.h"
-#include "tools/diagnose/inquiry.h"
+#include "tools/diagnose/lessons.h"
+#include "tools/history/notes.h"
 #include "tools/metrics/analysis.h"
 
 #define HOP_LIMIT 64
@@ -102,8 +103,9 @@ static const struct port *exit_of(struct path *p, struct node *node)
 	if (!(routes = routing_find(&p->routing, node->info.guid))) {
 		fail(&p->why, "the routes of %s are not known%s",
 		     node_text(node).s,
-		     strcmp(get_text(p->snapshot->status, "sm_state"),
-			    "standby") ?
+		     p->snapshot->status->routes_off ?
+			     ", as the poller reads no forwarding tables; set read_routes = on under [poller]" :
+		     strcmp(p->snapshot->status->sm_state, "standby") ?
 			     "" :
 			     ", as a standby does not route; ask the master or a poller");
 		stop(p, EXIT_UNKNOWN);
@@ -164,7 +166,7 @@ static bool note_event(const char *line, void *context)
 		struct place ours = place_of(p->hops[i]);
 		struct place its = place_of_ends(event.port, event.peer);
 
-		p->has_events |= !place_order(&ours, &its);
+		p->has_events |= same_place(ours, its);
 	}
 	return true;
 }
@@ -182,7 +184,7 @@ static json_t *stored_findings(const char *path, int64_t now)
 	json_t *findings = NULL;
 	struct database db;
 
-	if (database_open(&db, path, READER) && db.version > 1 &&
+	if (database_open(&db, path, READER) &&
 	    llabs(now - extent_load(&db).judged) < 90000)
 		findings = note_load(&db, "findings");
 	database_close(&db);
@@ -208,10 +210,11 @@ static json_t *find_findings(struct path *p)
 	    client_backlog(&p->call->client, 0, note_event, p) &&
 	    !p->has_events)
 		return NULL;
-	inquire(&q, &p->call->client, 1);
+	inquiry_init(&q, &p->call->client, 1);
+	inquire(&q);
 	if (q.judgement.sight == SEES_NOTHING)
 		note("the findings are not known: %s", q.judgement.why.text);
-	findings = json_incref(q.judgement.findings);
+	findings = findings_note(&q.judgement);
 	inquiry_free(&q);
 	return findings;
 }
@@ -251,6 +254,21 @@ static void show(const struct path *p, const struct port *port,
 	free(finding);
 }
 
+/* The poller reads the tables a part at a time, so they can lag behind. */
+static void note_age_of_routes(struct path *p)
+{
+	const struct status *s = p->snapshot->status;
+
+	if (s->routes_age != NO_AGE)
+		note("the forwarding tables were read up to %s ago",
+		     duration_text((double)s->routes_age / 1000).s);
+	if (!s->routes_stale)
+		return;
+	note("the fabric or its subnet manager has changed since, so they are stale; "
+	     "they are being read again");
+	p->status = p->status ? EXIT_UNKNOWN : EXIT_FINE;
+}
+
 static int run(struct call *call)
 {
 	const struct query query = { call->operands, 2, .counters = "all",
@@ -275,6 +293,7 @@ static int run(struct call *call)
 	routing_free(&p.routing);
 	if (p.is_adaptive)
 		note("routing is adaptive, so packets may also take other paths");
+	note_age_of_routes(&p);
 	if (p.status)
 		note("%s", p.why.text);
 	return exit_status(call, topology_is_current) ? EXIT_UNKNOWN : p.status;

@@ -74,7 +74,7 @@ static void print_end(const struct port *port, int width)
 static void draw_heading(const struct screen *s)
 {
 	const struct ranking *r = s->ranking;
-	const json_t *status = s->call->snapshot.status;
+	const struct status *status = s->call->snapshot.status;
 	struct fault why = s->message;
 
 	printf("\033[H%s%s%s by %s, %s first\033[K\n", paint(BOLD),
@@ -84,10 +84,8 @@ static void draw_heading(const struct screen *s)
 		printf("%s%s%s\033[K\n", paint(RED), why.text, paint(PLAIN));
 	else
 		printf("%zu links, sweep %" PRIu64 " at %s\033[K\n", r->count,
-		       get_count(status, "sweeps"),
-		       time_text(s->call->snapshot.now -
-				 get_ms(status, "sweep_age"))
-			       .s);
+		       status->sweeps,
+		       time_text(s->call->snapshot.now - status->sweep_age).s);
 }
 
 /* The metric that ranks comes first, and then as many more as fit. */

@@ -19,73 +19,72 @@ PRINTF(2, 3) static void row(const char *label, const char *format, ...)
 	printf("%-16s%s\n", label, text_clean(text));
 }
 
-static void print_registers(const json_t *s)
+static void print_registers(const struct status *s)
 {
-	static const char *const reasons[][2] = {
-		{ "phy_waiting", "have not had their turn" },
-		{ "phy_other_vendor", "are not NVIDIA's" },
-		{ "phy_unsupported", "are on devices without them" },
-		{ "phy_refusing", "refuse" },
-		{ "phy_slow", "are on devices that were busy or silent" },
+	const struct {
+		uint64_t ports;
+		const char *why;
+	} reasons[] = {
+		{ s->phy_waiting, "have not had their turn" },
+		{ s->phy_other_vendor, "are not NVIDIA's" },
+		{ s->phy_unsupported, "are on devices without them" },
+		{ s->phy_refusing, "refuse" },
+		{ s->phy_slow, "are on devices that were busy or silent" },
 	};
 
-	if (!json_object_get(s, "phy_answering")) {
+	if (s->phy_answering == NO_COUNT) {
 		row("Registers", "not read");
 		return;
 	}
-	row("Registers", "%" PRIu64 " ports answer",
-	    get_count(s, "phy_answering"));
+	row("Registers", "%" PRIu64 " ports answer", s->phy_answering);
 	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
-		if (get_count(s, reasons[i][0]))
-			row("", "%" PRIu64 " %s", get_count(s, reasons[i][0]),
-			    reasons[i][1]);
+		if (reasons[i].ports)
+			row("", "%" PRIu64 " %s", reasons[i].ports,
+			    reasons[i].why);
 }
 
-static void print_poller(const json_t *s)
+static void print_poller(const struct status *s)
 {
 	row("Subnet manager", "%s%s, handovers seen %" PRIu64,
-	    *get_text(s, "manager") ? "on port " : "none found",
-	    get_text(s, "manager"), get_count(s, "handovers"));
-	row("Local port", "%s, %s; %" PRIu64 " queries in the last pass",
-	    get_text(s, "local_port"), get_text(s, "sm_guid"),
-	    get_count(s, "queries"));
+	    *s->master ? "on port " : "none found", s->master, s->handovers);
+	row("Local port",
+	    "%s, 0x%016" PRIx64 "%s; %" PRIu64 " queries in the last pass",
+	    s->local_port, s->own_port,
+	    s->limited_member ? ", a limited member of the default partition" :
+				"",
+	    s->queries);
 	print_registers(s);
 }
 
-static void print_system(const json_t *s)
+static void print_system(const struct status *s)
 {
-	row("Host", "%s, kernel %s", get_text(s, "host"),
-	    get_text(s, "kernel"));
-	if (is_poller(s))
+	row("Host", "%s, kernel %s", s->host, s->kernel);
+	if (s->collector == POLLER)
 		print_poller(s);
 	else
-		row("Subnet manager", "%s, %s, on port %s",
-		    get_text(s, "opensm_version"), get_text(s, "sm_state"),
-		    get_text(s, "sm_guid"));
-	row(is_poller(s) ? "Poller" : "Plugin",
-	    "ibwatch %s, run %s, up %s, clients %" PRIu64,
-	    get_text(s, "version"), get_text(s, "run"),
-	    duration_text(get_real(s, "uptime")).s, get_count(s, "clients"));
-	if (get_count(s, "sweeps"))
+		row("Subnet manager", "%s, %s, on port 0x%016" PRIx64,
+		    s->opensm_version, s->sm_state, s->own_port);
+	row(s->collector == POLLER ? "Poller" : "Plugin",
+	    "ibwatch %s, run %s, up %s, clients %" PRIu64, s->version, s->run,
+	    duration_text((double)s->uptime / 1000).s, s->clients);
+	if (s->sweeps)
 		row("Sweeps",
 		    "%" PRIu64 ", every %s; the last read %" PRIu64
 		    " ports in %.2f s, %s ago",
-		    get_count(s, "sweeps"),
-		    duration_text(get_real(s, "sweep_time")).s,
-		    get_count(s, "ports_read"), get_real(s, "sweep_duration"),
-		    duration_text(get_real(s, "sweep_age")).s);
+		    s->sweeps, duration_text((double)s->sweep_time / 1000).s,
+		    s->ports_read, (double)s->sweep_duration / 1000,
+		    duration_text((double)s->sweep_age / 1000).s);
 	else
 		row("Sweeps", "none yet");
-	row("Nodes", "%" PRIu64 " in sight, %" PRIu64 " absent",
-	    get_count(s, "nodes"), get_count(s, "nodes_absent"));
+	row("Nodes", "%" PRIu64 " in sight, %" PRIu64 " absent", s->nodes,
+	    s->nodes_absent);
 	row("Ports",
 	    "%" PRIu64 " up, %" PRIu64 " down, %" PRIu64 " unreachable",
-	    get_count(s, "ports_up"), get_count(s, "ports_down"),
-	    get_count(s, "ports_unreachable"));
-	row("Degraded links", "%" PRIu64, get_count(s, "links_degraded"));
-	if (get_count(s, "log_lines_waiting"))
+	    s->ports_up, s->ports_down, s->ports_unreachable);
+	row("Degraded links", "%" PRIu64, s->links_degraded);
+	if (s->log_lines_waiting)
 		row("Log", "%" PRIu64 " lines are waiting for /dev/log",
-		    get_count(s, "log_lines_waiting"));
+		    s->log_lines_waiting);
 }
 
 static bool is_standard(const char *key, double value)
@@ -145,21 +144,20 @@ static void print_settings(json_t *s)
 	    get_text(s, "mode"));
 }
 
-static void print_blind_spots(const json_t *spots, const json_t *unread)
+static void print_blind_spots(const struct blind_spots *spots,
+			      const json_t *unread)
 {
 	size_t n = json_array_size(unread);
 
 	putchar('\n');
-	if (!json_array_size(spots))
+	if (!spots->count)
 		printf("%sMonitoring is working.%s\n", paint(GREEN),
 		       paint(PLAIN));
-	for (size_t i = 0; i < json_array_size(spots); i++) {
-		const json_t *spot = json_array_get(spots, i);
-
+	for_each_in(spot, spots) {
 		fputs(paint(YELLOW), stdout);
-		row("Blind spot", "%s", get_text(spot, "summary"));
+		row("Blind spot", "%s", spot->summary.text);
 		fputs(paint(PLAIN), stdout);
-		row("  remedy", "%s", get_text(spot, "action"));
+		row("  remedy", "%s", spot->action);
 	}
 	for (size_t i = 0; i < n && i < PORTS_TO_NAME; i++)
 		row(i ? "" : "Unread ports", "%s",
@@ -174,7 +172,7 @@ static json_t *list_full_ports(struct call *call)
 	json_t *list = json_array();
 	struct snapshot errors = { 0 };
 
-	if (get_count(call->snapshot.status, "ports_full") &&
+	if (call->snapshot.status->ports_full &&
 	    !snapshot_load(&errors, &call->client,
 			   &(struct query){ .only = "errors",
 					    .counters = "errors" }))
@@ -204,34 +202,50 @@ static void print_full_ports(const json_t *full)
 		row("", "and %zu more; --json has them all", n - PORTS_TO_NAME);
 }
 
+static json_t *spots_json(const struct blind_spots *spots)
+{
+	json_t *list = json_array();
+
+	for_each_in(spot, spots)
+		json_array_append_new(
+			list, json_pack("{ss ss ss ss}", "cause", spot->cause,
+					"severity",
+					spot->is_total ? "unknown" : "warning",
+					"summary", spot->summary.text, "action",
+					spot->action));
+	return list;
+}
+
 static int run(struct call *call)
 {
 	struct snapshot *snapshot = need_snapshot(
 		call, &(struct query){ .only = "unread", .counters = "none" });
-	json_t *spots = blind_spots(snapshot->status), *unread = json_array();
+	struct blind_spots spots = blind_spots(snapshot->status);
+	json_t *record = json_loads(snapshot->status->record, 0, NULL);
+	json_t *unread = json_array(), *full = list_full_ports(call);
+	int status = spots.count ? EXIT_WARNING : EXIT_FINE;
 
 	for_each_chosen_port(port, snapshot) {
 		if (port->missed >= MISSES_TO_REPORT)
 			json_array_append_new(unread, port_json(port));
 	}
-	json_object_set_new(snapshot->status, "blind_spots", spots);
-	json_object_set_new(snapshot->status, "unread_ports", unread);
-	json_object_set_new(snapshot->status, "full_ports",
-			    list_full_ports(call));
+	json_object_del(record, "id");
+	json_object_set_new(record, "blind_spots", spots_json(&spots));
+	json_object_set_new(record, "unread_ports", unread);
+	json_object_set_new(record, "full_ports", full);
 	if (call->json) {
-		emit(json_incref(snapshot->status));
+		emit(json_incref(record));
 	} else {
 		print_system(snapshot->status);
-		print_settings(json_object_get(snapshot->status, "settings"));
-		print_blind_spots(spots, unread);
-		print_full_ports(
-			json_object_get(snapshot->status, "full_ports"));
+		print_settings(json_object_get(record, "settings"));
+		print_blind_spots(&spots, unread);
+		print_full_ports(full);
 	}
-	for (size_t i = 0; i < json_array_size(spots); i++)
-		if (!strcmp(get_text(json_array_get(spots, i), "severity"),
-			    "unknown"))
-			return EXIT_UNKNOWN;
-	return json_array_size(spots) ? EXIT_WARNING : EXIT_FINE;
+	for_each_in(spot, &spots)
+		status = spot->is_total ? EXIT_UNKNOWN : status;
+	json_decref(record);
+	free(spots.list);
+	return status;
 }
 
 const struct command status_command = {

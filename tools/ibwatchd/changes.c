@@ -2,8 +2,62 @@
 #include "changes.h"
 
 #include "tools/client/health.h"
+#include "tools/diagnose/wording.h"
 
 #define BLIND_ID "collector"
+#define SAVE_PERIOD_MS \
+	300000 /* of the time for which hosts have been drained */
+
+static bool is_worse(struct grade now, struct grade then)
+{
+	if (now.is_down && !then.is_down)
+		return true;
+	if (now.severity != then.severity)
+		return now.severity > then.severity;
+	return now.cause < then.cause;
+}
+
+static bool has_warning(const struct finding *f, int cause)
+{
+	for_each_in(s, &f->symptoms)
+		if (s->severity > INFO && (int)s->cause == cause)
+			return true;
+	return false;
+}
+
+static struct grade grade_of(const struct finding *f)
+{
+	return (struct grade){ f->symptoms.list->severity,
+			       (int)f->symptoms.list->cause,
+			       has_warning(f, CAUSE_LINK_DOWN) };
+}
+
+static struct grade stored_grade(const json_t *record)
+{
+	const json_t *also = json_object_get(record, "also");
+	struct grade grade = { INFO };
+
+	for (size_t n = json_array_size(also) + 1; n--;) {
+		const json_t *part = n ? json_array_get(also, n - 1) : record;
+		int severity =
+			FIND_WORD(severity_names, get_text(part, "severity"));
+
+		grade.severity = severity < 0 ? INFO : (enum severity)severity;
+		grade.cause = FIND_WORD(cause_names, get_text(part, "cause"));
+		grade.is_down |= grade.severity > INFO &&
+				 grade.cause == CAUSE_LINK_DOWN;
+	}
+	return grade;
+}
+
+void tracker_resume(struct tracker *t, struct incidents stored)
+{
+	for_each_in(one, &stored)
+		*PUSH(&t->incidents) =
+			(struct tracked){ *one, stored_grade(one->record),
+					  stored_grade(one->told) };
+	free(stored.list);
+}
 
 static void tell(json_t *changes, const json_t *record, const char *change)
 {
@@ -13,151 +67,174 @@ static void tell(json_t *changes, const json_t *record, const char *change)
 	json_array_append_new(changes, copy);
 }
 
+static void tell_if_worse(struct tracked *one, struct grade grade,
+			  json_t *record, json_t *changes)
+{
+	if (one->incident.told && !is_worse(grade, one->told))
+		return;
+	tell(changes, record, one->incident.told ? "worsened" : "opened");
+	json_decref(one->incident.told);
+	one->incident.told = json_deep_copy(record);
+	one->told = grade;
+	one->is_unsaved = true;
+}
+
+static void keep_if_worse(struct tracked *one, struct grade grade,
+			  json_t *record)
+{
+	if (one->incident.record && !is_worse(grade, one->worst))
+		return;
+	json_decref(one->incident.record);
+	one->incident.record = json_deep_copy(record);
+	one->worst = grade;
+	one->is_unsaved = true;
+}
+
+static void close_incident(struct tracked *one, int64_t time, json_t *changes)
+{
+	if (one->incident.told)
+		tell(changes, one->incident.told, "closed");
+	one->incident.closed = later(time, one->incident.opened);
+	one->is_unsaved = true;
+}
+
 /* News of the watching itself, in the shape of a finding. */
 static json_t *own_record(const char *id, enum severity severity,
 			  json_t *summary, const char *action, int64_t time)
 {
-	return json_pack("{ss ss ss sn sn so ss so s[] s[] ss so sb sn s[]}",
-			 "type", "finding", "severity",
-			 severity_names[severity], "cause", id, "port", "peer",
-			 "summary", summary, "action", action, "time",
-			 time_json(time), "affected", "also", "id", id,
-			 "opened", time_json(time), "drain", false, "mark",
-			 "repairs");
+	return json_pack(
+		"{ss ss ss sn sn so ss so s[] s[] ss so sb sn s[] s[]}", "type",
+		"finding", "severity", severity_names[severity], "cause", id,
+		"port", "peer", "summary", summary, "action", action, "time",
+		time_json(time), "affected", "also", "id", id, "opened",
+		time_json(time), "drain", false, "mark", "repairs", "hosts");
 }
 
 /* A poller names the master, and a plugin says whether its own OpenSM is. */
-static const char *manager_of(const json_t *status)
+static const char *manager_of(const struct status *s)
 {
-	const char *state = get_text(status, "sm_state");
-
-	if (is_poller(status))
-		return get_text(status, "manager");
-	return !strcmp(state, "master") || !strcmp(state, "standby") ? state :
-								       "";
+	if (s->collector == POLLER)
+		return s->master;
+	return !strcmp(s->sm_state, "master") ||
+			       !strcmp(s->sm_state, "standby") ?
+		       s->sm_state :
+		       "";
 }
 
-static json_t *takeover_summary(const json_t *status)
+static json_t *takeover_summary(const struct status *s)
 {
-	if (is_poller(status))
+	if (s->collector == POLLER)
 		return json_sprintf(
 			"The subnet manager on port %s has taken over.",
-			manager_of(status));
+			s->master);
 	return json_sprintf(
-		strcmp(manager_of(status), "master") ?
+		strcmp(s->sm_state, "master") ?
 			"Another subnet manager has taken over from the one on \"%s\"." :
 			"The subnet manager on \"%s\" has taken over as master.",
-		get_text(status, "host"));
+		s->host);
 }
 
-static void find_takeovers(json_t *managers, const struct judgement *j,
-			   json_t *changes)
+static void look_for_takeover(struct tracker *t, const char *socket,
+			      const struct status *s, json_t *changes)
 {
-	const char *socket;
-	json_t *status;
+	const char *was = get_text(t->managers, socket), *is = manager_of(s);
 
-	json_object_foreach(j->snapshot.statuses, socket, status) {
-		const char *was = get_text(managers, socket),
-			   *is = manager_of(status);
-
-		if (!*is || !strcmp(was, is))
-			continue;
-		if (*was && (*was == '0') == (*is == '0')) {
-			json_t *record = own_record(
-				"takeover", WARNING, takeover_summary(status),
-				"Check the former master, and that both have the same configuration.",
-				j->snapshot.now);
-
-			tell(changes, record, "opened");
-			json_decref(record);
-		}
-		json_object_set_new(managers, socket, json_string(is));
-	}
-}
-
-/* Whether a collector is lost. One that is only starting is not. */
-static bool has_lost_a_collector(const struct judgement *j, size_t n_sockets)
-{
-	const char *socket;
-	json_t *status;
-
-	json_object_foreach(j->snapshot.statuses, socket, status)
-		n_sockets -= !is_stale(status) &&
-			     get_count(status, "nodes") != 1;
-	return n_sockets;
-}
-
-static void open_blindness(json_t *open, const struct judgement *j,
-			   json_t *changes)
-{
-	const char *trouble =
-		json_string_value(json_array_get(j->snapshot.troubles, 0));
-	bool partly = j->sight == SEES_ALL;
-	json_t *record, *before = json_object_get(open, BLIND_ID);
-
-	if (before && (partly || record_severity(before) == CRITICAL))
+	if (!*is || !strcmp(was, is))
 		return;
-	record = own_record(
-		BLIND_ID, partly ? WARNING : CRITICAL,
-		partly ? json_sprintf("One of the collectors is lost: %s.",
-				      trouble ? trouble : "") :
-			 json_sprintf("The fabric is not being watched: %s.",
-				      j->why.text),
+	if (*was && (*was == '0') == (*is == '0')) {
+		json_t *record = own_record(
+			"takeover", WARNING, takeover_summary(s),
+			"Check the former master, and that both have the same configuration.",
+			s->time);
+
+		tell(changes, record, "opened");
+		json_decref(record);
+	}
+	json_object_set_new(t->managers, socket, json_string(is));
+}
+
+/* One that is only starting is not lost. */
+static bool is_lost(const struct status *s)
+{
+	return is_stale(s) || s->nodes == 1;
+}
+
+static void open_blindness(struct tracker *t, const struct judgement *j,
+			   json_t *changes)
+{
+	const struct texts *troubles = &j->snapshot.troubles;
+	bool partly = j->sight == SEES_ALL;
+	const struct grade grade = { partly ? WARNING : CRITICAL, -1 };
+	json_t *record = own_record(
+		BLIND_ID, grade.severity,
+		partly ?
+			json_sprintf("One of the collectors is lost: %s.",
+				     troubles->count ? troubles->list[0] : "") :
+			json_sprintf("The fabric is not being watched: %s.",
+				     j->why.text),
 		"Run \"ibwatch status\" on the collector's host.",
 		j->snapshot.now);
-	tell(changes, record, before ? "worsened" : "opened");
-	json_object_set_new(open, BLIND_ID, record);
-}
+	struct tracked *open = NULL;
 
-static bool is_down(const json_t *record)
-{
-	const json_t *also = json_object_get(record, "also");
-
-	for (size_t i = 0; i <= json_array_size(also); i++) {
-		const json_t *part = i ? json_array_get(also, i - 1) : record;
-
-		if (record_severity(part) > INFO &&
-		    !strcmp(get_text(part, "cause"),
-			    cause_names[CAUSE_LINK_DOWN]))
-			return true;
+	for_each_in(one, &t->incidents)
+		if (!one->incident.closed &&
+		    !strcmp(one->incident.id.s, BLIND_ID))
+			open = one;
+	if (!open) {
+		open = PUSH(&t->incidents);
+		open->incident =
+			(struct incident){ { BLIND_ID }, j->snapshot.now };
 	}
-	return false;
+	keep_if_worse(open, grade, record);
+	tell_if_worse(open, grade, record, changes);
+	json_decref(record);
 }
 
-static bool is_worse(const json_t *now, const json_t *then)
+static void keep_repairs(struct tracked *one, const struct finding *f,
+			 const json_t *record)
 {
-	if (is_down(now) && !is_down(then))
-		return true;
-	if (record_severity(now) != record_severity(then))
-		return record_severity(now) > record_severity(then);
-	return FIND_WORD(cause_names, get_text(now, "cause")) <
-	       FIND_WORD(cause_names, get_text(then, "cause"));
+	const json_t *all = json_object_get(record, "repairs");
+	json_t *own = json_array();
+
+	for (size_t i = 0; i < f->repairs.count; i++)
+		if (f->repairs.list[i].time >= one->incident.opened)
+			json_array_append(own, json_array_get(all, i));
+	one->is_unsaved |= !json_equal(
+		own, json_object_get(one->incident.record, "repairs"));
+	json_object_set_new(one->incident.record, "repairs", own);
 }
 
-/* `open` keeps each finding at its worst, so that wavering is told only once. */
-static void find_worse(json_t *open, const struct judgement *j, json_t *changes)
+/* It keeps each finding at its worst, so that wavering is told only once. */
+static void follow(const struct tracker *t, struct tracked *one,
+		   const struct finding *f, int64_t now, json_t *changes)
 {
-	const char *id;
-	json_t *entry;
+	const struct grade grade = grade_of(f);
+	bool is_quiet = is_marked(f, KNOWN) || is_marked(f, MAINTENANCE);
+	json_t *record;
 
-	json_object_foreach(j->findings, id, entry) {
-		const json_t *record = json_object_get(entry, "record");
-		const json_t *before = json_object_get(open, id);
-
-		if (record_severity(record) == INFO ||
-		    record_is_marked(record, KNOWN) ||
-		    record_is_marked(record, MAINTENANCE) ||
-		    (before && !is_worse(record, before)))
-			continue;
-		tell(changes, record, before ? "worsened" : "opened");
-		json_object_set_new(open, id, must(json_deep_copy(record)));
+	if (f->drain && one->incident.record && t->last_look &&
+	    now > t->last_look) {
+		one->incident.drained_ms +=
+			(int64_t)(f->hosts.count ? f->hosts.count : 1) *
+			(now - t->last_look);
+		one->is_unsaved |= now / SAVE_PERIOD_MS !=
+				   t->last_look / SAVE_PERIOD_MS;
 	}
+	if (one->incident.record && !is_worse(grade, one->worst) &&
+	    !f->repairs.count &&
+	    (is_quiet || (one->incident.told && !is_worse(grade, one->told))))
+		return;
+	record = finding_json((struct view){ f });
+	keep_if_worse(one, grade, record);
+	keep_repairs(one, f, record);
+	if (!is_quiet)
+		tell_if_worse(one, grade, record, changes);
+	json_decref(record);
 }
 
-/* Whether a cable is where it cannot be seen, and so cannot be called mended. */
-static bool is_out_of_sight(const struct judgement *j, const json_t *record)
+/* Whether a link or switch is where it cannot be seen, and so cannot be called mended. */
+static bool is_out_of_sight(const struct judgement *j, struct end end)
 {
-	struct end end = get_end(json_object_get(record, "port"));
 	const struct port *port =
 		node_port(fabric_find(&j->snapshot.fabric, end.guid), end.num);
 
@@ -167,48 +244,96 @@ static bool is_out_of_sight(const struct judgement *j, const json_t *record)
 			   !port->node->present;
 }
 
-static void find_closed(json_t *open, const struct judgement *j,
-			json_t *changes)
+/* Returns the finding that goes on with it, or NULL. */
+static const struct finding *
+close_if_over(struct tracked *one, const struct judgement *j, json_t *changes)
 {
-	json_t *before, *still = json_object();
-	const char *id;
+	struct end port =
+		get_end(json_object_get(one->incident.record, "port"));
+	struct end peer =
+		get_end(json_object_get(one->incident.record, "peer"));
+	const struct finding *f =
+		finding_at(&j->findings, place_of_ends(port, peer));
+	bool is_serious = f && f->symptoms.list->severity > INFO;
 
-	json_object_foreach(open, id, before) {
-		const json_t *record = json_object_get(
-			json_object_get(j->findings, id), "record");
+	/* A switch that has come back has a new fault, if it is flapping. */
+	if (is_serious && (one->worst.cause != CAUSE_SWITCH_DOWN ||
+			   has_warning(f, CAUSE_SWITCH_DOWN)))
+		return f;
+	if (!j->is_forgetful && !(f && is_marked(f, MAINTENANCE)) &&
+	    !is_out_of_sight(j, port) &&
+	    (port.name || !j->snapshot.troubles.count))
+		close_incident(one, j->time, changes);
+	return is_serious && !one->incident.closed ? f : NULL;
+}
 
-		if (record_severity(record) > INFO ||
-		    record_is_marked(record, MAINTENANCE) ||
-		    is_out_of_sight(j, before) ||
-		    (!strcmp(id, BLIND_ID) &&
-		     json_array_size(j->snapshot.troubles)))
-			json_object_set(still, id, before);
-		else
-			tell(changes, before, "closed");
+static void follow_findings(struct tracker *t, const struct judgement *j,
+			    json_t *changes)
+{
+	size_t *tracked = NEW_ARRAY(size_t, j->findings.count); /* from 1 */
+
+	for_each_in(one, &t->incidents) {
+		const struct finding *f =
+			one->incident.closed ? NULL :
+					       close_if_over(one, j, changes);
+
+		if (f)
+			tracked[f - j->findings.list] =
+				(size_t)(one - t->incidents.list) + 1;
 	}
-	json_object_clear(open);
-	json_object_update(open, still);
-	json_decref(still);
+	for_each_in(f, &j->findings) {
+		size_t n = tracked[f - j->findings.list];
+		struct tracked *one;
+
+		if (f->symptoms.list->severity == INFO)
+			continue;
+		one = n ? &t->incidents.list[n - 1] : PUSH(&t->incidents);
+		/* It may have been mere information at the last look. */
+		if (!n)
+			one->incident = (struct incident){
+				id_of_place(f->place),
+				later(f->opened, t->last_look)
+			};
+		follow(t, one, f, j->time, changes);
+	}
+	t->last_look = j->time;
+	free(tracked);
 }
 
-static json_t *member_object(json_t *parent, const char *key)
+void tracker_look(struct tracker *t, const struct judgement *j,
+		  const char *const *sockets, size_t n_sockets, json_t *changes)
 {
-	if (!json_is_object(json_object_get(parent, key)))
-		json_object_set_new(parent, key, json_object());
-	return json_object_get(parent, key);
+	bool any_lost = false;
+
+	for (size_t i = 0; i < n_sockets; i++) {
+		if (j->snapshot.sources[i])
+			look_for_takeover(t, sockets[i], j->snapshot.sources[i],
+					  changes);
+		any_lost |= is_lost(j->snapshot.sources[i]);
+	}
+	if (any_lost)
+		open_blindness(t, j, changes);
+	if (j->sight == SEES_ALL)
+		follow_findings(t, j, changes);
 }
 
-void find_changes(json_t *told, const struct judgement *j, size_t n_sockets,
-		  json_t *changes)
+void tracker_saved(struct tracker *t)
 {
-	json_t *open = member_object(told, "open");
+	size_t kept = 0;
 
-	find_takeovers(member_object(told, "managers"), j, changes);
-	if (has_lost_a_collector(j, n_sockets))
-		open_blindness(open, j, changes);
-	if (j->sight != SEES_ALL)
-		return;
-	find_worse(open, j, changes);
-	if (!j->forgetful)
-		find_closed(open, j, changes);
+	for_each_in(one, &t->incidents) {
+		one->is_unsaved = false;
+		if (one->incident.closed)
+			incident_free(&one->incident);
+		else
+			t->incidents.list[kept++] = *one;
+	}
+	t->incidents.count = kept;
+}
+
+void tracker_free(struct tracker *t)
+{
+	for_each_in(one, &t->incidents)
+		incident_free(&one->incident);
+	free(t->incidents.list);
 }

@@ -7,48 +7,35 @@
 #define PROMISE (300 * MS)
 #define HEARTBEAT_LIMIT (30 * SECOND)
 
-struct shared_routing *routing_share(struct shared_routing *r)
-{
-	if (r)
-		r->users++;
-	return r;
-}
-
-void routing_release(struct shared_routing *r)
-{
-	if (!r || --r->users)
-		return;
-	routing_free(&r->routing);
-	free(r);
-}
-
 void daemon_init(struct daemon *d)
 {
 	pthread_condattr_t monotonic;
 
 	pthread_condattr_init(&monotonic);
 	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-	pthread_cond_init(&d->published, &monotonic);
+	pthread_cond_init(&d->has_published, &monotonic);
 	pthread_mutex_init(&d->lock, NULL);
+	journal_init(&d->journal);
 }
 
 void daemon_free(struct daemon *d)
 {
-	edition_release(d, d->latest);
-	json_decref(d->status);
+	published_release(d, d->latest);
+	status_free(d->status);
+	journal_free(&d->journal);
 	plan_files_free(&d->plan_files);
 }
 
-void daemon_beat(struct daemon *d, json_t *status)
+void daemon_beat(struct daemon *d, const struct status *status)
 {
-	json_t *old;
+	struct status *old, *copy = status_copy(status);
 
 	pthread_mutex_lock(&d->lock);
 	old = d->status;
-	d->status = json_incref(status);
+	d->status = copy;
 	d->heartbeat = now_ns();
 	pthread_mutex_unlock(&d->lock);
-	json_decref(old);
+	status_free(old);
 }
 
 void daemon_promise(struct daemon *d)
@@ -59,71 +46,73 @@ void daemon_promise(struct daemon *d)
 	pthread_mutex_unlock(&d->lock);
 }
 
-void daemon_publish(struct daemon *d, struct edition *edition)
+void daemon_publish(struct daemon *d, struct published *published)
 {
-	struct edition *old;
+	struct published *old;
 
-	daemon_beat(d, edition->judgement.snapshot.status);
+	daemon_beat(d, published->judgement.snapshot.status);
 	pthread_mutex_lock(&d->lock);
 	old = d->latest;
-	edition->serial = old ? old->serial + 1 : 1;
-	edition->users = 1;
-	d->latest = edition;
+	published->serial = old ? old->serial + 1 : 1;
+	published->users = 1;
+	d->latest = published;
 	d->promised = 0;
-	pthread_cond_broadcast(&d->published);
+	pthread_cond_broadcast(&d->has_published);
 	pthread_mutex_unlock(&d->lock);
-	edition_release(d, old);
+	published_release(d, old);
 }
 
 /* The caller has taken the lock, and this releases it. */
-static struct edition *take_after(struct daemon *d, uint64_t serial,
-				  int64_t deadline)
+static struct published *take_after(struct daemon *d, uint64_t serial,
+				    int64_t deadline)
 {
 	const struct timespec until = { deadline / SECOND, deadline % SECOND };
-	struct edition *edition;
+	struct published *published;
 
 	while (d->latest->serial == serial && now_ns() < deadline)
-		pthread_cond_timedwait(&d->published, &d->lock, &until);
-	edition = d->latest;
-	edition->users++;
+		pthread_cond_timedwait(&d->has_published, &d->lock, &until);
+	published = d->latest;
+	published->users++;
 	pthread_mutex_unlock(&d->lock);
-	return edition;
+	return published;
 }
 
-struct edition *edition_take(struct daemon *d)
+struct published *published_take(struct daemon *d)
 {
 	pthread_mutex_lock(&d->lock);
 	return take_after(d, d->latest->serial, d->promised);
 }
 
-struct edition *edition_await(struct daemon *d, uint64_t serial, int ms)
+struct published *published_await(struct daemon *d, uint64_t serial, int ms)
 {
 	pthread_mutex_lock(&d->lock);
 	return take_after(d, serial, now_ns() + ms * MS);
 }
 
-void edition_release(struct daemon *d, struct edition *edition)
+void published_release(struct daemon *d, struct published *published)
 {
 	bool last;
 
 	pthread_mutex_lock(&d->lock);
-	last = edition && !--edition->users;
+	last = published && !--published->users;
 	pthread_mutex_unlock(&d->lock);
 	if (!last)
 		return;
-	judgement_free(&edition->judgement);
-	memory_free(&edition->memory);
-	steps_free(&edition->steps);
-	routing_release(edition->routing);
-	free(edition);
+	judgement_free(&published->judgement);
+	inventory_free(&published->inventory);
+	plans_release(published->plans);
+	texts_free(&published->troubles);
+	steps_free(&published->steps);
+	routing_release(published->routing);
+	free(published);
 }
 
-json_t *daemon_status(struct daemon *d)
+struct status *daemon_status(struct daemon *d)
 {
-	json_t *status;
+	struct status *status;
 
 	pthread_mutex_lock(&d->lock);
-	status = json_deep_copy(d->status);
+	status = status_copy(d->status);
 	pthread_mutex_unlock(&d->lock);
 	return status;
 }
@@ -144,11 +133,16 @@ void clients_init(const struct daemon *d, struct client clients[SOURCE_LIMIT])
 		clients[i] = (struct client){ d->sockets[i], -1 };
 }
 
-void clients_open(const struct daemon *d, struct client clients[SOURCE_LIMIT])
+void clients_open(const struct daemon *d, const struct published *published,
+		  struct client clients[SOURCE_LIMIT])
 {
 	clients_init(d, clients);
-	for (size_t i = 0; i < d->n_sockets; i++)
-		client_retry(d, &clients[i]);
+	for (size_t i = 0; i < d->n_sockets; i++) {
+		if (published->judgement.snapshot.sources[i])
+			client_retry(d, &clients[i]);
+		else
+			clients[i].fault = published->faults[i];
+	}
 }
 
 void clients_close(const struct daemon *d, struct client clients[SOURCE_LIMIT])

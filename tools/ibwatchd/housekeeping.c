@@ -12,6 +12,14 @@
 #define PERIOD_MS 60000
 #define INCREMENTAL 2 /* of PRAGMA auto_vacuum */
 
+/* Runs a statement with a time and a limit. Returns whether it reached the limit. */
+static bool delete_some(struct database *db, const char *text, int64_t before,
+			int64_t rows)
+{
+	sql_run(db, text, "ii", before, rows);
+	return sqlite3_changes(db->sql) == rows;
+}
+
 static bool prune(struct database *db, const struct keep *keep, int64_t rows)
 {
 	struct extent e = extent_load(db);
@@ -22,7 +30,20 @@ static bool prune(struct database *db, const struct keep *keep, int64_t rows)
 		e.begin = oldest;
 		extent_save(db, &e);
 	}
+	inventory_prune(db, oldest);
 	return events_prune(db, oldest, rows) ||
+	       delete_some(
+		       db,
+		       "DELETE FROM spans WHERE id IN (SELECT id FROM spans WHERE to_time < ? LIMIT ?)",
+		       oldest, rows) ||
+	       delete_some(
+		       db,
+		       "DELETE FROM incidents WHERE (finding, opened) IN (SELECT finding, opened FROM incidents WHERE closed < ? LIMIT ?)",
+		       oldest, rows) ||
+	       delete_some(
+		       db,
+		       "DELETE FROM sweeps WHERE rowid IN (SELECT rowid FROM sweeps WHERE time < ? LIMIT ?)",
+		       now - keep->series_ms, rows) ||
 	       steps_prune(db, now - keep->series_ms, rows) ||
 	       routing_prune(db, now - keep->series_ms, rows);
 }
@@ -45,7 +66,7 @@ static void rewrite_if_old(struct database *db)
 			sql_run(db, "PRAGMA freelist_count", "");
 
 	if (sql_run(db, "PRAGMA auto_vacuum", "") != INCREMENTAL &&
-	    database_room(db) / 3 > pages * sql_run(db, "PRAGMA page_size", ""))
+	    database_room(db) / 2 > pages * sql_run(db, "PRAGMA page_size", ""))
 		sql_script(db, "PRAGMA auto_vacuum = INCREMENTAL; VACUUM");
 	database_end(db);
 }

@@ -5,12 +5,12 @@
 
 #include "tools/history/database.h"
 
-/* Start it zeroed, and again for each new file. */
 /* How long things are kept. The second is never the longer. */
 struct keep {
 	int64_t events_ms, series_ms;
 };
 
+/* Start it zeroed, and again for each new file. */
 struct housekeeping {
 	int64_t rows; /* in a step; fewer on a full disk */
 	int64_t converted; /* the last row, or -1 after all */

@@ -17,7 +17,7 @@
 #define SPARE_DESCRIPTORS 64
 #define IDLE_LIMIT_S 30
 #define WAITING_LIMIT 256 /* requests in a lane */
-#define SMALL_REPLY 32768 /* a larger one becomes a parcel */
+#define SMALL_REPLY 32768 /* a larger one becomes a compressed reply */
 
 #if MHD_VERSION < 0x00097002
 typedef int result;
@@ -146,16 +146,16 @@ static void make_reply(struct exchange *x)
 	serve(r);
 	if (fclose(r->out))
 		die("out of memory");
-	if (!r->parcel && x->size > SMALL_REPLY) {
-		FILE *out = parcel_open(&r->parcel);
+	if (!r->reply && x->size > SMALL_REPLY) {
+		FILE *out = gzip_reply_open(&r->reply);
 
 		fwrite(x->body, 1, x->size, out);
 		fclose(out);
 		x->size = 0;
 	}
-	if (!r->parcel)
+	if (!r->reply)
 		return;
-	x->delivery = delivery_start(r->parcel, x->body, x->size, x->gzip);
+	x->delivery = delivery_start(r->reply, x->body, x->size, x->gzip);
 	free(x->body);
 	x->body = NULL;
 }
@@ -342,5 +342,5 @@ void http_stop(void)
 		pthread_join(lane->thread, NULL);
 	}
 	MHD_stop_daemon(server.mhd);
-	parcels_free();
+	gzip_cache_free();
 }

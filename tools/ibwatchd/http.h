@@ -5,7 +5,7 @@
 
 #include "daemon.h"
 
-/* Serves a socket that is listening. The daemon must have an edition. */
+/* Serves a socket that is listening. The daemon must have a judgement. */
 void http_start(struct daemon *daemon, int listener);
 void http_stop(void);
 

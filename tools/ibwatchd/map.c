@@ -8,11 +8,11 @@
 #define DAY_S 86400
 #define ZONE_DAYS 800
 
-struct edition_tag edition_tag(const struct edition *edition)
+struct judgement_tag judgement_tag(const struct published *published)
 {
-	struct edition_tag tag;
+	struct judgement_tag tag;
 
-	sprintf(tag.s, "%" PRId64, edition->made);
+	sprintf(tag.s, "%" PRId64, published->made);
 	return tag;
 }
 
@@ -82,9 +82,9 @@ static json_t *node_json(const struct node *node, const struct node *next_rail)
 	return json;
 }
 
-json_t *map_json(const struct edition *edition)
+json_t *map_json(const struct published *published)
 {
-	const struct judgement *j = &edition->judgement;
+	const struct judgement *j = &published->judgement;
 	struct node **hosts = group_hosts(&j->snapshot.fabric);
 	json_t *nodes = json_array(), *cables = json_array();
 
@@ -99,7 +99,7 @@ json_t *map_json(const struct edition *edition)
 	}
 	free(hosts);
 	return json_pack("{so so ss so so}", "nodes", nodes, "cables", cables,
-			 "edition", edition_tag(edition).s, "time",
+			 "edition", judgement_tag(published).s, "time",
 			 time_json(j->snapshot.now), "zone",
 			 zone_json(j->snapshot.now / 1000));
 }

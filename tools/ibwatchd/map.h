@@ -5,13 +5,13 @@
 
 #include "daemon.h"
 
-struct edition_tag {
+struct judgement_tag {
 	char s[24];
 };
 
-/* Differs between any two editions, also across a restart. */
-struct edition_tag edition_tag(const struct edition *edition);
+/* Differs between any two judgements, also across a restart. */
+struct judgement_tag judgement_tag(const struct published *published);
 
-json_t *map_json(const struct edition *edition);
+json_t *map_json(const struct published *published);
 
 #endif

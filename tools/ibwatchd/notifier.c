@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "changes.h"
+#include "tools/history/notes.h"
 
 #define TICK_MS 100
 #define RUN_LIMIT (60 * SECOND)
@@ -22,11 +23,11 @@
 
 struct notifier {
 	struct daemon *daemon;
-	/* What changes.c keeps, with "batches": the lists that wait. */
-	json_t *told, *batches;
+	struct tracker tracker;
+	json_t *batches; /* the lists of changes that wait */
 	bool unsaved;
 	unsigned int saved_file;
-	uint64_t serial, sweeps; /* of the last editions that were looked at */
+	uint64_t serial, sweeps; /* of the last judgement that was looked at */
 	size_t troubles;
 	bool has_seen; /* the collector, since we started */
 
@@ -35,42 +36,80 @@ struct notifier {
 	int64_t start, started_child, next_try, pause, next_save;
 };
 
+static json_t *take_member(json_t *notices, const char *key, json_t *empty)
+{
+	json_t *member = json_object_get(notices, key);
+
+	if (!member || json_typeof(member) != json_typeof(empty))
+		return empty;
+	json_decref(empty);
+	return json_incref(member);
+}
+
 static void load(struct notifier *n)
 {
+	struct incidents open = { 0 };
+	json_t *notices = NULL;
 	struct database db;
 
 	if (n->daemon->db) {
-		if (database_open(&db, n->daemon->db, READER) && db.version > 1)
-			n->told = note_load(&db, "notices");
+		if (database_open(&db, n->daemon->db, READER)) {
+			notices = note_load(&db, "notices");
+			open = incidents_load(&db, ONGOING);
+		}
 		database_close(&db);
 	}
 	/* A program that is new has been told nothing. */
-	if (!json_is_array(json_object_get(n->told, "batches")) ||
-	    (n->daemon->notify && !get_bool(n->told, "to_program"))) {
-		json_decref(n->told);
-		n->told = json_pack("{s[]}", "batches");
+	for_each_in(one, &open) {
+		if (n->daemon->notify && !get_bool(notices, "to_program")) {
+			json_decref(one->told);
+			one->told = NULL;
+		}
 	}
-	json_object_set_new(n->told, "to_program",
-			    json_boolean(n->daemon->notify));
-	n->batches = json_object_get(n->told, "batches");
+	tracker_resume(&n->tracker, open);
+	n->tracker.managers = take_member(notices, "managers", json_object());
+	n->batches = take_member(notices, "batches", json_array());
+	n->unsaved = true;
+	json_decref(notices);
+}
+
+/* Incidents and the batches that tell of them are stored together. */
+static bool store(struct notifier *n, bool all)
+{
+	struct database db;
+	bool ok = database_open(&db, n->daemon->db, WRITER);
+
+	if (ok) {
+		database_begin(&db, WRITER);
+		for_each_in(one, &n->tracker.incidents)
+			if (all || one->is_unsaved)
+				incident_store(&db, &one->incident);
+		note_save(&db, "notices",
+			  json_pack("{sO sO sb}", "batches", n->batches,
+				    "managers", n->tracker.managers,
+				    "to_program", !!n->daemon->notify));
+		database_keep_reserve(&db);
+		ok = database_end(&db);
+	}
+	database_close(&db);
+	return ok;
 }
 
 static void save(struct notifier *n)
 {
 	unsigned int file = n->daemon->files;
-	struct database db;
 
-	if (!n->daemon->db || n->daemon->damaged || now_ns() < n->next_save ||
-	    (!n->unsaved && n->saved_file == file))
+	for_each_in(one, &n->tracker.incidents)
+		n->unsaved |= one->is_unsaved;
+	if (now_ns() < n->next_save || (!n->unsaved && n->saved_file == file))
 		return;
-	n->unsaved = true;
-	if (database_open(&db, n->daemon->db, WRITER)) {
-		note_save(&db, "notices", n->told);
-		n->unsaved = db.failed;
-	}
-	database_close(&db);
-	n->saved_file = file;
+	n->unsaved = n->daemon->db &&
+		     (n->daemon->damaged || !store(n, n->saved_file != file));
 	n->next_save = n->unsaved ? now_ns() + SECOND : 0;
+	if (n->unsaved)
+		return;
+	n->saved_file = file;
+	tracker_saved(&n->tracker);
 }
 
 static void log_change(const json_t *record)
@@ -88,38 +127,37 @@ static void log_change(const json_t *record)
 }
 
 /* Findings are told once a sweep, so that one fault is one batch. */
-static bool is_due(const struct notifier *n, const struct edition *edition)
+static bool is_due(const struct notifier *n, const struct published *published)
 {
-	const struct judgement *j = &edition->judgement;
+	const struct judgement *j = &published->judgement;
 
 	if (!n->serial || j->sight != SEES_ALL)
-		return edition->serial != n->serial;
-	return edition->sweeps != n->sweeps ||
-	       json_array_size(j->snapshot.troubles) != n->troubles;
+		return published->serial != n->serial;
+	return published->sweeps != n->sweeps ||
+	       j->snapshot.troubles.count != n->troubles;
 }
 
-static void look(struct notifier *n, const struct edition *edition)
+static void look(struct notifier *n, const struct published *published)
 {
-	const struct judgement *j = &edition->judgement;
+	const struct judgement *j = &published->judgement;
 	json_t *changes;
-	size_t managers =
-		json_object_size(json_object_get(n->told, "managers"));
+	size_t managers = json_object_size(n->tracker.managers);
 
 	n->has_seen |= !!j->snapshot.status;
 	if ((!n->has_seen && now_ns() - n->start < START_PATIENCE) ||
 	    (n->daemon->notify && json_array_size(n->batches) >= BATCH_LIMIT) ||
-	    !is_due(n, edition))
+	    !is_due(n, published))
 		return;
-	n->serial = edition->serial;
-	n->sweeps = j->sight == SEES_ALL ? edition->sweeps : UINT64_MAX;
-	n->troubles = json_array_size(j->snapshot.troubles);
+	n->serial = published->serial;
+	n->sweeps = j->sight == SEES_ALL ? published->sweeps : UINT64_MAX;
+	n->troubles = j->snapshot.troubles.count;
 	changes = json_array();
-	find_changes(n->told, j, n->daemon->n_sockets, changes);
+	tracker_look(&n->tracker, j, n->daemon->sockets, n->daemon->n_sockets,
+		     changes);
 	for (size_t i = 0; i < json_array_size(changes); i++)
 		log_change(json_array_get(changes, i));
 	n->unsaved |= json_array_size(changes) ||
-		      json_object_size(json_object_get(n->told, "managers")) >
-			      managers;
+		      json_object_size(n->tracker.managers) > managers;
 	if (json_array_size(changes) && n->daemon->notify)
 		json_array_append(n->batches, changes);
 	json_decref(changes);
@@ -211,12 +249,12 @@ void *notifier_run(void *daemon)
 
 	load(&n);
 	while (!n.daemon->stop) {
-		struct edition *edition =
-			edition_await(daemon, serial, n.child ? 10 : TICK_MS);
+		struct published *published =
+			published_await(daemon, serial, n.child ? 10 : TICK_MS);
 
-		serial = edition->serial;
-		look(&n, edition);
-		edition_release(daemon, edition);
+		serial = published->serial;
+		look(&n, published);
+		published_release(daemon, published);
 		if (n.child)
 			check_child(&n, now_ns() - n.started_child > RUN_LIMIT);
 		save(&n);
@@ -229,6 +267,8 @@ void *notifier_run(void *daemon)
 		check_child(&n, now_ns() - stopped > STOP_PATIENCE);
 	n.next_save = 0;
 	save(&n);
-	json_decref(n.told);
+	json_decref(n.tracker.managers);
+	json_decref(n.batches);
+	tracker_free(&n.tracker);
 	return NULL;
 }

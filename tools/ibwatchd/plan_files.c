@@ -3,8 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "text.h"
-#include "tools/util/files.h"
+#include "tools/import/capture.h"
 
 /* Returns whether they are as they were at the last look. */
 static bool are_at_rest(struct plan_files *f)
@@ -13,9 +12,13 @@ static bool are_at_rest(struct plan_files *f)
 	bool same;
 
 	for (size_t i = 0; i < f->count; i++) {
+		struct fault unused;
+		char *file = capture_path(f->paths[i], &unused);
 		struct stat s = { 0 };
 
-		stat(f->paths[i], &s);
+		if (file)
+			stat(file, &s);
+		free(file);
 		buf_printf(&now, "%ju %jd %jd.%ld ", (uintmax_t)s.st_ino,
 			   (intmax_t)s.st_size, (intmax_t)s.st_ctim.tv_sec,
 			   s.st_ctim.tv_nsec);
@@ -26,10 +29,11 @@ static bool are_at_rest(struct plan_files *f)
 	return same;
 }
 
-static bool read_all(struct plan_files *f, struct plans *plans,
+static bool read_all(struct plan_files *f, struct plans **plans,
 		     struct fault *fault)
 {
-	json_t *texts = json_object();
+	struct texts paths = { 0 }, texts = { 0 };
+	struct plans *new = NULL;
 	bool ok = true;
 
 	buf_clear(&f->read);
@@ -37,44 +41,47 @@ static bool read_all(struct plan_files *f, struct plans *plans,
 	for (size_t i = 0; ok && i < f->count; i++) {
 		struct buf text = { 0 };
 
-		ok = read_text_file(f->paths[i], PLAN_SIZE_LIMIT, &text, fault);
-		json_object_set_new_nocheck(
-			texts, f->paths[i],
-			json_string_nocheck(buf_text(&text)));
+		ok = plan_text(f->paths[i], &text, fault);
+		texts_add(&paths, "%s", f->paths[i]);
+		*PUSH(&texts) = copy_text(buf_text(&text));
 		buf_free(&text);
 	}
-	if (!ok)
-		json_decref(texts);
-	return ok && plans_set(plans, texts, fault);
+	if (!ok) {
+		texts_free(&paths);
+		texts_free(&texts);
+	} else if ((new = plans_create(paths, texts, fault))) {
+		plans_release(*plans);
+		*plans = new;
+		f->trouble.text[0] = '\0';
+	}
+	return new;
 }
 
-static void keep_last_good(struct plans *plans, struct fault *fault)
+static void keep_last_good(struct plan_files *f, const struct fault *fault)
 {
-	json_decref(plans->troubles);
-	plans->troubles = json_array();
-	add_text(
-		plans->troubles,
-		"the last good plan stays in force, since an edit is broken: %s",
-		text_clean(fault->text));
-	note("%s", json_string_value(json_array_get(plans->troubles, 0)));
+	fail(&f->trouble,
+	     "the last good plan stays in force, since an edit is broken: %s",
+	     fault->text);
+	note("%s", f->trouble.text);
 }
 
-void plan_files_start(struct plan_files *f, struct plans *plans)
+void plan_files_start(struct plan_files *f, struct plans **plans)
 {
-	bool stored = json_object_size(plans->texts) == f->count;
+	bool stored = *plans && (*plans)->paths.count == f->count;
 	struct fault fault;
 
 	for (size_t i = 0; i < f->count; i++)
-		stored = stored && json_object_get(plans->texts, f->paths[i]);
+		stored = stored &&
+			 !strcmp((*plans)->paths.list[i], f->paths[i]);
 	are_at_rest(f);
 	if (read_all(f, plans, &fault))
 		return;
 	if (!stored)
 		die("%s", fault.text);
-	keep_last_good(plans, &fault);
+	keep_last_good(f, &fault);
 }
 
-bool plan_files_look(struct plan_files *f, struct plans *plans)
+bool plan_files_look(struct plan_files *f, struct plans **plans)
 {
 	struct fault fault;
 
@@ -84,7 +91,7 @@ bool plan_files_look(struct plan_files *f, struct plans *plans)
 	if (read_all(f, plans, &fault))
 		note("the edited plan is in force");
 	else
-		keep_last_good(plans, &fault);
+		keep_last_good(f, &fault);
 	return true;
 }
 

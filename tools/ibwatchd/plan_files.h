@@ -12,12 +12,13 @@ struct plan_files {
 	size_t count;
 	/* Their sizes and times: at the last look, and when they were read. */
 	struct buf seen, read;
+	struct fault trouble; /* with an edit that was not taken, or "" */
 };
 
 /* Dies if they are broken, unless the stored plans are those of these files. */
-void plan_files_start(struct plan_files *files, struct plans *plans);
+void plan_files_start(struct plan_files *files, struct plans **plans);
 /* Returns whether the plans or their troubles have changed. */
-bool plan_files_look(struct plan_files *files, struct plans *plans);
+bool plan_files_look(struct plan_files *files, struct plans **plans);
 void plan_files_free(struct plan_files *files);
 
 #endif

@@ -9,19 +9,29 @@ static struct column *column_at(struct plot *p, int64_t time)
 	return &p->steps[at < 0 ? 0 : at < PLOT_STEPS ? at : PLOT_STEPS - 1];
 }
 
-void plot_add_event(struct plot *p, const struct event *event)
+void plot_add_facts(struct plot *p, const struct facts *facts)
 {
-	struct column *step = column_at(p, event->time);
-	bool far = event->port.guid != p->port->node->info.guid ||
-		   event->port.num != p->port->num;
+	int own = end_of_place(&facts->place, port_end(p->port));
 
-	if (event->type != EVENT_ERRORS && event->change != WENT_DOWN)
-		return;
-	step->has_events = true;
-	step->outages += event->type == EVENT_LINK;
-	step->flags |= event->flags;
-	for_each_counter(c, ERROR_COUNTERS)
-		step->amount[far][c] += event->amount[c];
+	for (int end = 0; end < 2; end++) {
+		const struct rises rises =
+			rises_between(&facts->rises[end], p->since, p->until);
+
+		for_each_in(r, &rises) {
+			struct column *step = column_at(p, r->time);
+
+			step->has_events = true;
+			step->flags |= r->flags;
+			step->amount[end != own][r->counter] += r->amount;
+		}
+	}
+	for_each_in(down, &facts->spans[IS_DOWN]) {
+		if (down->from.time >= p->since &&
+		    down->from.time <= p->until) {
+			column_at(p, down->from.time)->has_events = true;
+			column_at(p, down->from.time)->outages++;
+		}
+	}
 }
 
 static void add_phy(struct phy_sample *sum, struct phy_sample s)

@@ -3,7 +3,6 @@
 #ifndef IBWATCH_PLOT_H
 #define IBWATCH_PLOT_H
 
-#include "tools/history/event_table.h"
 #include "tools/history/series.h"
 
 #define PLOT_STEPS 96
@@ -25,8 +24,7 @@ struct plot {
 	size_t ends[2]; /* see series.h */
 };
 
-/* The event must be of the plot's cable, and in its time. */
-void plot_add_event(struct plot *plot, const struct event *event);
+void plot_add_facts(struct plot *plot, const struct facts *facts);
 void plot_add_samples(struct plot *plot, struct database *db,
 		      const struct inventory *inv);
 /* Adds `n_steps`, `steps` and `samples` to an object. */

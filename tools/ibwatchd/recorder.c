@@ -1,41 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /*
- * Events and the position after them are stored in one transaction. So after
- * any fault, or a kill, it is enough to start again from the stored position.
+ * Events and the position after them are stored in one transaction. So after a
+ * kill it is enough to start again from the stored position.
  */
 #include "recorder.h"
 
-#include <limits.h>
 #include <poll.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "housekeeping.h"
+#include "tools/diagnose/lessons.h"
+#include "tools/history/notes.h"
 #include "tools/history/steady_clock.h"
+#include "tools/history/succession.h"
 
 #define IDLE_MS 100
 #define RETRY_MS 500
-#define BATCH_LIMIT 10000
-/* Deleting needs room too, so the last of the disk is kept for that. */
-#define RESERVE (256 << 10)
 #define SERIES_RESERVE (64 << 20)
-#define ROOM_PER_EVENT (16 << 10)
 
 struct recorder {
 	struct daemon *daemon;
 	struct database db;
 	bool open, prepared;
 	struct housekeeping house;
-	uint64_t saved_serial, saved_changes, saved_routing;
-	json_t *saved_plans;
-
-	struct client clients[SOURCE_LIMIT];
-	struct feed feed; /* from the stored position on, if `has_feed` */
-	bool has_feed;
 	struct steady_clock clock;
-	int64_t next_try; /* of the sockets; monotonic */
-
+	uint64_t saved_serial, saved_changes, saved_routing;
+	struct plans *saved_plans;
 	struct fault fault, told;
 };
 
@@ -44,14 +32,6 @@ static bool db_failed(struct recorder *r)
 	r->daemon->damaged |= r->db.damaged;
 	r->fault = r->db.fault;
 	return false;
-}
-
-static void disconnect(struct recorder *r)
-{
-	if (r->has_feed)
-		feed_free(&r->feed);
-	clients_close(r->daemon, r->clients);
-	r->has_feed = false;
 }
 
 static void tell_fault(struct recorder *r)
@@ -66,11 +46,10 @@ static bool open_database(struct recorder *r)
 {
 	r->open = database_open(&r->db, r->daemon->db, OWNER);
 	r->daemon->damaged = false;
-	r->daemon->files++;
 	r->prepared = false;
 	r->house = (struct housekeeping){ 0 };
 	r->saved_serial = r->saved_changes = r->saved_routing = 0;
-	json_decref(r->saved_plans);
+	plans_release(r->saved_plans);
 	r->saved_plans = NULL;
 	if (r->open)
 		return true;
@@ -79,200 +58,156 @@ static bool open_database(struct recorder *r)
 	return false;
 }
 
-/* Its log stays behind, and must not be taken for that of the next file. */
-static void let_go_of_moved_file(struct recorder *r)
+static bool prepare(struct recorder *r)
 {
-	char *log = format("%s-wal", r->db.path),
-	     *index = format("%s-shm", r->db.path);
-	char link[32], moved[PATH_MAX + sizeof("-wal")];
-	struct stat file;
-	ssize_t len;
-
-	sprintf(link, "/proc/self/fd/%d", r->db.lock);
-	len = !fstat(r->db.lock, &file) && file.st_nlink ?
-		      readlink(link, moved, PATH_MAX) :
-		      0;
-	stpcpy(moved + (len > 0 ? len : 0), "-wal");
-	note("%s has been moved or removed, so it is opened anew", r->db.path);
-	disconnect(r);
-	database_close(&r->db);
-	r->open = false;
-	r->daemon->recording = false;
-	/* A reader may have kept the last events from leaving the log. */
-	if (len <= 0 || stat(log, &file) || !file.st_size || rename(log, moved))
-		unlink(log);
-	unlink(index);
-	free(log);
-	free(index);
+	if (r->db.damaged || !database_prepare(&r->db))
+		return false;
+	if (sql_run(&r->db, "SELECT count(*) FROM marks", ""))
+		marks_back_up(&r->db);
+	else
+		marks_restore(&r->db);
+	r->clock = (struct steady_clock){ extent_load(&r->db).steady };
+	return true;
 }
 
 static bool have_database(struct recorder *r)
 {
-	if (r->open && !database_is_in_place(&r->db))
-		let_go_of_moved_file(r);
-	if (!r->open && !open_database(r))
+	bool is_new = !r->open || !database_is_in_place(&r->db);
+
+	if (r->open && is_new) {
+		note("%s has been moved or removed, so it is opened anew",
+		     r->db.path);
+		database_hand_over(&r->db);
+		r->daemon->recording = false;
+	}
+	if (is_new && !open_database(r))
 		return false;
-	if (!r->prepared && !r->db.damaged)
-		r->prepared = database_prepare(&r->db);
+	r->prepared = r->prepared || prepare(r);
+	if (is_new) {
+		r->daemon->files++;
+		journal_break(&r->daemon->journal);
+	}
 	return (r->prepared && !r->db.damaged) || db_failed(r);
 }
 
 /* Events come first on a disk that is nearly full. Returns the routing's serial. */
-static uint64_t save_traffic(struct recorder *r, const struct edition *edition)
+static uint64_t save_traffic(struct recorder *r, const struct published *p)
 {
+	const struct shared_routing *shared = p->routing;
+
 	if (database_room(&r->db) < SERIES_RESERVE)
 		return r->saved_routing;
 	for (int series = 0; series < N_SERIES; series++)
 		for (int i = 0; i < 2; i++)
-			step_save(&r->db, &edition->steps.of[series][i]);
-	if (!edition->routing)
+			step_save(&r->db, &p->steps.of[series][i]);
+	if (!shared || shared->serial == r->saved_routing)
 		return r->saved_routing;
-	if (edition->routing->serial != r->saved_routing)
-		routing_save(&edition->routing->routing, &r->db,
-			     edition->memory.judged);
-	return edition->routing->serial;
+	routing_save(&shared->routing, &r->db, p->judgement.time);
+	return shared->serial;
 }
 
-static bool save_edition(struct recorder *r)
+static bool save_judgement(struct recorder *r, const struct published *p)
 {
-	struct edition *edition = edition_await(r->daemon, 0, 0);
-	const struct memory *m = &edition->memory;
-	const struct judgement *j = &edition->judgement;
-	bool ok = true;
-
-	if (edition->serial != r->saved_serial && m->findings) {
-		bool new_plans = m->plans.texts &&
-				 !json_equal(m->plans.texts, r->saved_plans);
-		struct extent extent;
-		uint64_t routing;
-
-		database_begin(&r->db, OWNER);
-		extent = extent_load(&r->db);
-		extent.looked = m->inventory.looked;
-		extent.judged = m->judged;
-		extent_save(&r->db, &extent);
-		inventory_save(&m->inventory, &r->db, r->saved_changes);
-		note_save(&r->db, "findings", m->findings);
-		note_save(&r->db, "plan troubles", m->plans.troubles);
-		if (new_plans)
-			plans_save(m->plans.texts, &r->db);
-		routing = save_traffic(r, edition);
-		for (size_t i = 0; i < j->n_lapsed; i++)
-			mark_end(&r->db, j->lapsed[i].row, j->lapsed[i].id,
-				 j->time);
-		ok = database_end(&r->db);
-		if (ok) {
-			r->saved_serial = edition->serial;
-			r->saved_changes = m->inventory.changes + 1;
-			r->saved_routing = routing;
-		}
-		if (ok && new_plans) {
-			json_decref(r->saved_plans);
-			r->saved_plans = json_deep_copy(m->plans.texts);
-		}
-	}
-	edition_release(r->daemon, edition);
-	return ok || db_failed(r);
-}
-
-static void store(const struct event *event, void *context)
-{
-	struct recorder *r = context;
-
-	steady_time(&r->clock, event->time);
-	if (event->type != EVENT_SWEEP)
-		event_store(&r->db, event);
-}
-
-static bool have_feed(struct recorder *r)
-{
-	if (r->has_feed)
-		return true;
-	r->feed = (struct feed){ r->clients, r->daemon->n_sockets, store, r };
-	r->has_feed = true;
-	r->next_try = 0;
-	database_begin(&r->db, READER);
-	r->clock = (struct steady_clock){ extent_load(&r->db).steady };
-	feed_load(&r->feed, &r->db);
-	return database_end(&r->db) || db_failed(r);
-}
-
-/* Returns whether any collector is followed. */
-static bool follow_collectors(struct recorder *r)
-{
-	bool due = now_ns() >= r->next_try, any = false;
-
-	for (size_t i = 0; i < r->feed.count; i++) {
-		if (due && !r->clients[i].is_ready &&
-		    client_retry(r->daemon, &r->clients[i]))
-			feed_attach(&r->feed, i, true);
-		any |= r->clients[i].is_ready;
-	}
-	if (due)
-		r->next_try = now_ns() + RETRY_MS * MS;
-	r->fault = r->clients->fault;
-	return any;
-}
-
-/* How many events there is room for in one transaction. */
-static int64_t batch_size(struct recorder *r)
-{
-	int64_t room = database_room(&r->db),
-		events = (room - RESERVE) / ROOM_PER_EVENT;
-
-	if (events < 1 && sql_run(&r->db, "PRAGMA freelist_count", "") > 64)
-		return 1;
-	return events < BATCH_LIMIT ? events : BATCH_LIMIT;
-}
-
-/* Stores the events that are waiting. */
-static bool store_batch(struct recorder *r)
-{
+	const struct judgement *j = &p->judgement;
 	struct extent extent;
-	int64_t size;
+	uint64_t routing;
 
 	database_begin(&r->db, OWNER);
-	size = batch_size(r);
 	extent = extent_load(&r->db);
-	for (int64_t n = 0; n < size && !r->db.failed && feed_step(&r->feed);
-	     n++)
-		;
-	feed_save(&r->feed, &r->db, &extent);
-	extent.steady = r->clock.time;
-	if (size > 0)
-		extent_save(&r->db, &extent);
+	extent.looked = p->inventory.looked;
+	if (j->sight <= SEES_CABLING) {
+		extent.judged = j->time;
+		note_save(&r->db, "findings", findings_note(j));
+	}
+	extent_save(&r->db, &extent);
+	inventory_save(&p->inventory, &r->db, r->saved_changes);
+	troubles_save(&p->troubles, &r->db);
+	if (p->plans != r->saved_plans)
+		plans_save(p->plans, &r->db);
+	routing = save_traffic(r, p);
+	for_each_in(m, &j->lapsed)
+		mark_end(&r->db, (*m)->row, (*m)->id, j->time);
+	database_keep_reserve(&r->db);
 	if (!database_end(&r->db))
 		return db_failed(r);
-	if (size < 1)
-		return fail(&r->fault, "%s: the disk is full", r->db.path);
+	if (j->lapsed.count)
+		marks_back_up(&r->db);
+	r->saved_serial = p->serial;
+	r->saved_changes = p->inventory.changes + 1;
+	r->saved_routing = routing;
+	plans_release(r->saved_plans);
+	r->saved_plans = plans_share(p->plans);
 	return true;
 }
 
-static bool record(struct recorder *r, int wait_ms)
+static bool save_latest_judgement(struct recorder *r)
 {
-	bool following;
+	struct published *p = published_await(r->daemon, 0, 0);
+	bool ok = p->serial == r->saved_serial || save_judgement(r, p);
 
-	if (!save_edition(r) || !have_feed(r))
-		return false;
-	following = follow_collectors(r);
-	if (feed_wait(&r->feed, wait_ms)) {
-		if (!store_batch(r))
-			return false;
-		if (following && !atomic_exchange(&r->daemon->recording, true))
-			note("recording to %s", r->db.path);
-	} else if (!following) {
-		tell_fault(r);
+	published_release(r->daemon, p);
+	return ok;
+}
+
+static void save_progress(struct recorder *r, const struct batch *b,
+			  struct extent *extent)
+{
+	for (const struct batch_source *s = b->sources;
+	     s < b->sources + SOURCE_LIMIT && s->socket; s++) {
+		const struct position *last = &s->progress.last;
+
+		totals_store(&r->db, s->socket, &s->totals);
+		if (!*last->run)
+			continue;
+		sql_run(&r->db, "INSERT OR IGNORE INTO runs (run) VALUES (?)",
+			"t", last->run);
+		sql_run(&r->db,
+			"UPDATE runs SET seq = ?, end_time = ?, socket = ? WHERE run = ?",
+			"iitt", last->seq, s->progress.end, s->socket,
+			last->run);
 	}
+	extent->last = b->sources->progress.last;
+	/* Pruning moves the beginning on, and only a clock that was ahead moves it back. */
+	if (!extent->end || extent->begin > b->end)
+		extent->begin = b->begin;
+	extent->end = b->end;
+}
+
+static bool save_batch(struct recorder *r, const struct batch *b)
+{
+	struct extent extent;
+
+	database_begin(&r->db, OWNER);
+	extent = extent_load(&r->db);
+	save_progress(r, b, &extent);
+	for_each_in(event, &b->events) {
+		steady_time(&r->clock, event->time);
+		(event->type == EVENT_SWEEP ? sweep_store : event_store)(&r->db,
+									 event);
+	}
+	for_each_in(span, &b->spans)
+		span_store(&r->db, span);
+	extent.steady = r->clock.time;
+	extent_save(&r->db, &extent);
+	database_keep_reserve(&r->db);
+	if (!database_end(&r->db))
+		return db_failed(r);
+	r->fault = b->unfollowed;
+	if (*r->fault.text)
+		tell_fault(r);
+	else if (!atomic_exchange(&r->daemon->recording, true))
+		note("recording to %s", r->db.path);
 	return true;
 }
 
-static bool has_anything_readable(struct database *db)
+/* Returns whether a batch was stored, and sets *ok unless something failed. */
+static bool save_next_batch(struct recorder *r, int wait_ms, bool *ok)
 {
-	sql_run(db,
-		db->version > 1 ? "SELECT steady_time FROM extent" :
-				  "SELECT length(record) FROM events LIMIT 1",
-		"");
-	return !db->failed;
+	const struct batch *b = journal_first(&r->daemon->journal, wait_ms);
+
+	*ok = !b || save_batch(r, b);
+	journal_done(&r->daemon->journal, b && *ok);
+	return b && *ok;
 }
 
 struct recorder *recorder_create(struct daemon *daemon)
@@ -280,9 +215,19 @@ struct recorder *recorder_create(struct daemon *daemon)
 	struct recorder *r = must(calloc(1, sizeof(*r)));
 
 	r->daemon = daemon;
-	clients_init(daemon, r->clients);
-	if (!open_database(r) ||
-	    !(r->db.version ? has_anything_readable(&r->db) : have_database(r)))
+	if (!open_database(r))
+		die("%s", r->db.fault.text);
+	/* A large file takes long to check, so that waits unless it must be upgraded. */
+	if (r->db.version < SCHEMA_VERSION)
+		r->prepared = prepare(r);
+	r->db.failed = false;
+	/* A damaged file is judged as far as it can be read, unless that is not at all. */
+	sql_run(&r->db,
+		r->db.version == 1 ?
+			"SELECT length(record) FROM events LIMIT 1" :
+			"SELECT steady_time FROM extent",
+		"");
+	if (r->db.failed)
 		die("%s", r->db.fault.text);
 	return r;
 }
@@ -293,24 +238,33 @@ void *recorder_run(void *context)
 	struct daemon *d = r->daemon;
 
 	while (!d->stop) {
-		bool usable = have_database(r);
-		bool busy = usable && keep_house(&r->house, &r->db, &d->keep);
+		bool ok = have_database(r);
+		bool busy = ok && keep_house(&r->house, &r->db, &d->keep);
 
-		if (usable && record(r, busy ? 0 : IDLE_MS))
+		/* Whoever sees the events of a sweep should find its inventory too. */
+		ok = ok && save_latest_judgement(r);
+		if (ok)
+			save_next_batch(r, busy ? 0 : IDLE_MS, &ok);
+		if (ok)
 			continue;
-		disconnect(r);
 		tell_fault(r);
 		poll(NULL, 0, busy ? 0 : RETRY_MS);
 	}
 	return NULL;
 }
 
+void recorder_flush(struct recorder *r)
+{
+	bool ok = have_database(r) && save_latest_judgement(r);
+
+	while (ok && save_next_batch(r, 0, &ok))
+		;
+}
+
 void recorder_destroy(struct recorder *r)
 {
-	if (r->prepared && have_database(r))
-		save_edition(r);
-	disconnect(r);
+	recorder_flush(r);
 	database_close(&r->db);
-	json_decref(r->saved_plans);
+	plans_release(r->saved_plans);
 	free(r);
 }

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "chronicle.h"
+#include "cable_history.h"
 #include "map.h"
 #include "page.h"
 #include "tools/diagnose/job.h"
@@ -29,7 +29,7 @@ struct route {
 	const char *path;
 	const char *arguments[7];
 	enum lane lane;
-	void (*serve)(struct request *r, const struct edition *edition);
+	void (*serve)(struct request *r, const struct published *published);
 };
 
 void refuse(struct request *r, unsigned int code, const char *why)
@@ -63,37 +63,34 @@ struct finished {
 };
 
 static void inquire_anew(struct inquiry *q, struct daemon *d,
-			 const struct edition *edition,
+			 const struct published *published,
 			 struct client clients[SOURCE_LIMIT])
 {
-	const struct plans *plans = &edition->memory.plans;
-	struct fault unused;
-
-	if (!d->db)
-		inventory_copy(&q->memory.inventory,
-			       &edition->memory.inventory);
-	if (!d->db && plans->texts &&
-	    plans_set(&q->memory.plans, json_incref(plans->texts), &unused))
-		json_array_extend(q->memory.plans.troubles, plans->troubles);
-	clients_open(d, clients);
-	inquire(q, clients, d->n_sockets);
+	clients_open(d, published, clients);
+	inquiry_init(q, clients, d->n_sockets);
+	if (!d->db) {
+		inventory_copy(&q->intake.inventory, &published->inventory);
+		q->intake.plans = plans_share(published->plans);
+		texts_add_all(&q->intake.troubles, &published->troubles);
+	}
+	inquire(q);
 }
 
 static void find_answer(struct finished *f, struct request *r,
-			const struct edition *edition)
+			const struct published *published)
 {
 	struct client clients[SOURCE_LIMIT];
 
 	f->inquiry = (struct inquiry){ argument(r, "since"),
 				       argument(r, "until"), r->daemon->db };
 	if (has_usual_window(r)) {
-		answer_init(&f->answer, &edition->judgement, &r->selection,
+		answer_init(&f->answer, &published->judgement, &r->selection,
 			    daemon_is_judging(r->daemon) ?
 				    NULL :
 				    "ibwatchd has stopped judging");
 		return;
 	}
-	inquire_anew(&f->inquiry, r->daemon, edition, clients);
+	inquire_anew(&f->inquiry, r->daemon, published, clients);
 	clients_close(r->daemon, clients);
 	answer_init(&f->answer, &f->inquiry.judgement, &r->selection, NULL);
 }
@@ -135,14 +132,15 @@ static void start_reply(struct request *r, const struct answer *a,
 		(form == CSV_FORM ? report_csv : report_lines)(r->out, a);
 }
 
-static void serve_diagnosis(struct request *r, const struct edition *edition)
+static void serve_diagnosis(struct request *r,
+			    const struct published *published)
 {
 	int form = form_of(r);
 	struct finished f;
 
 	if (form < 0)
 		return;
-	find_answer(&f, r, edition);
+	find_answer(&f, r, published);
 	start_reply(r, &f.answer, f.inquiry.misasked, form);
 	if (form == TEXT_FORM)
 		report_text(r->out, &f.answer, NULL);
@@ -151,7 +149,7 @@ static void serve_diagnosis(struct request *r, const struct edition *edition)
 	finished_free(&f);
 }
 
-static void serve_job(struct request *r, const struct edition *edition)
+static void serve_job(struct request *r, const struct published *published)
 {
 	struct inquiry q = { argument(r, "since"), argument(r, "until"),
 			     r->daemon->db, .is_about_traffic = true };
@@ -164,7 +162,7 @@ static void serve_job(struct request *r, const struct edition *edition)
 		       "name the hosts, as in /job?node=cn[001-064]");
 	if (r->type)
 		return;
-	inquire_anew(&q, r->daemon, edition, clients);
+	inquire_anew(&q, r->daemon, published, clients);
 	job_init(&job, &q, &r->selection);
 	clients_close(r->daemon, clients);
 	start_reply(r, &job.answer, q.misasked, form);
@@ -176,7 +174,7 @@ static void serve_job(struct request *r, const struct edition *edition)
 	inquiry_free(&q);
 }
 
-static void serve_check(struct request *r, const struct edition *edition)
+static void serve_check(struct request *r, const struct published *published)
 {
 	struct finished f;
 
@@ -184,47 +182,47 @@ static void serve_check(struct request *r, const struct edition *edition)
 		refuse(r, BAD_REQUEST, "name a node, as in /check?node=cn001");
 		return;
 	}
-	find_answer(&f, r, edition);
+	find_answer(&f, r, published);
 	r->type = TEXT;
 	report_check(r->out, &f.answer);
 	finished_free(&f);
 }
 
-/* The series of the ports are written once an edition, for all who ask alike. */
-static void add_ports(struct request *r, const struct edition *edition,
+/* The series of the ports are written once a judgement, for all who ask alike. */
+static void add_ports(struct request *r, const struct published *published,
 		      const struct export_plan *plan)
 {
 	struct buf key = { 0 };
 
-	buf_printf(&key, "%" PRIu64 " %" PRIu64 " %u %d", edition->serial,
+	buf_printf(&key, "%" PRIu64 " %" PRIu64 " %u %d", published->serial,
 		   plan->counters, plan->kind, plan->sparse);
 	for (size_t i = 0; i < plan->n_groups; i++)
 		buf_printf(&key, " %s", plan->groups[i].path);
-	r->parcel = parcel_find(buf_text(&key));
-	if (!r->parcel) {
-		FILE *out = parcel_open(&r->parcel);
+	r->reply = gzip_reply_find(buf_text(&key));
+	if (!r->reply) {
+		FILE *out = gzip_reply_open(&r->reply);
 
-		write_prometheus_ports(out, plan, &edition->judgement.snapshot);
+		write_prometheus_ports(out, plan,
+				       &published->judgement.snapshot);
 		fclose(out);
-		parcel_share(r->parcel, buf_text(&key));
+		gzip_reply_share(r->reply, buf_text(&key));
 	}
 	buf_free(&key);
 }
 
 static void write_own_metrics(FILE *out, struct daemon *d,
-			      const struct edition *edition)
+			      const struct published *published)
 {
 	prometheus_value(out, "ibwatch_judgements_total",
-			 "Of the whole fabric.", (double)edition->serial);
+			 "Of the whole fabric.", (double)published->serial);
 	prometheus_value(out, "ibwatch_judgement_duration_seconds",
-			 "Of the last one.", edition->seconds);
+			 "Of the last one.", published->seconds);
 	prometheus_value(
 		out, "ibwatch_judging", "Whether the findings are current.",
-		daemon_is_judging(d) && edition->judgement.sight == SEES_ALL);
-	prometheus_value(
-		out, "ibwatch_sockets_stale",
-		"Of several, those that are not fresh.",
-		(double)json_array_size(edition->judgement.snapshot.troubles));
+		daemon_is_judging(d) && published->judgement.sight == SEES_ALL);
+	prometheus_value(out, "ibwatch_sockets_stale",
+			 "Of several, those that are not fresh.",
+			 (double)published->judgement.snapshot.troubles.count);
 	if (d->notify)
 		prometheus_value(out, "ibwatch_notifications_waiting",
 				 "Batches that the program has yet to accept.",
@@ -235,22 +233,22 @@ static void write_own_metrics(FILE *out, struct daemon *d,
 				 d->recording);
 }
 
-static void write_metrics(struct request *r, const struct edition *edition,
+static void write_metrics(struct request *r, const struct published *published,
 			  const struct export_plan *plan,
 			  const struct answer *answer)
 {
-	json_t *status = daemon_status(r->daemon);
+	struct status *status = daemon_status(r->daemon);
 
 	r->type = "text/plain; version=0.0.4; charset=utf-8";
-	if (edition->judgement.sight != SEES_NOTHING)
-		add_ports(r, edition, plan);
+	if (published->judgement.sight != SEES_NOTHING)
+		add_ports(r, published, plan);
 	write_prometheus_health(r->out, status);
 	report_prometheus(r->out, answer);
-	write_own_metrics(r->out, r->daemon, edition);
-	json_decref(status);
+	write_own_metrics(r->out, r->daemon, published);
+	status_free(status);
 }
 
-static void serve_metrics(struct request *r, const struct edition *edition)
+static void serve_metrics(struct request *r, const struct published *published)
 {
 	struct export_plan plan;
 	struct finished f;
@@ -262,11 +260,11 @@ static void serve_metrics(struct request *r, const struct edition *edition)
 		ok = export_option(&plan, r->arguments[i].key,
 				   r->arguments[i].value, false, &fault);
 	if (ok) {
-		find_answer(&f, r, edition);
+		find_answer(&f, r, published);
 		if (f.inquiry.misasked)
 			refuse(r, BAD_REQUEST, f.answer.why.text);
 		else
-			write_metrics(r, edition, &plan, &f.answer);
+			write_metrics(r, published, &plan, &f.answer);
 		finished_free(&f);
 	} else {
 		refuse(r, BAD_REQUEST, fault.text);
@@ -305,22 +303,23 @@ static const struct port *find_port(struct request *r,
 	return port;
 }
 
-static void serve_history(struct request *r, const struct edition *edition)
+static void serve_history(struct request *r, const struct published *published)
 {
-	const struct port *port = find_port(r, &edition->judgement);
-	json_t *status = daemon_status(r->daemon), *plot = NULL;
-	int64_t now = status ? get_ms(status, "time") : unix_ms();
+	const struct port *port = find_port(r, &published->judgement);
+	struct status *status = daemon_status(r->daemon);
+	int64_t now = status ? status->time : unix_ms();
+	json_t *plot;
 	struct event_filter filter = { 0 };
 	struct fault fault;
 
-	json_decref(status);
+	status_free(status);
 	if (!port)
 		return;
 	if (!window_parse(&filter, argument(r, "since"), argument(r, "until"),
 			  now, USUAL_WINDOW_MS, &fault)) {
 		refuse(r, BAD_REQUEST, fault.text);
-	} else if (!(plot = chronicle_json(r->daemon, edition, port, &filter,
-					   now, &fault))) {
+	} else if (!(plot = cable_history_json(r->daemon, published, port,
+					       &filter, now, &fault))) {
 		refuse(r, UNAVAILABLE, fault.text);
 	} else {
 		r->type = JSON;
@@ -328,9 +327,9 @@ static void serve_history(struct request *r, const struct edition *edition)
 	}
 }
 
-static void serve_fabric(struct request *r, const struct edition *edition)
+static void serve_fabric(struct request *r, const struct published *published)
 {
-	const struct judgement *j = &edition->judgement;
+	const struct judgement *j = &published->judgement;
 	const char *unless = argument(r, "unless");
 
 	if (j->sight == SEES_NOTHING && !j->snapshot.fabric.count) {
@@ -338,15 +337,15 @@ static void serve_fabric(struct request *r, const struct edition *edition)
 		return;
 	}
 	r->type = JSON;
-	if (unless && !strcmp(unless, edition_tag(edition).s))
+	if (unless && !strcmp(unless, judgement_tag(published).s))
 		r->code = NO_CONTENT;
 	else
-		emit_to(r->out, map_json(edition));
+		emit_to(r->out, map_json(published));
 }
 
-static void serve_nodes(struct request *r, const struct edition *edition)
+static void serve_nodes(struct request *r, const struct published *published)
 {
-	const struct judgement *j = &edition->judgement;
+	const struct judgement *j = &published->judgement;
 	bool *chosen = NEW_ARRAY(bool, j->snapshot.fabric.count);
 	json_t *guids = json_array();
 	struct fault fault;
@@ -432,16 +431,16 @@ enum lane route(struct request *r, const char *path)
 
 void serve(struct request *r)
 {
-	struct edition *edition;
+	struct published *published;
 	struct fault fault;
 
 	if (r->type)
 		return;
 	if (selection_parse(&r->selection, (char *const *)r->nodes, r->n_nodes,
 			    &fault)) {
-		edition = edition_take(r->daemon);
-		r->route->serve(r, edition);
-		edition_release(r->daemon, edition);
+		published = published_take(r->daemon);
+		r->route->serve(r, published);
+		published_release(r->daemon, published);
 	} else if (r->route->serve == serve_check) {
 		refuse(r, r->code,
 		       "unknown: that is not a name or a host list");

@@ -4,7 +4,7 @@
 #define IBWATCH_ROUTES_H
 
 #include "daemon.h"
-#include "parcel.h"
+#include "gzip_cache.h"
 #include "tools/names/selection.h"
 
 #define ARGUMENT_LIMIT 256
@@ -29,8 +29,8 @@ struct request {
 	size_t n_nodes;
 	struct selection selection;
 
-	/* The reply: a parcel, if there is one, and then what is written to `out`. */
-	struct parcel *parcel;
+	/* The reply: a compressed reply, if there is one, and then what is written to `out`. */
+	struct gzip_reply *reply;
 	FILE *out;
 	unsigned int code;
 	const char *type;

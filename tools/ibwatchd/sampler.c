@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "sampler.h"
 
-#include "tools/history/window.h"
 #include "tools/metrics/analysis.h"
 
 #define SWEEPS_IN_STEP 10
@@ -110,9 +109,7 @@ static bool add_ports(struct sampler *s, const struct fabric *fabric,
 		reallocarray(s->sums, 2 * inv->n_slots + 1, sizeof(*s->sums)));
 	while (s->count < 2 * inv->n_slots)
 		s->sums[s->count++] = (struct sums){ 0 };
-	for (size_t i = 0; i < inv->n_cables; i++) {
-		const struct known_cable *c = &inv->cables[i];
-
+	for_each_in(c, &inv->cables) {
 		for (int end = 0; end < 2; end++) {
 			const struct port *port = cable_end(fabric, c, end);
 			struct sums *sums = &s->sums[end_index(c, end)];
@@ -129,10 +126,10 @@ static bool add_ports(struct sampler *s, const struct fabric *fabric,
 bool sampler_take(struct sampler *s, const struct snapshot *snapshot,
 		  const struct inventory *inv)
 {
-	const json_t *status = snapshot->status;
-	uint64_t sweep = get_count(status, "sweeps");
-	int64_t period = get_ms(status, "sweep_time"), now = snapshot->now;
-	bool same_run = !strcmp(s->run, get_text(status, "run"));
+	const struct status *status = snapshot->status;
+	uint64_t sweep = status->sweeps;
+	int64_t period = status->sweep_time, now = snapshot->now;
+	bool same_run = !strcmp(s->run, status->run);
 	bool follows = same_run && now > s->time && sweep > s->sweep &&
 		       sweep - s->sweep <= SWEEPS_IN_STEP &&
 		       now - s->time <= (SWEEPS_IN_STEP + 1) * period;
@@ -163,7 +160,7 @@ bool sampler_take(struct sampler *s, const struct snapshot *snapshot,
 	s->sweeps_in_step += follows ? sweep - s->sweep : 1;
 	s->sweep = sweep;
 	s->time = now;
-	snprintf(s->run, sizeof(s->run), "%s", get_text(status, "run"));
+	snprintf(s->run, sizeof(s->run), "%s", status->run);
 	write_step(s, TRAFFIC_SERIES, from);
 	if (s->phy_from && now - phy_step->to >= PHY_REFRESH_MS)
 		write_step(s, PHY_SERIES, s->phy_from);

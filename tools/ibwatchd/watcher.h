@@ -5,9 +5,12 @@
 
 #include "daemon.h"
 
-/* Reads the database, and publishes a first edition. */
+/* Reads the database, and publishes a first judgement. */
 struct watcher *watcher_create(struct daemon *daemon);
-/* A thread. It runs until the daemon stops, and frees the watcher. */
+/* Looks and judges once, for a caller that keeps its own time. */
+void watcher_step(struct watcher *watcher);
+void watcher_destroy(struct watcher *watcher);
+/* A thread. It runs until the daemon stops, and destroys the watcher. */
 void *watcher_run(void *watcher);
 
 #endif

@@ -45,7 +45,7 @@ void write_influx(FILE *out, const struct export_plan *plan,
 		  const struct snapshot *snapshot);
 
 /* The two parts of write_prometheus(). `status` may be NULL. */
-void write_prometheus_health(FILE *out, json_t *status);
+void write_prometheus_health(FILE *out, const struct status *status);
 void write_prometheus_ports(FILE *out, const struct export_plan *plan,
 			    const struct snapshot *snapshot);
 /* For other series: a family's heading, a family of one, and a cable's labels. */

@@ -153,13 +153,12 @@ void write_influx(FILE *out, const struct export_plan *plan,
 	struct utsname system = { 0 };
 
 	uname(&system);
-	start_tags(&w, snapshot ? get_text(snapshot->status, "host") :
-				  system.nodename);
+	start_tags(&w, snapshot ? snapshot->status->host : system.nodename);
 	put_count(&w, "ibwatch_", "up", !!snapshot);
 	put_count(&w, "ibwatch_", "stale", stale);
 	if (snapshot) {
 		put_count(&w, "ibwatch_", "ports_missing",
-			  get_count(snapshot->status, "ports_missing"));
+			  snapshot->status->ports_missing);
 		for_each_chosen_port(port, snapshot) {
 			if (export_has_port(plan, port))
 				write_port(&w, plan, port, !stale);

@@ -323,48 +323,46 @@ void prometheus_value(FILE *out, const char *name, const char *help,
 	fprintf(out, "%s %.15g\n", name, value);
 }
 
-void write_prometheus_health(FILE *out, json_t *status)
+static void write_status(FILE *out, const struct status *s)
 {
-	static const struct {
-		const char *key, *name, *help;
-	} values[] = {
-		{ "sweeps", "ibwatch_sweeps_total", "Counter sweeps." },
-		{ "sweep_age", "ibwatch_sweep_age_seconds",
-		  "Since the last sweep." },
-		{ "sweep_duration", "ibwatch_sweep_duration_seconds",
-		  "Of the last sweep." },
-		{ "ports_read", "ibwatch_ports_read", "In the last sweep." },
-		{ "ports_missing", "ibwatch_ports_missing",
-		  "Up, but not read in it." },
-		{ "links_degraded", "ibwatch_links_degraded",
-		  "Cables that fail the check." },
-		{ "phy_answering", "ibwatch_ports_with_registers",
-		  "Whose registers are read." },
-		{ "nodes_absent", "ibwatch_nodes_absent",
-		  "Known, but out of sight." },
-	};
-	const char *what;
-	json_t *value;
+	prometheus_value(out, "ibwatch_sweeps_total", "Counter sweeps.",
+			 (double)s->sweeps);
+	if (s->sweep_age != NO_AGE)
+		prometheus_value(out, "ibwatch_sweep_age_seconds",
+				 "Since the last sweep.",
+				 (double)s->sweep_age / 1000);
+	prometheus_value(out, "ibwatch_sweep_duration_seconds",
+			 "Of the last sweep.",
+			 (double)s->sweep_duration / 1000);
+	prometheus_value(out, "ibwatch_ports_read", "In the last sweep.",
+			 (double)s->ports_read);
+	prometheus_value(out, "ibwatch_ports_missing",
+			 "Up, but not read in it.", (double)s->ports_missing);
+	prometheus_value(out, "ibwatch_links_degraded",
+			 "Cables that fail the check.",
+			 (double)s->links_degraded);
+	if (s->phy_answering != NO_COUNT)
+		prometheus_value(out, "ibwatch_ports_with_registers",
+				 "Whose registers are read.",
+				 (double)s->phy_answering);
+	prometheus_value(out, "ibwatch_nodes_absent",
+			 "Known, but out of sight.", (double)s->nodes_absent);
+	prometheus_family(out, "ibwatch_dropped_total", "counter",
+			  "What the plugin had no room for.");
+	for (int i = 0; i < N_LOSSES; i++)
+		fprintf(out, "ibwatch_dropped_total{what=\"%s\"} %" PRIu64 "\n",
+			loss_names[i], s->lost[i]);
+}
 
+void write_prometheus_health(FILE *out, const struct status *status)
+{
 	prometheus_value(out, "ibwatch_up", "Whether the plugin answers.",
 			 !!status);
 	prometheus_value(out, "ibwatch_stale",
 			 "Whether the counters are out of date.",
 			 is_stale(status));
-	if (!status)
-		return;
-	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
-		if (json_is_number(json_object_get(status, values[i].key)))
-			prometheus_value(out, values[i].name, values[i].help,
-					 get_real(status, values[i].key));
-	prometheus_family(out, "ibwatch_dropped_total", "counter",
-			  "What the plugin had no room for.");
-	json_object_foreach(json_object_get(status, "dropped"), what, value) {
-		if (!what[strspn(what, "abcdefghijklmnopqrstuvwxyz_")])
-			fprintf(out,
-				"ibwatch_dropped_total{what=\"%s\"} %.0f\n",
-				what, json_number_value(value));
-	}
+	if (status)
+		write_status(out, status);
 }
 
 void write_prometheus(FILE *out, const struct export_plan *plan,
@@ -384,7 +382,7 @@ void write_prometheus_ports(FILE *out, const struct export_plan *plan,
 		if (export_has_port(plan, port))
 			add_series(port->node->info.kind == SWITCH ? &switches :
 								     &hosts,
-				   port, snapshot->limit);
+				   port, snapshot->status->limit);
 	}
 	write_side(out, plan, &switches);
 	write_side(out, plan, &hosts);

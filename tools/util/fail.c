@@ -65,6 +65,11 @@ char *format(const char *format, ...)
 	return must(len < 0 ? NULL : text);
 }
 
+char *copy_text(const char *text)
+{
+	return text ? must(strdup(text)) : NULL;
+}
+
 void *grow(void *array, size_t n, size_t size)
 {
 	/* It is full whenever n is a power of two. */

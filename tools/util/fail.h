@@ -27,6 +27,9 @@ _Noreturn void die(const char *format, ...) PRINTF(1, 2);
 void *must(void *allocated) __attribute__((returns_nonnull));
 char *format(const char *format, ...) PRINTF(1, 2);
 
+/* A copy, or NULL for NULL. */
+char *copy_text(const char *text);
+
 /* A zeroed array, which may be empty. */
 #define NEW_ARRAY(type, n) ((type *)must(calloc((n) + 1, sizeof(type))))
 
@@ -36,6 +39,24 @@ void *grow(void *array, size_t n, size_t size);
 /* Adds a zeroed element to an array, and gives its address. */
 #define APPEND(array, n) \
 	((array) = grow((array), (n), sizeof(*(array))), &(array)[(n)++])
+
+/* Walks any struct that has a `list` and its `count`. */
+#define for_each_in(item, array)                               \
+	for (__typeof__(*(array)->list) *item = (array)->list; \
+	     item && item < (array)->list + (array)->count; item++)
+
+/* A zeroed element at the end of such a struct's list. */
+#define PUSH(array) APPEND((array)->list, (array)->count)
+
+static inline int64_t earlier(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
+static inline int64_t later(int64_t a, int64_t b)
+{
+	return a > b ? a : b;
+}
 
 /* bsearch() and qsort() for arrays that may be empty, and so NULL. */
 #define SEARCH(key, array, n, compare) \

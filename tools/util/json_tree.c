@@ -151,3 +151,25 @@ void emit_to(FILE *out, json_t *record)
 	putc('\n', out);
 	json_decref(record);
 }
+
+json_t *texts_json(const struct texts *texts)
+{
+	json_t *list = json_array();
+
+	for_each_in(text, texts)
+		json_array_append_new(list, json_string(*text));
+	return list;
+}
+
+struct texts get_texts(const json_t *list)
+{
+	struct texts texts = { 0 };
+
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		const char *text = json_string_value(json_array_get(list, i));
+
+		if (text)
+			*PUSH(&texts) = text_clean(copy_text(text));
+	}
+	return texts;
+}

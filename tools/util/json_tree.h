@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 #include "event.h"
-#include "fail.h"
+#include "texts.h"
 
 /* A member that is absent or of another type reads as "", 0 or false. */
 const char *get_text(const json_t *object, const char *key);
@@ -32,6 +32,10 @@ json_t *flags_json(unsigned int flags);
 json_t *rate_json(struct rate rate);
 /* Unix time in seconds, or null for 0. */
 json_t *time_json(int64_t ms);
+
+json_t *texts_json(const struct texts *texts);
+/* The reverse, with each text made clean. */
+struct texts get_texts(const json_t *list);
 
 /* Appends a text to a list. */
 void add_text(json_t *list, const char *format, ...) PRINTF(2, 3);

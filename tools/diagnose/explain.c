@@ -1,0 +1,390 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/*
+ * A restart takes all of a device's links down together, and wipes its counters.
+ * So a drop is no restart of a device that kept it in its own counter, or that had
+ * another link which stayed up.
+ */
+#include "explain.h"
+
+#include "tools/names/hosts.h"
+
+/* A host that shuts down takes its links down within this time. */
+#define TOGETHER_MS 60000
+/* No host is back from a reboot sooner than this. */
+#define SHORTEST_BOOT_MS 30000
+/* For so many sweeps, a port that has come back may yet begin to answer. */
+#define SWEEPS_TO_ANSWER 20
+#define UPTIME_SLACK_MS 2000
+
+struct explainer {
+	const struct scope *scope;
+	const struct fabric *fabric;
+	struct node **hosts;
+	struct hash_table outages;
+	/* By a node's index: every cable that it has ever had. */
+	struct cables {
+		const struct known_cable **list;
+		size_t count;
+	} * cables;
+};
+
+/* One outage, as seen from the device at one end of its link. */
+struct suspect {
+	const struct outages *link;
+	const struct outage *outage;
+	int end;
+	struct node *node;
+	bool has_started; /* it says itself that it did so in this outage */
+	size_t witnesses; /* its links that dropped then, this one included */
+};
+
+enum answer { NO, NOT_YET, CANNOT_TELL, YES };
+
+/* When the next so many sweeps had ended. */
+static int64_t sweeps_later(const struct explainer *x, int64_t time, int sweeps)
+{
+	while (sweeps-- && time < ONGOING)
+		time = end_of_sweep_after(x->scope->timeline,
+					  (struct stamp){ time },
+					  x->scope->status->sweep_time);
+	return time;
+}
+
+static const struct spans *spans_of(const struct explainer *x,
+				    struct place place, int condition)
+{
+	return &facts_at(x->scope->timeline, place)->spans[condition];
+}
+
+static bool has_started(const struct explainer *x, const struct suspect *s)
+{
+	const struct outage *o = s->outage;
+	int64_t from =
+		o->earliest - x->scope->status->sweep_time - UPTIME_SLACK_MS;
+	struct spans runs;
+
+	if (o->to == ONGOING)
+		return false;
+	if (o > s->link->list)
+		from = later(from, o[-1].to + UPTIME_SLACK_MS);
+	runs = spans_after(spans_of(x, place_of_node(s->node->info.guid),
+				    IS_RUNNING),
+			   from);
+	for_each_in(run, &runs)
+		if (run->from.time >= from)
+			return run->from.time <= o->to + UPTIME_SLACK_MS;
+	return false;
+}
+
+/* Whether the device has said, well after the outage, that it ran throughout. */
+static bool has_run_on(const struct explainer *x, const struct suspect *s)
+{
+	const struct time_span *run = span_at(
+		spans_of(x, place_of_node(s->node->info.guid), IS_RUNNING),
+		s->outage->earliest);
+
+	return run && sweeps_later(x, s->outage->to, 2) <=
+			      earlier(run->to - 1, x->scope->until);
+}
+
+/* Whether the device's counters have been read since the link came back. */
+static enum answer has_been_read(const struct explainer *x,
+				 const struct suspect *s)
+{
+	const struct outage *o = s->outage;
+	int64_t until = x->scope->until, turn = sweeps_later(x, o->to, 1);
+	const struct time_span *unread;
+
+	if (turn > until)
+		return NOT_YET;
+	unread = span_during(spans_of(x, s->link->place, IS_UNREAD + s->end),
+			     o->to, turn);
+	if (!unread)
+		return YES;
+	if (unread->from.time < o->earliest)
+		return NO;
+	if (unread->to <= until)
+		return YES;
+	return sweeps_later(x, turn, SWEEPS_TO_ANSWER) > until ? NOT_YET : NO;
+}
+
+/* Whether a link of `node` is known to have stayed up. Counts it if it dropped. */
+static bool stayed_up(const struct explainer *x, struct suspect *s,
+		      const struct node *node, const struct known_cable *c)
+{
+	const struct outages *all = hash_find(&x->outages, &c->place);
+	const struct outage *o = s->outage;
+	struct outages near = all ? outages_from(all, o->earliest) :
+				    (struct outages){ 0 };
+	int end = c->place.guid[0] != node->info.guid;
+	bool was_down = false;
+
+	for_each_in(other, &near) {
+		if (other->earliest > o->noticed.time + TOGETHER_MS)
+			break;
+		if (!outage_overlaps(other, o->earliest, o->to) ||
+		    !outage_overlaps(o, other->earliest, other->to))
+			continue;
+		if (other->noticed.time < o->earliest - TOGETHER_MS) {
+			was_down = true;
+		} else if (!other->was_kept[end] || s->has_started) {
+			s->witnesses++;
+			return false;
+		}
+	}
+	return !was_down && c->seen.first <= o->earliest &&
+	       !span_during(spans_of(x, c->place, IS_HIDDEN), o->earliest,
+			    o->noticed.time + SAME_SWEEP_MS);
+}
+
+/*
+ * When a switch restarts, its links to hosts go out of sight, and only a host's
+ * counter may tell of them. Its other links are sure to be noticed.
+ */
+static bool is_sure_witness(const struct explainer *x, const struct node *node,
+			    const struct known_cable *c)
+{
+	int far = c->place.guid[0] == node->info.guid;
+	const struct node *peer = fabric_find(x->fabric, c->place.guid[far]);
+
+	return node->info.kind != SWITCH || !peer ||
+	       peer->info.kind == SWITCH ||
+	       c->port_guid[far] == x->scope->status->own_port;
+}
+
+static bool another_link_stayed_up(const struct explainer *x, struct suspect *s,
+				   const struct node *node)
+{
+	for_each_in(c, &x->cables[node->index])
+		if (!same_place((*c)->place, s->link->place) &&
+		    stayed_up(x, s, node, *c) && is_sure_witness(x, node, *c))
+			return true;
+	return false;
+}
+
+/* CANNOT_TELL if nothing speaks against it, but its counters are not read. */
+static enum answer has_restarted(const struct explainer *x, struct suspect *s)
+{
+	const struct outage *o = s->outage;
+	enum answer read;
+
+	s->has_started = has_started(x, s);
+	s->witnesses = 1;
+	if (!s->has_started && (o->was_kept[s->end] || o->is_too_quick))
+		return NO;
+	if (another_link_stayed_up(x, s, s->node))
+		return sweeps_later(x, o->noticed.time, 1) > x->scope->until ?
+			       NOT_YET :
+			       NO;
+	if (s->has_started)
+		return YES;
+	read = has_been_read(x, s);
+	return read == NO ? CANNOT_TELL : read;
+}
+
+static enum answer switch_has_restarted(const struct explainer *x,
+					struct suspect *s)
+{
+	enum answer answer = has_restarted(x, s);
+
+	if (answer <= NOT_YET || s->has_started || s->witnesses > 1)
+		return answer > NOT_YET ? YES : answer;
+	/* With one link alone, only the count at its other end shows a wipe. */
+	return answer == YES && s->outage->counted[!s->end] &&
+			       !has_run_on(x, s) ?
+		       YES :
+		       NO;
+}
+
+/* What the devices gave as the reason of an outage; of its last drop, if several. */
+static enum down_kind reason_of(const struct explainer *x,
+				const struct outages *link,
+				const struct outage *o)
+{
+	const struct facts *facts = facts_at(x->scope->timeline, link->place);
+	int64_t next = o + 1 < link->list + link->count ? o[1].noticed.time :
+							  x->scope->until + 1;
+	enum down_kind kind = DOWN_OTHERWISE;
+
+	for_each_in(s, &facts->signals) {
+		/* An end that meant to go down is why the other lost its signal. */
+		if (s->down_code &&
+		    s->at.time >= o->noticed.time - SAME_SWEEP_MS &&
+		    s->at.time < next && down_kind(s->down_code) > kind)
+			kind = down_kind(s->down_code);
+	}
+	return kind;
+}
+
+static void explain_by_host(const struct explainer *x, struct suspect *s,
+			    struct outage *o, enum down_kind reason)
+{
+	enum answer answer = has_restarted(x, s);
+	bool is_alone = false;
+
+	if (answer == NO && reason != DOWN_BY_RESTART)
+		return;
+	o->device = s->node->info.guid;
+	for_each_adapter(other, s->node, x->hosts)
+		is_alone |= other != s->node &&
+			    another_link_stayed_up(x, s, other);
+	if (s->has_started || reason == DOWN_BY_RESTART)
+		o->explanation = is_alone ? ADAPTER_RESET : HOST_REBOOT;
+	else if (answer == NOT_YET)
+		o->explanation = PENDING;
+	else if (is_alone)
+		o->resembles = ADAPTER_RESET;
+	else if (s->witnesses > 1 || (answer == YES && !has_run_on(x, s)))
+		o->explanation = HOST_REBOOT;
+	else if (answer == YES || reason == DOWN_BY_SIGNAL)
+		return;
+	else if (o->was_seen && o->to - o->noticed.time >= SHORTEST_BOOT_MS)
+		o->explanation = HOST_REBOOT;
+	else
+		o->resembles = HOST_REBOOT;
+}
+
+static void explain(const struct explainer *x, const struct outages *link,
+		    struct outage *o)
+{
+	enum down_kind reason = o->is_too_quick ? DOWN_OTHERWISE :
+						  reason_of(x, link, o);
+	struct suspect ends[2];
+	size_t most = 0;
+	bool is_pending = false;
+
+	for (int end = 0; end < 2; end++) {
+		struct suspect *s = &ends[end];
+		enum answer answer = NO;
+
+		*s = (struct suspect){ link, o, end,
+				       fabric_find(x->fabric,
+						   link->place.guid[end]) };
+		if (s->node && s->node->info.kind == SWITCH)
+			answer = switch_has_restarted(x, s);
+		is_pending |= answer == NOT_YET;
+		if (answer == YES && s->witnesses > most) {
+			most = s->witnesses;
+			o->explanation = SWITCH_RESTART;
+			o->device = s->node->info.guid;
+		}
+	}
+	for (int end = 0; end < 2 && !o->explanation; end++)
+		if (ends[end].node && is_adapter(ends[end].node))
+			explain_by_host(x, &ends[end], o, reason);
+	if (o->explanation > PENDING)
+		return;
+	/* The poller asks for the reason in the pass after a drop. */
+	is_pending |= x->scope->status->reads_phy && !o->is_too_quick &&
+		      sweeps_later(x, o->noticed.time, 1) > x->scope->until;
+	if (reason >= DOWN_BY_RESTART)
+		o->explanation = COMMAND;
+	else if (is_pending)
+		o->explanation = PENDING;
+}
+
+static bool may_be_reset(const struct outage *o, const struct node *adapter)
+{
+	return o->device == adapter->info.guid &&
+	       (o->resembles == ADAPTER_RESET ||
+		o->explanation == ADAPTER_RESET);
+}
+
+static uint32_t count_resets(const struct explainer *x,
+			     const struct node *adapter)
+{
+	uint32_t most = 0;
+
+	for_each_in(c, &x->cables[adapter->index]) {
+		const struct outages *link =
+			hash_find(&x->outages, &(*c)->place);
+		uint32_t n = 0;
+
+		for (size_t i = 0; link && i < link->count; i++)
+			if (may_be_reset(&link->list[i], adapter))
+				n += link->list[i].count;
+		most = n > most ? n : most;
+	}
+	return most;
+}
+
+/*
+ * Firmware tools reset a host's adapters in turn. So an adapter's drops are resets
+ * as far as another adapter of its host has had as many.
+ */
+static void explain_resets(const struct explainer *x, struct outages *link)
+{
+	uint32_t own = 0, others = UINT32_MAX;
+
+	for_each_in(o, link) {
+		struct node *adapter = fabric_find(x->fabric, o->device);
+
+		if (o->resembles != ADAPTER_RESET || o->explanation)
+			continue;
+		if (others == UINT32_MAX) {
+			others = 0;
+			for_each_adapter(other, adapter, x->hosts)
+				if (other != adapter &&
+				    count_resets(x, other) > others)
+					others = count_resets(x, other);
+		}
+		own += o->count;
+		if (own <= others)
+			o->explanation = ADAPTER_RESET;
+	}
+}
+
+static void list_cables(struct explainer *x)
+{
+	x->cables = NEW_ARRAY(struct cables, x->fabric->count);
+	for_each_in(c, &x->scope->inventory->cables) {
+		for (int end = 0; end < 2; end++) {
+			const struct node *node =
+				fabric_find(x->fabric, c->place.guid[end]);
+
+			if (node)
+				*PUSH(&x->cables[node->index]) = c;
+		}
+	}
+}
+
+struct hash_table explain_outages(const struct scope *scope,
+				  const struct fabric *fabric)
+{
+	struct explainer x = { scope, fabric, .outages = { PLACE_KEY_SIZE } };
+
+	for_each_in_table(struct facts, facts, &scope->timeline->facts) {
+		struct outages found =
+			merge_outages(facts, scope->since, scope->until);
+		struct outages *kept;
+
+		if (!found.count)
+			continue;
+		kept = must(malloc(sizeof(*kept)));
+		*kept = found;
+		must(hash_add(&x.outages, kept) ? kept : NULL);
+	}
+	if (!x.outages.count)
+		return x.outages;
+	x.hosts = group_hosts(fabric);
+	list_cables(&x);
+	for_each_in_table(struct outages, link, &x.outages)
+		for_each_in(o, link)
+			explain(&x, link, o);
+	for_each_in_table(struct outages, link, &x.outages)
+		explain_resets(&x, link);
+	for (size_t i = 0; i < fabric->count; i++)
+		free(x.cables[i].list);
+	free(x.cables);
+	free(x.hosts);
+	return x.outages;
+}
+
+void outage_table_free(struct hash_table *table)
+{
+	for_each_in_table(struct outages, link, table) {
+		free(link->list);
+		free(link);
+	}
+	hash_free(table);
+}

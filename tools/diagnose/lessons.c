@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "lessons.h"
+
+#include "tools/history/modules.h"
+#include "tools/history/notes.h"
+#include "wording.h"
+
+static void remember_openings(struct openings *openings,
+			      const struct judgement *j)
+{
+	openings->count = 0;
+	for_each_in(f, &j->findings)
+		*PUSH(openings) =
+			(struct opening){ f->place, f->opened,
+					  f->symptoms.list->severity > INFO ||
+						  is_marked(f, MAINTENANCE),
+					  (int)f->symptoms.list->cause };
+	SORT(openings->list, openings->count, by_place);
+}
+
+static bool has_link(const struct ports *ports, struct place place)
+{
+	for_each_in(port, ports)
+		if (same_place(place_of(*port), place))
+			return true;
+	return false;
+}
+
+static void blame_modules(struct inventory *inv, const struct judgement *j,
+			  const struct port *port)
+{
+	const struct finding *f = finding_at(&j->findings, place_of(port));
+	const struct port *ends[] = { port, port->peer };
+	int64_t time = 0;
+
+	for_each_in(s, &f->symptoms)
+		if (is_failure(s))
+			time = later(time, s->time);
+	for (int end = 0; end < 2; end++) {
+		struct known_module *m =
+			last_module(modules_at(inv, ends[end], PRESENT));
+
+		if (m && time >= m->seen.first && time > m->failed)
+			module_set_failed(inv, m, f->place, time);
+	}
+}
+
+/* Whether a link still has both modules that it had at a time. */
+static bool has_same_modules(const struct inventory *inv,
+			     const struct port *port, int64_t time)
+{
+	return modules_at(inv, port, time).count ==
+		       modules_at(inv, port, PRESENT).count &&
+	       modules_at(inv, port->peer, time).count ==
+		       modules_at(inv, port->peer, PRESENT).count;
+}
+
+static bool is_repaired_since(const struct marks *marks, struct place place,
+			      int64_t time)
+{
+	struct marks here = marks_at(marks, place);
+
+	for_each_in(m, &here)
+		if (m->kind == REPAIRED && m->time >= time)
+			return true;
+	return false;
+}
+
+/*
+ * A module is cleared if it is still in its link, and that is sound although the
+ * failure has not aged out: it has been explained since, or reseating has cured it.
+ */
+static bool is_cleared(const struct inventory *inv, const struct judgement *j,
+		       const struct known_module *m)
+{
+	const struct port *port =
+		port_at_place(&j->snapshot.fabric, &m->failed_at, 0);
+	const struct finding *f = finding_at(&j->findings, m->failed_at);
+
+	return port && same_place(place_of(port), m->failed_at) &&
+	       port_is_up(port) && !m->seen.last &&
+	       has_same_modules(inv, port, m->failed) &&
+	       (m->failed >= j->begin ||
+		is_repaired_since(&j->marks, m->failed_at, m->failed)) &&
+	       (!f || f->worst_for_host->for_its_host == INFO) &&
+	       !has_link(&j->unsettled, m->failed_at);
+}
+
+void learn_from_judgement(struct intake *in, const struct judgement *j)
+{
+	if (j->sight <= SEES_CABLING)
+		remember_openings(&in->openings, j);
+	if (j->sight != SEES_ALL)
+		return;
+	for_each_in(port, &j->failing)
+		blame_modules(&in->inventory, j, *port);
+	for_each_in(m, &in->inventory.modules)
+		if (m->failed && is_cleared(&in->inventory, j, m))
+			module_set_failed(&in->inventory, m,
+					  (struct place){ 0 }, 0);
+}
+
+json_t *findings_note(const struct judgement *j)
+{
+	json_t *note = json_object();
+
+	for_each_in(f, &j->findings)
+		json_object_set_new(
+			note, id_of_place(f->place).s,
+			json_pack("{so}", "record",
+				  finding_json((struct view){ f })));
+	return note;
+}
+
+void openings_load(struct openings *openings, struct database *db)
+{
+	json_t *note = note_load(db, "findings"), *entry;
+	const char *id;
+
+	database_recover(db);
+	json_object_foreach(note, id, entry) {
+		const json_t *r = json_object_get(entry, "record");
+		const char *mark = get_text(json_object_get(r, "mark"), "kind");
+
+		*PUSH(openings) = (struct opening){
+			place_of_ends(get_end(json_object_get(r, "port")),
+				      get_end(json_object_get(r, "peer"))),
+			get_ms(r, "opened"),
+			FIND_WORD(severity_names, get_text(r, "severity")) >
+					INFO ||
+				FIND_WORD(mark_names, mark) == MAINTENANCE,
+			FIND_WORD(cause_names, get_text(r, "cause"))
+		};
+	}
+	SORT(openings->list, openings->count, by_place);
+	json_decref(note);
+}

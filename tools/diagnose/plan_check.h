@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* Compares the cabling with the plans of ibwatchd. */
+#ifndef IBWATCH_PLAN_CHECK_H
+#define IBWATCH_PLAN_CHECK_H
+
+#include "symptom.h"
+#include "tools/history/plans.h"
+#include "tools/plan/compare.h"
+
+/* A zeroed one finds nothing. */
+struct plan_check {
+	struct layout layout;
+	struct differences differences;
+};
+
+/*
+ * Adds to the snapshot the hosts that are planned and have never been seen, so
+ * that they can be asked about, and to the caveats what is wrong with the plans.
+ */
+void plan_check_init(struct plan_check *check, struct snapshot *snapshot,
+		     const struct plans *plans, struct texts *caveats);
+void plan_check_free(struct plan_check *check);
+
+void find_miscabled(const struct evidence *evidence,
+		    const struct plan_check *check, struct symptoms *symptoms);
+
+#endif

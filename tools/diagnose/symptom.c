@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "symptom.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+const char *const severity_names[N_SEVERITIES] = { "info", "warning",
+						   "critical" };
+const char *const cause_names[N_CAUSES] = {
+	"manager",   "switch_down", "module",	     "physical", "flapping",
+	"link_down", "degraded",    "miscabled",     "shape",	 "routing",
+	"reboot",    "congestion",  "configuration",
+};
+
+#define DRAINING_CAUSES                                                       \
+	(BIT(CAUSE_SWITCH_DOWN) | BIT(CAUSE_PHYSICAL) | BIT(CAUSE_FLAPPING) | \
+	 BIT(CAUSE_LINK_DOWN) | BIT(CAUSE_DEGRADED) | BIT(CAUSE_SHAPE) |      \
+	 BIT(CAUSE_ROUTING))
+
+struct symptom *symptom_add(struct symptoms *symptoms, enum cause cause,
+			    enum severity severity, const struct port *port,
+			    const char *action)
+{
+	struct symptom *f = APPEND(symptoms->list, symptoms->count);
+
+	*f = (struct symptom){ cause, severity, severity, port };
+	f->drains = DRAINING_CAUSES & BIT(cause);
+	advise(f, "%s", action);
+	return f;
+}
+
+void say(struct symptom *f, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	buf_vprintf(&f->summary, format, args);
+	va_end(args);
+}
+
+void say_tally(struct symptom *f, struct tally tally, const char *what)
+{
+	const char *bound = "";
+
+	if (tally.flags & BIT(FLAG_UNCERTAIN))
+		bound = "perhaps ";
+	else if (tally.flags & (BIT(FLAG_SATURATED) | BIT(FLAG_CLEARED)))
+		bound = "at least ";
+	say(f, "%s%" PRIu64 " %s%s", bound, tally.sum, what, plural(tally.sum));
+	if (tally.last > f->time)
+		f->time = tally.last;
+	if (!f->began || tally.first < f->began)
+		f->began = tally.first;
+}
+
+void advise(struct symptom *f, const char *format, ...)
+{
+	va_list args;
+
+	buf_clear(&f->action);
+	va_start(args, format);
+	buf_vprintf(&f->action, format, args);
+	va_end(args);
+	buf_text(&f->action); /* so that readers need not add the terminator */
+}
+
+enum severity severity_of(double amount, double limit)
+{
+	return amount >= 10 * limit ? CRITICAL :
+	       amount >= limit	    ? WARNING :
+				      INFO;
+}
+
+int worst_first(const void *x, const void *y)
+{
+	const struct symptom *a = x, *b = y;
+
+	if (a->severity != b->severity)
+		return COMPARE(b->severity, a->severity);
+	/* A dead switch has no routes, and yet comes first. */
+	if (a->pairs != b->pairs && a->cause != CAUSE_SWITCH_DOWN &&
+	    b->cause != CAUSE_SWITCH_DOWN)
+		return COMPARE(b->pairs, a->pairs);
+	if (a->cause != b->cause)
+		return COMPARE(a->cause, b->cause);
+	if (a->weight != b->weight)
+		return COMPARE(b->weight, a->weight);
+	return port_order(a->port, b->port);
+}
+
+void symptoms_free(struct symptoms *symptoms)
+{
+	for_each_in(f, symptoms) {
+		buf_free(&f->summary);
+		buf_free(&f->action);
+		free(f->affected.list);
+		free(f->also_touched.list);
+	}
+	free(symptoms->list);
+}

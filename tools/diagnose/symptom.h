@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* What one rule concludes about one link or switch. */
+#ifndef IBWATCH_SYMPTOM_H
+#define IBWATCH_SYMPTOM_H
+
+#include "evidence.h"
+#include "tools/util/phrases.h"
+
+/* A severity is also an exit status. */
+enum severity { INFO, WARNING, CRITICAL, N_SEVERITIES };
+
+/* Of two equally severe causes on one link, the first explains the second. */
+enum cause {
+	CAUSE_MANAGER,
+	CAUSE_SWITCH_DOWN,
+	CAUSE_MODULE,
+	CAUSE_PHYSICAL,
+	CAUSE_FLAPPING,
+	CAUSE_LINK_DOWN,
+	CAUSE_DEGRADED,
+	CAUSE_MISCABLED,
+	CAUSE_SHAPE,
+	CAUSE_ROUTING,
+	CAUSE_REBOOT,
+	CAUSE_CONGESTION,
+	CAUSE_CONFIGURATION,
+	N_CAUSES
+};
+
+extern const char *const severity_names[N_SEVERITIES];
+extern const char *const cause_names[N_CAUSES];
+
+struct ports {
+	const struct port **list;
+	size_t count;
+};
+
+struct nodes {
+	const struct node **list;
+	size_t count;
+};
+
+struct symptom {
+	enum cause cause;
+	enum severity severity;
+	enum severity for_its_host; /* to whoever asks about that; never less */
+	const struct port *port; /* port 0 stands for a whole switch */
+	struct buf summary, action;
+	double weight; /* orders the symptoms of one cause */
+	int64_t began; /* as far as the evidence tells, or 0 */
+	int64_t time; /* when it was last seen or began; 0 for now */
+
+	bool is_state; /* it tells how things are, not what happened */
+	bool blames_cable; /* so that a failed repair changes the advice */
+	bool drains; /* the hosts that it touches, from a warning on */
+
+	/* It touches its own link's nodes or its switch's peers, and these. */
+	struct nodes also_touched;
+	/* Ports that suffer from it and are not to blame, or hosts cut off. */
+	struct ports affected;
+	const struct port *planned_peer; /* in the plan's layout, or NULL */
+	const struct mark *mark; /* or NULL */
+	uint8_t down_code; /* the link's last, or 0 */
+	/* On a trunk whose routes are known: what is routed across it, of how many. */
+	uint64_t pairs, all_pairs;
+	const char *pairs_unit;
+};
+
+struct symptoms {
+	struct symptom *list;
+	size_t count;
+};
+
+/* It drains if its cause usually does. The address is valid until the next is added. */
+struct symptom *symptom_add(struct symptoms *symptoms, enum cause cause,
+			    enum severity severity, const struct port *port,
+			    const char *action);
+/* Appends to the summary. */
+void say(struct symptom *symptom, const char *format, ...) PRINTF(2, 3);
+/* "at least 17 symbol errors". Its times become the symptom's. */
+void say_tally(struct symptom *symptom, struct tally tally, const char *what);
+/* Replaces the action. */
+void advise(struct symptom *symptom, const char *format, ...) PRINTF(2, 3);
+
+/*
+ * Whether it is the cable's own doing. A link that is down is no such evidence,
+ * as its cable may have been unplugged.
+ */
+static inline bool is_failure(const struct symptom *s)
+{
+	return s->blames_cable && port_is_cabled(s->port) &&
+	       (s->cause == CAUSE_PHYSICAL || s->cause == CAUSE_FLAPPING);
+}
+
+/* A limit that is reached is a warning, and ten times that is critical. */
+enum severity severity_of(double amount, double limit);
+
+/* For qsort(). */
+int worst_first(const void *a, const void *b);
+void symptoms_free(struct symptoms *symptoms);
+
+/* "s", unless there is one. */
+static inline const char *plural(uint64_t n)
+{
+	return n == 1 ? "" : "s";
+}
+
+#endif

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/*
+ * The one way in to a judgement, for the command and the daemon alike: load what
+ * the database has, and then look at the collectors, once or again and again.
+ */
+#ifndef IBWATCH_INTAKE_H
+#define IBWATCH_INTAKE_H
+
+#include "digest.h"
+#include "feed.h"
+#include "marks.h"
+#include "plans.h"
+#include "routing.h"
+
+#define USUAL_WINDOW_MS DAY_MS
+
+/* When a finding of the last judgement opened, and as what. */
+struct opening {
+	struct place place;
+	int64_t time;
+	bool is_serious; /* or else it is mere information of this cause */
+	int cause;
+};
+
+struct intake {
+	struct timeline timeline;
+	struct inventory inventory;
+	struct digest digest;
+	struct marks marks;
+	struct plans *plans; /* or NULL */
+	struct openings {
+		struct opening *list; /* in order of place */
+		size_t count;
+	} openings;
+	struct texts troubles; /* the daemon's, which every answer tells of */
+	bool is_forgetful; /* part of the inventory or the marks is damaged */
+
+	struct feed feed;
+	bool is_from_the_past; /* a dump, which the database has overtaken */
+	struct shared_routing *routing; /* as last fetched, or NULL */
+	struct buf routing_key; /* changes when any collector's tables do */
+	/* Gets each new event after the timeline has, unless it is NULL. */
+	event_fn *tap;
+	void *tap_context;
+};
+
+/* The clients stay the caller's. */
+void intake_init(struct intake *in, struct client *clients, size_t n);
+void intake_free(struct intake *in);
+
+/*
+ * These two read a database in a transaction: all that is not about a window of
+ * time, and then that window. `dump` is the status of a dump that is going to be
+ * looked at, or NULL. The window can be loaded anew.
+ */
+void intake_load(struct intake *in, struct database *db,
+		 const struct status *dump);
+void intake_load_window(struct intake *in, struct database *db,
+			struct event_filter window, const struct status *dump);
+
+/* Forgets the time before this. */
+void intake_forget(struct intake *in, int64_t before);
+
+/* For a timeline without a judgement: adds the collectors' events, and nothing else. */
+void intake_read_backlogs(struct intake *in);
+
+/*
+ * Takes in the collectors' news, and gives the whole fabric: what they show, and
+ * what only the inventory knows. Returns false, and says why, if none of them
+ * shows the present cabling; the snapshot then has the inventory alone.
+ */
+bool intake_look(struct intake *in, struct snapshot *snapshot,
+		 const struct query *query, struct fault *why);
+
+/* The present routes. They take time to fetch, so ask only if they are needed. */
+struct shared_routing *intake_routing(struct intake *in,
+				      const struct snapshot *snapshot);
+
+#endif

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "notes.h"
+
+json_t *note_load(struct database *db, const char *subject)
+{
+	sqlite3_stmt *row = sql_query(
+		db, "SELECT json FROM notes WHERE subject = ?", "t", subject);
+	json_t *json = NULL;
+
+	while (sql_next_row(db, row))
+		json = json_loads(column_text(row, 0), 0, NULL);
+	return json;
+}
+
+void note_save(struct database *db, const char *subject, json_t *json)
+{
+	char *text =
+		must(json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(15)));
+
+	sql_run(db, "REPLACE INTO notes VALUES (?, ?)", "tt", subject, text);
+	free(text);
+	json_decref(json);
+}
+
+void troubles_load(struct texts *troubles, struct database *db)
+{
+	json_t *list = note_load(db, "troubles");
+
+	*troubles = get_texts(list);
+	json_decref(list);
+}
+
+void troubles_save(const struct texts *troubles, struct database *db)
+{
+	note_save(db, "troubles", texts_json(troubles));
+}

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "observe.h"
+
+#include "tools/client/health.h"
+#include "tools/names/hosts.h"
+
+struct observer {
+	struct timeline *timeline;
+	const struct status *status;
+	struct stamp view; /* the snapshot may not show link events after this */
+	int64_t now;
+	bool has_counters;
+};
+
+static void observe_state(const struct observer *o, const struct known_cable *c,
+			  const struct port *port)
+{
+	struct timeline *t = o->timeline;
+	/* After a restart, the collector does not know since when it is so. */
+	const struct time_span span = {
+		{ port->state_time ? port->state_time : c->seen.last },
+		.onset = port->state_time ? WATCHED : UNWATCHED
+	};
+
+	if (port->state == LINK_UNREACHABLE) {
+		timeline_begin(t, c->place, IS_HIDDEN, span);
+		return;
+	}
+	timeline_end(t, c->place, IS_HIDDEN, o->now);
+	if (port->state == LINK_DOWN) {
+		timeline_begin(t, c->place, IS_DOWN, span);
+		return;
+	}
+	timeline_end(t, c->place, IS_DOWN, o->now);
+	timeline_set_rate(t, c->place,
+			  (struct verdict){ port->verdict.reason,
+					    link_rate(port),
+					    port->verdict.could_be },
+			  (struct stamp){ o->now });
+}
+
+static void observe_reading(const struct observer *o, struct place place,
+			    int end, const struct port *port)
+{
+	const struct spans *down =
+		&facts_at(o->timeline, place)->spans[IS_DOWN];
+	int64_t since = o->now - o->status->sweep_age -
+			(port->missed - 1) * o->status->sweep_time;
+
+	if (!port->meter->known ||
+	    (o->status->skips_hosts && port->node->info.kind == HOST))
+		since = run_start(o->status);
+	else if (!port->missed)
+		since = ONGOING;
+	/* A port whose link is down is not missed. */
+	if (port->meter->known && since > run_start(o->status) && down->count)
+		since = later(since, down->list[down->count - 1].to);
+	if (since == ONGOING)
+		timeline_end(o->timeline, place, IS_UNREAD + end, o->now);
+	else
+		timeline_begin(o->timeline, place, IS_UNREAD + end,
+			       (struct time_span){ { since } });
+}
+
+/* The latest rise of a counter, or NULL. */
+static const struct rise *last_rise(const struct rises *rises, int counter)
+{
+	for (size_t n = rises->count; n; n--)
+		if (rises->list[n - 1].counter == counter)
+			return &rises->list[n - 1];
+	return NULL;
+}
+
+static enum onset onset_of_full(const struct rises *rises,
+				const struct port *port, int counter)
+{
+	const struct rise *last = last_rise(rises, counter);
+	const struct rise *drop = last_rise(rises, LINK_DOWNED);
+
+	if (!port->meter->total[counter] && !last)
+		return UNWATCHED;
+	if (counter == LINK_DOWNED ||
+	    (last && drop && last->time == drop->time &&
+	     last->amount < NOISE_LIMIT))
+		return BY_NOISE;
+	return WATCHED;
+}
+
+static void observe_full_counters(const struct observer *o, struct place place,
+				  int end, const struct port *port)
+{
+	const struct facts *facts = facts_at(o->timeline, place);
+	const struct time_span *was =
+		span_at(&facts->spans[IS_FULL + end], PRESENT);
+	struct time_span span = { { o->now },
+				  .onset = BY_NOISE,
+				  .counters = port->meter->full &
+					      CABLE_COUNTERS };
+
+	if (span.counters == (was ? was->counters : 0))
+		return;
+	/* The onsets are in order of how much they say against the cable. */
+	for_each_counter(c, span.counters) {
+		enum onset onset =
+			was && (was->counters & COUNTER(c)) ?
+				was->onset :
+				onset_of_full(&facts->rises[end], port, c);
+
+		if (onset < span.onset)
+			span.onset = (uint8_t)onset;
+	}
+	timeline_end(o->timeline, place, IS_FULL + end, o->now);
+	if (span.counters)
+		timeline_begin(o->timeline, place, IS_FULL + end, span);
+}
+
+/* The backlog of a large fabric cannot hold all its `baseline` events. */
+static void observe_old_counts(const struct observer *o,
+			       const struct port *port)
+{
+	struct event event = { EVENT_BASELINE, .time = run_start(o->status),
+			       .port = port_end(port),
+			       .peer = port_end(port->peer) };
+
+	if (!port->meter->baseline || event.time < o->now - DAY_MS)
+		return;
+	memcpy(event.amount, port->meter->baseline, sizeof(event.amount));
+	timeline_add(o->timeline, &event);
+}
+
+static void observe_cable(const struct observer *o, const struct known_cable *c,
+			  const struct port *first)
+{
+	const struct port *ends[] = { first, first->peer };
+	struct stamp news = facts_at(o->timeline, c->place)->link_news;
+
+	if (!news.time || !is_after(o->timeline, news, o->view))
+		observe_state(o, c, first);
+	for (int end = 0; end < 2 && o->has_counters; end++) {
+		if (first->state == LINK_UP)
+			observe_reading(o, c->place, end, ends[end]);
+		if (ends[end]->node->present && ends[end]->meter->known)
+			observe_full_counters(o, c->place, end, ends[end]);
+		observe_old_counts(o, ends[end]);
+	}
+}
+
+/* Another collector may have told of a change that this one has yet to see. */
+static int64_t longest_lag(const struct snapshot *s)
+{
+	int64_t lag = 0;
+
+	for (size_t i = 0; i < SOURCE_LIMIT; i++)
+		if (s->sources[i])
+			lag = later(lag, longest_pause(s->sources[i]));
+	return lag;
+}
+
+void observe_fabric(struct timeline *t, const struct snapshot *s,
+		    const struct inventory *inv)
+{
+	struct fault unused;
+	const struct observer o = { t, s->status,
+				    stamp_after(t, s->now - longest_lag(s),
+						s->status->run, s->status->seq),
+				    s->now,
+				    counters_are_current(s->status, &unused) };
+
+	for_each_in(c, &inv->cables) {
+		const struct port *first = cable_end(&s->fabric, c, 0);
+
+		if (first)
+			observe_cable(&o, c, first);
+		else if (!span_at(&facts_at(t, c->place)->spans[IS_DOWN],
+				  PRESENT))
+			timeline_begin(t, c->place, IS_HIDDEN,
+				       (struct time_span){ { c->seen.last } });
+	}
+	for_each_node(node, &s->fabric)
+		timeline_set_start(t, node->info.guid,
+				   node->report ? node->report->booted : 0,
+				   s->now);
+}

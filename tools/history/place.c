@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "place.h"
+
+#include <endian.h>
+#include <inttypes.h>
+
+#include "hash_table.h"
+
+struct place place_of_ends(struct end a, struct end b)
+{
+	if (b.guid && (b.guid < a.guid || (b.guid == a.guid && b.num < a.num)))
+		return (struct place){ { b.guid, a.guid }, { b.num, a.num } };
+	return (struct place){ { a.guid, b.guid }, { a.num, b.num } };
+}
+
+struct place place_of(const struct port *port)
+{
+	return place_of_ends(port_end(port),
+			     port_end(port_is_cabled(port) ? port->peer :
+							     NULL));
+}
+
+struct port *port_at_place(const struct fabric *fabric, const struct place *p,
+			   int end)
+{
+	return node_port(fabric_find(fabric, p->guid[end]), p->num[end]);
+}
+
+int by_place(const void *x, const void *y)
+{
+	const struct place *a = x, *b = y;
+
+	for (int end = 0; end < 2; end++) {
+		if (a->guid[end] != b->guid[end])
+			return COMPARE(a->guid[end], b->guid[end]);
+		if (a->num[end] != b->num[end])
+			return COMPARE(a->num[end], b->num[end]);
+	}
+	return 0;
+}
+
+struct finding_id id_of_place(struct place p)
+{
+	uint64_t hash = HASH_SEED;
+	struct finding_id id;
+
+	for (int end = 0; end < 2; end++) {
+		uint64_t guid = htole64(p.guid[end]);
+
+		hash = hash_bytes(hash, &guid, sizeof(guid));
+		hash = hash_bytes(hash, &p.num[end], 1);
+	}
+	sprintf(id.s, "f%015" PRIx64, hash >> 4);
+	return id;
+}
+
+struct place column_place(sqlite3_stmt *row, int at)
+{
+	return (struct place){ { column_guid(row, at),
+				 column_guid(row, at + 2) },
+			       { (uint8_t)sqlite3_column_int(row, at + 1),
+				 (uint8_t)sqlite3_column_int(row, at + 3) } };
+}

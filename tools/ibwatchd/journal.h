@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/*
+ * What the watcher has taken in and the recorder has yet to store. A batch holds
+ * events with the positions and totals after them, and is stored whole or not at all.
+ */
+#ifndef IBWATCH_JOURNAL_H
+#define IBWATCH_JOURNAL_H
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+#include "tools/history/intake.h"
+#include "tools/history/span_table.h"
+
+#define BATCH_EVENT_LIMIT 10000
+
+struct batch {
+	struct {
+		struct event *list; /* each owns its texts */
+		size_t count;
+	} events;
+	struct {
+		struct stored_span *list;
+		size_t count;
+	} spans;
+	struct batch_source {
+		char *socket;
+		struct progress progress;
+		struct changed_totals totals;
+	} sources[SOURCE_LIMIT];
+	int64_t begin, end; /* of the feed */
+	struct fault unfollowed; /* why no collector is followed, or "" */
+	STAILQ_ENTRY(batch) link;
+};
+
+struct journal {
+	struct batch *open; /* only the watcher's */
+
+	pthread_mutex_t storing; /* held from journal_first() to journal_done() */
+	pthread_mutex_t lock; /* for all below */
+	pthread_cond_t has_batch;
+	STAILQ_HEAD(, batch) queue;
+	size_t weight; /* of the queue, in events */
+	bool is_broken; /* something is missing after the queue, so nothing is added */
+};
+
+void journal_init(struct journal *j);
+void journal_free(struct journal *j);
+
+/* For the watcher. Adding returns whether the batch is full, and is to be closed. */
+bool journal_add(struct journal *j, const struct event *event);
+void journal_close_batch(struct journal *j, struct intake *in);
+/* Whether the watcher must go back to where the database ends, and go on from there. */
+bool journal_needs_restart(struct journal *j);
+/* Drops all that waits. When it returns, the database's end no longer moves. */
+void journal_restart(struct journal *j);
+
+/* For the recorder: the oldest batch or NULL, and then whether that was stored. */
+const struct batch *journal_first(struct journal *j, int wait_ms);
+void journal_done(struct journal *j, bool was_stored);
+/* Drops all that waits, as it does not follow on from a new database. */
+void journal_break(struct journal *j);
+
+#endif
