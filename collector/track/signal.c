@@ -6,6 +6,11 @@
 
 /* A rate that has no limit is shown from so many bits on. */
 #define ENOUGH_BITS 1e12
+/*
+ * So many errors give a rate at once. They came in fewer bits than the limit
+ * allows one error in, so further bits could not bring the rate under it.
+ */
+#define ENOUGH_ERRORS 10
 /* From this share of its limit on, a rate is an event. */
 #define NOTABLE 0.1
 
@@ -50,7 +55,8 @@ static void set_limits(const struct settings *s, struct port *port,
 
 static bool gives_a_rate(const struct pool *pool, double limit)
 {
-	return pool->bits >= (isnan(limit) ? ENOUGH_BITS : 1 / limit);
+	return pool->bits >= (isnan(limit) ? ENOUGH_BITS : 1 / limit) ||
+	       (pool->bits > 0 && pool->errors >= ENOUGH_ERRORS);
 }
 
 /* Adds what was counted since the last reading. Returns whether a rate is notable. */

@@ -75,6 +75,20 @@ static const struct phy *read_phy(uint64_t bits, uint64_t errors,
 	return collector_take_phy(collector, &r);
 }
 
+static void many_errors_give_a_rate_without_waiting_for_bits(void **state)
+{
+	const uint64_t bits = 100000000;
+	const struct phy *phy;
+
+	assert_true(read_phy(0, 0, "A")->limit[EFFECTIVE_BER] < 1e-10);
+	assert_true(isnan(read_phy(bits, 9, "A")->ber[EFFECTIVE_BER]));
+	phy = read_phy(2 * bits, 10, "A");
+	assert_float_equal(phy->ber[EFFECTIVE_BER] * 1e8F, 5, 0.001);
+	assert_true(phy->interval_ms > 0);
+	assert_has(ask("{\"op\":\"subscribe\",\"since\":0}"),
+		   "\"effective_ber\":5e-08");
+}
+
 static void assert_afresh(const struct phy *phy)
 {
 	assert_true(isnan(phy->ber[EFFECTIVE_BER]));
@@ -314,6 +328,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_boot_time_holds_still_until_the_next_boot),
 		TEST(a_boot_time_is_withdrawn_when_all_links_have_dropped),
+		TEST(many_errors_give_a_rate_without_waiting_for_bits),
 		TEST(rates_start_afresh_after_a_drop_or_a_new_serial),
 		TEST(an_impossible_value_is_in_no_line_event_or_total),
 		TEST(changes_rises_when_more_than_traffic_changes),
