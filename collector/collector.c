@@ -86,8 +86,16 @@ static uint64_t host_guid(void *context)
 	return host_state(context).guid;
 }
 
+static void adjust_settings(struct collector *c)
+{
+	if (c->host.adjust_settings)
+		c->host.adjust_settings(c->host.context, &c->settings);
+}
+
+/* A complaint may come while the file is being read, and the host decides where it goes. */
 static void complain(void *context, const char *line)
 {
+	adjust_settings(context);
 	collector_complain(context, line);
 }
 
@@ -114,8 +122,7 @@ static bool read_settings(struct collector *c)
 {
 	bool changed = settings_file_refresh(&c->settings_file, &c->settings);
 
-	if (c->host.adjust_settings)
-		c->host.adjust_settings(c->host.context, &c->settings);
+	adjust_settings(c);
 	return changed;
 }
 
