@@ -244,11 +244,6 @@ bool collector_has_read(const struct collector *c,
 	return tracker_has_read(c->tracker, reading);
 }
 
-bool collector_is_backed_up(const struct collector *c)
-{
-	return false;
-}
-
 static void keep_time(struct collector *c)
 {
 	struct host_state host = host_state(c);

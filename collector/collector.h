@@ -92,12 +92,6 @@ void collector_take_duplicates(struct collector *c,
 			       const struct duplicate *seen, size_t count);
 
 /*
- * Whether a client that is reading will lose events unless it is served first.
- * A host that has many readings at once should then wait a little.
- */
-bool collector_is_backed_up(const struct collector *c);
-
-/*
  * Serves the socket and the log once, and looks at the settings file. Waits
  * until there is work, wake_fd (or -1) is readable, or the time is up.
  */
