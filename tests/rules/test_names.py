@@ -77,6 +77,15 @@ def test_a_short_name_can_be_typed(story, t, names, short):
     assert matched(story, short) == {names[0]}
 
 
+@pytest.mark.parametrize("other", [
+    "MF0;TOP:MQM9700/U1", "MF0;top:MQM8700/U2", "top mlx5_0"])
+def test_a_short_name_that_clashes_is_not_used(story, t, other):
+    t.leaf1.name, t.leaf2.name = "MF0;top:MQM8700/U1", other
+    story.errors(t.leaf1[1], SymbolErrorCounter=5000)
+    assert f'"{t.leaf1.name}" ({t.leaf1.guid:#018x}) port 1' in story.ibwatch(
+        "diagnose").stdout
+
+
 def test_a_port_may_be_typed_as_it_is_printed(story, t):
     ndr = t.switch("ndr1", 65, device=0xd2f2)
     t.cable(ndr[33], t.core1[9])

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* Both ends of a cable: each group's counters beside that group's metrics. */
+/* One cable: its verdict, and at each end the groups' counters and metrics. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -13,40 +13,175 @@ static const char *const sections[] = { "LINK",	     "BANDWIDTH",  "PACKETS",
 					"MULTICAST", "CONGESTION", "ERRORS" };
 
 #define N_SECTIONS ARRAY_SIZE(sections)
+#define LINE_WIDTH 80
 
-static void print_counter(const char *name, bool known, uint64_t value)
+static bool is_on(const struct port *port, const struct port *link)
 {
-	if (known)
-		printf("  %-28s %13" PRIu64, name, value);
-	else
-		printf("  %-28s %13s", name, *name ? "not read" : "");
+	return port == link || port == peer_of(link);
 }
 
-static void print_section(const struct group *g, const struct port *port)
+/* Whether it is about this link, or a switch at its end, or makes it suffer. */
+static bool concerns(const struct finding *f, const struct port *link)
 {
+	const struct port *peer = peer_of(link);
+
+	for_each_in(s, &f->symptoms) {
+		if (is_on(s->port, link) ||
+		    s->port == node_port(link->node, 0) ||
+		    (peer && s->port == node_port(peer->node, 0)))
+			return true;
+		for_each_in(port, &s->affected)
+			if (is_on(*port, link))
+				return true;
+	}
+	return false;
+}
+
+static bool is_among(const struct ports *ports, const struct port *link)
+{
+	for_each_in(port, ports)
+		if (is_on(*port, link))
+			return true;
+	return false;
+}
+
+/* The link is one of the judgement's, or NULL if that does not know it. */
+static void answer_for_link(struct answer *a, const struct judgement *j,
+			    const struct port *link)
+{
+	*a = (struct answer){ .judgement = j, .scoped = true };
+	for_each_in(f, &j->findings)
+		if (link && concerns(f, link))
+			PUSH(&a->findings)->view =
+				(struct view){ f,
+					       link->node->info.kind == HOST };
+	answer_conclude(a);
+	if (j->sight != SEES_ALL)
+		answer_doubt(a, j->why.text);
+	else if (!link || is_among(&j->unseen, link))
+		answer_doubt(a, "this link is out of sight or unread");
+	else if (is_among(&j->not_counting, link))
+		answer_doubt(a, "a counter of this link stands full");
+	else if (j->is_forgetful)
+		answer_doubt(a, "the inventory is damaged");
+	else if (is_among(&j->half_read, link))
+		texts_add(&a->caveats, "only one end of this link is read");
+}
+
+/* Breaks long lines at blanks, so that the text is no wider than the tables. */
+static void print_folded(char *text)
+{
+	struct lines lines = { 0 };
+	const char *line;
+
+	lines.rest = text;
+	while ((line = lines_next(&lines))) {
+		const char *blank;
+		int indent = 0;
+
+		while ((int)strlen(line) > LINE_WIDTH - indent &&
+		       (blank = memrchr(line, ' ',
+					(size_t)(LINE_WIDTH - indent) + 1))) {
+			printf("%*s%.*s\n", indent, "", (int)(blank - line),
+			       line);
+			line = blank + 1;
+			indent = 4;
+		}
+		printf("%*s%s\n", indent, "", line);
+	}
+}
+
+/* What `diagnose` says of this one link. */
+static void print_verdict(struct call *call, const struct port *port)
+{
+	struct inquiry q = { 0 };
+	struct answer answer;
+	struct node *node;
+	char *text = NULL;
+	size_t len;
+	FILE *out = must(open_memstream(&text, &len));
+
+	q.db = usual_db(call, &q.db_is_optional);
+	inquiry_init(&q, &call->client, 1);
+	inquire(&q);
+	node = fabric_find(&q.judgement.snapshot.fabric, port->node->info.guid);
+	answer_for_link(&answer, &q.judgement, node_port(node, port->num));
+	report_text(out, &answer, NULL);
+	fclose(out);
+	print_folded(text);
+	free(text);
+	answer_free(&answer);
+	inquiry_free(&q);
+}
+
+static struct phrase count_text(const struct meter *m, int counter)
+{
+	struct phrase w = { "not read" };
+
+	if (m->implausible & COUNTER(counter))
+		stpcpy(w.s, "absurd");
+	else if (m->known & COUNTER(counter))
+		sprintf(w.s, "%" PRIu64, meter_raw(m, counter));
+	return w;
+}
+
+/* The next of a group's counters to show, or -1. An unread one is not a zero. */
+static int next_counter(const struct group *g, size_t *at,
+			const struct meter *m, bool zeros)
+{
+	while (*at < g->n_events) {
+		const struct group_event *event = &g->events[(*at)++];
+
+		if (!event->of_peer &&
+		    (zeros ||
+		     (m->known &&
+		      strcmp(count_text(m, event->counter).s, "0") != 0)))
+			return event->counter;
+	}
+	return -1;
+}
+
+/* The index of the next metric to show, or -1. */
+static int next_metric(const struct group *g, size_t *at,
+		       const struct inputs *inputs, bool zeros)
+{
+	while (*at < g->n_metrics) {
+		struct result r = metric_value(g, (*at)++, inputs);
+
+		if (zeros || fabs(r.value) > 0 || r.saturated)
+			return (int)*at - 1;
+	}
+	return -1;
+}
+
+/* A long count takes its room from the name. */
+static void print_counter(const char *name, const char *count)
+{
+	printf("  %s %*s |", name, 41 - (int)strlen(name), count);
+}
+
+static void print_section(const struct group *g, const struct port *port,
+			  bool zeros)
+{
+	size_t counter_at = 0, metric_at = 0;
 	struct inputs inputs;
 
 	inputs_of_port(&inputs, g, port);
-	printf(" %s\n", g->name);
-	for (size_t e = 0, m = 0;; e++, m++) {
-		int c;
+	for (bool first = true;; first = false) {
+		int c = next_counter(g, &counter_at, port->meter, zeros);
+		int m = next_metric(g, &metric_at, &inputs, zeros);
 
-		while (e < g->n_events && g->events[e].of_peer)
-			e++;
-		c = e < g->n_events ? g->events[e].counter : -1;
-		if (c < 0 && m >= g->n_metrics)
+		if (c < 0 && m < 0)
 			return;
-		if (c < 0)
-			print_counter("", false, 0);
-		else
-			print_counter(counters[c].name,
-				      port->meter->known & COUNTER(c),
-				      meter_raw(port->meter, c));
-		if (m < g->n_metrics)
-			printf(" | %-22s %9s\n", g->metrics[m].name,
-			       result_text(metric_value(g, m, &inputs)).s);
-		else
-			puts(" |");
+		if (first)
+			printf(" %s\n", g->name);
+		print_counter(c < 0 ? "" : counters[c].name,
+			      c < 0 ? "" : count_text(port->meter, c).s);
+		if (m >= 0)
+			printf(" %-22s %9s", g->metrics[m].name,
+			       result_text(metric_value(g, (size_t)m, &inputs))
+				       .s);
+		putchar('\n');
 	}
 }
 
@@ -67,12 +202,13 @@ static void print_heading(const struct port *port, bool live)
 	       port->peer ? port_text(port->peer).s : "none");
 	add_amounts(&errors, port->meter->total, ERROR_COUNTERS);
 	add_flag_tags(&errors, port->meter->total_flags);
-	if (errors.len)
+	if (counters_nonzero(port->meter->total, ERROR_COUNTERS))
 		printf(" Errors since the collector started: %s\n",
 		       buf_text(&errors));
 	buf_free(&errors);
-	printf("%-45s| ",
-	       live ? " Counters, read now" : " Counters, as last read");
+	printf("%-45s| ", !port->meter->known ? " Counters have not been read" :
+			  live		      ? " Counters, read now" :
+						" Counters, as last read");
 	if (isnan(port_interval(port)))
 		puts("No current rates");
 	else
@@ -80,19 +216,26 @@ static void print_heading(const struct port *port, bool live)
 }
 
 static void print_end(const struct group *groups, const struct port *port,
-		      json_t *details)
+		      json_t *details, bool zeros)
 {
 	const char *name;
+	bool any = false;
 	json_t *value;
 
 	print_heading(port, details);
 	for (size_t i = 0; i < N_SECTIONS; i++)
-		print_section(&groups[i], port);
-	if (json_object_size(details))
-		puts(" DETAILS");
+		print_section(&groups[i], port, zeros);
 	json_object_foreach(details, name, value) {
-		print_counter(name, true, (uint64_t)json_integer_value(value));
-		puts(" |");
+		char count[24];
+
+		if (!zeros && !json_integer_value(value))
+			continue;
+		if (!any)
+			puts(" DETAILS");
+		any = true;
+		sprintf(count, "%" PRIu64, (uint64_t)json_integer_value(value));
+		print_counter(name, count);
+		putchar('\n');
 	}
 	print_phy(port);
 }
@@ -127,7 +270,7 @@ static void emit_end(const struct group *groups, const struct port *port,
 		state_names[port->state], "rate",
 		port_is_up(port) ? rate_json(port_rate(port)) : json_null(),
 		"live", !!details, "interval", value_json(port_interval(port)),
-		"raw", counters_json(raw, m->known), "total",
+		"raw", counters_json(raw, m->known & ~m->implausible), "total",
 		counters_json(m->total, m->known), "analysis", analysis,
 		"details", details ? json_incref(details) : json_object(),
 		"cable", cable));
@@ -182,18 +325,23 @@ static int run(struct call *call)
 	struct fault fault;
 
 	if (live && option(call, "from"))
-		die("--live needs the fabric, not a dump");
+		die("--live needs the fabric, not a file");
 	for (size_t i = 0; i < N_SECTIONS; i++)
 		if (!group_load_for_ports(&groups[i], sections[i], false,
 					  &fault))
 			die("%s", fault.text);
 	if (live && !read_live(ends, n, call->snapshot.status, details, &fault))
 		die("%s", fault.text);
+	if (!call->json)
+		print_verdict(call, port);
 	for (size_t i = 0; i < n; i++) {
-		if (i && !call->json)
+		if (call->json) {
+			emit_end(groups, ends[i], details[i]);
+		} else {
 			putchar('\n');
-		(call->json ? emit_end : print_end)(groups, ends[i],
-						    details[i]);
+			print_end(groups, ends[i], details[i],
+				  option(call, "all"));
+		}
 		if (live && !details[i]) {
 			note("%s does not answer; these are the collector's last readings",
 			     port_text(ends[i]).s);
@@ -211,10 +359,12 @@ const struct command port_command = {
 	.operands = "NODE NUM",
 	.min_operands = 2,
 	.max_operands = 2,
-	.answers = "One port's counters beside their analysis",
+	.answers = "One cable's verdict, and the counters of both its ends",
 	.example = "port cn001 1 --live",
 	.options = {
 		{ "live", 0, NULL, "read both ends now, twice; nothing is cleared" },
+		{ "all", 'a', NULL, "also show the counters and metrics that are zero" },
+		{ "db", 0, "FILE", "the history that ibwatchd keeps; also $IBWATCH_DB" },
 	},
 	.run = run,
 };
