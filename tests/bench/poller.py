@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """The poller, with no rate limit, against the tools and OpenSM's own sweep."""
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NamedTuple, Union
 
 from harness import topology
 from harness.lab import Lab
+from harness.opensm import OpenSM
 from harness.process import BUILD, wait_for
 from harness.topology import Topology
 
@@ -42,15 +44,57 @@ def run_poller(lab: Lab) -> Figures:
     return figures
 
 
+def run_tapped(lab: Lab, sm: OpenSM, report: Report) -> None:
+    """What the fabric bears, as the wiretap counts it."""
+    poller = lab.poller(manager=sm, syslog=False, settings=QUIET)
+    poller.rewrite(wide=1)
+    poller.start()
+    worst = max(p.smps_in_flight for p in poller.packets())
+    quiet = [poller.whole_pass() for _ in range(2)]
+    status = poller.status()
+    queries = max(map(len, quiet))
+    report.at_most("Queries a port, with 64-bit error counters",
+                   queries / status["ports"], 3, "",
+                   f"{queries} for {status['ports']} ports")
+    usual = sum(p.is_smp for packets in quiet for p in packets) / 2
+    topology_file = lab.fabric.read_text() if isinstance(
+        lab.fabric, Path) else str(lab.fabric)
+    switches = len(re.findall(r"^Switch", topology_file, re.M))
+    host = re.findall(r'^Ca\s+\d+ ("[^"]+")', topology_file, re.M)[-1]
+    more = 0.0
+    for command in "Unlink", "ReLink":
+        lab.sim.command(f"{command} {host}")
+        sm.rediscover()
+        for _ in range(4):
+            packets = poller.whole_pass()
+            more += sum(p.is_smp for p in packets) - usual
+            worst = max(worst, *(p.smps_in_flight for p in packets))
+    report.at_most("More SMPs for one reboot, a switch", more / switches, 2,
+                   "", f"{more:.0f} for {switches} switches; a quiet pass "
+                   f"has {usual:.0f}")
+    poller.rewrite(service=714)
+    worst = max(worst, *(p.smps_in_flight for p in poller.whole_pass()))
+    report.at_most("SMPs in flight at worst", worst, 4, "",
+                   "also behind a queue that takes 1,400 a second")
+    poller.stop()
+
+
 def against_rivals(fabric: Union[Topology, Path], report: Report) -> None:
     with Lab(fabric) as lab:
         sm = lab.opensm(sweep_interval=0, syslog=False, settings=QUIET).start()
         sweep = median(sm.sweep()["duration"] for _ in range(8))
         ours = run_poller(lab)
-        query, discover = (
+        query, errors, discover, scan = (
             seconds(command.split(), 3, lab.sim.environment(), lab.directory)
-            for command in ("ibqueryerrors --skip-sl --counters",
-                            "ibnetdiscover"))
+            for command in (
+                "ibqueryerrors --skip-sl --counters",
+                "ibqueryerrors --skip-sl", "ibnetdiscover",
+                f"{BUILD}/ibwatch scan --for 0 --config /dev/null"))
+        run_tapped(lab, sm, report)
+    report.at_most("ibwatch scan --for 0, of the two tools",
+                   scan / (discover + errors), 1, "x",
+                   f"{scan:.2f} s against {discover + errors:.2f} s of "
+                   "ibnetdiscover and ibqueryerrors")
     report.at_least("A quiet pass", query / ours.quiet_pass, 2.5, "x",
                     f"{ours.quiet_pass:.2f} s against {query:.2f} s of "
                     "ibqueryerrors --counters")
