@@ -7,6 +7,7 @@
 #include "cable_history.h"
 #include "map.h"
 #include "page.h"
+#include "tools/diagnose/drain.h"
 #include "tools/diagnose/job.h"
 #include "tools/diagnose/report.h"
 #include "tools/metrics/export.h"
@@ -76,6 +77,11 @@ static void inquire_anew(struct inquiry *q, struct daemon *d,
 	inquire(q);
 }
 
+static const char *doubt_of(struct daemon *d)
+{
+	return daemon_is_judging(d) ? NULL : "ibwatchd has stopped judging";
+}
+
 static void find_answer(struct finished *f, struct request *r,
 			const struct published *published)
 {
@@ -85,9 +91,7 @@ static void find_answer(struct finished *f, struct request *r,
 				       argument(r, "until"), r->daemon->db };
 	if (has_usual_window(r)) {
 		answer_init(&f->answer, &published->judgement, &r->selection,
-			    daemon_is_judging(r->daemon) ?
-				    NULL :
-				    "ibwatchd has stopped judging");
+			    doubt_of(r->daemon));
 		return;
 	}
 	inquire_anew(&f->inquiry, r->daemon, published, clients);
@@ -188,6 +192,17 @@ static void serve_check(struct request *r, const struct published *published)
 	finished_free(&f);
 }
 
+static void serve_drain(struct request *r, const struct published *published)
+{
+	const struct judgement *j = &published->judgement;
+	const char *doubt = doubt_of(r->daemon);
+
+	r->type = TEXT;
+	/* An empty list would say that all hosts are fine. */
+	if (!report_drain(r->out, j, doubt) && (doubt || j->sight != SEES_ALL))
+		refuse(r, UNAVAILABLE, doubt ? doubt : j->why.text);
+}
+
 /* The series of the ports are written once a judgement, for all who ask alike. */
 static void add_ports(struct request *r, const struct published *published,
 		      const struct export_plan *plan)
@@ -244,6 +259,7 @@ static void write_metrics(struct request *r, const struct published *published,
 		add_ports(r, published, plan);
 	write_prometheus_health(r->out, status);
 	report_prometheus(r->out, answer);
+	report_drain_prometheus(r->out, answer->judgement);
 	write_own_metrics(r->out, r->daemon, published);
 	status_free(status);
 }
@@ -363,6 +379,7 @@ static void serve_nodes(struct request *r, const struct published *published)
 
 static const struct route routes[] = {
 	{ "/check", { "node" }, QUICK, serve_check },
+	{ "/drain", { NULL }, BULKY, serve_drain },
 	{ "/diagnose",
 	  { "node", "since", "until", "format" },
 	  QUICK,
@@ -425,7 +442,7 @@ enum lane route(struct request *r, const char *path)
 	r->type = write_page_file(r->out, path);
 	if (!r->type)
 		refuse(r, NOT_FOUND,
-		       "try /, /check, /diagnose, /job or /metrics");
+		       "try /, /check, /drain, /diagnose, /job or /metrics");
 	return QUICK;
 }
 

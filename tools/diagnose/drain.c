@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "drain.h"
+
+#include <ctype.h>
+
+#include "report.h"
+#include "text.h"
+#include "tools/metrics/export.h"
+#include "tools/names/hosts.h"
+
+/* What a judgement holds against a node, or against all nodes of a host. */
+struct charges {
+	struct view drain; /* the worst finding that drains it, if any */
+	enum severity worst;
+	const struct node *lost; /* out of sight, with no finding to say why */
+	size_t n_unseen;
+	const struct port *const *unseen, *const *not_counting; /* the last */
+};
+
+/* In the order of an answer's findings. */
+static bool comes_first(struct view a, struct view b)
+{
+	if (!a.finding || !b.finding)
+		return a.finding;
+	if (severity_of_view(a) != severity_of_view(b))
+		return severity_of_view(a) > severity_of_view(b);
+	return a.finding < b.finding;
+}
+
+static void add_charges(struct charges *c, const struct charges *more)
+{
+	if (comes_first(more->drain, c->drain))
+		c->drain = more->drain;
+	if (more->worst > c->worst)
+		c->worst = more->worst;
+	if (more->lost && (!c->lost || more->lost->index > c->lost->index))
+		c->lost = more->lost;
+	c->n_unseen += more->n_unseen;
+	if (more->unseen && (!c->unseen || more->unseen > c->unseen))
+		c->unseen = more->unseen;
+	if (more->not_counting &&
+	    (!c->not_counting || more->not_counting > c->not_counting))
+		c->not_counting = more->not_counting;
+}
+
+static void charge_both_ends(struct charges *all, const struct port *port,
+			     struct charges charges)
+{
+	add_charges(&all[port->node->index], &charges);
+	add_charges(&all[port->peer->node->index], &charges);
+}
+
+/* By a node's index. */
+static struct charges *charge_nodes(const struct judgement *j)
+{
+	struct charges *all =
+		NEW_ARRAY(struct charges, j->snapshot.fabric.count);
+
+	for_each_node(node, &j->snapshot.fabric)
+		all[node->index].lost = node->present ? NULL : node;
+	for_each_in(f, &j->findings) {
+		for_each_in(node, &f->nodes) {
+			struct view view = { f, (*node)->info.kind == HOST };
+			struct charges one = { .worst =
+						       severity_of_view(view) };
+
+			if (f->drain)
+				one.drain = view;
+			all[(*node)->index].lost = NULL;
+			add_charges(&all[(*node)->index], &one);
+		}
+	}
+	for_each_in(port, &j->unseen)
+		charge_both_ends(all, *port,
+				 (struct charges){ .n_unseen = 1,
+						   .unseen = port });
+	for_each_in(port, &j->not_counting)
+		charge_both_ends(all, *port,
+				 (struct charges){ .not_counting = port });
+	return all;
+}
+
+/* Fails, with the reason that answer_init() gives, if "ok" cannot be said. */
+static bool is_sure(const struct judgement *j, const struct charges *c,
+		    const char *doubt, struct fault *why)
+{
+	if (doubt || j->sight != SEES_ALL)
+		return fail(why, "%s", doubt ? doubt : j->why.text);
+	if (c->lost)
+		return fail(why, "%s is out of sight", node_text(c->lost).s);
+	if (c->unseen)
+		return fail(
+			why,
+			"%zu cable%s out of sight or unread, such as the one at %s",
+			c->n_unseen, c->n_unseen > 1 ? "s are" : " is",
+			port_text(*c->unseen).s);
+	if (c->not_counting)
+		return fail(why, "a counter stands full on the cable at %s",
+			    port_text(*c->not_counting).s);
+	if (j->is_forgetful && c->worst < CRITICAL)
+		return fail(
+			why,
+			"the inventory is damaged; move the database aside or restore a copy");
+	return true;
+}
+
+static int by_name(const void *x, const void *y)
+{
+	const char *a = *(char *const *)x, *b = *(char *const *)y;
+	int order = natural_order(a, b);
+
+	return order ? order : strcmp(a, b);
+}
+
+/* One for each adapter, sorted. A domain is kept only if it tells hosts apart. */
+static struct texts list_hosts(const struct judgement *j)
+{
+	struct texts hosts = { 0 };
+
+	for_each_node(node, &j->snapshot.fabric) {
+		struct port_phrase name = host_name(node);
+
+		if (!*name.s)
+			continue;
+		if (search_name(&(struct search){ &j->names }, name.s) != MATCH)
+			name_host(node->name, name.s);
+		texts_add(&hosts, "%s", name.s);
+	}
+	SORT(hosts.list, hosts.count, by_name);
+	return hosts;
+}
+
+struct host_sum {
+	const struct charges *of_nodes;
+	struct charges of_host;
+};
+
+static void add_node(void *context, struct node *node)
+{
+	struct host_sum *sum = context;
+
+	add_charges(&sum->of_host, &sum->of_nodes[node->index]);
+}
+
+typedef void host_fn(FILE *out, const char *host, const struct answer *answer);
+
+/* Returns how many hosts there are. */
+static size_t write_hosts(FILE *out, const struct judgement *j,
+			  const char *doubt, host_fn *write)
+{
+	struct charges *of_nodes = charge_nodes(j);
+	struct texts hosts = list_hosts(j);
+	size_t n = 0;
+
+	for_each_in(host, &hosts) {
+		struct host_sum sum = { of_nodes };
+		struct answer answer = { j };
+		struct shown worst;
+
+		if (host > hosts.list && !strcmp(host[-1], *host))
+			continue;
+		n++;
+		search_name(&(struct search){ &j->names, add_node, NULL, &sum },
+			    *host);
+		worst = (struct shown){ sum.of_host.drain };
+		answer.findings.list = &worst;
+		answer.findings.count = worst.view.finding != NULL;
+		answer.is_unsure =
+			!is_sure(j, &sum.of_host, doubt, &answer.why);
+		write(out, *host, &answer);
+	}
+	texts_free(&hosts);
+	free(of_nodes);
+	return n;
+}
+
+/* What no host name should have is written as in a URL. */
+static void put_host(FILE *out, const char *host)
+{
+	for (const char *p = host; *p; p++) {
+		bool is_plain = (*p > 0 && isalnum(*p)) || strchr("._", *p) ||
+				(*p == '-' && p > host);
+
+		fprintf(out, is_plain ? "%c" : "%%%02X", (unsigned char)*p);
+	}
+}
+
+static void write_line(FILE *out, const char *host, const struct answer *a)
+{
+	if (!answer_drain(a) && !a->is_unsure)
+		return;
+	put_host(out, host);
+	putc(' ', out);
+	report_check(out, a);
+}
+
+size_t report_drain(FILE *out, const struct judgement *j, const char *doubt)
+{
+	return write_hosts(out, j, doubt, write_line);
+}
+
+static void write_series(FILE *out, const char *host, const struct answer *a)
+{
+	if (!answer_drain(a))
+		return;
+	fputs("ibwatch_host_drain{host=\"", out);
+	put_host(out, host);
+	fputs("\"} 1\n", out);
+}
+
+void report_drain_prometheus(FILE *out, const struct judgement *j)
+{
+	prometheus_family(out, "ibwatch_host_drain", "gauge",
+			  "1 for each host that should take no job.");
+	write_hosts(out, j, NULL, write_series);
+}
