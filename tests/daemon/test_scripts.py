@@ -96,6 +96,43 @@ def test_a_drain_without_our_reason_is_logged(host, daemon, bad_cable, sinfo,
     assert "resume it by hand" in logged(result) and why in logged(result)
 
 
+def test_resume_fails_aloud(host, cleanup):
+    answers = {"/drain": "", "/check?node=cn002": "ok\n"}
+    server = cleanup.enter_context(Server(
+        lambda path, body: (200, answers[path]) if answers else (503, "")))
+
+    def complaint():
+        result = host.run(RESUME, server.address)
+        assert (result.returncode, result.stdout) == (1, "")
+        return logged(result)
+    assert "sinfo is not in PATH=" in complaint()
+    host.add("sinfo", "exit 1")
+    host.add("scontrol", "exit 1")
+    assert "sinfo failed" in complaint()
+    host.add("sinfo", "echo cn002 cn002 drained ibwatch: a cable")
+    assert "cn002 could not be" in complaint()
+    answers.clear()
+    assert "no answer from" in complaint()
+
+
+def test_resume_asks_only_about_what_may_change(host, cleanup):
+    asked = []
+
+    def answer(path, body):
+        asked.append(path)
+        return 200, ("CN7.example drain: a cable\ncn[1-9] drain: a name\n"
+                     "cn8 unknown: not read\n" if path == "/drain"
+                     else "drain: a cable\n")
+    server = cleanup.enter_context(Server(answer))
+    host.add("sinfo", "for i in 1 2 3 4 5 6 7 8 9; do"
+             ' case ${7:-n$i} in n$i) echo "n$i cn$i mixed none";; esac; done')
+    host.add("scontrol", 'echo "$*"')
+    assert host.run(RESUME, server.address).stdout.splitlines() == [
+        "update NodeName=n7 State=DRAIN Reason=ibwatch: a cable",
+        "Drained n7: a cable"]
+    assert asked == ["/drain", "/check?node=n7"]
+
+
 @pytest.mark.parametrize("replies, pauses, said", [
     ([(503, "busy"), (503, "busy"), (200, FINDING)], 2, None),
     ([(503, "busy")] * 5, 4, "job 17: busy"),
@@ -148,6 +185,23 @@ def test_a_job_of_5000_scattered_hosts_is_told(host, collector, new_daemon,
     host.run(EPILOG, daemon.address, f"n[{','.join(map(str, numbers))}]",
              **slurm.variables)
     assert f"n{numbers[-1]} mlx5_0" in (home / "mail").read_text()
+
+
+def test_a_list_that_is_refused_is_asked_in_parts(host, home, cleanup):
+    asked = []
+
+    def answer(path, body):
+        if "[" in path:
+            return 414, ""
+        asked.extend(path.split("node=")[1].split(","))
+        return 200, FINDING if "cn4999" in path else "OK: no findings"
+    server = cleanup.enter_context(Server(answer))
+    slurm = cleanup.enter_context(Slurm(home, ["cn001"]))
+    (host.bin / "scontrol").symlink_to(shutil.which("scontrol"))
+    host.run(EPILOG, server.address, "cn[0000-4999]", **slurm.variables)
+    assert asked == [f"cn{number:04}" for number in range(5000)]
+    mail = (home / "mail").read_text()
+    assert FINDING in mail and "only within parts" in mail
 
 
 def test_the_kubernetes_check(host, daemon, bad_cable):

@@ -109,3 +109,37 @@ def test_slurm_places_a_job_by_our_topology(home, cleanup):
                     "true")
     assert wait_for(lambda: slurm.run("squeue", "-t", "all", "-hj", job, "-o",
                                       "%N")) == "cn[001,007]"
+
+
+def test_nodes_are_drained_without_a_job(collector, daemon, story, t, home,
+                                         cleanup):
+    slurm = cleanup.enter_context(Slurm(
+        home, ["cn001", "cn002", "cn003", "cn004", "cn999"],
+        "SuspendProgram=/bin/true", "ResumeProgram=/bin/true",
+        "SuspendTime=3600")).start()
+
+    def run():
+        return slurm.run(SCRIPTS / "ibwatch-resume",
+                         IBWATCH_URL=f"http://{daemon.address}")
+
+    def update(node, *settings):
+        slurm.run("scontrol", "update", f"NodeName={node}", *settings)
+    update("cn003", "State=DRAIN", "Reason=a new disk")
+    update("cn004", "State=POWER_DOWN")
+    update("cn999", "State=DRAIN", "Reason=ibwatch: no longer known")
+    for host in t.cn002, t.cn003:
+        story.errors(host[1].peer, 1, SymbolErrorCounter=5000)
+    story.unlink(t.cn004)
+    collector.sweep()
+    wait_for(lambda: all(daemon.check(host).startswith("drain:")
+                         for host in ("cn002", "cn003", "cn004")))
+    reason = "critical physical: leaf1 port 2 to cn002 mlx5_0 port 1"
+    assert run() == f"Drained cn002: {reason}"
+    assert slurm.node("cn002") == f"drained ibwatch: {reason}"
+    assert run() == ""
+
+    collector.ibwatch("mark", "repaired", "cn00[2-3]")
+    wait_for(lambda: daemon.check("cn00[2-3]") == "ok\n")
+    assert run() == "Resumed cn002"
+    assert slurm.node("cn003") == "drained a new disk"
+    assert slurm.node("cn999") == "drained ibwatch: no longer known"
