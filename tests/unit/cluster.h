@@ -122,7 +122,7 @@ static inline size_t add_random_fabric(struct cluster *c)
 }
 
 /* To be called when the cabling is done, and again after each change. */
-static inline void survey(struct cluster *c)
+static inline void index_cluster(struct cluster *c)
 {
 	switch_graph_free(&c->graph);
 	free(c->hosts);

@@ -188,7 +188,7 @@ static void answers_match_a_brute_force_search(void **state)
 		bool in_sight[NODE_LIMIT];
 		struct pull_plan *plan;
 
-		survey(&c);
+		index_cluster(&c);
 		plan = pull_plan_create(&c.graph, c.hosts, t.manager);
 		reach(&t, in_sight);
 		for_each_node(node, &c.fabric) {
@@ -226,7 +226,7 @@ static void half_of_the_uplinks_may_be_out(void **state)
 
 	add_tree(&c, 4, 8);
 	add_hosts(&c, 4, 4);
-	survey(&c);
+	index_cluster(&c);
 	plan = pull_plan_create(&c.graph, c.hosts, NULL);
 	for (unsigned int num = 1; num <= 8; num++) {
 		const struct port *link = node_port(c.leaves[2], num);
@@ -254,7 +254,7 @@ static void without_a_manager_the_smaller_part_is_cut_off(void **state)
 
 	add_tree(&c, 3, 1);
 	add_hosts(&c, 3, 2);
-	survey(&c);
+	index_cluster(&c);
 	plan = pull_plan_create(&c.graph, c.hosts, NULL);
 	impact = impact_of_link(plan, node_port(c.leaves[0], 1));
 	assert_int_equal(impact.pull, PULL_CUTS_OFF);
@@ -273,7 +273,7 @@ static void a_manager_inside_a_switch_goes_off_with_it(void **state)
 
 	add_tree(&c, 3, 2);
 	add_hosts(&c, 3, 2);
-	survey(&c);
+	index_cluster(&c);
 	plan = pull_plan_create(&c.graph, c.hosts, c.spines[0]->ports);
 	for (int s = 0; s < 2; s++) {
 		const struct node *spine = c.spines[s];
@@ -297,7 +297,7 @@ static void trunks_are_disabled_at_the_nearer_end_farthest_first(void **state)
 
 	add_tree(&c, 2, 2);
 	add_hosts(&c, 2, 1);
-	survey(&c);
+	index_cluster(&c);
 	plan = pull_plan_create(&c.graph, c.hosts,
 				node_port(c.leaves[0], 3)->peer);
 	links[0] = node_port(c.spines[0], 1);

@@ -47,7 +47,7 @@ static void route(struct routed *r, bool spread)
 {
 	size_t n_lids = r->c.fabric.count + 1;
 
-	survey(&r->c);
+	index_cluster(&r->c);
 	routing_free(&r->routing);
 	for (uint32_t s = 0; s < r->c.graph.n_switches; s++) {
 		struct routes *table = must(
@@ -64,7 +64,7 @@ static void route(struct routed *r, bool spread)
 
 static void check(struct routed *r)
 {
-	survey(&r->c);
+	index_cluster(&r->c);
 	route_check_free(&r->check);
 	route_check_init(&r->check, &r->c.graph, &r->routing);
 }
@@ -264,7 +264,7 @@ static void the_key_changes_with_tables_links_and_lids(void **state)
 				 WIDTH_4X);
 		if (change == 3)
 			node_port(r.c.leaves[0], 5)->peer->info.lid = 99;
-		survey(&r.c);
+		index_cluster(&r.c);
 		assert_int_equal(key == route_check_key(&r.c.graph, &r.routing),
 				 !change);
 	}

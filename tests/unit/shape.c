@@ -38,7 +38,7 @@ static size_t look(struct site *s)
 	struct shape *shape = &s->shape;
 
 	shape_free(shape);
-	survey(&s->c);
+	index_cluster(&s->c);
 	shape_init(shape, &s->c.fabric, &s->c.graph, s->c.hosts);
 	return shape->n_short_hosts + shape->n_crossed + shape->n_short_leaves +
 	       shape->n_slow + shape->n_firmware;

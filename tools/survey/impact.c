@@ -404,6 +404,7 @@ static void run_trial(struct pull_plan *p, struct trial *t)
 		const struct port *end = t->ends[i];
 		uint32_t s = switch_of(g, end);
 
+		impact->cuts_manager |= end == p->manager;
 		if (is_adapter(end->node))
 			*APPEND(impact->cut_off, impact->n_cut_off) = end;
 		else if (s != NO_SWITCH && !is_turned_off(p, s) &&

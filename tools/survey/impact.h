@@ -30,6 +30,7 @@ struct impact {
 	enum pull pull;
 	/* It is safe alone, though not while the cables that were taken are out. */
 	bool must_wait;
+	bool cuts_manager; /* its own link is among those that come out */
 	/* The adapters' ports that lose the subnet manager, in the order of names. */
 	const struct port **cut_off;
 	size_t n_cut_off;

@@ -4,8 +4,8 @@
 #include "tools/names/order.h"
 #include "tools/util/fail.h"
 
-/* Fewer links or devices than this do not show what is usual. */
-#define FEWEST_ALIKE 5
+/* Fewer devices of one model than this do not show what is usual. */
+#define FEWEST_DEVICES 5
 
 typedef int compare_fn(const void *, const void *);
 
@@ -34,7 +34,7 @@ static struct run usual_run(const void *items, size_t size, struct run alike,
 	size_t end = alike.first + alike.count;
 	struct run run = { alike.first };
 
-	while (alike.count >= FEWEST_ALIKE && run.first + run.count < end) {
+	while (run.first + run.count < end) {
 		run = run_from(items, size, run.first + run.count, end,
 			       by_value);
 		if (is_four_in_five(run.count, alike.count))
@@ -118,6 +118,8 @@ static void check_like_links(struct shape *shape,
 	struct run usual = usual_run(links, sizeof(*links), alike, by_bps);
 	struct slow_links *slow = NULL;
 
+	if (alike.count < FEWEST_PEERS)
+		return;
 	for (size_t i = alike.first; i < usual.first; i++) {
 		if (!slow || links[i].port->node != links[i - 1].port->node ||
 		    by_bps(&links[i], &links[i - 1])) {
@@ -186,7 +188,9 @@ static void check_model(struct shape *shape, const struct node **nodes,
 	struct run usual = usual_run(nodes, sizeof(*nodes), alike, by_firmware);
 	size_t end = alike.first + alike.count;
 
-	for (size_t i = alike.first; usual.count && i < end;) {
+	if (alike.count < FEWEST_DEVICES || !usual.count)
+		return;
+	for (size_t i = alike.first; i < end;) {
 		struct run run =
 			run_from(nodes, sizeof(*nodes), i, end, by_firmware);
 		struct odd_firmware odd = {

@@ -5,7 +5,7 @@
 
 #include "fabric.h"
 
-/* Fewer like-named hosts than this do not show what is usual. */
+/* Fewer like hosts or links than this do not show what is usual. */
 #define FEWEST_PEERS 8
 
 /* A cabled port of a host, whether up or down. */

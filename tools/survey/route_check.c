@@ -41,7 +41,6 @@ struct checker {
 	size_t n_destinations;
 	bool loads_are_known;
 
-	const struct port *destination;
 	uint32_t round, last_outlet;
 	/* The switches that reach it by a trunk, each after its next hop. */
 	uint32_t *order, n_ordered;
@@ -87,11 +86,6 @@ static void add_switch(struct checker *c, const struct routing *routing,
 	}
 }
 
-static int64_t latest_of(int64_t a, int64_t b)
-{
-	return a > b ? a : b;
-}
-
 /* The path so far ends at this port of its last switch. */
 static enum fate fail_at_port(struct checker *c, enum route_end end,
 			      const struct port *at)
@@ -103,10 +97,9 @@ static enum fate fail_at_port(struct checker *c, enum route_end end,
 	f->end = (uint8_t)end;
 	f->at = port_key_of(at);
 	f->is_local = c->length == 1;
-	f->since = latest_of(c->destination->state_time, at->state_time);
+	f->since = at->state_time;
 	for (uint32_t i = 0; i < c->length; i++)
-		f->since =
-			latest_of(f->since, c->hops[c->path[i]].table->since);
+		f->since = later(f->since, c->hops[c->path[i]].table->since);
 	return FAILS;
 }
 
@@ -195,7 +188,6 @@ static void check_destination(struct checker *c, const struct port *port)
 	uint32_t home = switch_of(g, port->peer);
 	struct route_fault *f = &c->fault;
 
-	c->destination = port;
 	c->last_outlet = outlet_of(g, port->peer);
 	c->round++;
 	*f = (struct route_fault){ port_key_of(port), .lid = port->info.lid };

@@ -43,7 +43,7 @@ struct route_fault {
 	uint8_t end; /* enum route_end */
 	bool is_local; /* only the hosts on the switch `at` cannot reach it */
 	uint32_t senders, all_senders; /* ports of hosts */
-	/* The latest change of a table or link on the way, in Unix ms. */
+	/* When a table on the way last changed, or `at` went down, in Unix ms. */
 	int64_t since;
 };
 
