@@ -73,3 +73,21 @@ def test_names_are_harmless_and_tell_hosts_apart(story, new_daemon, t):
         "%2D%24%28id%29%22%C3%BC%5C", "a.one.org", "a.two.org", "b"]
     for name, line in listed(daemon).items():
         assert daemon.check(unquote(name)) == line
+
+
+def test_a_header_names_the_marks_behind_an_answer(collector, daemon, story,
+                                                   t):
+    def marks(path, **arguments):
+        return fetch(daemon.address, path, **arguments).headers[
+            "Ibwatch-Marks"]
+    for host in t.cn001, t.cn002, t.cn003:
+        story.errors(host[1], 0, SymbolErrorCounter=5000)
+    collector.sweep()
+    wait_for(lambda: len(listed(daemon)) == 3)
+    assert marks("/drain") is None
+    collector.ibwatch("mark", "repaired", "cn001", 1)
+    collector.ibwatch("mark", "known", "cn002", 1)
+    wait_for(lambda: marks("/drain") == "1, 2")
+    assert list(listed(daemon)) == ["cn002", "cn003"]
+    assert [marks("/check", node=f"cn00{n}") for n in (1, 2, 3)] == [
+        "1", "2", None]

@@ -147,3 +147,33 @@ def test_the_second_takes_over_from_a_stale_one(collector, add_collector,
     second.sweep()
     report = daemon.finds({on(t.cn001[1]): "warning degraded"}, "WARNING")
     assert any("stale" in text for text in report["caveats"])
+
+
+def test_a_frozen_collector_is_doubted_before_it_is_given_up(collector,
+                                                             daemon):
+    with collector.lock:
+        wait_for(lambda: daemon.check("cn001") != "ok\n")
+        # Once it is given up, the reason is "no answer in 10 s".
+        for path, node in [("/check", "cn001"), ("/drain", []),
+                           ("/diagnose", []), ("/job", "cn001")]:
+            assert "has stopped answering" in fetch(daemon.address, path,
+                                                    node=node).text
+    wait_for(lambda: daemon.check("cn001") == "ok\n")
+
+
+def test_nobody_waits_for_a_frozen_standby(add_collector, new_daemon, t,
+                                           monkeypatch):
+    def serve(client):
+        callers.append(client)
+        StandIn._serve(second, client)
+    second, callers = add_collector(t), []
+    monkeypatch.setattr(second, "_serve", serve)
+    daemon = new_daemon("--socket", second.socket)
+    daemon.finds({})
+    with second.lock:
+        callers.clear()
+        wait_for(lambda: callers and "no answer" in str(daemon.report()))
+        assert fetch(daemon.address, "/job", node="cn001").status == 200
+        assert fetch(daemon.address, "/history", node="cn001",
+                     port=1).status == 200
+        assert len(callers) == 1  # the watcher's next try

@@ -119,8 +119,13 @@ static bool gives_no_answer(struct client *c)
 
 static const char *await(struct client *c)
 {
-	const char *line = client_next(c, patience_of(c) * 1000);
+	const char *line;
 
+	if (c->silent_since && !client_has_record(c))
+		*c->silent_since = now_ns();
+	line = client_next(c, patience_of(c) * 1000);
+	if (line && c->silent_since)
+		*c->silent_since = 0;
 	if (!line && !c->fault.text[0])
 		gives_no_answer(c);
 	return line;
@@ -169,7 +174,8 @@ static bool ask_dump(struct client *c, const char *op, line_fn *take,
 {
 	size_t number = 1;
 
-	for (const char *line = c->text.data; line < c->text.data + c->text.len;
+	for (const char *line = c->dump->data;
+	     line < c->dump->data + c->dump->len;
 	     line += strlen(line) + 1, number++) {
 		const char *type = member(c, line, "type");
 
@@ -186,7 +192,7 @@ bool client_ask(struct client *c, json_t *request, line_fn *take, void *context)
 	bool ok;
 
 	json_object_set_new(must(request), "id", json_integer(1));
-	if (c->fd < 0)
+	if (c->dump)
 		ok = ask_dump(c, get_text(request, "op"), take, context);
 	else
 		ok = ask_socket(c, request, take, context);
@@ -197,7 +203,7 @@ bool client_ask(struct client *c, json_t *request, line_fn *take, void *context)
 /* After this no event gets between the records of a reply. */
 static bool mute(struct client *c)
 {
-	return c->fd < 0 ||
+	return c->dump ||
 	       client_ask(c, json_pack("{ss s[]}", "op", "subscribe", "types"),
 			  NULL, NULL);
 }
@@ -228,17 +234,15 @@ static bool read_hello(struct client *c)
 		    PROTOCOL_VERSION);
 }
 
-static bool dial(struct client *c, const char *path, int patience_s)
+static bool dial(struct client *c)
 {
-	const struct timeval patience = { .tv_sec = patience_s ? patience_s :
-								 PATIENCE_S };
+	const struct timeval patience = { .tv_sec = patience_of(c) };
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 
-	*c = (struct client){ .path = path, .patience_s = patience_s };
 	c->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	if (strlen(path) >= sizeof(address.sun_path))
+	if (strlen(c->path) >= sizeof(address.sun_path))
 		return explain(c, ENAMETOOLONG);
-	stpcpy(address.sun_path, path);
+	stpcpy(address.sun_path, c->path);
 	if (c->fd < 0 ||
 	    setsockopt(c->fd, SOL_SOCKET, SO_SNDTIMEO, &patience,
 		       sizeof(patience)) ||
@@ -249,16 +253,17 @@ static bool dial(struct client *c, const char *path, int patience_s)
 
 bool client_connect(struct client *c, const char *path)
 {
-	return c->is_ready = dial(c, path, 0) && read_hello(c) && mute(c);
+	*c = (struct client){ path };
+	return c->is_ready = dial(c) && read_hello(c) && mute(c);
 }
 
-bool client_keep_trying(struct client *c, const char *path, int patience_s)
+bool client_keep_trying(struct client *c)
 {
 	bool first = c->fd < 0;
 
-	if (c->is_ready)
-		return true;
-	if (!first || dial(c, path, patience_s)) {
+	if (c->is_ready || c->dump)
+		return c->is_ready = true;
+	if (!first || dial(c)) {
 		struct pollfd hello = { c->fd, POLLIN };
 
 		if (poll(&hello, 1, first ? patience_of(c) * 1000 : 0) < 1)
@@ -272,7 +277,7 @@ bool client_keep_trying(struct client *c, const char *path, int patience_s)
 
 bool client_open_dump(struct client *c, const char *path)
 {
-	*c = (struct client){ .path = path, .fd = -1 };
+	*c = (struct client){ path, -1, &c->text };
 	return c->is_ready = dump_read(path, &c->text, &c->fault);
 }
 

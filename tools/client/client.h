@@ -15,12 +15,15 @@ struct position {
 struct client {
 	const char *path;
 	int fd; /* -1 for a dump */
+	const struct buf *dump; /* its own `text` or another client's; or NULL */
 	struct buf text; /* the dump, or what the socket has sent */
 	size_t taken;
 	struct json_reader json;
 	struct position hello; /* where the collector stood when we came */
 	bool is_ready; /* for requests */
 	int patience_s; /* for a reply; 0 for the usual */
+	/* Unless NULL: since when an answer is awaited, for other threads; or 0. */
+	_Atomic int64_t *silent_since;
 	struct fault fault;
 };
 
@@ -30,11 +33,10 @@ const char *default_socket(void);
 /* Whatever these return, the client must be closed. */
 bool client_connect(struct client *client, const char *path);
 /*
- * The same for a caller that tries again and again, starting with fd -1. It stays
- * connected to a collector that hangs, and so does not wait for it a second time.
+ * The same for a caller that tries again and again, starting with a path and fd -1.
+ * It stays connected to a collector that hangs, and so does not wait for it twice.
  */
-bool client_keep_trying(struct client *client, const char *path,
-			int patience_s);
+bool client_keep_trying(struct client *client);
 bool client_open_dump(struct client *client, const char *path);
 void client_close(struct client *client);
 

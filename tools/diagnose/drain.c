@@ -2,11 +2,14 @@
 #include "drain.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 #include "report.h"
 #include "text.h"
 #include "tools/metrics/export.h"
 #include "tools/names/hosts.h"
+
+#define MARKS_TO_LIST 500
 
 /* What a judgement holds against a node, or against all nodes of a host. */
 struct charges {
@@ -213,4 +216,40 @@ void report_drain_prometheus(FILE *out, const struct judgement *j)
 	prometheus_family(out, "ibwatch_host_drain", "gauge",
 			  "1 for each host that should take no job.");
 	write_hosts(out, j, NULL, write_series);
+}
+
+static bool is_chosen(const bool *chosen, const struct node *node)
+{
+	return chosen ? chosen[node->index] : name_tells_host(node);
+}
+
+static int by_id(const void *a, const void *b)
+{
+	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+void list_marks(struct buf *ids, const struct judgement *j, const bool *chosen)
+{
+	int64_t *list = NULL;
+	size_t count = 0, listed = 0;
+
+	for_each_in(s, &j->set_aside)
+		if (is_chosen(chosen, s->port->node) ||
+		    is_chosen(chosen, s->port->peer->node))
+			*APPEND(list, count) = s->mark->id;
+	for_each_in(f, &j->findings)
+		for_each_in(node, &f->nodes)
+			if (f->mark && is_chosen(chosen, *node))
+				*APPEND(list, count) = f->mark->id;
+	SORT(list, count, by_id);
+	for (size_t i = 0; i < count && listed <= MARKS_TO_LIST; i++) {
+		if (i && list[i] == list[i - 1])
+			continue;
+		buf_str(ids, i ? ", " : "");
+		if (listed++ < MARKS_TO_LIST)
+			buf_printf(ids, "%" PRId64, list[i]);
+		else
+			buf_str(ids, "more");
+	}
+	free(list);
 }

@@ -15,4 +15,11 @@ size_t report_drain(FILE *out, const struct judgement *judgement,
 /* A series for each host that is to be drained. */
 void report_drain_prometheus(FILE *out, const struct judgement *judgement);
 
+/*
+ * Writes "3, 7" for the marks that have set evidence of the chosen nodes aside, or
+ * are on their findings. NULL chooses all hosts. A long list ends in "more".
+ */
+void list_marks(struct buf *ids, const struct judgement *judgement,
+		const bool *chosen);
+
 #endif

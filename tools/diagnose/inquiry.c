@@ -27,10 +27,7 @@ static bool read_database(struct inquiry *q, const struct status *status,
 			  struct fault *fault)
 {
 	struct intake *in = &q->intake;
-	const struct status *dump = in->feed.clients->fd < 0 &&
-						    in->feed.clients->is_ready ?
-					    status :
-					    NULL;
+	const struct status *dump = in->feed.clients->dump ? status : NULL;
 	struct database db;
 	bool ok = database_open(&db, q->db, READER);
 

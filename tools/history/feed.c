@@ -13,7 +13,9 @@ void feed_init(struct feed *f, struct client *clients, size_t n, event_fn *take,
 	*f = (struct feed){ clients, n, .take = take, .context = context };
 	for (size_t i = 0; i < n; i++) {
 		f->sources[i].socket = clients[i].path;
-		f->sources[i].follower.fd = -1;
+		f->sources[i].follower =
+			(struct client){ clients[i].path, -1,
+					 .patience_s = clients[i].patience_s };
 		totals_init(&f->sources[i].totals);
 	}
 	overlap_init(&f->overlap, n > 1);
@@ -216,8 +218,7 @@ static bool attach(struct feed *f, size_t i, const struct status *status)
 	fetch.last = s->progress.last;
 	if (!client_backlog(client, fetch.last.seq, keep_line, &fetch))
 		return false;
-	if (f->follows && !(client_keep_trying(&s->follower, client->path,
-					       client->patience_s) &&
+	if (f->follows && !(client_keep_trying(&s->follower) &&
 			    client_follow(&s->follower, &fetch.last))) {
 		client->fault = s->follower.fault;
 		return false;
@@ -370,7 +371,8 @@ void feed_catch_up(struct feed *f, struct snapshot *parts)
 	while (replay(f))
 		;
 	for (size_t i = 0; i < f->count; i++) {
-		if (ok[i] && (!was_attached[i] || follow_to_present(f, i)))
+		if (ok[i] && (!f->follows || !was_attached[i] ||
+			      follow_to_present(f, i)))
 			continue;
 		/* One that hangs stays connected, so as not to be waited for again. */
 		if (parts[i].status || was_attached[i])

@@ -3,7 +3,13 @@
 
 #include <stdlib.h>
 
-#define SHARED_PATIENCE_S 3
+/*
+ * One of several collectors is given up after this silence. The only one is given
+ * longer, as a slow one is better than none, but its verdict is in doubt meanwhile.
+ */
+#define SILENCE_LIMIT_S 3
+#define SILENT \
+	"the collector has stopped answering; is OpenSM stopped, or the poller?"
 #define PROMISE (300 * MS)
 #define HEARTBEAT_LIMIT (30 * SECOND)
 
@@ -22,6 +28,8 @@ void daemon_free(struct daemon *d)
 {
 	published_release(d, d->latest);
 	status_free(d->status);
+	if (d->file.dump)
+		client_close(&d->file);
 	journal_free(&d->journal);
 	plan_files_free(&d->plan_files);
 }
@@ -117,20 +125,32 @@ struct status *daemon_status(struct daemon *d)
 	return status;
 }
 
-bool daemon_is_judging(struct daemon *d)
+static bool is_silent(const struct daemon *d)
+{
+	int64_t since = d->silent_since;
+
+	return since && now_ns() - since > SILENCE_LIMIT_S * SECOND;
+}
+
+const char *daemon_doubt(struct daemon *d, const struct published *published)
 {
 	bool judging;
 
 	pthread_mutex_lock(&d->lock);
 	judging = now_ns() - d->heartbeat < HEARTBEAT_LIMIT;
 	pthread_mutex_unlock(&d->lock);
-	return judging;
+	if (published->judgement.snapshot.status && is_silent(d))
+		return SILENT;
+	return judging ? NULL : "ibwatchd has stopped judging";
 }
 
 void clients_init(const struct daemon *d, struct client clients[SOURCE_LIMIT])
 {
 	for (size_t i = 0; i < d->n_sockets; i++)
-		clients[i] = (struct client){ d->sockets[i], -1 };
+		clients[i] = (struct client){
+			d->sockets[i], -1, d->file.dump,
+			.patience_s = d->n_sockets > 1 ? SILENCE_LIMIT_S : 0
+		};
 }
 
 void clients_open(const struct daemon *d, const struct published *published,
@@ -138,10 +158,12 @@ void clients_open(const struct daemon *d, const struct published *published,
 {
 	clients_init(d, clients);
 	for (size_t i = 0; i < d->n_sockets; i++) {
-		if (published->judgement.snapshot.sources[i])
-			client_retry(d, &clients[i]);
-		else
+		if (!published->judgement.snapshot.sources[i])
 			clients[i].fault = published->faults[i];
+		else if (is_silent(d))
+			fail(&clients[i].fault, "%s", SILENT);
+		else
+			client_keep_trying(&clients[i]);
 	}
 }
 
@@ -149,12 +171,6 @@ void clients_close(const struct daemon *d, struct client clients[SOURCE_LIMIT])
 {
 	for (size_t i = 0; i < d->n_sockets; i++)
 		client_close(&clients[i]);
-}
-
-bool client_retry(const struct daemon *d, struct client *client)
-{
-	return client_keep_trying(client, client->path,
-				  d->n_sockets > 1 ? SHARED_PATIENCE_S : 0);
 }
 
 void start_thread(pthread_t *thread, void *(*run)(void *), void *context)

@@ -21,6 +21,7 @@ struct published {
 	struct steps steps;
 	struct plans *plans; /* or NULL */
 	struct shared_routing *routing; /* or NULL */
+	const char *file; /* of --from, or NULL */
 	struct texts troubles; /* as in struct intake */
 	struct fault
 		faults[SOURCE_LIMIT]; /* of the collectors that gave no answer */
@@ -34,6 +35,8 @@ struct published {
 struct daemon {
 	const char *sockets[SOURCE_LIMIT];
 	size_t n_sockets;
+	struct client
+		file; /* if `dump` is set, it stands in for the one socket */
 	const char *db; /* NULL to keep no history */
 	const char *notify; /* or NULL */
 	struct keep keep;
@@ -41,6 +44,8 @@ struct daemon {
 	struct journal journal;
 
 	atomic_bool stop;
+	_Atomic int64_t
+		silent_since; /* of the only collector; see struct client */
 	atomic_bool recording; /* the database is keeping up with the socket */
 	atomic_bool damaged; /* and so is not written to */
 	atomic_uint files; /* how many databases have been opened */
@@ -72,8 +77,8 @@ void published_release(struct daemon *d, struct published *published);
 
 /* A copy of the collector's latest status, or NULL. */
 struct status *daemon_status(struct daemon *d);
-/* Whether the watcher is at work, whatever it sees. */
-bool daemon_is_judging(struct daemon *d);
+/* Why a judgement that was right may no longer be; or NULL. */
+const char *daemon_doubt(struct daemon *d, const struct published *published);
 
 /* A closed client for each socket. */
 void clients_init(const struct daemon *d, struct client clients[SOURCE_LIMIT]);
@@ -81,8 +86,6 @@ void clients_init(const struct daemon *d, struct client clients[SOURCE_LIMIT]);
 void clients_open(const struct daemon *d, const struct published *published,
 		  struct client clients[SOURCE_LIMIT]);
 void clients_close(const struct daemon *d, struct client clients[SOURCE_LIMIT]);
-/* client_keep_trying(), with less patience if another collector is waiting. */
-bool client_retry(const struct daemon *d, struct client *client);
 
 void start_thread(pthread_t *thread, void *(*run)(void *), void *context);
 

@@ -170,7 +170,7 @@ static ssize_t read_delivery(void *delivery, uint64_t offset, char *to,
 
 static result send_reply(struct exchange *x)
 {
-	const struct request *r = &x->request;
+	struct request *r = &x->request;
 	const char status[] = { (char)('0' + r->status), '\0' };
 	const char *const headers[][2] = {
 		{ "Content-Type", r->type },
@@ -182,6 +182,7 @@ static result send_reply(struct exchange *x)
 		{ "X-Content-Type-Options", "nosniff" },
 		{ "Allow", "GET, HEAD" },
 		{ "Ibwatch-Status", r->status < 0 ? NULL : status },
+		{ "Ibwatch-Marks", r->marks.len ? buf_text(&r->marks) : NULL },
 	};
 	struct MHD_Response *response =
 		must(x->delivery ?
@@ -289,6 +290,7 @@ static void end_exchange(void *unused, struct MHD_Connection *connection,
 	set_idle(connection, true);
 	if (x->delivery)
 		delivery_free(x->delivery);
+	buf_free(&x->request.marks);
 	free(x->body);
 	free(x);
 	*state = NULL;

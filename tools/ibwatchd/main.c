@@ -19,10 +19,11 @@
 
 static const char usage[] =
 	"Usage: ibwatchd [OPTION...]\n"
-	"Keeps the history, judges the fabric, and serves a page, /check, /diagnose\n"
-	"and /metrics.\n\n"
+	"Keeps the history, judges the fabric, and serves a page, /check, /drain,\n"
+	"/diagnose, /job and /metrics.\n\n"
 	"Options:\n"
 	"      --socket PATH       a collector's socket, or $IBWATCH_SOCKET; repeatable\n"
+	"      --from FILE         show a dump, or another tool's file, instead\n"
 	"      --db FILE           keep the history in this file\n"
 	"      --keep TIME         forget what is older; " DEFAULT_KEEP
 	" by default\n"
@@ -46,11 +47,22 @@ static void add_socket(struct daemon *d, const char *path)
 	d->sockets[d->n_sockets++] = path;
 }
 
+/* It is read once, so that all answers are about the same contents. */
+static void open_file(struct daemon *d, const char *path)
+{
+	if (d->n_sockets || d->db || d->notify)
+		die("--from shows one moment, so it takes no --socket, --db or --notify");
+	if (!client_open_dump(&d->file, path))
+		die("%s", d->file.fault.text);
+	add_socket(d, path);
+}
+
 /* Returns the address to listen on. */
 static const char *read_options(struct daemon *d, int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "socket", required_argument, NULL, 's' },
+		{ "from", required_argument, NULL, 'f' },
 		{ "db", required_argument, NULL, 'd' },
 		{ "keep", required_argument, NULL, 'k' },
 		{ "keep-traffic", required_argument, NULL, 't' },
@@ -62,13 +74,16 @@ static const char *read_options(struct daemon *d, int argc, char **argv)
 		{ 0 },
 	};
 	const char *address = DEFAULT_ADDRESS, *keep = DEFAULT_KEEP;
-	const char *keep_traffic = DEFAULT_KEEP_TRAFFIC;
+	const char *keep_traffic = DEFAULT_KEEP_TRAFFIC, *from = NULL;
 	int key;
 
 	while ((key = getopt_long(argc, argv, "hV", options, NULL)) != -1) {
 		switch (key) {
 		case 's':
 			add_socket(d, optarg);
+			break;
+		case 'f':
+			from = optarg;
 			break;
 		case 'd':
 			d->db = optarg;
@@ -98,6 +113,8 @@ static const char *read_options(struct daemon *d, int argc, char **argv)
 			die("see --help");
 		}
 	}
+	if (from)
+		open_file(d, from);
 	if (!d->n_sockets)
 		add_socket(d, default_socket());
 	if (optind < argc)

@@ -77,11 +77,6 @@ static void inquire_anew(struct inquiry *q, struct daemon *d,
 	inquire(q);
 }
 
-static const char *doubt_of(struct daemon *d)
-{
-	return daemon_is_judging(d) ? NULL : "ibwatchd has stopped judging";
-}
-
 static void find_answer(struct finished *f, struct request *r,
 			const struct published *published)
 {
@@ -91,7 +86,7 @@ static void find_answer(struct finished *f, struct request *r,
 				       argument(r, "until"), r->daemon->db };
 	if (has_usual_window(r)) {
 		answer_init(&f->answer, &published->judgement, &r->selection,
-			    doubt_of(r->daemon));
+			    daemon_doubt(r->daemon, published));
 		return;
 	}
 	inquire_anew(&f->inquiry, r->daemon, published, clients);
@@ -189,15 +184,17 @@ static void serve_check(struct request *r, const struct published *published)
 	find_answer(&f, r, published);
 	r->type = TEXT;
 	report_check(r->out, &f.answer);
+	list_marks(&r->marks, &published->judgement, f.answer.chosen);
 	finished_free(&f);
 }
 
 static void serve_drain(struct request *r, const struct published *published)
 {
 	const struct judgement *j = &published->judgement;
-	const char *doubt = doubt_of(r->daemon);
+	const char *doubt = daemon_doubt(r->daemon, published);
 
 	r->type = TEXT;
+	list_marks(&r->marks, j, NULL);
 	/* An empty list would say that all hosts are fine. */
 	if (!report_drain(r->out, j, doubt) && (doubt || j->sight != SEES_ALL))
 		refuse(r, UNAVAILABLE, doubt ? doubt : j->why.text);
@@ -232,9 +229,10 @@ static void write_own_metrics(FILE *out, struct daemon *d,
 			 "Of the whole fabric.", (double)published->serial);
 	prometheus_value(out, "ibwatch_judgement_duration_seconds",
 			 "Of the last one.", published->seconds);
-	prometheus_value(
-		out, "ibwatch_judging", "Whether the findings are current.",
-		daemon_is_judging(d) && published->judgement.sight == SEES_ALL);
+	prometheus_value(out, "ibwatch_judging",
+			 "Whether the findings are current.",
+			 !daemon_doubt(d, published) &&
+				 published->judgement.sight == SEES_ALL);
 	prometheus_value(out, "ibwatch_sockets_stale",
 			 "Of several, those that are not fresh.",
 			 (double)published->judgement.snapshot.troubles.count);

@@ -35,6 +35,7 @@ struct request {
 	unsigned int code;
 	const char *type;
 	int status; /* of a diagnosis, as an exit status; or -1 */
+	struct buf marks; /* the ids of those that bear on the answer */
 };
 
 /* Looks at a GET of this path. Returns the lane in which to serve() it. */

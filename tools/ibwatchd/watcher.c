@@ -172,12 +172,13 @@ static void publish(struct watcher *w, struct published *p, int64_t start)
 	inventory_copy(&p->inventory, &w->intake.inventory);
 	p->plans = plans_share(w->intake.plans);
 	texts_add_all(&p->troubles, &w->intake.troubles);
+	p->file = w->daemon->file.path;
 	p->sweeps = w->sweeps;
 	p->made = now_ns();
 	p->seconds = (double)(p->made - start) / SECOND;
 	/* A storm of link events leaves half of the time to others. */
 	w->rested = 2 * p->made - start;
-	w->next_judgement = p->made + JUDGE_PERIOD;
+	w->next_judgement = p->file ? INT64_MAX : p->made + JUDGE_PERIOD;
 	w->published = p;
 	daemon_publish(w->daemon, p);
 }
@@ -256,8 +257,8 @@ static struct status *look_at_socket(struct watcher *w, size_t i)
 	if (!status && (c->is_ready || w->intake.feed.sources[i].is_attached))
 		feed_detach(&w->intake.feed, i);
 	/* If one has begun to hang, that is said before the next try waits for it. */
-	if (!status && now_ns() - start < SECOND &&
-	    client_retry(w->daemon, c) && !(status = client_status(c)))
+	if (!status && now_ns() - start < SECOND && client_keep_trying(c) &&
+	    !(status = client_status(c)))
 		client_close(c);
 	if (status ? status_is_news(then, status) ||
 			     !w->intake.feed.sources[i].is_attached :
@@ -348,7 +349,9 @@ struct watcher *watcher_create(struct daemon *daemon)
 	w->now = unix_ms();
 	clients_init(daemon, w->clients);
 	intake_init(&w->intake, w->clients, daemon->n_sockets);
-	w->intake.feed.follows = true;
+	w->intake.feed.follows = !daemon->file.dump;
+	if (daemon->n_sockets == 1)
+		w->clients->silent_since = &daemon->silent_since;
 	w->intake.tap = take_event;
 	w->intake.tap_context = w;
 	if (daemon->db)
