@@ -111,6 +111,7 @@ void published_release(struct daemon *d, struct published *published)
 	plans_release(published->plans);
 	texts_free(&published->troubles);
 	steps_free(&published->steps);
+	free(published->spans.list);
 	routing_release(published->routing);
 	free(published);
 }

@@ -19,6 +19,7 @@ struct published {
 	struct judgement judgement;
 	struct inventory inventory;
 	struct steps steps;
+	struct placed_spans spans; /* of the watcher's timeline */
 	struct plans *plans; /* or NULL */
 	struct shared_routing *routing; /* or NULL */
 	const char *file; /* of --from, or NULL */

@@ -2,6 +2,7 @@
 #include "map.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "tools/metrics/analysis.h"
 
@@ -66,7 +67,25 @@ static json_t *cable_json(const struct judgement *j, const struct port *port)
 			 load_json(j, port), load_json(j, port->peer));
 }
 
-static json_t *node_json(const struct node *node, const struct node *next_rail)
+static void add_text_member(json_t *object, const char *key, const char *text)
+{
+	if (*text)
+		json_object_set_new(object, key, json_string(text));
+}
+
+static void add_adapter_members(json_t *json, struct node *node)
+{
+	json_t *guids = json_array();
+
+	for_each_port(port, node)
+		json_array_append_new(
+			guids, port->info.guid ? guid_json(port->info.guid) :
+						 json_null());
+	json_object_set_new(json, "port_guids", guids);
+	add_text_member(json, "host", host_name(node).s);
+}
+
+static json_t *node_json(struct node *node, const struct node *next_rail)
 {
 	json_t *json = json_pack("{so ss ss sb si}", "guid",
 				 guid_json(node->info.guid), "name", node->name,
@@ -74,6 +93,18 @@ static json_t *node_json(const struct node *node, const struct node *next_rail)
 				 node->present, "last_port",
 				 node->info.last_port);
 
+	if (strcmp(short_name(node).s, node->name) != 0)
+		add_text_member(json, "short", short_name(node).s);
+	if (node->has_namesake || name_is_factory_set(node->name))
+		json_object_set_new(json, "ambiguous", json_true());
+	if (node->report) {
+		add_text_member(json, "firmware", node->report->firmware);
+		add_text_member(json, "psid", node->report->psid);
+		json_object_set_new(json, "booted",
+				    time_json(node->report->booted));
+	}
+	if (is_adapter(node))
+		add_adapter_members(json, node);
 	if (next_rail != node)
 		json_object_set_new(json, "next_of_host",
 				    json_integer((json_int_t)next_rail->index));
@@ -82,7 +113,30 @@ static json_t *node_json(const struct node *node, const struct node *next_rail)
 	return json;
 }
 
-json_t *map_json(const struct published *published)
+static void add_path_option(json_t *words, const char *option, const char *path)
+{
+	char *here = *path == '/' ? NULL : getcwd(NULL, 0);
+
+	add_text(words, "%s", option);
+	add_text(words, "%s%s%s", here ? here : "", here ? "/" : "", path);
+	free(here);
+}
+
+/* What "ibwatch mark" needs to reach this daemon; or null if no mark can. */
+static json_t *mark_options_json(const struct daemon *d)
+{
+	bool has_usual_socket = d->n_sockets == 1 &&
+				!strcmp(d->sockets[0], DEFAULT_SOCKET);
+	json_t *words = d->db ? json_array() : json_null();
+
+	for (size_t i = 0; d->db && !has_usual_socket && i < d->n_sockets; i++)
+		add_path_option(words, "--socket", d->sockets[i]);
+	if (d->db && (!has_usual_socket || strcmp(d->db, PACKAGED_DB) != 0))
+		add_path_option(words, "--db", d->db);
+	return words;
+}
+
+json_t *map_json(const struct daemon *daemon, const struct published *published)
 {
 	const struct judgement *j = &published->judgement;
 	struct node **hosts = group_hosts(&j->snapshot.fabric);
@@ -98,8 +152,9 @@ json_t *map_json(const struct published *published)
 						      cable_json(j, port));
 	}
 	free(hosts);
-	return json_pack("{so so ss so so}", "nodes", nodes, "cables", cables,
-			 "edition", judgement_tag(published).s, "time",
+	return json_pack("{so so so ss so so}", "mark_options",
+			 mark_options_json(daemon), "nodes", nodes, "cables",
+			 cables, "edition", judgement_tag(published).s, "time",
 			 time_json(j->snapshot.now), "zone",
 			 zone_json(j->snapshot.now / 1000));
 }

@@ -12,6 +12,7 @@ struct judgement_tag {
 /* Differs between any two judgements, also across a restart. */
 struct judgement_tag judgement_tag(const struct published *published);
 
-json_t *map_json(const struct published *published);
+json_t *map_json(const struct daemon *daemon,
+		 const struct published *published);
 
 #endif

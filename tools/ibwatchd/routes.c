@@ -354,7 +354,7 @@ static void serve_fabric(struct request *r, const struct published *published)
 	if (unless && !strcmp(unless, judgement_tag(published).s))
 		r->code = NO_CONTENT;
 	else
-		emit_to(r->out, map_json(published));
+		emit_to(r->out, map_json(r->daemon, published));
 }
 
 static void serve_nodes(struct request *r, const struct published *published)

@@ -167,9 +167,24 @@ static void list_troubles(struct watcher *w)
 			time_text(w->stuck_since).s);
 }
 
+/* The database has them only later, or never, and no event tells of some. */
+static struct placed_spans spans_copy(const struct timeline *timeline)
+{
+	struct placed_spans all = { 0 };
+
+	for_each_in_table(struct facts, facts, &timeline->facts)
+		for (enum condition c = 0; c < N_CONDITIONS; c++)
+			for_each_in(span, &facts->spans[c])
+				*PUSH(&all) =
+					(struct placed_span){ facts->place, c,
+							      *span };
+	return all;
+}
+
 static void publish(struct watcher *w, struct published *p, int64_t start)
 {
 	inventory_copy(&p->inventory, &w->intake.inventory);
+	p->spans = spans_copy(&w->intake.timeline);
 	p->plans = plans_share(w->intake.plans);
 	texts_add_all(&p->troubles, &w->intake.troubles);
 	p->file = w->daemon->file.path;
