@@ -345,7 +345,9 @@ static void take_timeout(struct wire *w, struct wire_job *job)
 	if (job->window == smps) {
 		smps->size = LEAST_SMP_WINDOW;
 		w->replies = 0;
-		if (w->last_answered > job->sent)
+		/* One that fails at once holds up no other, and needs no room. */
+		if (w->last_answered > job->sent &&
+		    now_ns() - job->sent > TIMEOUT_MS * MS / 2)
 			job->target->silent |= (uint8_t)BIT(job->query.kind);
 	}
 	try_again(w, job);
