@@ -58,7 +58,8 @@ void manager_search_start(struct manager_search *s, uint32_t pass)
 		for_each_map_port(port, s->map->nodes[i])
 			if (map_port_is_addressable(s->map, port) &&
 			    (endpoint_runs_manager(port->endpoint) ||
-			     has_turn(s, port->node)))
+			     (has_turn(s, port->node) &&
+			      port->asked != s->map->walk)))
 				look_at(s, port);
 }
 

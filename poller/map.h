@@ -80,6 +80,7 @@ struct map_port {
 	struct endpoint *endpoint; /* NULL until an adapter's port is reached */
 	/* The last walks to deal with its cable, to try it, and to get across. */
 	uint32_t handled, probed, joined;
+	uint32_t asked; /* the last walk to ask for its state */
 	/* What is behind it was silent, or had the GUID of another port's peer. */
 	bool has_stranger;
 	struct target stranger;

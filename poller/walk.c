@@ -34,6 +34,7 @@ static void ask(struct walk *w, struct map_port *port, uint16_t attribute,
 
 static void ask_state(struct walk *w, struct map_port *port, reply_fn *done)
 {
+	port->asked = w->map->walk;
 	ask(w, port, IB_ATTR_PORT_INFO, port->seen.num, done);
 }
 
@@ -342,7 +343,9 @@ static void take_peer(const struct mad_query *q, const uint8_t *data)
 		enter_switch(w, peer->node);
 	}
 	reach(w, peer, look);
-	if (look)
+	/* Between two switches, the walk may have come from that end too. */
+	if (look && (peer->asked != w->map->walk ||
+		     peer->seen.info.port_state == PORT_DOWN))
 		ask_state(w, peer, take_far_state);
 }
 
