@@ -246,10 +246,12 @@ static bool discover(struct poller *p, enum effort effort)
 		if (!walk(p, effort))
 			return false;
 	}
-	if (p->trouble)
+	if (p->trouble) {
+		*p->master = '\0';
 		collector_take_managers(p->collector, NULL, 0);
-	else
+	} else {
 		port_choice_remember(&p->choice, &p->map);
+	}
 	return pass_cabling(p);
 }
 

@@ -106,3 +106,5 @@ def test_a_limited_member_asks_only_full_ones(lab, sim, t):
         for node in (t.core1, t.leaf1, t.leaf2, t.admin1)}
     status = poller.status()
     assert status["limited_member"] and status["ports_barred"] == 7
+    result = poller.ibwatch("status")
+    assert result.returncode == 3 and "limited member" in result.stdout

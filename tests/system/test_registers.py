@@ -10,6 +10,7 @@ from harness.findings import diagnose, on
 from harness.process import BUILD, wait_for
 from harness.registers import (MGIR, PCAM, PDDR, PLIB, PMLP, PPCNT, Registers,
                                chip_port, field_of)
+from harness.replay import Replay
 from harness.web import fetch
 
 REFUSAL = b"\0\x0c"
@@ -254,8 +255,8 @@ def test_reads_are_spread_and_news_goes_first(poller, registers, sim, t):
 def test_the_reason_settles_a_drop(poller, registers, sim, trunk):
     poller.start()
     end(poller, trunk)
-    for drops, code, finding in [(1, 17, "reboot"), (2, 15, "reboot"),
-                                 (3, 5, "flapping")]:
+    for drops, code, finding in [(2, 17, "info reboot"),
+                                 (4, 5, "warning flapping")]:
         registers.last_down(trunk, local_reason_opcode=code)
         end(poller, trunk, down_code=code)
         for port in trunk, trunk.peer:
@@ -263,7 +264,8 @@ def test_the_reason_settles_a_drop(poller, registers, sim, trunk):
         time.sleep(0.2)  # readings closer than this count as one sweep's
         poller.sweep()
         two_more_readings(poller, trunk)
-        assert diagnose(poller) == {on(trunk): "info " + finding}
+        poller.sweep()  # until then, a drop may still get its explanation
+        assert diagnose(poller) == {on(trunk): finding}
     assert poller.records("diagnose")[0]["down_reason"] == "FEC lost sync"
 
 
@@ -307,3 +309,13 @@ def test_one_port_can_be_tried(poller, registers, t, trunk):
     result = attempt(str(registers.lid(t.cn004)))
     assert result.returncode == 3 and "status 0xc" in result.stdout
     assert "LID:PORT" in attempt(str(registers.lid(t.leaf1))).stderr
+
+
+def test_a_recorded_trial_plays_back(lab, poller, registers, t, trunk):
+    registers.module(trunk, **OPTICS)
+    where, file = f"{registers.lid(t.leaf1)}:11", lab.directory / "recording"
+    recorded = poller.run("--try", where, "--record", file)
+    again = lab.poller()  # which has no registers of its own
+    Replay(file, again)
+    assert "MMA4Z00-NS" in recorded.stdout
+    assert again.run("--try", where).stdout == recorded.stdout

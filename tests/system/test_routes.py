@@ -160,10 +160,11 @@ def test_a_dead_end_is_read_in_every_pass(wide):
 def test_a_new_manager_makes_the_tables_stale(lab, t):
     manager = lab.manager()
     poller = lab.poller(t.cn001, manager).start()
-    assert poller.status()["routes_age"] < 60
+    assert "were read" in poller.ibwatch("path", "cn001", "cn004").stderr
     manager.stop()
     lab.manager(t.admin2)
     assert not table_queries(poller) and poller.status()["routes_stale"]
+    assert "stale" in poller.ibwatch("path", "cn001", "cn004").stderr
     assert table_queries(poller) and not poller.status()["routes_stale"]
 
 
@@ -171,4 +172,5 @@ def test_reading_routes_can_be_turned_off(lab):
     poller = lab.poller(manager=lab.manager()).start()
     poller.configure("read_routes = off")
     assert not table_queries(poller) and poller.status()["routes"] == 0
-    assert poller.ibwatch("path", "cn001", "cn004").returncode == 3
+    result = poller.ibwatch("path", "cn001", "cn004")
+    assert result.returncode == 3 and "read_routes" in result.stderr
