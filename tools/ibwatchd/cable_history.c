@@ -2,65 +2,152 @@
 #include "cable_history.h"
 
 #include "plot.h"
+#include "tools/client/no_phy.h"
+#include "tools/diagnose/explain.h"
 #include "tools/history/modules.h"
+#include "tools/names/hosts.h"
 
-#define LINK_EVENT_LIMIT 1000 /* the latest are kept */
+#define LINK_EVENT_LIMIT 500 /* of each kind; the latest are kept */
+#define BOTH_ENDS (-1)
 
 struct cable_history {
 	const struct published *published;
 	const struct port *ends[2]; /* the second may be NULL */
+	struct node **hosts;
 	struct plot plot;
 	struct intake intake;
 	struct texts caveats;
 	json_t *links, *outages, *unknown, *marks;
 };
 
-static void add_span(const struct cable_history *c, json_t *list, int64_t from,
-		     int64_t to, const char *why)
+/* Each takes the place of what was loaded for its time and after. */
+static void restore_spans(struct timeline *t, const struct placed_spans *newer)
 {
-	from = from > c->plot.since ? from : c->plot.since;
-	to = to < c->plot.until ? to : c->plot.until;
-	if (to >= from)
-		json_array_append_new(
-			list, json_pack("{so so ss*}", "from", time_json(from),
-					"to", time_json(to), "why", why));
+	for_each_in(new, newer) {
+		struct facts *facts = hash_find(&t->facts, &new->place);
+		struct spans *old = facts ? &facts->spans[new->condition] :
+					    NULL;
+
+		while (old && old->count &&
+		       (old->list[old->count - 1].to > new->span.from.time ||
+			old->list[old->count - 1].from.time ==
+				new->span.from.time))
+			old->count--;
+		timeline_restore(t, new);
+	}
 }
 
-static bool is_our_node(uint64_t guid, void *context)
+/* The other links of the devices at both ends tell whether one of them restarted. */
+static bool is_at_an_end(uint64_t guid, void *context)
 {
-	return guid ==
-	       ((struct cable_history *)context)->ends[0]->node->info.guid;
+	const struct cable_history *c = context;
+
+	for (int end = 0; end < 2 && c->ends[end]; end++)
+		for_each_adapter(node, c->ends[end]->node, c->hosts)
+			if (node->info.guid == guid)
+				return true;
+	return false;
 }
 
-static void add_link_event(struct cable_history *c, int64_t time,
-			   enum link_change change, struct rate rate)
+static json_t *add_link_event(struct cable_history *c, int64_t time,
+			      const char *event, struct rate rate)
 {
-	size_t at = json_array_size(c->links);
+	json_t *json;
 
 	if (time < c->plot.since || time > c->plot.until)
-		return;
-	while (at && get_ms(json_array_get(c->links, at - 1), "time") > time)
-		at--;
-	json_array_insert_new(c->links, at,
-			      json_pack("{so ss so}", "time", time_json(time),
-					"event", link_change_names[change],
-					"rate", rate_json(rate)));
-	if (json_array_size(c->links) > LINK_EVENT_LIMIT)
-		json_array_remove(c->links, 0);
+		return NULL;
+	json = json_pack("{so ss so}", "time", time_json(time), "event", event,
+			 "rate", rate_json(rate));
+	json_array_append_new(c->links, json);
+	return json;
 }
 
-static void add_link_changes(struct cable_history *c, const struct facts *facts)
+static json_t *explanation_json(const struct cable_history *c,
+				const struct outage *o)
+{
+	static const char *const deeds[MAINTENANCE_WORK + 1] = {
+		[SWITCH_RESTART] = "restarted",
+		[HOST_REBOOT] = "rebooted",
+		[ADAPTER_RESET] = "was reset",
+	};
+	const struct node *device = fabric_find(
+		&c->published->judgement.snapshot.fabric, o->device);
+
+	if (device && deeds[o->explanation])
+		return json_sprintf("%s %s", node_text(device).s,
+				    deeds[o->explanation]);
+	return o->explanation == COMMAND ?
+		       json_string("one end took it down on purpose") :
+		       json_null();
+}
+
+static void add_outage_events(struct cable_history *c, const struct outage *o)
 {
 	const struct rate none = { 0 };
+	json_t *event = add_link_event(
+		c, o->noticed.time,
+		o->was_seen ? link_change_names[WENT_DOWN] : "dropped", none);
 
-	for_each_in(s, &facts->spans[IS_DOWN]) {
-		add_span(c, c->outages, s->from.time, s->to, NULL);
-		add_link_event(c, s->from.time, WENT_DOWN, none);
-		add_link_event(c, s->to, CAME_UP, none);
+	if (event) {
+		json_object_set_new(event, "count", json_integer(o->count));
+		json_object_set_new(event, "why", explanation_json(c, o));
 	}
-	for_each_in(s, &facts->spans[IS_SLOW]) {
-		add_link_event(c, s->from.time, DEGRADED, s->verdict.rate);
-		add_link_event(c, s->to, RESTORED, none);
+	if (o->was_seen)
+		add_link_event(c, o->to, link_change_names[CAME_UP], none);
+}
+
+/* Outages that are too close to be drawn apart become one band. */
+static void add_outage_band(struct cable_history *c, const struct outage *o)
+{
+	json_t *last =
+		json_array_get(c->outages, json_array_size(c->outages) - 1);
+	int64_t from = later(o->earliest, c->plot.since);
+	json_t *to = time_json(earlier(o->to, c->plot.until));
+
+	if (last && from - get_ms(last, "to") <
+			    (c->plot.until - c->plot.since) / PLOT_STEPS / 4)
+		json_object_set_new(last, "to", to);
+	else
+		json_array_append_new(c->outages,
+				      json_pack("{so so}", "from",
+						time_json(from), "to", to));
+}
+
+static void add_outages(struct cable_history *c)
+{
+	const struct snapshot *snapshot = &c->published->judgement.snapshot;
+	struct status *no_status = status_read("{\"type\":\"status\"}");
+	const struct scope scope = { &c->intake.timeline,
+				     &c->published->inventory,
+				     snapshot->status ? snapshot->status :
+							no_status,
+				     c->plot.since, c->plot.until };
+	struct hash_table all = explain_outages(&scope, &snapshot->fabric);
+	const struct outages *own = hash_find(&all, &c->plot.facts->place);
+
+	for (size_t i = 0; own && i < own->count; i++) {
+		plot_add_outage(&c->plot, &own->list[i]);
+		add_outage_band(c, &own->list[i]);
+		if (own->count - i <= LINK_EVENT_LIMIT)
+			add_outage_events(c, &own->list[i]);
+	}
+	outage_table_free(&all);
+	status_free(no_status);
+}
+
+static void add_slow_spans(struct cable_history *c)
+{
+	const struct spans *slow = &c->plot.facts->spans[IS_SLOW];
+
+	for_each_in(s, slow) {
+		if (slow->list + slow->count - s > LINK_EVENT_LIMIT)
+			continue;
+		add_link_event(c, s->from.time, link_change_names[DEGRADED],
+			       s->verdict.rate);
+		/* It may have ended only because the link took another bad rate. */
+		if (!span_at(slow, s->to))
+			add_link_event(c, s->to, link_change_names[RESTORED],
+				       (struct rate){ 0 });
 	}
 }
 
@@ -74,40 +161,79 @@ static void add_marks(struct cable_history *c)
 		struct marks here =
 			marks_at(&c->published->judgement.marks, places[i]);
 
-		for_each_in(m, &here)
+		for_each_in(m, &here) {
 			json_array_append_new(c->marks, mark_json(m));
+			if (m->kind == REPAIRED)
+				*PUSH(&c->plot.repairs) = m->time;
+		}
+	}
+}
+
+static struct modules modules_of(const struct cable_history *c, int end)
+{
+	return c->ends[end] ? modules_at(&c->published->inventory, c->ends[end],
+					 PRESENT) :
+			      (struct modules){ 0 };
+}
+
+/* Both ends of a new cable tell its serial, each when it is next read. */
+static bool other_end_told_first(const struct cable_history *c, int end,
+				 const struct known_module *new)
+{
+	const struct modules others = modules_of(c, !end);
+
+	for_each_in(other, &others)
+		if (is_same_module(&other->label, &new->label) &&
+		    other->seen.first > new[-1].seen.first &&
+		    other->seen.first < new->seen.first)
+			return true;
+	return false;
+}
+
+static void add_swaps(struct cable_history *c)
+{
+	for (int end = 0; end < 2; end++) {
+		const struct modules stays = modules_of(c, end);
+
+		for (size_t i = 1; i < stays.count; i++)
+			if (!other_end_told_first(c, end, &stays.list[i]))
+				*PUSH(&c->plot.repairs) =
+					stays.list[i].seen.first;
 	}
 }
 
 /* The database or the collectors will do. */
-static bool read_timeline(struct cable_history *c, const struct daemon *d,
-			  struct fault *fault)
+static bool read_history(struct cable_history *c, const struct daemon *d,
+			 struct fault *fault)
 {
 	struct client clients[SOURCE_LIMIT];
 	struct database db;
+	bool has_db = d->db && database_open(&db, d->db, READER);
 
 	clients_open(d, c->published, clients);
 	*fault = clients->fault;
 	intake_init(&c->intake, clients, d->n_sockets);
-	if (d->db) {
-		if (database_open(&db, d->db, READER)) {
-			database_begin(&db, READER);
-			intake_load_window(&c->intake, &db,
-					   (struct event_filter){
-						   c->plot.since, c->plot.until,
-						   is_our_node, .context = c },
-					   NULL);
-			plot_add_samples(&c->plot, &db,
-					 &c->published->inventory);
-		}
-		database_close(&db);
-	} else {
-		texts_add(
-			&c->caveats,
-			"load, error rates and marks are kept only with --db");
+	if (has_db) {
+		database_begin(&db, READER);
+		intake_load_window(
+			&c->intake, &db,
+			(struct event_filter){ c->plot.since, c->plot.until,
+					       is_at_an_end, .context = c },
+			NULL);
 	}
 	intake_read_backlogs(&c->intake);
 	clients_close(d, clients);
+	restore_spans(&c->intake.timeline, &c->published->spans);
+	plot_add_facts(&c->plot,
+		       facts_at(&c->intake.timeline, place_of(c->ends[0])));
+	if (has_db)
+		plot_add_samples(&c->plot, &db, &c->published->inventory);
+	if (d->db)
+		database_close(&db);
+	else
+		texts_add(
+			&c->caveats,
+			"load, error rates and marks are kept only with --db");
 	return c->intake.feed.begin;
 }
 
@@ -120,86 +246,115 @@ static bool is_in_a_gap(const struct feed *feed, const struct time_span *s)
 	return false;
 }
 
+static void add_unknown(const struct cable_history *c, int64_t from, int64_t to,
+			int end, const char *why)
+{
+	from = later(from, c->plot.since);
+	to = earlier(to, c->plot.until);
+	if (to >= from)
+		json_array_append_new(
+			c->unknown,
+			json_pack("{so so ss so*}", "from", time_json(from),
+				  "to", time_json(to), "why", why, "end",
+				  end == BOTH_ENDS ? NULL : json_integer(end)));
+}
+
 static void add_unknown_spans(struct cable_history *c,
-			      const struct spans *spans, const char *why)
+			      const struct spans *spans, int end,
+			      const char *why)
 {
 	for_each_in(s, spans)
 		if (!is_in_a_gap(&c->intake.feed, s))
-			add_span(c, c->unknown, s->from.time, s->to, why);
+			add_unknown(c, s->from.time, s->to, end, why);
 }
 
-static void add_unknown(struct cable_history *c, const struct facts *facts)
+static void add_unknown_at_end(struct cable_history *c, int end)
+{
+	const struct facts *facts = c->plot.facts;
+	const struct port *port = c->ends[end];
+	const char *full = "had a counter that stood full";
+	int stored = end_of_place(&facts->place, port_end(port));
+
+	add_unknown_spans(c, &facts->spans[IS_UNREAD + stored], end,
+			  "was not being read");
+	add_unknown_spans(c, &facts->spans[IS_FULL + stored], end, full);
+	/* The timeline follows only the counters that can blame a cable. */
+	if (port->meter->full & ERROR_COUNTERS & ~CABLE_COUNTERS)
+		add_unknown(c, 0, ONGOING, end, full);
+}
+
+static void add_all_unknown(struct cable_history *c)
 {
 	const struct feed *feed = &c->intake.feed;
 	const struct judgement *j = &c->published->judgement;
 	const struct status *status = j->snapshot.status;
+	const struct known_cable *known =
+		inventory_cable(&c->published->inventory, c->ends[0]);
 
 	if (feed->begin > c->plot.since)
-		add_span(c, c->unknown, 0, feed->begin,
-			 "the history starts later");
+		add_unknown(c, 0, feed->begin, BOTH_ENDS,
+			    "the history starts later");
+	if (known && known->seen.first >
+			     later(feed->begin, c->plot.since) + SAME_SWEEP_MS)
+		add_unknown(c, feed->begin, known->seen.first, BOTH_ENDS,
+			    "this link had not yet been seen");
 	for_each_in(gap, &feed->gaps)
-		add_span(c, c->unknown, gap->from, gap->to,
-			 "nothing was recorded");
+		add_unknown(c, gap->from, gap->to, BOTH_ENDS,
+			    "nothing was recorded");
 	if (feed->damaged)
-		add_span(c, c->unknown, 0, ONGOING, "the history is damaged");
-	add_unknown_spans(c, &facts->spans[IS_HIDDEN],
-			  "the cable is out of sight");
+		add_unknown(c, 0, ONGOING, BOTH_ENDS, "the history is damaged");
+	add_unknown_spans(c, &c->plot.facts->spans[IS_HIDDEN], BOTH_ENDS,
+			  "the cable was out of sight");
 	add_unknown_spans(
 		c,
 		&facts_at(&c->intake.timeline, WHOLE_FABRIC)->spans[IS_BLIND],
-		"no counters were read");
+		BOTH_ENDS, "no counters were read");
+	for (int end = 0; end < 2 && c->ends[end]; end++)
+		add_unknown_at_end(c, end);
 	if (j->sight == SEES_NOTHING)
-		add_span(c, c->unknown, j->time, ONGOING, j->why.text);
+		add_unknown(c, j->time, ONGOING, BOTH_ENDS, j->why.text);
 	else if (j->sight != SEES_ALL)
-		add_span(c, c->unknown,
-			 status->sweep_age != NO_AGE ?
-				 status->time - status->sweep_age :
-				 run_start(status),
-			 ONGOING, j->why.text);
+		add_unknown(c,
+			    status->sweep_age != NO_AGE ?
+				    status->time - status->sweep_age :
+				    run_start(status),
+			    ONGOING, BOTH_ENDS, j->why.text);
 }
 
-/* Without a database, only the judgement knows what no event has told. */
-static void add_present_state(struct cable_history *c)
+static json_t *end_details(const struct cable_history *c, int end)
 {
-	const struct port *port = c->ends[0];
-	const struct known_cable *known =
-		inventory_cable(&c->published->inventory, port);
-
-	if (known && port->state != LINK_UP)
-		timeline_begin(
-			&c->intake.timeline, known->place,
-			port->state == LINK_DOWN ? IS_DOWN : IS_HIDDEN,
-			(struct time_span){ { port->state_time ?
-						      port->state_time :
-						      known->seen.last } });
-}
-
-/* What keeps "no errors" from being said of an end, or NULL. */
-static const char *blindness(const struct port *port)
-{
-	if (port->state == LINK_UP && !port_is_read(port))
-		return "is not being read";
-	return port->meter->full & ERROR_COUNTERS ?
-		       "has a counter that stands full" :
-		       NULL;
-}
-
-static json_t *end_details(const struct cable_history *c,
-			   const struct port *port)
-{
-	struct modules stays =
-		modules_at(&c->published->inventory, port, PRESENT);
+	const struct modules stays = modules_of(c, end);
 	json_t *modules = json_array();
-	json_t *json = json_pack("{ss? so}", "blind", blindness(port),
-				 "modules", modules);
+	json_t *json = json_pack("{so so}", "modules", modules, "worst",
+				 plot_worst_rates(&c->plot, end));
 
-	add_phy_members(json, port);
-	for (size_t i = 0; i < stays.count; i++)
+	add_phy_members(json, c->ends[end]);
+	for_each_in(stay, &stays)
 		json_array_append_new(
-			modules,
-			json_pack("{so ss}", "time",
-				  time_json(stays.list[i].seen.first), "text",
-				  label_text(&stays.list[i].label).s));
+			modules, json_pack("{so ss}", "time",
+					   time_json(stay->seen.first), "text",
+					   label_text(&stay->label).s));
+	return json;
+}
+
+static json_t *history_json(struct cable_history *c)
+{
+	const struct snapshot *snapshot = &c->published->judgement.snapshot;
+	json_t *ends = json_array(), *json;
+
+	for (int end = 0; end < 2 && c->ends[end]; end++)
+		json_array_append_new(ends, end_details(c, end));
+	json = json_pack("{so so so so so so sO sO sO sO so ss}", "port",
+			 port_json(c->ends[0]), "peer",
+			 port_json(c->ends[0]->peer), "from",
+			 time_json(c->plot.since), "to",
+			 time_json(c->plot.until), "known_from",
+			 time_json(later(c->intake.feed.begin, c->plot.since)),
+			 "caveats", texts_json(&c->caveats), "unknown",
+			 c->unknown, "outages", c->outages, "links", c->links,
+			 "marks", c->marks, "ends", ends, "why_no_phy",
+			 why_no_phy(snapshot));
+	plot_members(json, &c->plot);
 	return json;
 }
 
@@ -211,40 +366,33 @@ json_t *cable_history_json(const struct daemon *daemon,
 {
 	struct cable_history c = {
 		published,
-		{ port, port_is_cabled(port) ? port->peer : NULL },
-		{ port, times->since, times->until < now ? times->until : now },
+		{ port, peer_of(port) },
+		group_hosts(&published->judgement.snapshot.fabric),
+		{ port, times->since, earlier(times->until, now) },
 		.links = json_array(),
 		.outages = json_array(),
 		.unknown = json_array(),
 		.marks = json_array(),
 	};
-	bool ok = read_timeline(&c, daemon, fault);
-	int64_t begin = c.intake.feed.begin;
-	json_t *ends = json_array(), *json;
-	const struct facts *facts;
+	json_t *json = NULL;
 
-	add_present_state(&c);
-	facts = facts_at(&c.intake.timeline, place_of(port));
-	feed_caveats(&c.intake.feed, c.plot.since, c.plot.until, &c.caveats);
-	plot_add_facts(&c.plot, facts);
-	add_link_changes(&c, facts);
-	add_unknown(&c, facts);
 	add_marks(&c);
+	add_swaps(&c);
+	if (read_history(&c, daemon, fault)) {
+		feed_caveats(&c.intake.feed, c.plot.since, c.plot.until,
+			     &c.caveats);
+		add_outages(&c);
+		add_slow_spans(&c);
+		add_all_unknown(&c);
+		json = history_json(&c);
+	}
+	json_decref(c.links);
+	json_decref(c.outages);
+	json_decref(c.unknown);
+	json_decref(c.marks);
 	intake_free(&c.intake);
-	for (int end = 0; end < 2 && c.ends[end]; end++)
-		json_array_append_new(ends, end_details(&c, c.ends[end]));
-	json = json_pack("{so so so so so so so so so so so}", "port",
-			 port_json(port), "peer", port_json(port->peer), "from",
-			 time_json(c.plot.since), "to", time_json(c.plot.until),
-			 "known_from",
-			 time_json(begin > c.plot.since ? begin : c.plot.since),
-			 "caveats", texts_json(&c.caveats), "unknown",
-			 c.unknown, "outages", c.outages, "links", c.links,
-			 "marks", c.marks, "ends", ends);
-	plot_members(json, &c.plot);
 	texts_free(&c.caveats);
-	if (ok)
-		return json;
-	json_decref(json);
-	return NULL;
+	free(c.plot.repairs.list);
+	free(c.hosts);
+	return json;
 }

@@ -1,18 +1,59 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "plot.h"
 
+static int64_t column_ms(const struct plot *p)
+{
+	return (p->until - p->since) / PLOT_STEPS + 1;
+}
+
 static struct column *column_at(struct plot *p, int64_t time)
 {
-	int64_t at =
-		(time - p->since) / ((p->until - p->since) / PLOT_STEPS + 1);
+	int64_t at = (time - p->since) / column_ms(p);
 
 	return &p->steps[at < 0 ? 0 : at < PLOT_STEPS ? at : PLOT_STEPS - 1];
+}
+
+/*
+ * Whether a column shows what a module told of a time that starts at `from`.
+ * It does not if the link was down throughout, or has been repaired since.
+ */
+static bool shows_reading(const struct plot *p, const struct column *c,
+			  int64_t from)
+{
+	int64_t start = p->since + (c - p->steps) * column_ms(p);
+	int64_t end = start + column_ms(p);
+	const struct time_span *down =
+		span_at(&p->facts->spans[IS_DOWN], start);
+
+	for_each_in(repair, &p->repairs)
+		if (from < *repair && *repair < end)
+			return false;
+	return !down || down->to < end;
+}
+
+static void keep_highest(float *highest, float value)
+{
+	*highest = fmaxf(*highest, value);
+}
+
+static void add_signal(struct plot *p, const struct signal *s, int end)
+{
+	int64_t from = s->at.time - s->interval_ms;
+
+	if (s->down_code || s->at.time < p->since || from > p->until)
+		return;
+	keep_highest(&p->worst[end][s->ber], s->rate);
+	for (struct column *c = column_at(p, from);
+	     c <= column_at(p, s->at.time); c++)
+		if (shows_reading(p, c, from))
+			keep_highest(&c->notable[end][s->ber], s->rate);
 }
 
 void plot_add_facts(struct plot *p, const struct facts *facts)
 {
 	int own = end_of_place(&facts->place, port_end(p->port));
 
+	p->facts = facts;
 	for (int end = 0; end < 2; end++) {
 		const struct rises rises =
 			rises_between(&facts->rises[end], p->since, p->until);
@@ -25,13 +66,16 @@ void plot_add_facts(struct plot *p, const struct facts *facts)
 			step->amount[end != own][r->counter] += r->amount;
 		}
 	}
-	for_each_in(down, &facts->spans[IS_DOWN]) {
-		if (down->from.time >= p->since &&
-		    down->from.time <= p->until) {
-			column_at(p, down->from.time)->has_events = true;
-			column_at(p, down->from.time)->outages++;
-		}
-	}
+	for_each_in(s, &facts->signals)
+		add_signal(p, s, s->end != own);
+}
+
+void plot_add_outage(struct plot *p, const struct outage *outage)
+{
+	struct column *step = column_at(p, outage->noticed.time);
+
+	step->has_events = true;
+	step->outages += outage->count;
 }
 
 static void add_phy(struct phy_sample *sum, struct phy_sample s)
@@ -44,6 +88,28 @@ static void add_phy(struct phy_sample *sum, struct phy_sample s)
 		sum->temperature = s.temperature;
 }
 
+static void take_phy(struct plot *p, const struct step *step, struct column *c,
+		     int end)
+{
+	struct phy_sample s = phy_at(step, p->ends[end]);
+
+	if (s.bits > 0)
+		keep_highest(&p->worst[end][EFFECTIVE_BER],
+			     s.effective_errors / s.bits);
+	if (shows_reading(p, c, step->from))
+		add_phy(&c->phy[end], s);
+}
+
+static void take_traffic(struct plot *p, const struct step *step,
+			 struct column *c, int end)
+{
+	struct traffic_sample s = traffic_at(step, p->ends[end]);
+
+	if (s.rate.width)
+		traffic_add(&c->traffic[end], &c->ms[end], &s,
+			    (double)(step->to - step->from));
+}
+
 /* A sample stands for each of the columns that it reaches into. */
 static void take_step(const struct step *step, void *context)
 {
@@ -52,16 +118,10 @@ static void take_step(const struct step *step, void *context)
 	for (struct column *c = column_at(p, step->from);
 	     c <= column_at(p, step->to); c++) {
 		for (int end = 0; end < 2; end++) {
-			struct traffic_sample t = { 0 };
-
 			if (step->series == PHY_SERIES)
-				add_phy(&c->phy[end],
-					phy_at(step, p->ends[end]));
+				take_phy(p, step, c, end);
 			else
-				t = traffic_at(step, p->ends[end]);
-			if (t.rate.width)
-				traffic_add(&c->traffic[end], &c->ms[end], &t,
-					    (double)(step->to - step->from));
+				take_traffic(p, step, c, end);
 		}
 	}
 }
@@ -87,11 +147,31 @@ static json_t *step_json(const struct column *step, int number)
 	const uint64_t *ours = step->amount[0], *theirs = step->amount[1];
 
 	return json_pack(
-		"{si so so si so}", "step", number, "port",
+		"{si so so sI so}", "step", number, "port",
 		counters_json(ours, counters_nonzero(ours, ERROR_COUNTERS)),
 		"peer",
 		counters_json(theirs, counters_nonzero(theirs, ERROR_COUNTERS)),
-		"outages", step->outages, "flags", flags_json(step->flags));
+		"outages", (json_int_t)step->outages, "flags",
+		flags_json(step->flags));
+}
+
+static void add_rates(json_t *object, const float rates[N_BERS])
+{
+	static const char *const keys[N_BERS] = { "raw_ber", "effective_ber",
+						  "symbol_ber" };
+
+	for (int ber = 0; ber < N_BERS; ber++)
+		if (rates[ber] > 0)
+			json_object_set_new(object, keys[ber],
+					    json_real(rates[ber]));
+}
+
+json_t *plot_worst_rates(const struct plot *p, int end)
+{
+	json_t *json = json_object();
+
+	add_rates(json, p->worst[end]);
+	return json;
 }
 
 static json_t *sample_json(const struct column *step, int end)
@@ -108,6 +188,8 @@ static json_t *sample_json(const struct column *step, int end)
 			sample, "effective_ber",
 			json_real(phy->effective_errors / phy->bits));
 	}
+	/* A single reading says more of its time than the mean of an hour. */
+	add_rates(sample, step->notable[end]);
 	if (phy->temperature != 0)
 		json_object_set_new(sample, "temperature",
 				    json_real(phy->temperature));
@@ -117,7 +199,10 @@ static json_t *sample_json(const struct column *step, int end)
 void plot_members(json_t *object, const struct plot *p)
 {
 	json_t *steps = json_array(), *samples = json_array();
+	json_t *repairs = json_array();
 
+	for_each_in(time, &p->repairs)
+		json_array_append_new(repairs, time_json(*time));
 	for (int i = 0; i < PLOT_STEPS; i++) {
 		const struct column *step = &p->steps[i];
 
@@ -127,6 +212,7 @@ void plot_members(json_t *object, const struct plot *p)
 				      json_pack("[o o]", sample_json(step, 0),
 						sample_json(step, 1)));
 	}
+	json_object_set_new(object, "repairs", repairs);
 	json_object_set_new(object, "n_steps", json_integer(PLOT_STEPS));
 	json_object_set_new(object, "steps", steps);
 	json_object_set_new(object, "samples", samples);

@@ -3,31 +3,43 @@
 #ifndef IBWATCH_PLOT_H
 #define IBWATCH_PLOT_H
 
+#include "tools/diagnose/outages.h"
 #include "tools/history/series.h"
 
 #define PLOT_STEPS 96
 
-/* Start it with the first three members. Arrays of two are of the port and its peer. */
+/* Start it with the first four members. Arrays of two are of the port and its peer. */
 struct plot {
 	const struct port *port;
 	int64_t since, until;
+	struct {
+		int64_t *list;
+		size_t count;
+	} repairs; /* their times, in any order */
 
 	struct column {
 		uint64_t amount[2][N_COUNTERS];
-		int outages;
+		uint64_t outages;
 		unsigned int flags;
 		bool has_events;
 		struct traffic_sample traffic[2];
 		double ms[2];
 		struct phy_sample phy[2];
+		float notable[2][N_BERS]; /* the worst that an event told */
 	} steps[PLOT_STEPS];
+	float worst[2][N_BERS];
+	const struct facts *facts;
 	size_t ends[2]; /* see series.h */
 };
 
+/* This comes first, and the facts are only lent. */
 void plot_add_facts(struct plot *plot, const struct facts *facts);
+void plot_add_outage(struct plot *plot, const struct outage *outage);
 void plot_add_samples(struct plot *plot, struct database *db,
 		      const struct inventory *inv);
-/* Adds `n_steps`, `steps` and `samples` to an object. */
+/* The highest error rates after FEC that an end had, unless they are 0. */
+json_t *plot_worst_rates(const struct plot *plot, int end);
+/* Adds `repairs`, `n_steps`, `steps` and `samples` to an object. */
 void plot_members(json_t *object, const struct plot *plot);
 
 #endif

@@ -12,6 +12,7 @@ struct sums {
 	double seconds; /* that have been sampled */
 	struct traffic_sample traffic;
 	int64_t phy_time;
+	char serial[MODULE_TEXT_SIZE]; /* of the module that was read then */
 	struct phy_sample phy;
 };
 
@@ -57,6 +58,8 @@ static bool add_phy(struct sums *s, const struct phy *phy)
 	if (!phy || phy->time == s->phy_time)
 		return false;
 	s->phy_time = phy->time;
+	if (*phy->module.label.serial)
+		memcpy(s->serial, phy->module.label.serial, sizeof(s->serial));
 	if (!isnan(phy->module.temperature) &&
 	    (s->phy.temperature == 0 ||
 	     phy->module.temperature > s->phy.temperature))
@@ -98,6 +101,29 @@ static void end_step(struct sampler *s, enum series_kind series)
 			sums->seconds = 0;
 		}
 	}
+}
+
+/* No sample may mix the readings of two modules. */
+static bool has_new_module(const struct sampler *s, const struct fabric *fabric,
+			   const struct inventory *inv)
+{
+	for_each_in(c, &inv->cables) {
+		for (int end = 0; end < 2 && end_index(c, end) < s->count;
+		     end++) {
+			const struct sums *sums = &s->sums[end_index(c, end)];
+			const struct port *port =
+				*sums->serial ? cable_end(fabric, c, end) :
+						NULL;
+			const char *serial =
+				port && port->phy ?
+					port->phy->module.label.serial :
+					"";
+
+			if (*serial && strcmp(serial, sums->serial) != 0)
+				return true;
+		}
+	}
+	return false;
 }
 
 static bool add_ports(struct sampler *s, const struct fabric *fabric,
@@ -146,7 +172,8 @@ bool sampler_take(struct sampler *s, const struct snapshot *snapshot,
 		s->sweeps_in_step = 0;
 	}
 	if (s->phy_from &&
-	    (now < s->phy_from || now - s->phy_from > PHY_STEP_MS)) {
+	    (now < s->phy_from || now - s->phy_from > PHY_STEP_MS ||
+	     has_new_module(s, &snapshot->fabric, inv))) {
 		write_step(s, PHY_SERIES, s->phy_from);
 		end_step(s, PHY_SERIES);
 		s->phy_from = 0;
