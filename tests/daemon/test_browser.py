@@ -1,12 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """The page, in Chromium, on stories."""
+import math
 import os
 import re
+import shlex
+import signal
 import time
+from itertools import combinations
 
 import pytest
-from selenium.webdriver import Keys
+from selenium.webdriver import ActionChains, Keys
 
+from harness.findings import on
+from harness.opensm import ibwatch
 from harness.process import wait_for
 from harness.story import HOUR
 from harness.web import OPENER, fetch_json
@@ -14,6 +20,20 @@ from harness.web import OPENER, fetch_json
 
 def at(port, query=""):
     return f"#{port.json['guid']}/{port.num}{query}"
+
+
+def is_in_view(page, selector):
+    return page.each(selector, "(box => box.top >= 0 && box.bottom <= "
+                     "innerHeight + 1)(e.getBoundingClientRect())") == [True]
+
+
+def add_hosts(t, count):
+    """Puts them on a new leaf, and returns that."""
+    leaf = t.switch("leaf3", count + 1)
+    t.cable(t.core1[7], leaf[count + 1])
+    for num in range(1, count + 1):
+        t.host(f"gpu{num:02} mlx5_0", leaf[num])
+    return leaf
 
 
 def test_a_pulled_cable_is_down_when_its_finding_says_so(
@@ -28,10 +48,10 @@ def test_a_pulled_cable_is_down_when_its_finding_says_so(
 
 
 @pytest.mark.parametrize("blow, why", [
-    (lambda c, t: c.story.unlink(t.leaf2, 1), "the cable is out of sight"),
+    (lambda c, t: c.story.unlink(t.leaf2, 1), "the cable was out of sight"),
     (lambda c, t: c.stop(), "ibwatch.sock"),
     (lambda c, t: c.story.status.update(perfmgr=False), "manager is off"),
-    (lambda c, t: c.story.set(t.cn004[1], read=0), "is not being read"),
+    (lambda c, t: c.story.set(t.cn004[1], read=0), "cn004 mlx5_0 port 1 was not"),
     (lambda c, t: c.restart(), "nothing was recorded"),
 ], ids=["dead switch", "no OpenSM", "no counters", "unread", "gap"])
 def test_what_is_unknown_is_not_called_clean(page, daemon, collector, t,
@@ -44,6 +64,58 @@ def test_what_is_unknown_is_not_called_clean(page, daemon, collector, t,
     assert "No errors" not in page.texts("#summary")[0]
 
 
+@pytest.mark.parametrize("has_db", [True, False])
+def test_a_time_out_of_sight_stays_unknown(page, new_daemon, collector, story,
+                                           t, has_db):
+    daemon = new_daemon(db=collector.db if has_db else None)
+    collector.tick()
+    story.unlink(t.leaf2, 0)
+    collector.sweep()
+    daemon.finds({on(t.leaf2[0]): "critical switch_down"})
+    collector.ahead += 50
+    collector.tick()
+    story.relink(t.leaf2, 0)
+    collector.sweep()
+    page.open(daemon, at(t.leaf2[1], "?since=15m")).shows("#state", "up")
+    page.shows("#summary .unknown", "the cable was out of sight")
+    page.find("#strips").send_keys(Keys.END, Keys.LEFT, Keys.LEFT)
+    page.shows("#reading", "Counted errors: unknown and unknown")
+
+
+def test_outages_are_merged_and_explained(page, new_daemon, story, t):
+    story.cycle(t.leaf1[1], HOUR, lasting=200)
+    story.errors(t.leaf1[1], HOUR - 10, interval=300, LinkDownedCounter=1)
+    story.errors(t.leaf1[1], 600, LinkDownedCounter=3)
+    story.errors(t.cn001[1], 600, LinkDownedCounter=3)
+    page.open(new_daemon(), at(t.leaf1[1])).shows("#summary", "4 outages")
+    assert page.texts("#past td:last-child") == [
+        "Link dropped 3 times since the reading before", "Link up",
+        'Link down: "cn001 mlx5_0" rebooted']
+
+
+def test_an_error_rate_counts_as_errors(page, new_daemon, story, t):
+    story.status["settings"] = {"phy": {"read": "on"}}
+    story.status["collector"] = "poller"
+    story.tell("phy", t.cn001[1], 1, interval=300, effective_ber=2e-9,
+               effective_limit=1e-13)
+    page.open(new_daemon(), at(t.leaf1[1])).shows("#cable", "critical")
+    page.shows("#summary", "after FEC: up to 2.0e-9 at cn001 mlx5_0 port 1")
+    page.find("#strips").send_keys(Keys.END)
+    page.shows("#reading", "Counted errors: 0 and unknown")
+    page.shows("#reading", "after FEC: unknown and 2e-9")
+    page.shows("#past", "waiting for their turn")
+
+
+def test_a_frozen_daemon_is_noticed(page, daemon, cleanup):
+    page.open(daemon).shows("#verdict", "OK")
+    cleanup.callback(daemon.process.send_signal, signal.SIGCONT)
+    daemon.process.send_signal(signal.SIGSTOP)
+    page.shows("#stale", "nothing for 3 s")
+    assert page.driver.title == "UNKNOWN - ibwatch"
+    daemon.process.send_signal(signal.SIGCONT)
+    page.shows("#verdict", "OK")
+
+
 def test_a_gap_is_drawn_as_one(page, daemon, collector, story, t):
     collector.sweep()
     collector.ahead += 3 * HOUR
@@ -54,14 +126,13 @@ def test_a_gap_is_drawn_as_one(page, daemon, collector, story, t):
     [gap] = fetch_json(daemon.address, "/history", node="leaf2",
                        port=1)["unknown"]
     assert gap["to"] - gap["from"] == pytest.approx(3 * HOUR, abs=60)
-    strip = page.find(".strip")
-    move = page.driver.execute_script
-    for share, words in (0.5, "0 and 0"), (0.94, "unknown and unknown"):
-        move("const box = arguments[0].getBoundingClientRect();"
-             "arguments[0].querySelectorAll('canvas')[1].dispatchEvent("
-             "new MouseEvent('mousemove', {clientX: box.x + box.width * "
-             "arguments[1], clientY: box.y + 9}))", strip, share)
-        page.shows("#strips h4", words)
+    ActionChains(page.driver).click(page.find(".strip")).perform()
+    page.shows("#reading", "0 and 0")
+    page.press(Keys.END, *[Keys.LEFT] * 5)
+    page.shows("#reading", "unknown and unknown")
+    story.errors(t.leaf2[1], 0, PortRcvErrors=1)
+    collector.sweep()
+    page.shows("#reading", "PortRcvErrors: unknown and unknown")
 
 
 def test_all_times_are_the_daemons_and_say_so(page, new_daemon, collector,
@@ -91,6 +162,97 @@ def test_a_host_opens_on_its_bad_rail(page, new_daemon, story, t):
     assert len(page.texts("#node td:first-child")) == 12
 
 
+def test_a_rail_is_found_by_its_name_or_guid(page, new_daemon, collector,
+                                             story, t):
+    rail = t.host("cn002 mlx5_1", t.leaf2[5], ports=2)
+    t.cable(t.leaf2[6], rail[2])
+    story.errors(t.leaf1[2], SymbolErrorCounter=5000)
+    daemon = new_daemon()
+    page.open(daemon).search("cn002 mlx5_1")
+    page.shows("#state", "cn002 mlx5_1 port 1")
+    page.shows("#node", f"port 2 is {rail.guid + 2:#018x}")
+    story.unlink(rail, 0)
+    collector.sweep()
+    page.shows("#state", "down")
+    daemon.has_stored(collector.status)
+    daemon.stop()
+    collector.restart()
+    page.open(daemon.start()).search(f"{rail.guid + 2:#x}")
+    page.shows("#state", "cn002 mlx5_1 port 2")
+
+
+def test_a_search_is_one_step_back_and_enter_opens_it(page, daemon, t):
+    page.open(daemon, at(t.core1[3])).shows("#title", "Cable at core1")
+    page.search("cn00")
+    wait_for(lambda: len(page.texts("#matches a")) == 6)
+    assert not page.texts("#title")
+    page.press("4")
+    page.shows("#title", "cn004")
+    page.driver.back()
+    page.shows("#title", "Cable at core1")
+    page.driver.forward()
+    page.shows("#title", "cn004")
+    page.find("#close").click()
+    wait_for(lambda: not page.texts("#title"))
+    page.find("#search").send_keys(Keys.ENTER)
+    wait_for(lambda: page.focus == "cn004 mlx5_0")
+
+
+def test_a_long_list_and_the_way_back_to_it(page, new_daemon, story, t):
+    leaf = add_hosts(t, 12)
+    for port in *story.ports(leaf)[1:], t.core1[3]:
+        story.errors(port, SymbolErrorCounter=5000)
+    page.resize(1400, 500)
+    page.open(new_daemon()).shows("#findings .more > summary", "5 more")
+    assert page.each("#findings ol", "e.scrollHeight - e.clientHeight")[0] == 0
+    page.find("#findings .more > summary").click()
+    link = f"#findings a[href='{at(t.core1[3])}']"
+    page.find(link).click()
+    wait_for(lambda: is_in_view(page, "#marked .chosen"))
+    page.press(Keys.ESCAPE)
+    link = f"#findings a[href='{at(leaf[5])}']"
+    for width in 1400, 360:
+        page.resize(width, 500)
+        page.find(link).click()
+        wait_for(lambda: is_in_view(page, "#title"))
+        page.press(Keys.ESCAPE)
+        wait_for(lambda: not page.texts("#title") and is_in_view(page, link))
+
+
+def test_nodes_with_a_factory_name_are_told_apart(page, new_daemon, story, t):
+    for i in range(60):
+        t.cable(t.switch("Quantum Mellanox Technologies", 2)[1],
+                t.nodes[-2][2] if i else t.leaf1[4])
+    t.cn004.name = t.cn005.name = "MT4123 ConnectX6 Mellanox Technologies"
+    story.errors(t.leaf2[1], SymbolErrorCounter=5000)
+    page.open(new_daemon(), f"#{t.cn005[1].json['guid']}")
+    page.shows("#title", f"Technologies …{t.cn005.guid & 0xffffff:x}")
+    assert len({*page.texts(".switch")}) == 63
+    page.find("#node a[href*=job]").click()
+    page.shows("#findings .verdict", "OK")
+
+
+def test_the_hosts_behind_a_dead_switch_are_links(page, new_daemon, story, t):
+    story.unlink(t.leaf2)
+    page.open(new_daemon()).find("#findings summary").click()
+    page.find(f"#findings details a[href*='{t.cn005.guid:x}']").click()
+    page.shows("#title", "cn005")
+
+
+def test_the_work_list_without_a_collector(page, daemon, collector, story, t,
+                                           tmp_path):
+    story.errors(t.leaf2[1], 0, SymbolErrorCounter=5000)
+    collector.sweep()
+    page.open(daemon).shows("#findings", "physical")
+    collector.stop()
+    page.shows("#findings", "last known")
+    page.driver.execute_cdp_cmd("Browser.setDownloadBehavior", {
+        "behavior": "allow", "downloadPath": str(tmp_path)})
+    page.find("[download]").click()
+    saved = tmp_path / "last-known-work-list.csv"
+    wait_for(lambda: saved.exists() and "physical" in saved.read_text())
+
+
 def test_search_and_an_address_to_pass_on(page, new_daemon, story, t):
     story.errors(t.leaf1[3], SymbolErrorCounter=5000)
     daemon = new_daemon()
@@ -113,17 +275,19 @@ def test_search_and_an_address_to_pass_on(page, new_daemon, story, t):
 def test_the_picture(page, new_daemon, story, t):
     t.leaf1.name = "MF0;A09-P1-IBLEAF-01-01:MQM9701/U1"
     story.unlink(t.core1[3])
-    story.errors(t.core1[4], SymbolErrorCounter=5000)
+    for num in 4, 5:
+        story.errors(t.core1[num], SymbolErrorCounter=5000)
     page.open(new_daemon(), at(t.core1[4]))
     page.shows(".switch", "A09-P1-IBLEAF-01-01")
-    assert len({*page.each(".bad text", "Math.round(e.getBBox().x / 10) + ' '"
-                           " + Math.round(e.getBBox().y / 10)")}) == 2
     assert page.texts("#marked .chosen title") == [
         "core1 port 4 to A09-P1-IBLEAF-01-01 port 12"]
     page.resize(360, 740)
     wait_for(lambda: page.each("html", "e.scrollWidth <= innerWidth")[0])
     assert all(page.each(".switch", "e.scrollWidth <= e.clientWidth + 1 && "
                          "parseInt(getComputedStyle(e).fontSize) >= 11"))
+    signs = page.each(".bad text", "[e.getBBox().x, e.getBBox().y]")
+    assert len(signs) == 3
+    assert all(math.dist(*pair) > 15 for pair in combinations(signs, 2))
 
 
 def test_a_refresh_keeps_the_focus_and_open_lists(page, daemon, collector,
@@ -140,8 +304,8 @@ def test_a_refresh_keeps_the_focus_and_open_lists(page, daemon, collector,
     page.press(Keys.ENTER)
     assert page.focus == "Copied"
     page.find("#search").send_keys(Keys.CONTROL, "v")
-    command = page.each("#search", "e.value")[0].split()
-    assert not collector.ibwatch(*command[1:], "-m", "reseated").returncode
+    command = shlex.split(page.each("#search", "e.value")[0])
+    assert not ibwatch(*command[1:], "-m", "reseated").returncode
     page.shows("#findings .mark", "Marked repaired by")
 
 
@@ -157,19 +321,39 @@ def test_the_keyboard_alone(page, daemon):
 
 def test_a_cable_s_strips_module_and_past(page, daemon, collector, sweep,
                                           story, t):
-    story.plug(t.leaf1[1], "OLD1")
-    sweep()
+    for i in range(3):
+        story.plug(t.leaf1[1], "OLD1", temperature=61, bits=1e14,
+                   raw_errors=1e6, effective_errors=2e5)
+        sweep()
     for i in range(12):
-        story.plug(t.leaf1[1], "NEW2", temperature=50 + i, bits=1e14,
+        story.plug(t.leaf1[1], "NEW2", temperature=40 + i, bits=1e14,
                    raw_errors=1e6, effective_errors=3)
         sweep({t.leaf1[1]: 0.8}, {t.leaf1[1]: 0.01})
     page.open(daemon, at(t.leaf1[1], "?since=15m&colour=load"))
     page.shows("#past", "NEW2")
     assert page.texts("#strips h4") == [
-        "Errors", "Load sent", "Stalled, in the worst sweep",
-        "Raw errors a bit", "Errors a bit after FEC", "Temperature"]
+        "Counted errors", "Load sent", "Stalled, in the worst sweep",
+        "Raw errors a bit, over each hour", "Errors a bit after FEC",
+        "Temperature, the highest of each hour"]
+    page.find("#strips").send_keys(Keys.END, *[Keys.LEFT] * 20)
+    page.shows("#reading", "FEC: 3e-14 and 3e-14Temperature")
+    assert "61 °C" not in page.texts("#reading")[0]
+    page.press(*[Keys.LEFT] * 21)
+    page.shows("#reading", "FEC: 2e-9 and 2e-9")
+    page.shows("#reading", "61 °C and 61 °C")
     assert "serial OLD1" in page.texts("#past")[0]
     assert page.texts(".switch.load4 small") == ["busiest link 80%"]
+
+
+def test_another_time_hides_no_open_finding(page, new_daemon, story, t):
+    story.errors(t.leaf2[1], HOUR, SymbolErrorCounter=5000)
+    daemon = new_daemon()
+    for query in "job=cn001,cn002&from=5h&until=4h", "since=15m":
+        page.open(daemon, at(t.leaf2[1], f"?q=cn004&{query}"))
+        page.shows("#findings .verdict", "OK: no findings")
+        assert page.driver.title == "CRITICAL - ibwatch"
+        page.shows("#cable", "critical physical")
+        page.shows("#matches", "✖ physical")
 
 
 def test_a_job(page, new_daemon, story, t):
@@ -179,7 +363,10 @@ def test_a_job(page, new_daemon, story, t):
     daemon = new_daemon()
     page.open(daemon).find("#tabs a:nth-child(2)").click()
     page.shows("#findings", "Give the job's hosts")
-    page.find("#hosts").send_keys("cn001,cn004", Keys.ENTER)
+    page.find("#hosts").send_keys("cn001,")
+    page.find(".switch").click()
+    page.shows("#title", "core1")
+    page.find("#hosts").send_keys("cn004", Keys.ENTER)
     page.shows("#findings", "100% of the job's routes cross it")
     assert page.texts("#findings li > a") == ["core1 port 3 to leaf1 port 11"]
     assert len(page.texts("#cables .route")) == 2

@@ -8,8 +8,9 @@
 
 /* clang-format off */
 #define SCRIPTS(X) \
-	X(address) X(cable) X(clock) X(dom) X(fabric) X(findings) X(job) \
-	X(main) X(node) X(picture) X(plot) X(search) X(wires)
+	X(address) X(cable) X(clock) X(dom) X(fabric) X(findings) \
+	X(incidents) X(job) X(main) X(navigation) X(node) X(picture) X(plot) \
+	X(search) X(wires)
 /* clang-format on */
 
 /* The assembler includes each file, so that the page needs no build step. */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 // All that is shown follows from the address, so that it can be passed on:
-// #GUID/PORT?since=7d&until=…&q=SEARCH&colour=load&job=HOSTS
+// #GUID/PORT?since=7d&q=SEARCH&colour=load&list=incidents&job=HOSTS&from=…&until=…
 
-const DEFAULTS = { since: "1d", until: "", q: "", colour: "findings", job: null };
+const DEFAULTS = { since: "1d", q: "", colour: "findings", list: "", job: null, from: "", until: "" };
 
 export function address() {
   const [, guid, num, query] = location.hash.match(/^#?(\w*)\/?(\d*)\??(.*)/s);
@@ -11,25 +11,26 @@ export function address() {
            guid, num: Number(num) };
 }
 
-export function href(changes, from = address()) {
-  const to = { ...from, ...changes };
+export function href(changes, base = address()) {
+  const to = { ...base, ...changes };
   const query = String(new URLSearchParams(Object.keys(DEFAULTS)
     .filter(key => to[key] !== DEFAULTS[key]).map(key => [key, to[key]])));
 
-  return `#${to.guid}${to.num ? `/${to.num}` : ""}${query && "?"}${query}`;
+  // A bare # would scroll to the top.
+  return `#${to.guid || "/"}${to.num ? `/${to.num}` : ""}${query && "?"}${query}`;
 }
 
 // A node, or the cable at one of its ports.
-export const hrefOf = ({ guid }, num = 0, from = address()) =>
-  href({ guid, num }, from);
+export const hrefOf = ({ guid }, num = 0, base = address()) =>
+  href({ guid, num }, base);
 
 export const go = changes => { location.hash = href(changes); };
 
-// The window, as the daemon's routes take it.
+// A job's times, or else the window, as the daemon's routes take them.
 export function times() {
-  const { since, until } = address();
+  const { since, from, until } = address();
 
-  return until ? { since, until } : { since };
+  return { since: from || since, ...until && { until } };
 }
 
 const TIMEOUT_MS = 30000;

@@ -2,19 +2,24 @@
 // A cable: how it is now, what its history can say, its modules and its past.
 import { timeText } from "./clock.js";
 import { count, html, quiet, table } from "./dom.js";
-import { endText, findingAt, named, nodeLink, stateText } from "./fabric.js";
+import { badge, endAt, endText, findingAt, named, nodeLink, stateText } from "./fabric.js";
 import { findingList, markCommands, markText, notes } from "./findings.js";
 
-const PAST_LIMIT = 50;
+const PAST_LIMIT = 50, DOUBT_LIMIT = 3;
 
-export function cableHead(end, withFinding) {
+// `listed` is the report in the list, which may be of another time than the present.
+export function cableHead(end, withFinding, listed) {
   const finding = findingAt(end);
+  const then = !finding && listed && (listed.findings || []).find(
+    ({ port }) => port && [end, end.peer].includes(endAt(port)));
 
   return [
     html("p", { id: "state" }, nodeLink(end.node), ` port ${end.num} to `,
          nodeLink(end.peer.node), ` port ${end.peer.num}: `,
          html("b", {}, stateText(end))),
     withFinding && (finding ? findingList([finding]) : markCommands(named(end))),
+    then && html("p", {}, "No finding is open, but in the chosen time it had ", badge(then),
+                 `: ${then.summary}`),
   ];
 }
 
@@ -29,29 +34,39 @@ function errorTotals({ steps, port, peer, unknown }) {
       ` at ${endText(end)}`));
 }
 
+const rate = value => value ? value.toExponential(1) : "0";
+
+export const RATE_NAMES = { effective_ber: "Errors a bit after FEC", symbol_ber: "Symbol errors a bit" };
+
+const worstRates = ({ ends, port, peer }) => ends.flatMap(({ worst }, i) => Object.keys(worst).map(
+  key => `${RATE_NAMES[key]}: up to ${rate(worst[key])} at ${endText(i ? peer : port)}`));
+
+function doubts({ unknown, port, peer }) {
+  const latest = [...unknown].sort((a, b) => a.to - b.to).slice(-DOUBT_LIMIT);
+  const subject = end => end === undefined ? "" : `${endText(end ? peer : port)} `;
+
+  return [
+    ...latest.map(({ from, to, end, why }) =>
+      `Unknown from ${timeText(from)} to ${timeText(to)}: ${subject(end)}${why}.`),
+    unknown.length > DOUBT_LIMIT && `Unknown in ${count(unknown.length - DOUBT_LIMIT, "earlier gap")}.`,
+  ].filter(Boolean);
+}
+
 // "No errors" is said only of a time that was watched, at both ends.
 export function cableSummary(history) {
   if (history.why) return html("p", { class: "unknown" }, `Unknown: ${history.why}.`);
-  const { from, to, outages, unknown, ends, port, peer } = history;
-  const seen = [...errorTotals(history), outages.length && count(outages.length, "outage")]
-    .filter(Boolean);
-  const doubts = [
-    ...unknown.slice(-3).map(span =>
-      `Unknown from ${timeText(span.from)} to ${timeText(span.to)}: ${span.why}.`),
-    unknown.length > 3 && `Unknown in ${count(unknown.length - 3, "earlier gap")}.`,
-    ...ends.map((end, i) => end.blind && `Unknown: ${endText(i ? peer : port)} ${end.blind}.`),
-  ].filter(Boolean);
+  const { from, to, steps, unknown } = history;
+  const outages = steps.reduce((sum, step) => sum + step.outages, 0);
+  const seen = [...errorTotals(history), ...worstRates(history),
+                ...outages ? [count(outages, "outage")] : []];
 
   return [
     seen.map(text => html("p", {}, text)),
-    !seen.length && !doubts.length &&
-      html("p", {}, `No errors and no outage from ${timeText(from)} to ${timeText(to)}.`),
-    doubts.map(text => html("p", { class: "unknown" }, text)),
-    !seen.length && doubts.length && quiet("Nothing else was recorded in this window."),
+    doubts(history).map(text => html("p", { class: "unknown" }, text)),
+    !seen.length && (unknown.length ? quiet("Nothing else was recorded in this window.") :
+      html("p", {}, `No errors and no outage from ${timeText(from)} to ${timeText(to)}.`)),
   ];
 }
-
-const rate = value => value ? value.toExponential(1) : "0";
 
 const MODULE_ROWS = [
   ["Front panel", "label"], ["Vendor", "vendor"], ["Part", "part"], ["Serial", "serial"],
@@ -62,23 +77,28 @@ const MODULE_ROWS = [
   ["Last link down", "down_reason"], ["Read at", "time", timeText],
 ];
 
-function moduleTable({ ends, port, peer }) {
-  const rows = MODULE_ROWS.filter(([, key]) => ends.some(end => key in end)).map(
-    ([title, key, text = String]) => [title, ...ends.map(end => key in end ? text(end[key]) : "")]);
+// What was read before the last repair may be of another module.
+function moduleTable({ ends, port, peer, repairs, why_no_phy: why }) {
+  const isOld = end => end.time < Math.max(...repairs);
+  const cell = (end, key, text) => isOld(end) && key !== "label" ?
+    key === "time" && "not since the repair" : key in end ? text(end[key]) : "unknown";
+  const rows = MODULE_ROWS.filter(([, key]) => ends.some(end => key in end))
+    .map(([title, key, text = String]) => [title, ...ends.map(end => cell(end, key, text))])
+    .filter(([, ...cells]) => cells.some(Boolean));
 
-  return rows.length ? table(["", ...[port, peer].slice(0, ends.length).map(endText)], rows) :
-    quiet("Not read; that takes ibwatch-poller with [phy] read = on.");
+  return [
+    rows.length && table(["", ...[port, peer].slice(0, ends.length).map(endText)], rows),
+    !ends.some(end => end.time) && quiet(`Not read; ${why}.`),
+  ];
 }
 
-// Marks, and modules that took another's place.
-export function repairsOf({ marks, ends }) {
-  return [...marks.filter(mark => mark.kind === "repaired"),
-          ...ends.flatMap(end => end.modules.slice(1))];
-}
+const linkText = ({ event, count: n, rate: speed, why }) =>
+  `Link ${event}${n > 1 ? ` ${n} times` : ""}${speed ? `, ${speed}` : ""}` +
+  `${event === "dropped" ? " since the reading before" : ""}${why ? `: ${why}` : ""}`;
 
 function pastTable({ links, marks, ends, port, peer }) {
   const rows = [
-    ...links.map(link => [link.time, `Link ${link.event}${link.rate ? `, ${link.rate}` : ""}`]),
+    ...links.map(link => [link.time, linkText(link)]),
     ...marks.map(mark => [mark.time, markText(mark)]),
     ...ends.flatMap((end, i) => end.modules.map(module =>
       [module.time, `First seen in ${endText(i ? peer : port)}: ${module.text}`])),

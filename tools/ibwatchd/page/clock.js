@@ -31,9 +31,9 @@ export function zoneText() {
   return offset ? `${name} (UTC${offset < 0 ? "−" : "+"}${hours})` : name;
 }
 
-export function ageText(time) {
-  const seconds = Math.max(0, now() - time);
+export const ageText = time => durationText(now() - time);
 
+export function durationText(seconds) {
   if (seconds < 120) return "under 2 min";
   if (seconds < 7200) return `${Math.floor(seconds / 60)} min`;
   if (seconds < 172800) return `${Math.floor(seconds / 3600)} h`;

@@ -5,7 +5,7 @@ export const SIGNS = { critical: "✖", warning: "▲", info: "●" };
 
 export const element = id => document.getElementById(id);
 
-const tidy = children => children.flat(3).filter(Boolean);
+const tidy = children => children.flat(Infinity).filter(Boolean);
 
 function fill(node, attributes, children) {
   for (const [key, value] of Object.entries(attributes)) {
@@ -29,6 +29,16 @@ export const quiet = (...text) => html("p", { class: "quiet" }, text);
 export const table = (headings, rows) => html("table", {},
   html("tr", {}, headings.map(heading => html("th", {}, heading))),
   rows.map(cells => html("tr", {}, cells.map(cell => html("td", {}, cell)))));
+
+// The first few items, and the rest behind a line that says how many they are.
+export const folded = (items, few, wrap) => items.length <= few + 1 ? wrap(items) : [
+  wrap(items.slice(0, few)),
+  html("details", { class: "more" }, html("summary", {}, `${items.length - few} more`),
+       wrap(items.slice(few))),
+];
+
+export const joined = (items, between) =>
+  items.filter(Boolean).flatMap((item, i) => i ? [between, item] : [item]);
 
 export const count = (n, one, many = `${one}s`) =>
   `${n.toLocaleString("en")} ${n === 1 ? one : many}`;

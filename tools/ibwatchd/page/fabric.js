@@ -5,15 +5,17 @@ import { setClock } from "./clock.js";
 import { SIGNS, html } from "./dom.js";
 
 // An end has its node, number, load and finding, and the cable's other end.
-export const fabric = { nodes: new Map(), cables: [], edition: "" };
+export const fabric = { nodes: new Map(), cables: [], edition: "", markOptions: null };
 
 export const isSwitch = node => node.kind === "switch";
 
-// "leaf2" for "MF0;leaf2:MQM8700/U1", and "big/L06/U2" for a director's chip.
-function shortName(name) {
-  const [, own, chip] = name.match(/^MF\d+;([^:]+):[^/]*(.*)/) || [];
+// `short` is for people. A name that several nodes may have takes the end of the GUID.
+function giveNames(node) {
+  const name = (node.short || node.name).trim();
 
-  return own ? own + (chip === "/U1" ? "" : chip) : name.trim();
+  node.tail = node.ambiguous ? `…${node.guid.slice(-6)}` : name.match(/\d*$/)[0];
+  node.stem = node.ambiguous ? name : name.slice(0, name.length - node.tail.length);
+  node.short = node.ambiguous ? `${name} ${node.tail}` : name;
 }
 
 // Returns whether there is a new edition.
@@ -25,8 +27,8 @@ export async function loadFabric() {
 
   setClock(map);
   for (const node of nodes) {
-    Object.assign(node, { ends: new Map(), findings: [], short: shortName(node.name),
-                          next: nodes[node.next_of_host] || node });
+    Object.assign(node, { ends: new Map(), findings: [], next: nodes[node.next_of_host] || node });
+    giveNames(node);
   }
   fabric.cables = map.cables.map(([a, aNum, b, bNum, state, rate, aLoad, bLoad]) => {
     const end = { node: nodes[a], num: aNum, load: aLoad, state, rate };
@@ -40,10 +42,11 @@ export async function loadFabric() {
   nodes.forEach((node, rank) => { node.rank = rank; });
   fabric.nodes = new Map(nodes.map(node => [node.guid, node]));
   fabric.edition = map.edition;
+  fabric.markOptions = map.mark_options;
   return true;
 }
 
-export const endsOf = node => [...node.ends.values()];
+export const endsOf = node => [...node.ends.values()].sort((a, b) => a.num - b.num);
 
 export function endAt({ guid, num }) {
   return fabric.nodes.has(guid) ? fabric.nodes.get(guid).ends.get(num) : undefined;
@@ -82,6 +85,13 @@ export const findingAt = end => end.finding || [end, end.peer]
 export const severityRank = finding =>
   finding ? Object.keys(SIGNS).indexOf(finding.severity) : 3;
 
+// The link to show first: the one with the worst finding, or one that is not up.
+export function worstEnd(ends) {
+  const rank = end => 2 * severityRank(findingAt(end)) + (end.state === "up");
+
+  return [...ends].sort((a, b) => rank(a) - rank(b))[0];
+}
+
 export const worstOf = findings =>
   [...findings].sort((a, b) => severityRank(a) - severityRank(b))[0];
 
@@ -91,14 +101,15 @@ export const stateText = ({ state, rate }) =>
 export const badge = finding => finding && html("b", { class: finding.severity },
   `${SIGNS[finding.severity]} ${finding.cause}`);
 
-// Of an end as a finding names it. Port 0 is a whole switch.
-export const endText = ({ name, num }) =>
-  num ? `${shortName(name)} port ${num}` : shortName(name);
+const nameOf = ({ guid, name }) => fabric.nodes.has(guid) ? fabric.nodes.get(guid).short : name;
 
-export const named = end => ({ ...end.node, num: end.num });
+// Of an end as a finding names it. Port 0 is a whole switch.
+export const endText = end => end.num ? `${nameOf(end)} port ${end.num}` : nameOf(end);
+
+export const named = ({ node, num }) => ({ guid: node.guid, name: node.name, num });
 
 export const cableLink = (port, peer) =>
   html("a", { href: hrefOf(port, port.num) },
        endText(port) + (peer ? ` to ${endText(peer)}` : ""));
 
-export const nodeLink = node => html("a", { href: hrefOf(node) }, shortName(node.name));
+export const nodeLink = (node, text = nameOf(node)) => html("a", { href: hrefOf(node) }, text);

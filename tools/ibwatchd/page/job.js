@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 // What could have touched the traffic among a job's hosts.
+import { address } from "./address.js";
 import { timeText } from "./clock.js";
 import { count, html, quiet, table } from "./dom.js";
 import { cableLink } from "./fabric.js";
@@ -12,7 +13,7 @@ export function jobView(report) {
   const { findings, reroutes = [], busiest = [], caveats } = report;
 
   return [
-    verdictLine(report),
+    verdictLine(report, address().until),
     findingList(findings),
     reroutes.length && html("p", {},
       `Routes among these hosts changed ${count(reroutes.length, "time")}, ` +

@@ -1,34 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 // A host with all its rails, or a switch with all its ports.
 import { href, hrefOf } from "./address.js";
-import { html, quiet, table } from "./dom.js";
+import { ageText, timeText } from "./clock.js";
+import { html, joined, quiet, table } from "./dom.js";
 import {
-  adaptersOf, badge, endText, endsOf, findingAt, isSwitch, named, severityRank,
-  stateText,
+  adaptersOf, badge, endText, endsOf, findingAt, isSwitch, named, nodeLink, stateText,
 } from "./fabric.js";
-import { findingList, notes, verdictLine } from "./findings.js";
+import { reportBody, verdictLine } from "./findings.js";
 
-const hostName = node =>
-  adaptersOf(node).length > 1 ? node.short.split(" ")[0] : node.short;
-
-export const titleOf = node => isSwitch(node) ? node.short : hostName(node);
-
-const railsOf = node => adaptersOf(node).flatMap(
-  adapter => endsOf(adapter).sort((a, b) => a.num - b.num));
-
-// The rail to show first: the one with the worst finding, or one that is not up.
-export function worstRail(node) {
-  const rank = end => 2 * severityRank(findingAt(end)) + (end.state === "up");
-
-  return railsOf(node).sort((a, b) => rank(a) - rank(b))[0];
-}
+export const titleOf = node => adaptersOf(node).length > 1 && node.host || node.short;
 
 const loadText = ({ load }) => load === null ? "–" : `${load}%`;
 
-function endRow(end, own) {
+function endRow(end, own, isShown) {
   return [
-    html("a", { href: hrefOf(end.node, end.num) }, own),
-    html("a", { href: hrefOf(end.peer.node) }, endText(named(end.peer))),
+    html("a", { href: hrefOf(end.node, end.num), "aria-current": isShown && "true" }, own),
+    nodeLink(end.peer.node, endText(named(end.peer))),
     stateText(end), `${loadText(end)} / ${loadText(end.peer)}`, badge(findingAt(end)),
   ];
 }
@@ -41,16 +28,30 @@ function portRows(node) {
     ]);
 }
 
-// The report is the daemon's answer about this host or switch.
-export function nodeView(node, report) {
-  const rows = isSwitch(node) ? portRows(node) : railsOf(node).map(
-    end => endRow(end, endText(named(end)).replace(`${hostName(node)} `, "")));
+function deviceLine(node) {
+  const { name, guid, port_guids: ports = [], firmware, psid, booted } = node;
+
+  return quiet(joined([
+    name, `GUID ${guid}`,
+    ...ports.map((port, i) => port && port !== guid && `port ${i + 1} is ${port}`),
+    firmware && `firmware ${firmware}`, psid && `PSID ${psid}`,
+    booted && `started ${timeText(booted)}, ${ageText(booted)} ago`,
+  ], " · "));
+}
+
+// The report is the daemon's answer about this host or switch; `shown` is the rail below.
+export function nodeView(node, report, shown) {
+  const adapters = adaptersOf(node);
+  const rows = isSwitch(node) ? portRows(node) : adapters.flatMap(endsOf).map(
+    end => endRow(end, endText(named(end)).replace(`${titleOf(node)} `, ""), end === shown));
+  const job = href({ job: node.host || node.guid, list: "", guid: "", num: 0 });
 
   return [
-    quiet(adaptersOf(node).length > 1 ? "" : `${node.name} · ${node.guid} `,
-          !isSwitch(node) && html("a", { href: href({ job: hostName(node), guid: "" }) },
-                                  "Look at a job on it")),
-    report && [verdictLine(report), findingList(report.findings), notes(report.caveats)],
+    deviceLine(node),
+    adapters.length > 1 && html("details", {}, html("summary", {}, "Its other adapters"),
+                                adapters.filter(other => other !== node).map(deviceLine)),
+    report && [verdictLine(report), reportBody(report)],
     table([isSwitch(node) ? "Port" : "Rail", "Peer", "Link now", "Out / in", ""], rows),
+    !isSwitch(node) && quiet(html("a", { href: job }, "Look at a job on it")),
   ];
 }

@@ -33,10 +33,8 @@ function families(tier) {
   const byStem = new Map();
 
   for (const node of tier) {
-    const stem = node.short.replace(/\d+$/, "");
-
-    if (!byStem.has(stem)) byStem.set(stem, []);
-    byStem.get(stem).push(node);
+    if (!byStem.has(node.stem)) byStem.set(node.stem, []);
+    byStem.get(node.stem).push(node);
   }
   return [...byStem];
 }
@@ -61,7 +59,7 @@ function switchBox(node, label, view, isLarge) {
     class: classes("switch", byLoad ? loadClass(load) : worst && worst.severity,
                    !node.present && "absent", chosen.has(node) && "chosen",
                    routed && !routed.has(node) && "unused"),
-    title: [`${node.name}: ${detail}`, ...node.findings.slice(0, 10).map(
+    title: [`${node.name} (${node.guid}): ${detail}`, ...node.findings.slice(0, 10).map(
       f => `${f.severity} ${f.cause}: ${endText(f.port)}`)].join("\n"),
   }, worst && SIGNS[worst.severity] + (isLarge ? " " : ""), label,
   isLarge && html("small", {}, detail));
@@ -72,10 +70,10 @@ function tierRow(tier, number, view) {
   const family = ([stem, nodes]) => nodes.length === 1 ?
     switchBox(nodes[0], nodes[0].short, view) :
     html("div", { class: "family", "data-key": stem }, html("small", {}, stem),
-         nodes.map(node => switchBox(node, node.short.slice(stem.length) || "?", view)));
+         nodes.map(node => switchBox(node, node.tail || node.short, view)));
 
   return html("div", { class: isLarge ? "tier" : "tier dense" },
-    html("h3", { class: "quiet" }, `Tier ${number}`),
+    html("h3", { class: "quiet" }, html("span", {}, `Tier ${number}`)),
     isLarge ? tier.map(node => switchBox(node, node.short, view, true)) :
       families(tier).map(family));
 }
@@ -96,6 +94,13 @@ export function drawPicture({ node, end, routes }) {
   if (tiers.length && !switches.some(s => s.guid === tabStop)) tabStop = tiers[0][0].guid;
   show("tiers", tiers.map((tier, i) => tierRow(tier, tiers.length - i, view)));
   drawWires({ node, end, routes });
+}
+
+// Scrolls no further than it takes to see the chosen cable or switch.
+export function revealChosen() {
+  const chosen = element("marked").querySelector(".chosen") || element("tiers").querySelector(".chosen");
+
+  if (chosen) chosen.scrollIntoView({ block: "nearest" });
 }
 
 // The picture is one stop for the Tab key, and the arrows move within it.

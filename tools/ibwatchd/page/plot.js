@@ -1,26 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 // A cable's strips on one time axis, drawn by dygraphs.
 /* global Dygraph */
-import { repairsOf } from "./cable.js";
+import { RATE_NAMES } from "./cable.js";
 import { timeText, zoneAt } from "./clock.js";
-import { element, html, quiet } from "./dom.js";
+import { element, html, quiet, show } from "./dom.js";
 import { endText } from "./fabric.js";
 
 const STRIP_HEIGHT = 62, AXIS_HEIGHT = 20;
 
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
 const percent = value => `${Number(value.toFixed(1))}%`;
-const power = value => value.toExponential(0);
+const degrees = value => `${Math.round(value)} °C`;
+const power = value => value ? value.toExponential(0) : "0";
 
 const SAMPLED = [
   { key: "load", title: "Load sent", text: percent, range: [0, 105] },
   { key: "peak_stalled", title: "Stalled, in the worst sweep", text: percent },
-  { key: "raw_ber", title: "Raw errors a bit", text: power, log: true },
-  { key: "effective_ber", title: "Errors a bit after FEC", text: power, log: true },
-  { key: "temperature", title: "Temperature", text: value => `${Math.round(value)} °C` },
+  { key: "raw_ber", title: "Raw errors a bit, over each hour", text: power, log: true },
+  { key: "effective_ber", title: RATE_NAMES.effective_ber, text: power, log: true },
+  { key: "symbol_ber", title: RATE_NAMES.symbol_ber, text: power, log: true },
+  { key: "temperature", title: "Temperature, the highest of each hour", text: degrees },
 ];
 
-let graphs = [], drawn = null;
+// `cursor` is the time whose values are spelt out below the strips, or null.
+let graphs = [], strips = [], drawn = null, cursor = null;
 
 // Its own legend is made of inline HTML, which the page's security policy forbids.
 if (window.Dygraph) Dygraph.PLUGINS = [Dygraph.Plugins.Axes, Dygraph.Plugins.Grid];
@@ -29,30 +32,39 @@ const colour = name => getComputedStyle(document.body).getPropertyValue(`--${nam
 
 const timeOf = ({ from, to, n_steps: n }, step) => from + (to - from) * step / n;
 
-// Each has a pair of values for each step, of the port and its peer; null is unknown.
-function stripsOf(history) {
-  const { steps, samples, unknown } = history;
+const stepOf = ({ from, to, n_steps: n }, time) =>
+  Math.max(0, Math.min(n - 1, Math.floor((time - from) / (to - from) * n) || 0));
+
+const toAxis = time => (time + zoneAt(drawn.to).offset) * 1000;
+
+// A count is 0 only if that end was watched throughout the step.
+function countedStrips(history) {
+  const { steps, samples, unknown, ends } = history;
   const events = new Map(steps.map(step => [step.step, step]));
   const names = [...new Set(steps.flatMap(s => Object.keys({ ...s.port, ...s.peer })))];
-  const isKnown = i => !unknown.some(
-    span => span.from < timeOf(history, i + 1) && span.to > timeOf(history, i));
-  const errors = name => samples.map((_, i) => ["port", "peer"].map((side, end) =>
+  const isKnown = (i, end) => ends[end] && !unknown.some(span => span.end !== 1 - end &&
+    span.from < timeOf(history, i + 1) && span.to > timeOf(history, i));
+  const hasBadRate = (i, end) => Object.keys(RATE_NAMES).some(key => samples[i][end][key]);
+  const values = name => samples.map((_, i) => ["port", "peer"].map((side, end) =>
     events.has(i) && events.get(i)[side][name] ||
-    (isKnown(i) && history.ends[end] && !history.ends[end].blind ? 0 : null)));
-  const isInGap = i => unknown.some(
-    span => span.from <= timeOf(history, i) && span.to >= timeOf(history, i + 1));
+    (isKnown(i, end) && (names.length || !hasBadRate(i, end)) ? 0 : null)));
+
+  return (names.length ? names : ["Counted errors"]).map(name => (
+    { title: name, text: compact.format, values: values(name), filled: true }));
+}
+
+function sampledStrips(history) {
+  const { samples, unknown } = history;
+  const isInGap = i => unknown.some(span => span.end === undefined &&
+    span.from <= timeOf(history, i) && span.to >= timeOf(history, i + 1));
   const isCapped = samples.flat().some(sample => sample.saturated);
 
-  return [
-    ...(names.length ? names : ["Errors"]).map(name => (
-      { title: name, text: compact.format, values: errors(name), filled: true })),
-    ...SAMPLED.map(strip => ({
-      ...strip,
-      title: strip.title + (strip.key === "peak_stalled" && isCapped ? " (at least)" : ""),
-      values: samples.map((pair, i) => pair.map(({ [strip.key]: value = null }) =>
-        isInGap(i) || strip.log && !value ? null : value)),
-    })).filter(strip => strip.values.flat().some(value => value !== null)),
-  ];
+  return SAMPLED.map(strip => ({
+    ...strip,
+    title: strip.title + (strip.key === "peak_stalled" && isCapped ? " (at least)" : ""),
+    values: samples.map((pair, i) =>
+      pair.map(({ [strip.key]: value = null }) => isInGap(i) ? null : value)),
+  })).filter(strip => strip.values.flat().some(value => strip.log ? value : value !== null));
 }
 
 function hatching(canvas) {
@@ -66,9 +78,11 @@ function hatching(canvas) {
   return canvas.createPattern(tile, "repeat");
 }
 
-function shade(history, toAxis) {
+const repairsIn = ({ repairs, from, to }) => repairs.filter(time => time >= from && time <= to);
+
+function shade(history) {
   return (canvas, area, graph) => {
-    const band = (style, width) => ({ time, from = time, to = time }) => {
+    const band = (style, width) => ({ from, to }) => {
       const [left, right] = [from, to].map(t => graph.toDomXCoord(toAxis(t)));
 
       canvas.fillStyle = style;
@@ -78,34 +92,41 @@ function shade(history, toAxis) {
 
     history.unknown.forEach(band(hatching(canvas), 4));
     history.outages.forEach(band(colour("outage"), 3));
-    repairsOf(history).filter(({ time }) => time >= history.from && time <= history.to)
-      .forEach(band(colour("repair"), 2));
+    repairsIn(history).map(time => ({ from: time, to: time })).forEach(band(colour("repair"), 2));
   };
 }
 
 function rangeOf({ range, values, log, key }) {
-  const known = values.flat().filter(value => value !== null);
+  const known = values.flat().filter(value => log ? value : value !== null);
   const [least, most] = [Math.min(...known), Math.max(0, ...known)];
 
   if (log) return [least / 5, most * 5];
   return range || (key === "temperature" ? [least - 5, most + 5] : [0, Math.max(1, most) * 1.1]);
 }
 
-function drawStrip(history, strip, hasAxis) {
-  const { offset } = zoneAt(history.to), toAxis = time => (time + offset) * 1000;
-  const reading = html("span", { class: "quiet" }), box = html("div", { class: "strip" });
-  const rows = [...strip.values, ...strip.values.slice(-1)]
-    .map((pair, i) => [new Date(toAxis(timeOf(history, i))), ...pair]);
-  const range = rangeOf(strip);
+// An empty row breaks the line at each repair. A logarithmic axis has no place for 0.
+function rowsOf(history, { values, log }) {
+  const breaks = new Set(repairsIn(history).map(time => stepOf(history, time)));
 
-  element("strips").append(html("h4", {}, strip.title, reading), box);
-  return new Dygraph(box, rows, {
+  return [...values, ...values.slice(-1)].flatMap((pair, i) => {
+    const x = new Date(toAxis(timeOf(history, i)));
+
+    return [...breaks.has(i) ? [[x, null, null]] : [],
+            [x, ...pair.map(value => log && !value ? null : value)]];
+  });
+}
+
+function drawStrip(history, strip, hasAxis) {
+  const box = html("div", { class: "strip" }), range = rangeOf(strip);
+
+  element("strips").append(html("h4", {}, strip.title), box);
+  return new Dygraph(box, rowsOf(history, strip), {
     width: element("strips").clientWidth, height: STRIP_HEIGHT + hasAxis * AXIS_HEIGHT,
     labels: ["time", "port", "peer"], labelsUTC: true,
     colors: [colour("info"), colour("peer")], strokeWidth: 1.5,
     series: { peer: { strokePattern: [4, 2] } },
     stepPlot: true, fillGraph: strip.filled, logscale: strip.log, valueRange: range,
-    interactionModel: {}, underlayCallback: shade(history, toAxis),
+    interactionModel: {}, highlightCircleSize: 0, underlayCallback: shade(history),
     axisLineColor: colour("line"), gridLineColor: colour("line"), axisLabelFontSize: 11,
     axes: {
       x: { drawAxis: hasAxis, pixelsPerLabel: 60 },
@@ -114,11 +135,6 @@ function drawStrip(history, strip, hasAxis) {
              .map((v, top) => strip.range && top ? 100 : v)
              .map(v => ({ v, label: strip.text(v) })) },
     },
-    highlightCallback: (event, x, points, row) => {
-      reading.textContent = ` ${timeText(timeOf(history, row))}: ` + rows[row].slice(1)
-        .map(value => value === null ? "unknown" : strip.text(value)).join(" and ");
-    },
-    unhighlightCallback: () => { reading.textContent = ""; },
   });
 }
 
@@ -130,22 +146,60 @@ function legend({ port, peer, to }) {
                `Times are ${zoneAt(to).name}.`);
 }
 
+function showReading() {
+  const step = cursor !== null && graphs.length ? stepOf(drawn, cursor) : null;
+  const text = (strip, value) => value === null ? "unknown" : strip.text(value);
+
+  element("cursor").hidden = step === null;
+  show("reading", step !== null && [
+    html("b", {}, timeText(timeOf(drawn, step))),
+    strips.map(strip => html("div", {},
+      `${strip.title}: ${strip.values[step].map(value => text(strip, value)).join(" and ")}`)),
+  ]);
+  if (step === null) return;
+  element("cursor").style.left = `${graphs[0].toDomXCoord(toAxis(timeOf(drawn, step + 0.5)))}px`;
+}
+
+function point({ clientX }) {
+  if (!graphs.length) return;
+  const x = graphs[0].toDataXCoord(clientX - element("strips").getBoundingClientRect().x);
+
+  cursor = (x - toAxis(0)) / 1000;
+  showReading();
+}
+
+element("strips").addEventListener("pointermove", point);
+element("strips").addEventListener("pointerdown", point);
+element("strips").addEventListener("keydown", event => {
+  const move = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity }[event.key];
+
+  if (!move || !graphs.length) return;
+  const last = drawn.n_steps - 1, step = cursor === null ? last + 1 : stepOf(drawn, cursor);
+
+  event.preventDefault();
+  cursor = timeOf(drawn, Math.max(0, Math.min(last, step + move)) + 0.5);
+  showReading();
+});
+
 export function drawPlot(history) {
   if (history === drawn) return;
-  const strips = history && !history.why ? stripsOf(history) : [], box = element("strips");
+  const box = element("strips");
 
   drawn = history;
+  cursor = history ? cursor : null;
+  strips = history && !history.why ? [...countedStrips(history), ...sampledStrips(history)] : [];
+  element("plot").hidden = !strips.length;
   // Measuring an empty box would scroll the panel.
   box.style.minHeight = `${box.offsetHeight}px`;
   graphs.splice(0).forEach(graph => graph.destroy());
   box.replaceChildren();
-  if (strips.length && window.Dygraph) {
+  if (window.Dygraph) {
     graphs = strips.map((strip, i) => drawStrip(history, strip, !i || i === strips.length - 1));
-    box.append(legend(history));
-  } else if (strips.length) {
-    box.append(quiet("The plots need the library dygraphs; see ibwatchd(8)."));
   }
   box.style.minHeight = "";
+  show("keys", strips.length && (graphs.length ? legend(history) :
+    quiet("The plots need the library dygraphs; see ibwatchd(8).")));
+  showReading();
 }
 
 export function redrawPlot() {

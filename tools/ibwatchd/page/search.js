@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 // Finds nodes as the command line does, or else by a part of their name or GUID.
 import { get, hrefOf } from "./address.js";
-import { count, html } from "./dom.js";
-import { adaptersOf, badge, endsOf, fabric, worstOf } from "./fabric.js";
+import { count, folded, html } from "./dom.js";
+import { adaptersOf, badge, endsOf, fabric, isSwitch, worstEnd, worstOf } from "./fabric.js";
 import { titleOf } from "./node.js";
 
-const MATCH_LIMIT = 100;
+const FIRST_MATCHES = 16, MATCH_LIMIT = 200;
+
+const hasDigits = (guid, text) => text.length > 5 && guid && guid.includes(text.replace(/^0x/, ""));
 
 export async function search(text) {
   const lower = text.toLowerCase();
@@ -15,16 +17,26 @@ export async function search(text) {
   });
   const parts = guids.length ? [] : [...fabric.nodes.values()].filter(node =>
     node.name.toLowerCase().includes(lower) ||
-    lower.length > 5 && node.guid.includes(lower.replace(/^0x/, "")));
+    [node.guid, ...node.port_guids || []].some(guid => hasDigits(guid, lower)));
 
-  return parts.length ? { guids: parts.map(node => node.guid) } : { guids, why };
+  return parts.length ? { text, guids: parts.map(node => node.guid) } : { text, guids, why };
 }
 
-// One node for each host.
-export function matchesOf({ guids }) {
-  const nodes = guids.map(guid => fabric.nodes.get(guid)).filter(Boolean);
+// Where a match leads: to the port whose GUID was typed, or to the worst of the rails that match.
+function placeOf(nodes, text) {
+  const ends = isSwitch(nodes[0]) ? [] : nodes.flatMap(endsOf);
+  const typed = ends.find(({ node, num }) => node.ends.size > 1 && node.port_guids &&
+    node.port_guids[num - 1] !== node.guid && hasDigits(node.port_guids[num - 1], text.toLowerCase()));
 
-  return [...new Set(nodes.map(node => adaptersOf(node)[0]))].sort((a, b) => a.rank - b.rank);
+  return typed || { node: ends.length ? worstEnd(ends).node : nodes[0], num: 0 };
+}
+
+// One node, perhaps with a port's number, for each host or switch.
+export function matchesOf({ text, guids = [] }) {
+  const nodes = new Set(guids.map(guid => fabric.nodes.get(guid)).filter(Boolean));
+
+  return [...new Set([...nodes].map(node => adaptersOf(node)[0]))].sort((a, b) => a.rank - b.rank)
+    .map(first => placeOf(adaptersOf(first).filter(node => nodes.has(node)), text));
 }
 
 function stateOf(adapters, isCurrent) {
@@ -35,16 +47,16 @@ function stateOf(adapters, isCurrent) {
 }
 
 export function matchList(found, isCurrent) {
-  const matches = matchesOf(found).map(node =>
-    ({ node, worst: worstOf(adaptersOf(node).flatMap(adapter => adapter.findings)) }));
+  const matches = matchesOf(found).map(({ node, num }) =>
+    ({ node, num, worst: worstOf(adaptersOf(node).flatMap(adapter => adapter.findings)) }));
+  const links = [...matches.filter(match => match.worst), ...matches.filter(match => !match.worst)]
+    .slice(0, MATCH_LIMIT).map(({ node, num, worst }) =>
+      html("a", { href: hrefOf(node, num), "data-key": node.guid }, `${titleOf(node)} `,
+           badge(worst) || html("span", { class: "quiet" }, stateOf(adaptersOf(node), isCurrent))));
 
   return [
-    [...matches.filter(match => match.worst), ...matches.filter(match => !match.worst)]
-      .slice(0, MATCH_LIMIT).map(({ node, worst }) =>
-        html("a", { href: hrefOf(node), "data-key": node.guid }, `${titleOf(node)} `,
-             badge(worst) || html("span", { class: "quiet" },
-                                  stateOf(adaptersOf(node), isCurrent)))),
-    matches.length > MATCH_LIMIT && `and ${matches.length - MATCH_LIMIT} more `,
+    folded(links, FIRST_MATCHES, items => items),
+    matches.length > MATCH_LIMIT && `These are ${MATCH_LIMIT} of ${matches.length}. `,
     found.why && html("span", { class: "unknown" }, found.why),
   ];
 }

@@ -6,7 +6,8 @@ import { endText, fabric, isSwitch, named } from "./fabric.js";
 
 // More lines than this of one kind would only be a grey area.
 const LINE_LIMIT = 400;
-const SPREAD = 20; // pixels between parallel cables
+const SPREAD = 20; // pixels between the signs of marked cables
+const BENDS = [0, 1, -1, 2, -2, 3, -3, 4, -4].map(n => n * SPREAD);
 
 export const LOAD_STEPS = [0, 5, 25, 50, 75];
 
@@ -29,7 +30,8 @@ function findBoxes() {
     const { x, y, width, height } = box.getBoundingClientRect();
 
     return [box.dataset.key,
-            { x: x - origin.x + width / 2, y: y - origin.y + height / 2, half: height / 2 }];
+            { x: x - origin.x + width / 2, y: y - origin.y + height / 2, half: height / 2,
+              halfWidth: width / 2 }];
   }));
 }
 
@@ -45,8 +47,23 @@ function curve(boxes, end, aside = 0) {
   return { x, y, d: `M${a.x} ${y1}Q${2 * x - (a.x + b.x) / 2} ${2 * y - (y1 + y2) / 2} ${b.x} ${y2}` };
 }
 
-function markedCable(boxes, end, aside, chosen) {
-  const { x, y, d } = curve(boxes, end, aside), { finding } = end;
+// Bends each cable as little as it takes for its sign to be clear of the others, and of switches.
+function separateCurves(boxes, ends) {
+  const curves = [], all = [...boxes.values()];
+  const isApart = ({ x, y }) => curves.every(c => Math.hypot(c.x - x, c.y - y) > SPREAD - 1);
+  const isClear = ({ x, y }) => all.every(box =>
+    Math.abs(box.x - x) > box.halfWidth + 6 || Math.abs(box.y - y) > box.half + 6);
+
+  for (const end of ends) {
+    const apart = BENDS.map(aside => curve(boxes, end, aside)).filter(isApart);
+
+    curves.push(apart.find(isClear) || apart[0] || curve(boxes, end));
+  }
+  return curves;
+}
+
+function markedCable(end, { x, y, d }, chosen) {
+  const { finding } = end;
 
   return svg("a", { href: hrefOf(end.node, end.num), tabindex: -1,
                     class: classes(finding && ["bad", finding.severity], chosen && "chosen") },
@@ -93,8 +110,9 @@ export function drawWires(choice) {
 
   for (const end of trunks) end.where = where.get(end);
   const [plain, remark] = plainCables(trunks, choice, byLoad);
-  const marked = [...trunks.filter(isChosen),
-                  ...trunks.filter(end => end.finding && !isChosen(end))].slice(0, LINE_LIMIT);
+  const marked = trunks.filter(end => end.finding || isChosen(end))
+    .filter((end, i) => i < LINE_LIMIT || isChosen(end));
+  const curves = separateCurves(boxes, marked);
   const own = choice.end && [choice.end, choice.end.peer].filter(isDrawn);
 
   show("cables", plain.map(ends => svg("path", {
@@ -102,8 +120,7 @@ export function drawWires(choice) {
     class: classes(byLoad && loadOf(ends) >= 0 && loadClass(loadOf(ends)),
                    ends[0].where && `route ${ends[0].where}`),
   })));
-  show("marked", groupByPair(marked).map(ends => ends.sort((a, b) => a.num - b.num).map(
-    (end, i) => markedCable(boxes, end, SPREAD * (i - (ends.length - 1) / 2), isChosen(end)))),
-  own && own.length === 1 && stub(boxes, own[0]));
+  show("marked", marked.map((end, i) => markedCable(end, curves[i], isChosen(end))),
+       own && own.length === 1 && stub(boxes, own[0]));
   show("remark", remark);
 }
