@@ -283,7 +283,7 @@ static void add_unknown_at_end(struct cable_history *c, int end)
 		add_unknown(c, 0, ONGOING, end, full);
 }
 
-static void add_all_unknown(struct cable_history *c)
+static void add_all_unknown(struct cable_history *c, const char *doubt)
 {
 	const struct feed *feed = &c->intake.feed;
 	const struct judgement *j = &c->published->judgement;
@@ -311,7 +311,9 @@ static void add_all_unknown(struct cable_history *c)
 		BOTH_ENDS, "no counters were read");
 	for (int end = 0; end < 2 && c->ends[end]; end++)
 		add_unknown_at_end(c, end);
-	if (j->sight == SEES_NOTHING)
+	if (doubt)
+		add_unknown(c, j->time, ONGOING, BOTH_ENDS, doubt);
+	else if (j->sight == SEES_NOTHING)
 		add_unknown(c, j->time, ONGOING, BOTH_ENDS, j->why.text);
 	else if (j->sight != SEES_ALL)
 		add_unknown(c,
@@ -358,7 +360,7 @@ static json_t *history_json(struct cable_history *c)
 	return json;
 }
 
-json_t *cable_history_json(const struct daemon *daemon,
+json_t *cable_history_json(struct daemon *daemon,
 			   const struct published *published,
 			   const struct port *port,
 			   const struct event_filter *times, int64_t now,
@@ -383,7 +385,7 @@ json_t *cable_history_json(const struct daemon *daemon,
 			     &c.caveats);
 		add_outages(&c);
 		add_slow_spans(&c);
-		add_all_unknown(&c);
+		add_all_unknown(&c, daemon_doubt(daemon, published));
 		json = history_json(&c);
 	}
 	json_decref(c.links);

@@ -6,7 +6,7 @@
 #include "daemon.h"
 
 /* The filter gives the times. NULL if there is nothing to read them from. */
-json_t *cable_history_json(const struct daemon *daemon,
+json_t *cable_history_json(struct daemon *daemon,
 			   const struct published *published,
 			   const struct port *port,
 			   const struct event_filter *times, int64_t now,

@@ -152,9 +152,11 @@ json_t *map_json(const struct daemon *daemon, const struct published *published)
 						      cable_json(j, port));
 	}
 	free(hosts);
-	return json_pack("{so so so ss so so}", "mark_options",
-			 mark_options_json(daemon), "nodes", nodes, "cables",
-			 cables, "edition", judgement_tag(published).s, "time",
+	return json_pack("{so* so so so ss so so}", "file",
+			 published->file ? json_string(published->file) : NULL,
+			 "mark_options", mark_options_json(daemon), "nodes",
+			 nodes, "cables", cables, "edition",
+			 judgement_tag(published).s, "time",
 			 time_json(j->snapshot.now), "zone",
 			 zone_json(j->snapshot.now / 1000));
 }

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 // Times are shown in the daemon's zone, as those in its sentences are.
 
-let stretches = [[0, 0, "UTC"]], ahead = 0;
+let stretches = [[0, 0, "UTC"]], ahead = 0, stoppedAt = 0;
 
-export function setClock({ zone, time }) {
+export function setClock({ zone, time, file }) {
   stretches = zone;
+  stoppedAt = file && time;
   ahead = time - Date.now() / 1000;
 }
 
-export const now = () => Date.now() / 1000 + ahead;
+export const now = () => stoppedAt || Date.now() / 1000 + ahead;
 
 export function zoneAt(time) {
   const [, offset, name] = stretches.find(([from]) => from <= time) ||

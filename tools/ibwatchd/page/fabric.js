@@ -5,7 +5,7 @@ import { setClock } from "./clock.js";
 import { SIGNS, html } from "./dom.js";
 
 // An end has its node, number, load and finding, and the cable's other end.
-export const fabric = { nodes: new Map(), cables: [], edition: "", markOptions: null };
+export const fabric = { nodes: new Map(), cables: [], edition: "", markOptions: null, file: null };
 
 export const isSwitch = node => node.kind === "switch";
 
@@ -41,8 +41,7 @@ export async function loadFabric() {
   nodes.sort((a, b) => order.compare(a.short, b.short));
   nodes.forEach((node, rank) => { node.rank = rank; });
   fabric.nodes = new Map(nodes.map(node => [node.guid, node]));
-  fabric.edition = map.edition;
-  fabric.markOptions = map.mark_options;
+  Object.assign(fabric, { edition: map.edition, markOptions: map.mark_options, file: map.file });
   return true;
 }
 

@@ -62,9 +62,10 @@ function questions() {
   };
 }
 
-// Asks once an edition, and not again while the same question is under way.
+// Asks once for each judgement or doubt of it, and not while the same question is under way.
 async function ask(part) {
-  const wanted = questions()[part], question = JSON.stringify(wanted), { edition } = fabric;
+  const wanted = questions()[part], question = JSON.stringify(wanted);
+  const edition = `${fabric.edition} ${present.why}`;
   const last = answers[part] || {}, isSame = last.question === question;
 
   if (!wanted || isSame && (last.isAsking || last.edition === edition)) return;
@@ -80,7 +81,7 @@ async function ask(part) {
   if (!isSame || JSON.stringify(last.value) !== JSON.stringify(answer.value)) showAll();
 }
 
-const askAll = () => fabric.edition && !silence && Object.keys(questions()).forEach(ask);
+const askAll = () => present && !silence && Object.keys(questions()).forEach(ask);
 
 function showVerdict(report) {
   const why = silence || report && report.why;
@@ -161,6 +162,7 @@ function showAll() {
   showList();
   showDetail();
   showPicture();
+  show("file", fabric.file && `This is not live. It shows ${fabric.file}, as of ${timeText(now())}.`);
   show("zone", fabric.edition && `Times are ${zoneText()}`);
 }
 

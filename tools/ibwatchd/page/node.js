@@ -51,7 +51,7 @@ export function nodeView(node, report, shown) {
     adapters.length > 1 && html("details", {}, html("summary", {}, "Its other adapters"),
                                 adapters.filter(other => other !== node).map(deviceLine)),
     report && [verdictLine(report), reportBody(report)],
-    table([isSwitch(node) ? "Port" : "Rail", "Peer", "Link now", "Out / in", ""], rows),
+    table([isSwitch(node) ? "Port" : "Rail", "Peer", "Link", "Out / in", ""], rows),
     !isSwitch(node) && quiet(html("a", { href: job }, "Look at a job on it")),
   ];
 }
