@@ -335,7 +335,16 @@ static void record(struct wire *w, const struct wire_job *job,
 	recording_add(w->recording, packet_lid(&job->query), query, reply);
 }
 
-/* An SMP that a later one has overtaken was not waiting in a queue: it was dropped. */
+/*
+ * An SMP that a later one has overtaken was not waiting in a queue, but dropped.
+ * One that fails at once holds up no other, so it needs no room of its own.
+ */
+static bool shows_silence(const struct wire *w, const struct wire_job *job)
+{
+	return (w->last_answered > job->sent || job->tries == TRIES) &&
+	       now_ns() - job->sent > TIMEOUT_MS * MS / 2;
+}
+
 static void take_timeout(struct wire *w, struct wire_job *job)
 {
 	struct window *smps = &w->windows[SMPS];
@@ -345,9 +354,7 @@ static void take_timeout(struct wire *w, struct wire_job *job)
 	if (job->window == smps) {
 		smps->size = LEAST_SMP_WINDOW;
 		w->replies = 0;
-		/* One that fails at once holds up no other, and needs no room. */
-		if (w->last_answered > job->sent &&
-		    now_ns() - job->sent > TIMEOUT_MS * MS / 2)
+		if (shows_silence(w, job))
 			job->target->silent |= (uint8_t)BIT(job->query.kind);
 	}
 	try_again(w, job);

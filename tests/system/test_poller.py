@@ -103,8 +103,8 @@ def test_smps_to_silent_nodes_wait_apart(new_lab):
     poller.whole_pass()
     lost = [p for p in poller.whole_pass() if p.is_smp and
             first <= p.lid < 0xc000]
-    # Through a window of four, a second try would come before the sixth node.
-    assert len({p.lid for p in lost[:6]}) == 6
+    # Each first try waits for 0.4 s, so these cannot share a window of four.
+    assert lost[4].time - lost[0].time < 0.4
 
 
 def test_a_silent_node_is_asked_little_and_holds_up_nobody(poller, sim, t):
