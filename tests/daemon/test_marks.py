@@ -46,6 +46,7 @@ def test_advice_rises_as_repairs_fail(collector, daemon, mark, t):
         assert ("failed again" in finding["summary"]) == (repairs > 0)
         reseat(collector, port)
         mark("repaired", "leaf1", 2, "-m", f"try {repairs}")
+        collector.read_clean()
         daemon.finds({})
         assert daemon.check("cn002") == "ok\n"
         assert diagnose(collector) == {}
@@ -62,6 +63,7 @@ def test_the_unplugging_may_follow_its_mark(collector, mark, story, t):
     story.relink(t.core1[3], 0)
     reseat(collector, t.core1[3])  # the other end
     collector.sweep()
+    collector.read_clean()
     assert diagnose(collector) == {}
     reseat(collector, t.core1[3], noise=0)
     collector.sweep()

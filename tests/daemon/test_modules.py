@@ -36,6 +36,9 @@ def test_a_new_serial_is_a_repair(collector, daemon, plug, fail, t):
     plug(t.leaf1[1], "OLD")
     assert "Reseat" in fail(t.leaf1[1])["action"]
     plug(t.leaf1[1], "NEW")
+    [finding] = daemon.finds({on(t.leaf1[1]): "warning physical"})["findings"]
+    assert finding["proving"] and finding["drain"]
+    collector.read_clean()
     daemon.finds({})
     assert diagnose(collector) == {}
     daemon.stop()
@@ -61,10 +64,12 @@ def test_a_bad_cable_brings_its_record(collector, daemon, plug, fail, t):
     fail(t.leaf1[1])
     plug(t.leaf1[1], "NEW")
     plug(t.leaf2[1], "BAD")
+    collector.read_clean()
     [finding] = daemon.finds({on(t.leaf2[1]): "warning physical"})["findings"]
     assert "serial BAD was found bad at" in finding["summary"]
     assert finding["drain"]
     assert collector.ibwatch("mark", "repaired", "leaf2", 1).returncode == 0
+    collector.read_clean()
     daemon.finds({})
     assert "failed in two places" in fail(t.leaf2[1])["action"]
 

@@ -40,6 +40,7 @@ def test_drain_and_resume(collector, daemon, story, t, home, cleanup):
     assert resume() == "" and not (home / "ran-cn002").exists()
 
     collector.ibwatch("mark", "repaired", "cn002")
+    collector.read_clean()
     daemon.finds({})
     assert resume() == "Resumed cn002"
     wait_for(lambda: slurm.node("cn002") == "idle none")
@@ -139,6 +140,7 @@ def test_nodes_are_drained_without_a_job(collector, daemon, story, t, home,
     assert run() == ""
 
     collector.ibwatch("mark", "repaired", "cn00[2-3]")
+    collector.read_clean()
     wait_for(lambda: daemon.check("cn00[2-3]") == "ok\n")
     assert run() == "Resumed cn002"
     assert slurm.node("cn003") == "drained a new disk"

@@ -73,6 +73,12 @@ class StandIn:
                                   "seq": len(self.story.events) + 1})
         self.tell()
 
+    def read_clean(self, sweeps: int = 3) -> None:
+        """Skips ahead by sweeps that find nothing, as proves a repair."""
+        for _ in range(sweeps):
+            self.ahead += self.story.status["sweep_time"]
+            self.sweep()
+
     def _accept(self, listener: socket.socket) -> None:
         with listener, contextlib.suppress(OSError):
             while True:

@@ -76,11 +76,10 @@ def test_no_host_reboots_forty_times_in_a_sweep(story, t):
     assert diagnose(story) == {on(t.cn002[1]): "critical flapping"}
 
 
-def test_a_full_counter_is_a_blind_spot(story, t):
+def test_a_counter_that_was_full_from_the_start_is_a_warning(story, t):
     story.set(t.leaf1[2], full=["SymbolErrorCounter", "LinkDownedCounter"])
-    assert diagnose(story) == diagnose(story, "cn002", status=3) == {
-        on(t.cn002[1]): "info physical"}
-    assert "perfquery -R 4 2 0x5" in story.records("diagnose")[0]["summary"]
+    assert diagnose(story) == {on(t.cn002[1]): "warning physical"}
+    assert "perfquery -R 4 2 0x5" in str(story.records("diagnose")[0])
 
 
 def test_an_outage_explains_only_its_own_moment(story, t):

@@ -122,7 +122,7 @@ static void check_fault_is_found(struct week *w, const struct judgement *j)
 	for (size_t i = 0; f && i < f->symptoms.count; i++)
 		is_found |= f->symptoms.list[i].for_its_host > INFO &&
 			    (f->symptoms.list[i].cause == causes[w->fault] ||
-			     is_failure(&f->symptoms.list[i]));
+			     f->symptoms.list[i].cause == CAUSE_PHYSICAL);
 	if (!is_found) {
 		char *all = list_findings(j);
 

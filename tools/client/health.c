@@ -109,9 +109,6 @@ static void check_poller(struct blind_spots *spots, const struct status *s)
 		add(spots, "own_link_down", WHOLLY,
 		    "check this host's cable and its switch",
 		    "the poller's own link is down, so it cannot see the fabric");
-	else if (!is_stale(s) && s->sweeps && !*s->master)
-		add(spots, "no_manager", PARTLY, "start one",
-		    "no subnet manager is running, so new links stay inactive and unread");
 	if (s->ports_barred)
 		add(spots, "limited_member", WHOLLY,
 		    "make its port a full member in the subnet manager's partitions file, or run the poller on the manager's host",
@@ -122,6 +119,20 @@ static void check_poller(struct blind_spots *spots, const struct status *s)
 		add(spots, "key_unread", PARTLY,
 		    "mend the file; it is read again by itself",
 		    "cannot read the M_Key: %s", s->key_error);
+}
+
+static void check_master(struct blind_spots *spots, const struct status *s)
+{
+	const struct managers *all = &s->managers;
+	bool has_none = all->known ? !all->count || all->list->state !=
+							    MANAGER_MASTER :
+				     s->collector == POLLER && !*s->master;
+
+	if (has_none && !is_stale(s) && s->sweeps &&
+	    !has_trouble(s, "own_link_down"))
+		add(spots, "no_manager", PARTLY,
+		    "start one, or restart one that does not answer",
+		    "no subnet manager is running as master, so new links stay inactive and unread");
 }
 
 static void check_file(struct blind_spots *spots, const struct status *s)
@@ -211,6 +222,7 @@ struct blind_spots blind_spots(const struct status *s)
 		check_poller(&spots, s);
 	else
 		check_file(&spots, s);
+	check_master(&spots, s);
 	check_options(&spots, s);
 	check_counts(&spots, s);
 	return spots;

@@ -66,7 +66,8 @@ static const struct node *filter(struct answer *a)
 		struct view view = a->scoped ? view_for(f, a->chosen) :
 					       (struct view){ f };
 
-		if (!view.finding)
+		if (!view.finding ||
+		    (!a->scoped && f->symptoms.list->is_folded))
 			continue;
 		PUSH(&a->findings)->view = view;
 		for_each_in(node, &f->nodes)

@@ -32,6 +32,11 @@ static bool is_chosen(const struct evidence *e, const struct choice *choice,
 		 care_covers(choice->care, o->noticed, &unused));
 }
 
+static uint32_t drops_of(const struct outage *o)
+{
+	return o->count - o->other_drops;
+}
+
 /* Of a reading that covers more than a day, only a day's share is certain. */
 static double share_of_a_day(const struct outage *o, uint32_t count)
 {
@@ -55,17 +60,17 @@ static struct drops sum_drops(const struct evidence *e, const struct link *link,
 	for_each_in(o, &link->outages) {
 		if (!is_chosen(e, &choice, o))
 			continue;
-		d.count += o->count;
+		d.count += drops_of(o);
 		d.counted[0] += o->counted[0];
 		d.counted[1] += o->counted[1];
 		d.first = d.first ? d.first : o->noticed.time;
 		d.last = o->noticed.time;
-		in_a_day += share_of_a_day(o, o->count);
+		in_a_day += share_of_a_day(o, drops_of(o));
 		confirmed += confirmed_share(o);
 		for (; oldest->noticed.time <= d.last - DAY_MS; oldest++) {
 			if (!is_chosen(e, &choice, oldest))
 				continue;
-			in_a_day -= share_of_a_day(oldest, oldest->count);
+			in_a_day -= share_of_a_day(oldest, drops_of(oldest));
 			confirmed -= confirmed_share(oldest);
 		}
 		d.in_a_day = fmax(d.in_a_day, in_a_day);

@@ -36,6 +36,7 @@ struct suspect {
 	struct node *node;
 	bool has_started; /* it says itself that it did so in this outage */
 	size_t witnesses; /* its links that dropped then, this one included */
+	uint32_t most_drops; /* that any of the others had in that time */
 };
 
 enum answer { NO, NOT_YET, CANNOT_TELL, YES };
@@ -118,6 +119,7 @@ static bool stayed_up(const struct explainer *x, struct suspect *s,
 				    (struct outages){ 0 };
 	int end = c->place.guid[0] != node->info.guid;
 	bool was_down = false;
+	uint32_t drops = 0;
 
 	for_each_in(other, &near) {
 		if (other->earliest > o->noticed.time + TOGETHER_MS)
@@ -125,14 +127,14 @@ static bool stayed_up(const struct explainer *x, struct suspect *s,
 		if (!outage_overlaps(other, o->earliest, o->to) ||
 		    !outage_overlaps(o, other->earliest, other->to))
 			continue;
-		if (other->noticed.time < o->earliest - TOGETHER_MS) {
+		if (other->noticed.time < o->earliest - TOGETHER_MS)
 			was_down = true;
-		} else if (!other->was_kept[end] || s->has_started) {
-			s->witnesses++;
-			return false;
-		}
+		else if (!other->was_kept[end] || s->has_started)
+			drops += other->count;
 	}
-	return !was_down && c->seen.first <= o->earliest &&
+	s->witnesses += !!drops;
+	s->most_drops = drops > s->most_drops ? drops : s->most_drops;
+	return !drops && !was_down && c->seen.first <= o->earliest &&
 	       !span_during(spans_of(x, c->place, IS_HIDDEN), o->earliest,
 			    o->noticed.time + SAME_SWEEP_MS);
 }
@@ -267,6 +269,10 @@ static void explain(const struct explainer *x, const struct outages *link,
 			most = s->witnesses;
 			o->explanation = SWITCH_RESTART;
 			o->device = s->node->info.guid;
+			o->other_drops =
+				o->count -
+				(uint32_t)earlier(o->count,
+						  later(1, s->most_drops));
 		}
 	}
 	for (int end = 0; end < 2 && !o->explanation; end++)

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "finding.h"
 
-static int by_link(const void *x, const void *y)
+static int by_part(const void *x, const void *y)
 {
 	const struct symptom *a = x, *b = y;
-	struct place p = place_of(a->port), q = place_of(b->port);
-	int order = by_place(&p, &q);
+	int order = by_place(&a->part, &b->part);
 
 	return order ? order : worst_first(a, b);
 }
@@ -36,7 +35,8 @@ static bool add_touched(struct nodes *nodes, const struct symptom *s)
 
 	*PUSH(nodes) = s->port->node;
 	for_each_port(port, s->port->node)
-		if ((port == s->port || !s->port->num) && port_is_cabled(port))
+		if ((port == s->port || !s->port->num) &&
+		    port_is_cabled(port) && !s->touches_only_listed)
 			*PUSH(nodes) = port->peer->node;
 	for_each_in(node, &s->also_touched)
 		*PUSH(nodes) = *node;
@@ -84,23 +84,37 @@ static void sum_up(struct finding *f)
 
 struct findings group_symptoms(struct symptoms *symptoms)
 {
-	struct findings all = { .by_place = { PLACE_KEY_SIZE } };
+	struct findings all = { 0 };
 	struct finding *f = NULL;
 
-	SORT(symptoms->list, symptoms->count, by_link);
+	SORT(symptoms->list, symptoms->count, by_part);
 	for_each_in(s, symptoms) {
-		if (!f || !same_place(f->place, place_of(s->port))) {
+		if (!f || !same_place(f->place, s->part)) {
 			f = PUSH(&all);
-			*f = (struct finding){ place_of(s->port), { s } };
+			*f = (struct finding){ s->part, { s } };
 		}
 		f->symptoms.count++;
 	}
 	SORT(all.list, all.count, by_worst);
 	for_each_in(one, &all) {
 		sum_up(one);
-		must(hash_add(&all.by_place, one) ? one : NULL);
+		*PUSH(&all.index) = (struct placed_finding){ one->place, one };
+		for_each_in(s, &one->symptoms)
+			if (!same_place(place_of(s->port), one->place))
+				*PUSH(&all.index) = (struct placed_finding){
+					place_of(s->port), one
+				};
 	}
+	SORT(all.index.list, all.index.count, by_place);
 	return all;
+}
+
+const struct finding *finding_at(const struct findings *all, struct place place)
+{
+	const struct placed_finding *found =
+		SEARCH(&place, all->index.list, all->index.count, by_place);
+
+	return found ? found->finding : NULL;
 }
 
 void findings_free(struct findings *findings)
@@ -111,5 +125,5 @@ void findings_free(struct findings *findings)
 		texts_free(&f->hosts);
 	}
 	free(findings->list);
-	hash_free(&findings->by_place);
+	free(findings->index.list);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* All that is wrong with one link or switch. It points into its judgement. */
+/* All that is wrong with one cable, module or switch. It points into its judgement. */
 #ifndef IBWATCH_FINDING_H
 #define IBWATCH_FINDING_H
 
@@ -35,18 +35,23 @@ struct finding {
 struct findings {
 	struct finding *list; /* worst first */
 	size_t count;
-	struct hash_table by_place;
+	/* Each place that has a symptom, in order. */
+	struct {
+		struct placed_finding {
+			struct place place;
+			const struct finding *finding;
+		} * list;
+		size_t count;
+	} index;
 };
 
-/* Sorts the symptoms, and makes a finding of each link's or switch's. */
+/* Sorts the symptoms, and makes a finding of each cable's, module's or switch's. */
 struct findings group_symptoms(struct symptoms *symptoms);
 void findings_free(struct findings *findings);
 
-static inline const struct finding *finding_at(const struct findings *findings,
-					       struct place place)
-{
-	return hash_find(&findings->by_place, &place);
-}
+/* The finding that has the symptoms of a place, or NULL. */
+const struct finding *finding_at(const struct findings *findings,
+				 struct place place);
 
 static inline bool is_marked(const struct finding *f, enum mark_kind kind)
 {

@@ -27,14 +27,15 @@ static void apply_rules(const struct evidence *e,
 			struct symptoms *symptoms)
 {
 	static link_rule *const link_rules[] = {
-		judge_drops,	judge_commands,	     judge_physical,
-		judge_signal,	judge_full_counters, judge_link_down,
-		judge_degraded, judge_configuration,
+		judge_drops,	 judge_commands,      judge_physical,
+		judge_signal,	 judge_full_counters, judge_old_counts,
+		judge_link_down, judge_degraded,      judge_configuration,
 	};
 	static fabric_rule *const fabric_rules[] = {
 		find_restarts,
 		find_dead_switches,
 		find_congestion,
+		find_manager_trouble,
 	};
 
 	for_each_link(link, e)
@@ -45,12 +46,15 @@ static void apply_rules(const struct evidence *e,
 
 	find_miscabled(e, check, symptoms);
 	add_spoiled_packets(e, symptoms);
+	add_dark_hosts(e, symptoms);
+	add_unproven_repairs(e, symptoms);
 	for_each_in(s, symptoms) {
 		spare_inner_link(s);
 		add_down_reason(e, s);
 		mark_symptom(e, s);
 	}
 	compare_serials(e, symptoms);
+	join_shared_parts(e, symptoms);
 }
 
 static bool is_on_trunk(const struct symptom *s)

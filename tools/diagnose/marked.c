@@ -311,6 +311,24 @@ void mark_finding(const struct evidence *e, struct finding *f)
 	free(repairs.list);
 }
 
+static bool is_ended_by_repair(const struct evidence *e, const struct mark *m)
+{
+	struct node *node = fabric_find(&e->snapshot->fabric, m->place.guid[0]);
+	bool has_cable = false;
+
+	if (!node)
+		return false;
+	for_each_port(port, node) {
+		if (m->place.num[0] ? !same_place(place_of(port), m->place) :
+				      !port_is_cabled(port))
+			continue;
+		if (maintenance_at(e, port))
+			return false;
+		has_cable = true;
+	}
+	return has_cable;
+}
+
 bool mark_has_lapsed(const struct evidence *e, const struct mark *m,
 		     const struct finding *f)
 {
@@ -320,9 +338,8 @@ bool mark_has_lapsed(const struct evidence *e, const struct mark *m,
 	if (m->ended || m->kind == REPAIRED)
 		return false;
 	if (m->kind == MAINTENANCE)
-		return port && m->time <= e->now && e->now <= m->until &&
-		       same_place(place_of(port), m->place) &&
-		       !maintenance_at(e, port);
+		return m->time <= e->now && e->now <= m->until &&
+		       is_ended_by_repair(e, m);
 	/* A fault that is only hidden for now has not ended. */
 	if (m->kind == KNOWN && (!f || f->symptoms.list->severity == INFO) &&
 	    port &&

@@ -13,14 +13,30 @@ void stamp_mark(struct mark *mark, const struct judgement *j, int64_t length_ms)
 	}
 }
 
+/* The worst symptom at a place for which a host is drained, or would be; or NULL. */
+static const struct symptom *fault_at(const struct finding *f,
+				      struct place place)
+{
+	for_each_in(s, &f->symptoms)
+		if (s->drains && s->for_its_host > INFO &&
+		    same_place(place_of(s->port), place))
+			return s;
+	return NULL;
+}
+
 void place_mark(struct mark *mark, const struct judgement *j,
 		struct place place)
 {
 	const struct finding *f = finding_at(&j->findings, place);
-	const struct view view = { f, f && is_marked(f, MAINTENANCE) };
+	const struct view view = {
+		f, mark->kind != KNOWN || (f && is_marked(f, MAINTENANCE))
+	};
+	const struct symptom *s = NULL;
 
+	if (f)
+		s = mark->kind == KNOWN ? lead_of(view) : fault_at(f, place);
 	mark->place = place;
-	mark->severity = f ? (char *)severity_names[severity_of_view(view)] :
+	mark->severity = s ? (char *)severity_names[severity_in(view, s)] :
 			     NULL;
-	mark->cause = f ? (char *)cause_names[lead_of(view)->cause] : NULL;
+	mark->cause = s ? (char *)cause_names[s->cause] : NULL;
 }

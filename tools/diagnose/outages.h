@@ -35,6 +35,7 @@ struct outage {
 
 	enum explanation explanation;
 	uint64_t device; /* that restarted, or may have */
+	uint32_t other_drops; /* of `count`, those beyond its restarts, as its other links tell */
 	/* Of an unexplained one: it cannot be told from that. */
 	enum explanation resembles;
 };

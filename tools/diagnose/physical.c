@@ -45,20 +45,34 @@ static double excess(const struct evidence *e, const struct rises *rises,
 			    e->limit[RECOVERIES]);
 }
 
+static struct rate known_rate(const struct evidence *e, const struct link *link)
+{
+	struct rate rate = port_rate(link->ends[0]);
+
+	if (rate_bps(rate) <= 0 && link->ends[1])
+		return inventory_cable(e->scope.inventory, link->ends[0])->best;
+	return rate;
+}
+
+struct rate rate_to_judge(const struct evidence *e, const struct link *link)
+{
+	/* A link of unknown rate gets the benefit of the doubt: the laxest limits. */
+	static const struct rate lax = { WIDTH_12X, SPEED_EDR };
+
+	return rate_bps(known_rate(e, link)) > 0 ? known_rate(e, link) : lax;
+}
+
 void judge_physical(const struct evidence *e, const struct link *link,
 		    struct symptoms *symptoms)
 {
-	/* A link of unknown rate gets the benefit of the doubt. */
-	const struct rate fast = { WIDTH_4X, SPEED_NDR };
-	struct rate rate = port_rate(link->ends[0]);
+	struct rate rate;
 	double allowed[2], hourly[2], over[2];
 	struct symptom *f;
 	int worse;
 
 	if (!link->errors[0].count && !link->errors[1].count)
 		return;
-	if (rate_bps(rate) <= 0 && link->ends[1])
-		rate = inventory_cable(e->scope.inventory, link->ends[0])->best;
+	rate = rate_to_judge(e, link);
 	for (int end = 0; end < 2; end++) {
 		const struct rises *rises = &link->errors[end];
 		double symbols =
@@ -67,8 +81,7 @@ void judge_physical(const struct evidence *e, const struct link *link,
 			e->limit, rate,
 			link->ends[end] ? link->ends[end]->phy : NULL);
 
-		allowed[end] = bit_errors_allowed(
-			e->limit, rate_bps(rate) > 0 ? rate : fast);
+		allowed[end] = bit_errors_allowed(e->limit, rate);
 		hourly[end] = peak_of(rises, BIT_ERRORS, HOUR_MS);
 		if (strict > 0 &&
 		    symbols / strict > hourly[end] / allowed[end]) {
@@ -88,37 +101,12 @@ void judge_physical(const struct evidence *e, const struct link *link,
 	f->weight = over[worse];
 	f->blames_cable = over[worse] >= 1;
 	say_errors(f, link, worse);
-	if (hourly[worse] >= 1 && rate_bps(rate) > 0)
+	if (hourly[worse] >= 1 && rate_bps(known_rate(e, link)) > 0)
 		say(f, " (%.0f in the worst hour, where %s allows %.0f)",
 		    hourly[worse], rate_text(rate).s, allowed[worse]);
 	if (over[!worse] > 0) {
 		say(f, ", and ");
 		say_errors(f, link, !worse);
-	}
-}
-
-void judge_full_counters(const struct evidence *e, const struct link *link,
-			 struct symptoms *symptoms)
-{
-	for (int end = 0; end < 2 && link->ends[1]; end++) {
-		const struct port *port = link->ends[end];
-		const struct time_span *span = span_at(
-			spans_at_end(link, IS_FULL, end), e->scope.until);
-		counter_set full = span ? span->counters : 0;
-		struct symptom *f;
-
-		if (!full || !port->node->present)
-			continue;
-		f = symptom_add(symptoms, CAUSE_PHYSICAL, INFO, port, "");
-		say(f, "%s counts no more, since", port_text(port).s);
-		for_each_counter(c, full)
-			say(f, "%s its %s",
-			    c == counter_next(full, 0) ? "" : " and",
-			    counters[c].name);
-		say(f, " stand%s full; \"%s\" clears that",
-		    full & (full - 1) ? "" : "s", clear_command(port).s);
-		advise(f, "Clear the counter, so that new errors can be seen.");
-		f->weight = -1; /* after what was counted */
 	}
 }
 

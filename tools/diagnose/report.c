@@ -222,6 +222,8 @@ void report_check(FILE *out, const struct answer *a)
 		fprintf(out, "drain: %s %s: ",
 			severity_names[severity_of_view(f->view)],
 			cause_names[lead_of(f->view)->cause]);
+		if (lead_of(f->view)->is_proving)
+			fputs("the repair is not proven yet: ", out);
 		put_reason(out, heading);
 		free(heading);
 	} else if (a->is_unsure) {

@@ -11,13 +11,21 @@ typedef void fabric_rule(const struct evidence *evidence,
 			 struct symptoms *symptoms);
 
 link_rule judge_drops, judge_commands, judge_physical, judge_signal,
-	judge_full_counters, judge_link_down, judge_degraded,
+	judge_full_counters, judge_old_counts, judge_link_down, judge_degraded,
 	judge_configuration;
-fabric_rule find_restarts, find_dead_switches, find_congestion;
+fabric_rule find_restarts, find_dead_switches, find_congestion,
+	find_manager_trouble;
 
 /* These come after all of those, and add to what they have found. */
-fabric_rule add_spoiled_packets;
+fabric_rule add_spoiled_packets, add_dark_hosts, add_unproven_repairs,
+	join_shared_parts;
 void add_down_reason(const struct evidence *evidence, struct symptom *symptom);
+
+/* For rules that share a notion. */
+struct rate rate_to_judge(const struct evidence *evidence,
+			  const struct link *link);
+bool was_filled_by_cable(const struct link *link, int end,
+			 const struct time_span *full);
 
 #define RESEAT                                                             \
 	"Reseat the cable at both ends; if the errors go on, replace it, " \

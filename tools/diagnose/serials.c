@@ -28,6 +28,20 @@ int64_t last_swap(const struct evidence *e, const struct port *port)
 	return here > there ? here : there;
 }
 
+bool failed_before_swap(const struct evidence *e, const struct port *port)
+{
+	const struct port *ends[] = { port, port->peer };
+
+	for (int end = 0; end < 2; end++) {
+		struct modules m = modules_of(e, ends[end]);
+
+		if (m.count > 1 &&
+		    m.list[m.count - 2].failed > last_swap(e, port) - DAY_MS)
+			return true;
+	}
+	return false;
+}
+
 bool is_outdated(const struct evidence *e, const struct port *port)
 {
 	return port->phy->time < last_swap(e, port);

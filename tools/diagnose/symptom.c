@@ -23,7 +23,8 @@ struct symptom *symptom_add(struct symptoms *symptoms, enum cause cause,
 {
 	struct symptom *f = APPEND(symptoms->list, symptoms->count);
 
-	*f = (struct symptom){ cause, severity, severity, port };
+	*f = (struct symptom){ cause, severity, severity, port,
+			       .part = place_of(port) };
 	f->drains = DRAINING_CAUSES & BIT(cause);
 	advise(f, "%s", action);
 	return f;

@@ -45,6 +45,9 @@ struct symptom {
 	enum severity severity;
 	enum severity for_its_host; /* to whoever asks about that; never less */
 	const struct port *port; /* port 0 stands for a whole switch */
+	/* The place of its finding: its own, or that of a link of the same part. */
+	struct place part;
+	const char *part_text; /* says which part that is, or NULL */
 	struct buf summary, action;
 	double weight; /* orders the symptoms of one cause */
 	int64_t began; /* as far as the evidence tells, or 0 */
@@ -52,10 +55,13 @@ struct symptom {
 
 	bool is_state; /* it tells how things are, not what happened */
 	bool blames_cable; /* so that a failed repair changes the advice */
+	bool is_proving; /* it is only a repair that has yet to be proven */
+	bool is_folded; /* another tells of it, except to who asks about its nodes */
 	bool drains; /* the hosts that it touches, from a warning on */
 
 	/* It touches its own link's nodes or its switch's peers, and these. */
 	struct nodes also_touched;
+	bool touches_only_listed; /* and its port's own node */
 	/* Ports that suffer from it and are not to blame, or hosts cut off. */
 	struct ports affected;
 	const struct port *planned_peer; /* in the plan's layout, or NULL */

@@ -60,6 +60,10 @@ static void print_whereabouts(FILE *out, struct view v)
 				port_text(ends[end]).s,
 				panel_label(ends[end]).s);
 	}
+	if (lead->part_text)
+		fprintf(out,
+			"  %s, by NVIDIA's descriptions; this has not met hardware.\n",
+			lead->part_text);
 	if (lead->pairs_unit)
 		fprintf(out,
 			"  %" PRIu64 " of the fabric's %" PRIu64
@@ -194,5 +198,7 @@ json_t *finding_json(struct view v)
 		if (s != lead)
 			add_symptom(record, v, s);
 	add_whereabouts(record, v);
+	if (lead->is_proving)
+		json_object_set_new(record, "proving", json_true());
 	return record;
 }

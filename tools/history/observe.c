@@ -114,6 +114,31 @@ static void observe_full_counters(const struct observer *o, struct place place,
 		timeline_begin(o->timeline, place, IS_FULL + end, span);
 }
 
+static bool has_had_bad_rate(const struct facts *facts, int end)
+{
+	for_each_in(s, &facts->signals)
+		if (s->end == end && s->rate > s->limit)
+			return true;
+	return false;
+}
+
+/* No event tells of a clean reading, and yet only that shows a repair to have worked. */
+static void observe_registers(const struct observer *o, struct place place,
+			      int end, const struct phy *phy)
+{
+	const struct facts *facts = facts_at(o->timeline, place);
+
+	if (!phy || !(phy->bits > 0) || isnan(phy->ber[EFFECTIVE_BER]) ||
+	    phy->ber[EFFECTIVE_BER] > phy->limit[EFFECTIVE_BER] ||
+	    phy->ber[SYMBOL_BER] > phy->limit[SYMBOL_BER] ||
+	    !has_had_bad_rate(facts, end) ||
+	    spans_after(&facts->spans[READ_CLEAN + end], phy->time - 1).count)
+		return;
+	timeline_begin(o->timeline, place, READ_CLEAN + end,
+		       (struct time_span){ { phy->time - phy->interval_ms } });
+	timeline_end(o->timeline, place, READ_CLEAN + end, phy->time);
+}
+
 /* The backlog of a large fabric cannot hold all its `baseline` events. */
 static void observe_old_counts(const struct observer *o,
 			       const struct port *port)
@@ -141,6 +166,7 @@ static void observe_cable(const struct observer *o, const struct known_cable *c,
 			observe_reading(o, c->place, end, ends[end]);
 		if (ends[end]->node->present && ends[end]->meter->known)
 			observe_full_counters(o, c->place, end, ends[end]);
+		observe_registers(o, c->place, end, ends[end]->phy);
 		observe_old_counts(o, ends[end]);
 	}
 }

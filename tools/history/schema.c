@@ -154,6 +154,7 @@ void schema_upgrade(struct database *db)
 		create_version_1, upgrade_to_2, upgrade_to_3
 	};
 
-	for (int version = db->version; version < SCHEMA_VERSION; version++)
+	for (int version = db->version; version < SCHEMA_VERSION && !db->failed;
+	     version++)
 		chain[version](db);
 }

@@ -70,7 +70,8 @@ enum condition {
 		IS_UNREAD + 2, /* a counter of that end stands at its maximum */
 	IS_RUNNING = IS_FULL + 2, /* a device says so, since it started */
 	IS_BLIND, /* at WHOLE_FABRIC: no counters were read */
-	N_CONDITIONS
+	READ_CLEAN, /* one reading of an end's registers, on a link that they have faulted */
+	N_CONDITIONS = READ_CLEAN + 2
 };
 
 #define WHOLE_FABRIC ((struct place){ 0 })

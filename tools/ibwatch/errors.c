@@ -137,6 +137,8 @@ static int run(struct call *call)
 		status = EXIT_UNKNOWN;
 	else if (call->snapshot.status)
 		status = exit_status(call, counters_are_current);
+	if (call->snapshot.status)
+		texts_note(&call->snapshot.status->remarks);
 	tell_left_out(out, !shown && !call->json && status == EXIT_FINE);
 	suspects_free(&all);
 	return status;

@@ -8,13 +8,15 @@
 #include "table.h"
 #include "tools/diagnose/marking.h"
 #include "tools/diagnose/wording.h"
+#include "tools/names/parts.h"
 
 struct marking {
 	struct mark mark; /* what they all share */
 	struct database db;
 	struct answer answer;
 	const struct port *only; /* the port that NUM names, or NULL */
-	size_t count;
+	struct hash_table places; /* that have been marked */
+	struct node **chips; /* see group_chips() */
 	bool json;
 };
 
@@ -39,7 +41,7 @@ static void commit(struct database *db)
 	database_close(db);
 }
 
-static void emit_mark(const struct mark *m)
+static json_t *mark_record(const struct mark *m)
 {
 	json_t *record = json_pack("{ss}", "type", "mark"),
 	       *members = mark_json(m);
@@ -50,7 +52,7 @@ static void emit_mark(const struct mark *m)
 	json_object_set_new(record, "finding",
 			    json_string(id_of_place(m->place).s));
 	json_object_set_new(record, "rate", rate_json(m->rate));
-	emit(record);
+	return record;
 }
 
 static int by_id(const void *x, const void *y)
@@ -77,7 +79,7 @@ static int list(const struct call *call)
 			continue;
 		sprintf(id, "%" PRId64, m->id);
 		if (call->json)
-			emit_mark(m);
+			emit(mark_record(m));
 		else
 			table_add(table,
 				  CELLS(id, mark_names[m->kind],
@@ -108,10 +110,15 @@ static int undo(const struct call *call)
 
 static void store(struct marking *m, struct place place, char *text)
 {
-	place_mark(&m->mark, m->answer.judgement, place);
-	m->mark.place_text = text;
-	mark_store(&m->db, &m->mark);
-	m->count++;
+	if (!hash_find(&m->places, &place)) {
+		struct place *key = must(malloc(sizeof(*key)));
+
+		*key = place;
+		must(hash_add(&m->places, key) ? key : NULL);
+		place_mark(&m->mark, m->answer.judgement, place);
+		m->mark.place_text = text;
+		mark_store(&m->db, &m->mark);
+	}
 	free(text);
 }
 
@@ -135,13 +142,14 @@ static void mark_known(struct marking *m)
 		const struct symptom *worst = f->symptoms.list;
 
 		/* A host's neighbour is not known to be dead because the host is. */
-		if ((m->only && !same_place(f->place, place_of(m->only))) ||
+		if ((m->only && f != finding_at(&m->answer.judgement->findings,
+						place_of(m->only))) ||
 		    (!worst->port->num &&
 		     !m->answer.chosen[worst->port->node->index]))
 			continue;
 		store(m, f->place, finding_heading(shown->view));
 	}
-	if (!m->count)
+	if (!m->places.count)
 		die("there is no finding to mark as known");
 }
 
@@ -157,35 +165,67 @@ static void retire_cable(struct marking *m, const struct port *port)
 	m->mark.rate = (struct rate){ 0 };
 }
 
+/* Whoever pulls a link pulls the others of its cable, and of its modules. */
+static void mark_cable(struct marking *m, const struct port *port)
+{
+	const struct mates none = { 0 };
+	bool is_work = m->mark.kind != RETIRED && port_is_cabled(port);
+	const struct mates all[] = {
+		{ { port }, 1 },
+		cable_mates(port, m->chips),
+		is_work ? module_mates(port) : none,
+		is_work ? module_mates(port->peer) : none,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
+		for (size_t k = 0; k < all[i].count; k++)
+			if (!i || port_is_cabled(all[i].list[k]))
+				(m->mark.kind == RETIRED ?
+					 retire_cable :
+					 store_cable)(m, all[i].list[k]);
+}
+
 static void mark_place(struct marking *m, struct node *node)
 {
-	if (m->only && m->only->num)
-		(m->mark.kind == RETIRED ? retire_cable : store_cable)(m,
-								       m->only);
-	else if (m->mark.kind != RETIRED || !node->present)
-		store_node(m, node);
-	else
-		for_each_port(port, node)
+	size_t before = m->places.count;
+
+	if (m->only && m->only->num) {
+		mark_cable(m, m->only);
+		return;
+	}
+	/* A host's repair is that of each of its cables, and a switch's is not. */
+	for_each_port(port, node) {
+		if (m->mark.kind == RETIRED && node->present)
 			retire_cable(m, port);
+		else if (m->mark.kind == REPAIRED &&
+			 node->info.kind != SWITCH && port_is_cabled(port))
+			mark_cable(m, port->peer);
+	}
+	if (m->mark.kind == RETIRED ? node->present : m->places.count > before)
+		return;
+	for_each_adapter(chip, node, m->chips)
+		store_node(m, chip);
 }
 
 static const struct port *find_port(const struct call *call,
 				    const struct answer *a)
 {
-	uint64_t num = whole_number("the port", call->operands[2], UINT8_MAX);
 	const struct port *port = NULL;
+	struct fault fault;
 	size_t n = 0;
 
 	for_each_node(node, &a->judgement->snapshot.fabric)
 		if (a->chosen[node->index] && !n++)
-			port = node_port(node, (unsigned int)num);
+			port = find_typed_port(node, call->operands[2], &fault);
 	if (n > 1)
 		die("\"%s\" matches %zu nodes; with a port, give one whole name or GUID",
 		    call->operands[1], n);
-	if (!port ||
-	    (num && !port_is_cabled(port) && !port_is_inactive(&port->info) &&
-	     !finding_at(&a->judgement->findings, place_of(port))))
-		die("no cable is known at port %" PRIu64 " of \"%s\"", num,
+	if (!port)
+		die("no cable is known there: %s", fault.text);
+	if (port->num && !port_is_cabled(port) &&
+	    !port_is_inactive(&port->info) &&
+	    !finding_at(&a->judgement->findings, place_of(port)))
+		die("no cable is known at port %u of \"%s\"", port->num,
 		    call->operands[1]);
 	return port;
 }
@@ -222,23 +262,97 @@ static void read_mark(struct mark *mark, const struct call *call)
 	mark->message = text_clean(format("%s", message ? message : ""));
 }
 
-static void confirm(struct marking *m)
+/* Whether a mark has ended a finding, or left only its proof. */
+static bool is_closed(const struct finding *was, const struct judgement *after)
 {
-	struct marks marks = { 0 };
+	const struct finding *is = finding_at(&after->findings, was->place);
 
-	marks_load(&marks, &m->db);
-	commit(&m->db);
-	for_each_in(stored, &marks) {
-		if (stored->id == m->mark.id && m->json)
-			emit_mark(stored);
-		else if (stored->id == m->mark.id)
-			printf("Mark %" PRId64 ": %s %s%s%s\n", stored->id,
-			       mark_names[stored->kind], stored->place_text,
-			       stored->rate.width ? " at " : "",
-			       stored->rate.width ? rate_text(stored->rate).s :
-						    "");
+	return !is || (is->symptoms.list->is_proving &&
+		       !was->symptoms.list->is_proving);
+}
+
+/* What a mark has done at its place: the findings that it closed, and what is left to do. */
+static void tell_effect(const struct marking *m, const struct judgement *after)
+{
+	const struct judgement *before = m->answer.judgement;
+
+	for_each_in(f, &before->findings) {
+		char *heading = finding_heading((struct view){ f });
+
+		if (is_closed(f, after))
+			printf("It closes %s, %s %s: %s\n",
+			       id_of_place(f->place).s,
+			       severity_names[f->symptoms.list->severity],
+			       cause_names[f->symptoms.list->cause], heading);
+		free(heading);
 	}
-	marks_free(&marks);
+	for_each_in(s, &after->symptoms) {
+		const struct place place = place_of(s->port);
+		char *sentence = summary_sentence(s);
+
+		if (s->is_proving && hash_find(&m->places, &place))
+			printf("%s\n", sentence);
+		free(sentence);
+	}
+}
+
+static void tell_clears(const struct marking *m, const struct judgement *j)
+{
+	for_each_in_table(struct place, place, &m->places) {
+		for (int end = 0; end < 2 && m->mark.kind == REPAIRED; end++) {
+			const struct port *port =
+				port_at_place(&j->snapshot.fabric, place, end);
+
+			if (port && (port->meter->full & CABLE_COUNTERS))
+				fprintf(m->json ? stderr : stdout,
+					"A counter of %s stands full, so the repair cannot be proven until you clear it: %s\n",
+					port_text(port).s,
+					clear_command(port).s);
+		}
+	}
+}
+
+static void print_mark(const struct marking *m, const struct mark *stored,
+		       const struct judgement *after)
+{
+	const struct finding *f =
+		finding_at(&m->answer.judgement->findings, stored->place);
+	json_t *record;
+
+	if (!m->json) {
+		printf("Mark %" PRId64 ": %s %s%s%s\n", stored->id,
+		       mark_names[stored->kind], stored->place_text,
+		       stored->rate.width ? " at " : "",
+		       stored->rate.width ? rate_text(stored->rate).s : "");
+		return;
+	}
+	record = mark_record(stored);
+	json_object_set_new(record, "closes",
+			    f && is_closed(f, after) ?
+				    json_pack("[s]", id_of_place(f->place).s) :
+				    json_array());
+	emit(record);
+}
+
+/* Judges once more, to tell what the mark has done. */
+static void confirm(struct marking *m, struct call *call)
+{
+	struct inquiry q = { .db = m->db.path };
+	const struct judgement *after = &q.judgement;
+
+	need_judgement(call, &q);
+	for_each_in(lapsed, &after->lapsed)
+		if ((*lapsed)->kind == MAINTENANCE)
+			mark_end(&m->db, (*lapsed)->row, (*lapsed)->id,
+				 after->time);
+	commit(&m->db);
+	for_each_in(stored, &after->marks)
+		if (stored->id == m->mark.id)
+			print_mark(m, stored, after);
+	if (!m->json)
+		tell_effect(m, after);
+	tell_clears(m, after);
+	inquiry_free(&q);
 }
 
 static void store_all(struct marking *m, const struct judgement *j)
@@ -251,14 +365,15 @@ static void store_all(struct marking *m, const struct judgement *j)
 	for_each_node(node, &j->snapshot.fabric)
 		if (m->mark.kind != KNOWN && m->answer.chosen[node->index])
 			mark_place(m, node);
-	if (!m->count)
+	if (!m->places.count)
 		die("there is nothing to retire: that is neither down nor degraded");
-	confirm(m);
+	if (!database_end(&m->db))
+		die("%s", m->db.fault.text);
 }
 
 static int make(struct call *call)
 {
-	struct marking m = { .json = call->json };
+	struct marking m = { .places = { PLACE_KEY_SIZE }, .json = call->json };
 	struct selection selection;
 	struct inquiry q = { 0 };
 	struct fault fault;
@@ -277,8 +392,14 @@ static int make(struct call *call)
 		die("%s", fault.text);
 	if (call->n_operands > 2)
 		m.only = find_port(call, &m.answer);
+	m.chips = group_chips(&q.judgement.snapshot.fabric);
 	store_all(&m, &q.judgement);
+	confirm(&m, call);
 
+	for_each_in_table(struct place, place, &m.places)
+		free(place);
+	hash_free(&m.places);
+	free(m.chips);
 	free(m.mark.who);
 	free(m.mark.message);
 	answer_free(&m.answer);

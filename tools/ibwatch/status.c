@@ -7,6 +7,7 @@
 #include "tools/client/health.h"
 
 #define PORTS_TO_NAME 10
+#define SCRIPT_LINES 200
 
 PRINTF(2, 3) static void row(const char *label, const char *format, ...)
 {
@@ -56,7 +57,26 @@ static void print_poller(const struct status *s)
 	print_registers(s);
 }
 
-static void print_system(const struct status *s)
+static void print_managers(const struct managers *all)
+{
+	if (!all->count)
+		row("Managers", all->known ? "none" : "not known");
+	for (const struct manager *m = all->list; m < all->list + all->count;
+	     m++)
+		row(m == all->list ? "Managers" : "",
+		    "%s on \"%s\" port %u, priority %u, since %s",
+		    manager_state_names[m->state], m->name, m->num, m->priority,
+		    m->since ? time_text(m->since).s : "an unknown time");
+}
+
+static void print_file(const struct status *s)
+{
+	row("File", "from %s, of %s", s->source, time_text(s->time).s);
+	for_each_in(remark, &s->remarks)
+		row("", "%s", *remark);
+}
+
+static void print_collector(const struct status *s)
 {
 	row("Host", "%s, kernel %s", s->host, s->kernel);
 	if (s->collector == POLLER)
@@ -76,6 +96,12 @@ static void print_system(const struct status *s)
 		    duration_text((double)s->sweep_age / 1000).s);
 	else
 		row("Sweeps", "none yet");
+}
+
+static void print_system(const struct status *s)
+{
+	(s->collector == FOREIGN_FILE ? print_file : print_collector)(s);
+	print_managers(&s->managers);
 	row("Nodes", "%" PRIu64 " in sight, %" PRIu64 " absent", s->nodes,
 	    s->nodes_absent);
 	row("Ports",
@@ -151,8 +177,8 @@ static void print_blind_spots(const struct blind_spots *spots,
 
 	putchar('\n');
 	if (!spots->count)
-		printf("%sMonitoring is working.%s\n", paint(GREEN),
-		       paint(PLAIN));
+		printf("%sMonitoring is working.%s That says nothing of the fabric; ask \"ibwatch diagnose\".\n",
+		       paint(GREEN), paint(PLAIN));
 	for_each_in(spot, spots) {
 		fputs(paint(YELLOW), stdout);
 		row("Blind spot", "%s", spot->summary.text);
@@ -166,40 +192,52 @@ static void print_blind_spots(const struct blind_spots *spots,
 		row("", "and %zu more; --json has them all", n - PORTS_TO_NAME);
 }
 
-/* A counter can only have become full by rising, or have been so at first. */
+/* Only the poller and other tools leave counters full. */
 static json_t *list_full_ports(struct call *call)
 {
+	const struct status *status = call->snapshot.status;
 	json_t *list = json_array();
-	struct snapshot errors = { 0 };
+	struct snapshot all = { 0 };
 
-	if (call->snapshot.status->ports_full &&
-	    !snapshot_load(&errors, &call->client,
-			   &(struct query){ .only = "errors",
-					    .counters = "errors" }))
+	if ((status->collector != PLUGIN || status->ports_full) &&
+	    !snapshot_load(&all, &call->client,
+			   &(struct query){ .counters = "all" }))
 		die("%s", call->client.fault.text);
-	for_each_chosen_port(port, &errors) {
-		if (port->node->present && (port->meter->full & ERROR_COUNTERS))
+	for_each_chosen_port(port, &all) {
+		if (port->node->present &&
+		    (port->meter->full & BANK_COUNTERS(ERROR_BANK)))
 			json_array_append_new(
 				list,
 				json_pack("{so ss}", "port", port_json(port),
 					  "command", clear_command(port).s));
 	}
-	snapshot_free(&errors);
+	snapshot_free(&all);
 	return list;
+}
+
+/* A name has no line break, so it cannot leave its comment. */
+static void print_script(const json_t *full)
+{
+	puts("#!/bin/sh");
+	for (size_t i = 0; i < json_array_size(full); i++) {
+		const json_t *one = json_array_get(full, i);
+
+		printf("%s # %s\n", get_text(one, "command"),
+		       end_text(get_end(json_object_get(one, "port"))).s);
+	}
 }
 
 static void print_full_ports(const json_t *full)
 {
 	size_t n = json_array_size(full);
 
-	for (size_t i = 0; i < n && i < PORTS_TO_NAME; i++)
-		row(i ? "" : "Full counters", "%s: %s",
-		    end_text(get_end(json_object_get(json_array_get(full, i),
-						     "port")))
-			    .s,
-		    get_text(json_array_get(full, i), "command"));
-	if (n > PORTS_TO_NAME)
-		row("", "and %zu more; --json has them all", n - PORTS_TO_NAME);
+	if (!n)
+		return;
+	row("Full counters",
+	    "at %zu port%s; \"ibwatch status --script\" prints only %s script that clears them",
+	    n, plural(n), n > SCRIPT_LINES ? "a" : "this");
+	if (n <= SCRIPT_LINES)
+		print_script(full);
 }
 
 static json_t *spots_json(const struct blind_spots *spots)
@@ -233,11 +271,14 @@ static int run(struct call *call)
 	json_object_set_new(record, "blind_spots", spots_json(&spots));
 	json_object_set_new(record, "unread_ports", unread);
 	json_object_set_new(record, "full_ports", full);
-	if (call->json) {
+	if (option(call, "script")) {
+		print_script(full);
+	} else if (call->json) {
 		emit(json_incref(record));
 	} else {
 		print_system(snapshot->status);
-		print_settings(json_object_get(record, "settings"));
+		if (snapshot->status->collector != FOREIGN_FILE)
+			print_settings(json_object_get(record, "settings"));
 		print_blind_spots(&spots, unread);
 		print_full_ports(full);
 	}
@@ -245,7 +286,7 @@ static int run(struct call *call)
 		status = spot->is_total ? EXIT_UNKNOWN : status;
 	json_decref(record);
 	free(spots.list);
-	return status;
+	return option(call, "script") ? EXIT_FINE : status;
 }
 
 const struct command status_command = {
@@ -253,5 +294,8 @@ const struct command status_command = {
 	.operands = "",
 	.answers = "Is monitoring working? If not, why, and what to change",
 	.example = "status",
+	.options = {
+		{ "script", 0, NULL, "print only a script that clears all full counters" },
+	},
 	.run = run,
 };

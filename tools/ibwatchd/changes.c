@@ -212,6 +212,10 @@ static void follow(const struct tracker *t, struct tracked *one,
 	bool is_quiet = is_marked(f, KNOWN) || is_marked(f, MAINTENANCE);
 	json_t *record;
 
+	/* If the repair then fails, that is news again. */
+	if (f->symptoms.list->is_proving)
+		one->told = (struct grade){ WARNING, N_CAUSES };
+	is_quiet |= f->symptoms.list->is_proving && one->incident.told;
 	if (f->drain && one->incident.record && t->last_look &&
 	    now > t->last_look) {
 		one->incident.drained_ms +=

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "changes.h"
+#include "outbox.h"
 #include "tools/history/notes.h"
 
 #define TICK_MS 100
@@ -24,14 +25,14 @@
 struct notifier {
 	struct daemon *daemon;
 	struct tracker tracker;
-	json_t *batches; /* the lists of changes that wait */
+	struct outbox outbox;
 	bool unsaved;
 	unsigned int saved_file;
 	uint64_t serial, sweeps; /* of the last judgement that was looked at */
 	size_t troubles;
 	bool has_seen; /* the collector, since we started */
 
-	pid_t child; /* that has the first batch, or 0 */
+	pid_t child; /* that has the outbox's next batch, or 0 */
 	/* Monotonic times. */
 	int64_t start, started_child, next_try, pause, next_save;
 };
@@ -68,7 +69,7 @@ static void load(struct notifier *n)
 	}
 	tracker_resume(&n->tracker, open);
 	n->tracker.managers = take_member(notices, "managers", json_object());
-	n->batches = take_member(notices, "batches", json_array());
+	n->outbox.batches = take_member(notices, "batches", json_array());
 	n->unsaved = true;
 	json_decref(notices);
 }
@@ -85,7 +86,7 @@ static bool store(struct notifier *n, bool all)
 			if (all || one->is_unsaved)
 				incident_store(&db, &one->incident);
 		note_save(&db, "notices",
-			  json_pack("{sO sO sb}", "batches", n->batches,
+			  json_pack("{sO sO sb}", "batches", n->outbox.batches,
 				    "managers", n->tracker.managers,
 				    "to_program", !!n->daemon->notify));
 		database_keep_reserve(&db);
@@ -145,7 +146,8 @@ static void look(struct notifier *n, const struct published *published)
 
 	n->has_seen |= !!j->snapshot.status;
 	if ((!n->has_seen && now_ns() - n->start < START_PATIENCE) ||
-	    (n->daemon->notify && json_array_size(n->batches) >= BATCH_LIMIT) ||
+	    (n->daemon->notify &&
+	     json_array_size(n->outbox.batches) >= BATCH_LIMIT) ||
 	    !is_due(n, published))
 		return;
 	n->serial = published->serial;
@@ -158,18 +160,22 @@ static void look(struct notifier *n, const struct published *published)
 		log_change(json_array_get(changes, i));
 	n->unsaved |= json_array_size(changes) ||
 		      json_object_size(n->tracker.managers) > managers;
-	if (json_array_size(changes) && n->daemon->notify)
-		json_array_append(n->batches, changes);
+	if (json_array_size(changes) && n->daemon->notify) {
+		outbox_add(&n->outbox, changes);
+		n->next_try = 0;
+	}
 	json_decref(changes);
 }
 
 static void try_later(struct notifier *n, const char *why)
 {
+	note("%s %s; its batch is kept", n->daemon->notify, why);
+	if (!outbox_tried(&n->outbox, false))
+		return;
 	n->pause = n->pause ? 2 * n->pause : SECOND / 2;
 	if (n->pause > LONGEST_PAUSE)
 		n->pause = LONGEST_PAUSE;
 	n->next_try = now_ns() + n->pause;
-	note("%s %s; its batch is kept", n->daemon->notify, why);
 }
 
 /* Its input is a file in memory, so nothing waits for it to read. */
@@ -200,7 +206,7 @@ static int spawn(struct notifier *n, int input)
 
 static void start_child(struct notifier *n)
 {
-	const json_t *batch = json_array_get(n->batches, 0);
+	const json_t *batch = outbox_next(&n->outbox);
 	int fd = memfd_create("batch", MFD_CLOEXEC), error;
 	FILE *input = fd < 0 ? NULL : fdopen(fd, "w+");
 
@@ -232,7 +238,7 @@ static void check_child(struct notifier *n, bool give_up)
 		return;
 	n->child = 0;
 	if (!status) {
-		json_array_remove(n->batches, 0);
+		outbox_tried(&n->outbox, true);
 		n->unsaved = true;
 		n->pause = 0;
 		return;
@@ -258,7 +264,8 @@ void *notifier_run(void *daemon)
 		if (n.child)
 			check_child(&n, now_ns() - n.started_child > RUN_LIMIT);
 		save(&n);
-		n.daemon->batches = json_array_size(n.batches);
+		n.daemon->batches = json_array_size(n.outbox.batches);
+		n.daemon->stuck_since = outbox_stuck_since(&n.outbox);
 		if (!n.child && n.daemon->notify && n.daemon->batches &&
 		    now_ns() >= n.next_try)
 			start_child(&n);
@@ -268,7 +275,7 @@ void *notifier_run(void *daemon)
 	n.next_save = 0;
 	save(&n);
 	json_decref(n.tracker.managers);
-	json_decref(n.batches);
+	json_decref(n.outbox.batches);
 	tracker_free(&n.tracker);
 	return NULL;
 }

@@ -175,13 +175,19 @@ struct port_phrase label_text(const struct module_label *l)
 }
 
 /* CounterSelect has a bit for each error counter, in the order of our table. */
+/* In perfquery's mask, CounterSelect2 lies above the 16 bits of CounterSelect. */
+#define SELECT_XMIT_WAIT 0x10000U
+
 struct phrase clear_command(const struct port *port)
 {
 	struct phrase w;
 
 	sprintf(w.s, "perfquery -R %u %u 0x%x", port->info.lid, port->num,
 		(unsigned int)(port->meter->full &
-			       COUNTER_RANGE(SYMBOL_ERRORS, VL15_DROPPED)));
+			       COUNTER_RANGE(SYMBOL_ERRORS, VL15_DROPPED)) |
+			(port->meter->full & COUNTER(XMIT_WAIT) ?
+				 SELECT_XMIT_WAIT :
+				 0));
 	return w;
 }
 

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* One host that is off is routine. A rack or most of a cluster going dark is not. */
+#include "marked.h"
+#include "rules.h"
+
+#define FEWEST_HOSTS 4
+#define TOGETHER_MS 600000
+
+struct dark_host {
+	struct node *adapter; /* any of its own */
+	int64_t since;
+};
+
+struct dark_hosts {
+	struct dark_host *list;
+	size_t count;
+};
+
+/* Since when all of a host's links are down; 0 if not, or if that is planned. */
+static int64_t dark_since(const struct evidence *e, struct node *one)
+{
+	int64_t since = 0;
+
+	for_each_adapter(adapter, one, e->hosts) {
+		if (adapter->present)
+			return 0;
+		for_each_port(port, adapter) {
+			const struct time_span *down = span_at(
+				&link_at(e, port)->facts->spans[IS_DOWN],
+				e->scope.until);
+
+			if (!port_is_cabled(port) || port->state != LINK_DOWN ||
+			    !port->peer->node->present || !down)
+				continue;
+			if (maintenance_at(e, port))
+				return 0;
+			since = later(since, down->from.time);
+		}
+	}
+	return since;
+}
+
+static int by_time(const void *a, const void *b)
+{
+	return COMPARE(((const struct dark_host *)a)->since,
+		       ((const struct dark_host *)b)->since);
+}
+
+/* Returns how many hosts there are in all. */
+static size_t list_dark_hosts(const struct evidence *e, struct dark_hosts *dark)
+{
+	bool *is_counted = NEW_ARRAY(bool, e->snapshot->fabric.count);
+	size_t all = 0;
+
+	for_each_node(node, &e->snapshot->fabric) {
+		int64_t since;
+
+		if (!is_adapter(node) || is_counted[node->index])
+			continue;
+		for_each_adapter(adapter, node, e->hosts)
+			is_counted[adapter->index] = true;
+		if ((since = dark_since(e, node)))
+			*PUSH(dark) = (struct dark_host){ node, since };
+		all++;
+	}
+	SORT(dark->list, dark->count, by_time);
+	free(is_counted);
+	return all;
+}
+
+struct leaf_count {
+	const struct node *leaf;
+	size_t dark, all; /* of its links to hosts */
+};
+
+/* The switch of whose hosts the largest share is among these. */
+static struct leaf_count darkest_leaf(const struct evidence *e,
+				      const bool *is_member)
+{
+	struct leaf_count most = { .all = 1 };
+
+	for_each_node(node, &e->snapshot->fabric) {
+		struct leaf_count c = { node };
+
+		for_each_port(port, node) {
+			if (node->info.kind != SWITCH ||
+			    !port_is_cabled(port) ||
+			    !is_adapter(port->peer->node))
+				continue;
+			c.all++;
+			c.dark += is_member[port->peer->node->index];
+		}
+		if (node->present && c.dark &&
+		    (!most.leaf ||
+		     (c.dark >= FEWEST_HOSTS && most.dark < FEWEST_HOSTS) ||
+		     (c.dark >= FEWEST_HOSTS &&
+		      c.dark * most.all > most.dark * c.all)))
+			most = c;
+	}
+	return most;
+}
+
+static void report(const struct evidence *e, struct dark_hosts group,
+		   size_t all, const bool *is_member, struct leaf_count leaf,
+		   struct symptoms *symptoms)
+{
+	struct symptom *s;
+
+	for_each_in(one, symptoms)
+		if (one->cause == CAUSE_LINK_DOWN && one->severity == INFO &&
+		    port_is_cabled(one->port) &&
+		    is_member[one->port->peer->node->index])
+			one->is_folded = true;
+	s = symptom_add(
+		symptoms, CAUSE_LINK_DOWN, WARNING, leaf.leaf->ports,
+		"Leave the cables; check the power of these hosts. If they are "
+		"meant to be off, mark them for maintenance.");
+	s->is_state = s->touches_only_listed = true;
+	s->drains = false;
+	s->began = group.list->since;
+	s->time = group.list[group.count - 1].since;
+	say(s,
+	    "%zu of the fabric's %zu hosts are dark since %s, among them %zu of the %zu on this switch",
+	    group.count, all, time_text(s->time).s, leaf.dark, leaf.all);
+	for_each_in(host, &group) {
+		*PUSH(&s->affected) = host->adapter->ports;
+		for_each_adapter(adapter, host->adapter, e->hosts)
+			*PUSH(&s->also_touched) = adapter;
+	}
+}
+
+static void judge_group(const struct evidence *e, struct dark_hosts group,
+			size_t all, struct symptoms *symptoms)
+{
+	bool *is_member = NEW_ARRAY(bool, e->snapshot->fabric.count);
+	struct leaf_count leaf;
+
+	for_each_in(host, &group)
+		for_each_adapter(adapter, host->adapter, e->hosts)
+			is_member[adapter->index] = true;
+	leaf = darkest_leaf(e, is_member);
+	if (2 * group.count > all ||
+	    (leaf.dark >= FEWEST_HOSTS && 4 * leaf.dark >= 3 * leaf.all))
+		report(e, group, all, is_member, leaf, symptoms);
+	free(is_member);
+}
+
+void add_dark_hosts(const struct evidence *e, struct symptoms *symptoms)
+{
+	struct dark_hosts dark = { 0 };
+	size_t all = list_dark_hosts(e, &dark);
+
+	for (size_t first = 0, end; first < dark.count; first = end) {
+		/* Most of a cluster is one matter, however long it took. */
+		for (end = first + 1;
+		     end < dark.count &&
+		     (2 * dark.count > all ||
+		      dark.list[end].since - dark.list[end - 1].since <=
+			      TOGETHER_MS);)
+			end++;
+		if (end - first >= FEWEST_HOSTS)
+			judge_group(e,
+				    (struct dark_hosts){ dark.list + first,
+							 end - first },
+				    all, symptoms);
+	}
+	free(dark.list);
+}
