@@ -179,7 +179,7 @@ def test_a_job_of_5000_scattered_hosts_is_told(host, collector, new_daemon,
         t.host(f"n{number} mlx5_0", leaf[i % 250 + 1])
     story.errors(leaf[250], 1, SymbolErrorCounter=5000)
     daemon = new_daemon()
-    daemon.finds({on(leaf[250]): "critical physical"})
+    wait_for(lambda: daemon.report()["verdict"] == "CRITICAL")
     slurm = cleanup.enter_context(Slurm(home, ["cn001"]))
     (host.bin / "scontrol").symlink_to(shutil.which("scontrol"))
     host.run(EPILOG, daemon.address, f"n[{','.join(map(str, numbers))}]",

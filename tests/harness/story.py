@@ -29,6 +29,7 @@ class Story:
         self.events: list[dict] = []
         self.down_since: dict[frozenset, float] = {}
         self.members: dict[Port, dict] = {}
+        self.reports: dict[Node, dict] = {}
         self.tables: dict[Node, dict] = {}
         self.unknown: set = set()  # what was out of sight at the last start
         self.status: dict[str, Any] = {
@@ -68,6 +69,10 @@ class Story:
         for end in cable(port):
             self.phy(end, vendor="Mellanox", part="MCP1650-H002E26", length=2,
                      technology="passive copper", serial=serial, **members)
+
+    def report(self, node: Node, **members: Any) -> None:
+        """What the device tells of itself, such as its firmware."""
+        self.reports.setdefault(node, {}).update(members)
 
     def lid(self, node: Node) -> int:
         return self.fabric.nodes.index(node) + 1
@@ -194,6 +199,7 @@ class Story:
                    "name": node.name, "device": node.device,
                    "kind": "switch" if node.is_switch else "host",
                    "last_port": node.ports, "absent": node not in seen,
+                   **self.reports.get(node, {}),
                    "ports": [self.port_record(node[num + 1], seen)
                              for num in range(node.ports)]}
 

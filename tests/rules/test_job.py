@@ -102,7 +102,7 @@ def test_a_job_whose_route_does_not_arrive_is_not_ok(story, t, core_exit):
     story.route()
     misroute(story, t.core1, t.cn004, core_exit)
     result = story.ibwatch("job", "cn00[1,4]")
-    assert result.returncode == 3 and "cannot be followed" in result.stdout
+    assert result.returncode == 2 and "cannot be followed" in result.stdout
     assert job(story, "cn00[1,5]", status=0) == {}
 
 

@@ -238,7 +238,8 @@ void evidence_init(struct evidence *e, const struct scope *scope,
 				marks,
 				digest };
 	e->outages = outages;
-	e->hosts = group_hosts(&s->fabric);
+	survey_init(&e->survey, &s->fabric);
+	e->hosts = e->survey.hosts;
 	e->first_port = NEW_ARRAY(size_t, s->fabric.count);
 	for_each_node(node, &s->fabric) {
 		e->first_port[node->index] = e->n_ports;
@@ -264,7 +265,7 @@ void evidence_free(struct evidence *e)
 	outage_table_free(&e->outages);
 	free(e->links);
 	free(e->first_port);
-	free(e->hosts);
+	survey_free(&e->survey);
 	free(e->dead);
 }
 

@@ -10,6 +10,7 @@
 #include "tools/history/digest.h"
 #include "tools/history/marks.h"
 #include "tools/names/hosts.h"
+#include "tools/survey/survey.h"
 
 /* Arrays of two are in the order of `ends`, those in its outages too. */
 struct link {
@@ -31,7 +32,8 @@ struct evidence {
 	const struct snapshot *snapshot;
 	const struct marks *marks;
 	const struct digest *digest;
-	struct node **hosts; /* see group_hosts() */
+	struct survey survey;
+	struct node **hosts; /* the survey's; see group_hosts() */
 	bool is_cut_off; /* the collector can see nothing but its own node */
 	bool *dead; /* by a node's index; see switch_is_dead() */
 	struct link *links; /* one for each port, used at leading ends */

@@ -123,6 +123,7 @@ void findings_free(struct findings *findings)
 		free(f->nodes.list);
 		free(f->repairs.list);
 		texts_free(&f->hosts);
+		texts_free(&f->drain_first);
 	}
 	free(findings->list);
 	free(findings->index.list);

@@ -4,6 +4,7 @@
 #define IBWATCH_FINDING_H
 
 #include "symptom.h"
+#include "tools/survey/impact.h"
 
 /* A mark, or else a new serial. */
 struct repair {
@@ -27,6 +28,10 @@ struct finding {
 	struct texts hosts; /* the names of those among them */
 	const struct mark *mark; /* or NULL */
 	struct repairs repairs;
+	bool has_pull; /* it is about a cable */
+	enum pull pull;
+	struct texts
+		drain_first; /* the hosts that pulling it takes a rail from */
 	bool knows_cable;
 	struct module_label cable; /* what to fetch */
 	const char *location[2]; /* of its port and of that one's peer; or NULL */

@@ -11,7 +11,7 @@
 #define SLACK_MS 2000
 #define GAPS_TO_NAME 5
 
-struct survey {
+struct job_survey {
 	struct job *job;
 	const struct inquiry *inquiry;
 	const struct fabric *fabric;
@@ -20,7 +20,7 @@ struct survey {
 	size_t gaps;
 };
 
-static void follow_routes(struct survey *s, struct routing *routing,
+static void follow_routes(struct job_survey *s, struct routing *routing,
 			  struct database *db)
 {
 	struct routing after = { 0 };
@@ -49,7 +49,7 @@ static void follow_routes(struct survey *s, struct routing *routing,
 	routing_free(&after);
 }
 
-static enum where where_is_cable(struct survey *s, const struct port *port)
+static enum where where_is_cable(struct job_survey *s, const struct port *port)
 {
 	const bool *chosen = s->job->answer.chosen;
 
@@ -63,7 +63,8 @@ static enum where where_is_cable(struct survey *s, const struct port *port)
 }
 
 /* Of a switch's cables or a congestion's, the one that matters most counts. */
-static void touch(struct survey *s, struct shown *shown, const struct port *at)
+static void touch(struct job_survey *s, struct shown *shown,
+		  const struct port *at)
 {
 	for_each_port(port, at->node) {
 		enum where where = !at->num || port == at ?
@@ -77,7 +78,7 @@ static void touch(struct survey *s, struct shown *shown, const struct port *at)
 	}
 }
 
-static void add_findings(struct survey *s)
+static void add_findings(struct job_survey *s)
 {
 	struct answer *a = &s->job->answer;
 
@@ -97,7 +98,7 @@ static void add_findings(struct survey *s)
 	answer_conclude(a);
 }
 
-static void list_crossed(struct survey *s)
+static void list_crossed(struct job_survey *s)
 {
 	for_each_node(node, s->fabric) {
 		for_each_port(port, node) {
@@ -116,7 +117,7 @@ static void list_crossed(struct survey *s)
 	}
 }
 
-static void name_gap(struct survey *s, const char *what, int64_t from,
+static void name_gap(struct job_survey *s, const char *what, int64_t from,
 		     int64_t to)
 {
 	from = from > s->job->since ? from : s->job->since;
@@ -126,7 +127,7 @@ static void name_gap(struct survey *s, const char *what, int64_t from,
 			  time_text(from).s, time_text(to).s);
 }
 
-static void name_traffic_gap(struct survey *s, int64_t to)
+static void name_traffic_gap(struct job_survey *s, int64_t to)
 {
 	if (to - s->covered > SLACK_MS)
 		name_gap(s, "load and congestion are not known", s->covered,
@@ -135,7 +136,7 @@ static void name_traffic_gap(struct survey *s, int64_t to)
 
 static void take_step(const struct step *step, void *context)
 {
-	struct survey *s = context;
+	struct job_survey *s = context;
 	double ms = (double)(step->to - step->from);
 
 	name_traffic_gap(s, step->from);
@@ -163,7 +164,7 @@ static void add_busy(struct job *job, struct busy busy)
 		job->busiest[at] = busy;
 }
 
-static void weigh_traffic(struct survey *s, struct database *db)
+static void weigh_traffic(struct job_survey *s, struct database *db)
 {
 	const struct snapshot *snapshot = &s->inquiry->judgement.snapshot;
 	int64_t period = snapshot->status->sweep_time;
@@ -194,7 +195,7 @@ static void weigh_traffic(struct survey *s, struct database *db)
 			  plural(unread), unread > 1 ? "are" : "is");
 }
 
-static void doubt_routes(struct survey *s)
+static void doubt_routes(struct job_survey *s)
 {
 	const struct ports *unseen = &s->inquiry->judgement.unseen;
 	struct answer *a = &s->job->answer;
@@ -220,7 +221,7 @@ static void doubt_routes(struct survey *s)
 }
 
 /* "Nothing found" needs some time at which something could have been. */
-static void name_gaps(struct survey *s)
+static void name_gaps(struct job_survey *s)
 {
 	struct answer *a = &s->job->answer;
 
@@ -240,7 +241,7 @@ void job_init(struct job *job, struct inquiry *q,
 {
 	const struct judgement *j = &q->judgement;
 	const struct event_filter *window = &q->window;
-	struct survey s = { job, q, &j->snapshot.fabric };
+	struct job_survey s = { job, q, &j->snapshot.fabric };
 	struct database opened, *db = NULL;
 
 	*job = (struct job){ .since = window->since,

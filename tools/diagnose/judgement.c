@@ -4,6 +4,7 @@
 #include "as_of.h"
 #include "flows.h"
 #include "marked.h"
+#include "pull.h"
 #include "rules.h"
 #include "serials.h"
 #include "tools/client/health.h"
@@ -32,10 +33,8 @@ static void apply_rules(const struct evidence *e,
 		judge_link_down, judge_degraded,      judge_configuration,
 	};
 	static fabric_rule *const fabric_rules[] = {
-		find_restarts,
-		find_dead_switches,
-		find_congestion,
-		find_manager_trouble,
+		find_restarts,	      find_dead_switches, find_congestion,
+		find_manager_trouble, find_misshapen,
 	};
 
 	for_each_link(link, e)
@@ -50,6 +49,7 @@ static void apply_rules(const struct evidence *e,
 	add_unproven_repairs(e, symptoms);
 	for_each_in(s, symptoms) {
 		spare_inner_link(s);
+		add_hosts_of_stand_ins(e, s);
 		add_down_reason(e, s);
 		mark_symptom(e, s);
 	}
@@ -227,9 +227,19 @@ static void add_caveats(struct judgement *j, const struct intake *in,
 	texts_add_all(&j->caveats, &in->troubles);
 }
 
+static void judge_routes(struct judgement *j, struct intake *in,
+			 const struct evidence *e, struct checked_routes *kept)
+{
+	struct checked_routes once = { 0 }, *routes = kept ? kept : &once;
+
+	check_routes(routes, e, &intake_routing(in, &j->snapshot)->routing);
+	find_bad_routes(e, routes, &j->symptoms, &j->caveats);
+	checked_routes_free(&once);
+}
+
 /* It changes nothing in the intake, but may have it fetch the routes. */
 static void judge(struct judgement *j, struct intake *in,
-		  const struct scope *scope)
+		  const struct scope *scope, struct checked_routes *routes)
 {
 	/* Of plans and routes, only today's are at hand. */
 	bool is_present = scope->until >= in->inventory.looked;
@@ -242,12 +252,15 @@ static void judge(struct judgement *j, struct intake *in,
 	plan_check_init(&j->plan_check, &j->snapshot,
 			is_present ? in->plans : NULL, &j->caveats);
 	evidence_init(&e, scope, &j->snapshot, outages, &j->marks, &in->digest);
+	if (scope->until == PRESENT)
+		judge_routes(j, in, &e, routes);
 	apply_rules(&e, &j->plan_check, &j->symptoms);
 	if (scope->until == PRESENT)
 		count_pairs(j, in);
 	j->findings = group_symptoms(&j->symptoms);
 	for_each_in(f, &j->findings)
 		complete_finding(&e, j, &in->openings, f);
+	judge_pulls(&e, &j->findings);
 	j->time = e.now;
 	j->sight = sight_of(j, &e);
 	if (j->sight == SEES_ALL)
@@ -282,7 +295,7 @@ void look_and_judge(struct judgement *j, struct intake *in,
 	*j = (struct judgement){ 0 };
 	if (intake_look(in, &j->snapshot, &query, &why)) {
 		scope.status = j->snapshot.status;
-		judge(j, in, &scope);
+		judge(j, in, &scope, q->routes);
 	} else {
 		scope.until = earlier(q->until, later(in->inventory.looked,
 						      in->feed.end));
@@ -290,7 +303,7 @@ void look_and_judge(struct judgement *j, struct intake *in,
 		if (!scope.status)
 			scope.status = unknown =
 				status_read("{\"type\":\"status\"}");
-		judge(j, in, &scope);
+		judge(j, in, &scope, NULL);
 		j->sight = SEES_NOTHING;
 		j->why = why;
 	}

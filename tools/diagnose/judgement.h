@@ -7,6 +7,7 @@
 #ifndef IBWATCH_JUDGEMENT_H
 #define IBWATCH_JUDGEMENT_H
 
+#include "bad_routes.h"
 #include "finding.h"
 #include "plan_check.h"
 #include "tools/history/intake.h"
@@ -58,6 +59,8 @@ struct question {
 	int64_t since, until; /* `until` is PRESENT for now */
 	const char *counters; /* that the snapshot is to have, as in a query */
 	bool wants_raw; /* readings, which only the owner of the history needs */
+	struct checked_routes
+		*routes; /* kept from one judgement to the next, or NULL */
 };
 
 /*

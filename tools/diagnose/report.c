@@ -165,6 +165,7 @@ static void put_row(FILE *out, struct view v)
 	const struct symptom *lead = lead_of(v);
 	const struct port *peer = peer_of(lead->port);
 	char *summary = summary_sentence(lead);
+	struct buf hosts = { 0 };
 
 	fprintf(out, "%s,%s,%s", severity_names[severity_of_view(v)],
 		cause_names[lead->cause], time_text(f->opened).s);
@@ -183,7 +184,12 @@ static void put_row(FILE *out, struct view v)
 	put_cell(out, f->cable.serial, true);
 	put_cell(out, location_of(f, lead->port), true);
 	put_cell(out, location_of(f, peer), true);
+	put_cell(out, f->has_pull ? pull_names[f->pull] : "", false);
+	for_each_in(host, &f->drain_first)
+		buf_printf(&hosts, "%s%s", hosts.len ? "," : "", *host);
+	put_cell(out, buf_text(&hosts), true);
 	fputs("\r\n", out);
+	buf_free(&hosts);
 	free(summary);
 }
 
@@ -191,10 +197,13 @@ void report_csv(FILE *out, const struct answer *a)
 {
 	fputs("severity,cause,since,node,port,guid,peer,peer_port,peer_guid,action,"
 	      "summary,drain,mark,id,label,peer_label,part,length,serial,location,"
-	      "peer_location\r\n",
+	      "peer_location,pull,drain_first\r\n",
 	      out);
-	for_each_in(f, &a->findings)
-		put_row(out, f->view);
+	/* The safe rows come first, as they can all be out at once. */
+	for (enum pull pull = PULL_SAFE; pull < N_PULLS; pull++)
+		for_each_in(f, &a->findings)
+			if (f->view.finding->pull == pull)
+				put_row(out, f->view);
 }
 
 static void put_reason(FILE *out, const char *text)

@@ -14,11 +14,13 @@ link_rule judge_drops, judge_commands, judge_physical, judge_signal,
 	judge_full_counters, judge_old_counts, judge_link_down, judge_degraded,
 	judge_configuration;
 fabric_rule find_restarts, find_dead_switches, find_congestion,
-	find_manager_trouble;
+	find_manager_trouble, find_misshapen;
 
 /* These come after all of those, and add to what they have found. */
 fabric_rule add_spoiled_packets, add_dark_hosts, add_unproven_repairs,
 	join_shared_parts;
+void add_hosts_of_stand_ins(const struct evidence *evidence,
+			    struct symptom *symptom);
 void add_down_reason(const struct evidence *evidence, struct symptom *symptom);
 
 /* For rules that share a notion. */

@@ -11,6 +11,13 @@ char *finding_heading(struct view v)
 {
 	const struct port *port = lead_of(v)->port;
 
+	if (port->num && lead_of(v)->is_absence)
+		return lead_of(v)->affected.count ?
+			       format("%zu hosts on %s",
+				      lead_of(v)->affected.count,
+				      node_text(port->node).s) :
+			       format("host \"%s\"",
+				      host_name(port->peer->node).s);
 	if (port->num)
 		return format("%s to %s", port_text(port).s,
 			      port_text(peer_of(port)).s);
@@ -200,5 +207,9 @@ json_t *finding_json(struct view v)
 	add_whereabouts(record, v);
 	if (lead->is_proving)
 		json_object_set_new(record, "proving", json_true());
+	json_object_set_new(record, "pull",
+			    f->has_pull ? json_string(pull_names[f->pull]) :
+					  json_null());
+	json_object_set_new(record, "drain_first", texts_json(&f->drain_first));
 	return record;
 }

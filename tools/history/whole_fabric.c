@@ -196,8 +196,7 @@ static void note_ruled(void *ruled, struct node *node)
 	((bool *)ruled)[node->index] = true;
 }
 
-/* By a node's index, whether an [expect] rule names it. The caller frees it. */
-static bool *find_ruled(const struct snapshot *s)
+bool *find_ruled(const struct snapshot *s)
 {
 	bool *ruled = NEW_ARRAY(bool, s->fabric.count);
 	struct name_index index = { 0 };

@@ -13,6 +13,9 @@ void add_inventory(struct snapshot *snapshot, struct inventory *inv);
  */
 void learn_from_whole(struct snapshot *snapshot, struct inventory *inv);
 
+/* By a node's index, whether an [expect] rule names it. The caller frees it. */
+bool *find_ruled(const struct snapshot *snapshot);
+
 /* Parts the two ends of a link, if they are cabled to each other. */
 void uncable(const struct fabric *fabric, const struct place *place);
 /* Whether a node is out of sight, and no cable leads to it any more. */

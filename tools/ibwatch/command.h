@@ -43,7 +43,8 @@ extern const struct command status_command, events_command, errors_command,
 	links_command, topology_command, diff_command, port_command,
 	top_command, group_command, metrics_command, diagnose_command,
 	mark_command, dump_command, cables_command, path_command, job_command,
-	scan_command, inventory_command, accept_command, incidents_command;
+	scan_command, inventory_command, accept_command, incidents_command,
+	impact_command;
 
 /* What `dump` writes. Fails with client->fault. */
 bool write_dump(struct client *client, FILE *out);

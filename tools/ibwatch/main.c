@@ -8,13 +8,13 @@
 #include "command.h"
 
 static const struct command *const commands[] = {
-	&status_command, &events_command,    &errors_command,
-	&links_command,	 &topology_command,  &diff_command,
-	&port_command,	 &cables_command,    &top_command,
-	&group_command,	 &metrics_command,   &diagnose_command,
-	&mark_command,	 &path_command,	     &job_command,
-	&dump_command,	 &scan_command,	     &inventory_command,
-	&accept_command, &incidents_command,
+	&status_command,    &events_command,   &errors_command,
+	&links_command,	    &topology_command, &diff_command,
+	&port_command,	    &cables_command,   &top_command,
+	&group_command,	    &metrics_command,  &diagnose_command,
+	&mark_command,	    &impact_command,   &path_command,
+	&job_command,	    &dump_command,     &scan_command,
+	&inventory_command, &accept_command,   &incidents_command,
 };
 
 static const struct option_spec common[] = {

@@ -16,6 +16,7 @@ struct marking {
 	struct answer answer;
 	const struct port *only; /* the port that NUM names, or NULL */
 	struct hash_table places; /* that have been marked */
+	size_t count; /* of rows stored */
 	struct node **chips; /* see group_chips() */
 	bool json;
 };
@@ -118,6 +119,7 @@ static void store(struct marking *m, struct place place, char *text)
 		place_mark(&m->mark, m->answer.judgement, place);
 		m->mark.place_text = text;
 		mark_store(&m->db, &m->mark);
+		m->count++;
 	}
 	free(text);
 }
@@ -183,6 +185,42 @@ static void mark_cable(struct marking *m, const struct port *port)
 				(m->mark.kind == RETIRED ?
 					 retire_cable :
 					 store_cable)(m, all[i].list[k]);
+}
+
+/* `port` is a leaf's port 0, or a rail of a host. */
+static void accept_absence(struct marking *m, const struct symptom *s,
+			   const struct port *port)
+{
+	const struct place place = place_of(port);
+	const struct node *owner = port->node;
+
+	if (m->only ?
+		    !same_place(place_of(m->only), place) &&
+			    !same_place(place_of(m->only), place_of(s->port)) :
+		    !m->answer.chosen[owner->index])
+		return;
+	place_mark(&m->mark, m->answer.judgement, place);
+	m->mark.cause = (char *)cause_names[CAUSE_SHAPE];
+	m->mark.place_text = port->num ? format("the missing rails of \"%s\"",
+						host_name(owner).s) :
+					 format("the missing uplinks of %s",
+						node_text(owner).s);
+	mark_store(&m->db, &m->mark);
+	m->count++;
+	free(m->mark.place_text);
+}
+
+static void accept_absences(struct marking *m)
+{
+	for_each_in(s, &m->answer.judgement->symptoms) {
+		if (!s->is_absence)
+			continue;
+		for_each_in(port, &s->affected)
+			accept_absence(m, s, *port);
+		if (!s->affected.count)
+			accept_absence(m, s,
+				       s->port->num ? s->port->peer : s->port);
+	}
 }
 
 static void mark_place(struct marking *m, struct node *node)
@@ -362,11 +400,13 @@ static void store_all(struct marking *m, const struct judgement *j)
 	m->mark.id = mark_next_id(&m->db);
 	if (m->mark.kind == KNOWN)
 		mark_known(m);
+	if (m->mark.kind == RETIRED)
+		accept_absences(m);
 	for_each_node(node, &j->snapshot.fabric)
 		if (m->mark.kind != KNOWN && m->answer.chosen[node->index])
 			mark_place(m, node);
-	if (!m->places.count)
-		die("there is nothing to retire: that is neither down nor degraded");
+	if (!m->count)
+		die("there is nothing to retire: that is neither down nor degraded, and lacks nothing");
 	if (!database_end(&m->db))
 		die("%s", m->db.fault.text);
 }

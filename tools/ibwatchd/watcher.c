@@ -18,6 +18,7 @@ struct watcher {
 	struct intake intake;
 	struct sampler sampler;
 	double digest_limit; /* with which the digest was made */
+	struct checked_routes routes;
 	struct steady_clock clock;
 	int64_t forgotten; /* the time before this is not in memory */
 
@@ -202,7 +203,7 @@ static void judge_now(struct watcher *w)
 {
 	struct published *p = must(calloc(1, sizeof(*p)));
 	struct question question = { slide_window(w), PRESENT, "all",
-				     w->daemon->db };
+				     w->daemon->db, &w->routes };
 	struct status *status = daemon_status(w->daemon);
 	int64_t start = now_ns();
 
@@ -353,6 +354,7 @@ void watcher_destroy(struct watcher *w)
 	clients_close(w->daemon, w->clients);
 	sampler_free(&w->sampler);
 	intake_free(&w->intake);
+	checked_routes_free(&w->routes);
 	free(w);
 }
 

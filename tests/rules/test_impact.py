@@ -1,0 +1,120 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""What pulling a cable would do: the command, the findings, the work list."""
+import csv
+
+import pytest
+
+from harness import topology
+from harness.story import Story
+
+QUANTUM_2 = 0xd2f2
+
+
+@pytest.fixture
+def t():
+    """A leaf has hosts on ports 1 and 2, and uplinks on 3 to 10."""
+    return topology.fat_tree(4, 8, 2)
+
+
+@pytest.fixture
+def story(t, tmp_path):
+    return Story(t, tmp_path)
+
+
+def impact(story, *words):
+    result = story.ibwatch("--json", "impact", *words)
+    [record] = story.records("impact", *words)
+    assert record["pull"] == ["safe", "slows", "cuts_off"][result.returncode]
+    return record
+
+
+def work_list(story):
+    return list(csv.DictReader(
+        story.ibwatch("diagnose", "--format", "csv").stdout.splitlines()))
+
+
+@pytest.mark.parametrize("down, pull", [
+    (0, "safe"), (3, "safe"), (4, "slows"), (6, "slows"), (7, "cuts_off")])
+def test_an_uplink(story, t, down, pull):
+    for num in range(10, 10 - down, -1):
+        story.unlink(t.leaf2[num])
+    answer = impact(story, "leaf2", 3)
+    assert answer["pull"] == pull
+    assert {s["name"]: s["share"] for s in answer["switches"]} == {
+        "leaf2": (7 - down) / 8, "spine1": 3 / 4}
+    assert answer["cut_off"] == (
+        [t.cn002[1].json, t.cn003[1].json] if pull == "cuts_off" else [])
+    lid = story.lid(t.spine1)
+    assert answer["commands"] == (
+        [f"ibportstate {lid} 2 disable", f"ibportstate {lid} 2 enable"]
+        if pull == "safe" else [])
+
+
+@pytest.mark.parametrize("words, pull, hosts", [
+    (["cn002"], "safe", ["cn002"]),
+    (["leaf2", 1], "safe", ["cn002"]),
+    (["leaf2"], "cuts_off", ["cn002", "cn003"]),
+    (["spine1"], "safe", []),
+    (["spine[1-5]"], "slows", []),
+    (["admin1", 1], "cuts_off", ["admin1", *(f"cn00{i}" for i in range(1, 8))])
+])
+def test_hosts_and_switches(story, words, pull, hosts):
+    answer = impact(story, *words)
+    assert (answer["pull"], answer["drain_first"]) == (pull, hosts)
+    assert answer["commands"] == []
+    text = story.ibwatch("impact", *words).stdout
+    assert text.startswith(pull + ": ") and ",".join(hosts) in text
+
+
+@pytest.mark.parametrize("words, message", [
+    (["nobody"], "nobody"), (["leaf*", 1], "matches 4 nodes"),
+    (["leaf1", 99], "99")])
+def test_what_is_not_there_is_refused(story, words, message):
+    result = story.ibwatch("impact", *words)
+    assert result.returncode == 3 and message in result.stderr
+
+
+def test_a_blind_collector_calls_nothing_safe(story, t):
+    story.unlink(t.admin1)
+    assert story.ibwatch("impact", "leaf2", 3).returncode == 3
+
+
+def test_the_last_uplink_is_not_just_to_be_reseated(story, t):
+    for num in range(4, 11):
+        story.unlink(t.leaf2[num])
+    story.errors(t.leaf2[3], SymbolErrorCounter=50000)
+    worst = story.records("diagnose")[0]
+    assert worst["pull"] == "cuts_off"
+    assert worst["action"].startswith(
+        "Pulling this cable cuts off 2 hosts (cn002, cn003): first bring up "
+        "another link to their switch, or drain them. Reseat")
+    rows = work_list(story)
+    assert [row["pull"] for row in rows] == ["safe"] * 7 + ["cuts_off"]
+    assert rows[-1]["drain_first"] == "cn002,cn003"
+
+
+def test_the_worst_cables_get_the_room_that_there_is(story, t):
+    for num in range(3, 9):
+        story.errors(t.leaf2[num], SymbolErrorCounter=10000 * num)
+    story.errors(t.leaf3[10], SymbolErrorCounter=1000)
+    rows = work_list(story)
+    assert [(row["peer"], row["peer_port"], row["pull"])
+            if row["peer"].startswith("leaf") else
+            (row["node"], row["port"], row["pull"]) for row in rows] == [
+        *(("leaf2", str(num), "safe") for num in (8, 7, 6, 5)),
+        ("leaf3", "10", "safe"), ("leaf2", "4", "slows"),
+        ("leaf2", "3", "slows")]
+    assert rows[-1]["action"].startswith(
+        "While the cables that are safe to pull are out, pulling this one "
+        'leaves "leaf2" with 38% of its capacity: first put those back.')
+    assert impact(story, "leaf2", 3)["pull"] == "safe"
+
+
+def test_both_ports_of_a_module_come_out(story, t):
+    t.leaf2.device, t.leaf2.ports = QUANTUM_2, 65
+    story.errors(t.leaf2[1], SymbolErrorCounter=50000)
+    [finding] = story.records("diagnose")
+    assert finding["pull"] == "cuts_off" and "cn003" in finding["action"]
+    answer = impact(story, "leaf2", "1/2/1")
+    assert answer["switches"][0]["share"] == 6 / 8
+    assert len(answer["links"]) == 2 and len(answer["commands"]) == 4
