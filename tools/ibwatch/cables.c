@@ -2,6 +2,7 @@
 #include "cables.h"
 
 #include "table.h"
+#include "tools/client/no_phy.h"
 #include "tools/client/health.h"
 #include "tools/names/hosts.h"
 
@@ -207,23 +208,6 @@ static bool is_shown(const struct choice *c, const struct port *port)
 	       !is_aggregation_node(peer->node);
 }
 
-static const char *why_unread(const struct snapshot *s)
-{
-	const char *source = s->status->source;
-
-	if (*source)
-		return strcmp(source, "ibdiagnet") ?
-			       "this kind of file has no error rates" :
-			       "their rates would be in the .net_dump_ext of a run with --get_phy_info";
-	for (size_t i = 0; i < SOURCE_LIMIT; i++)
-		if (s->sources[i] && s->sources[i]->collector == POLLER &&
-		    s->sources[i]->reads_phy)
-			return "\"ibwatch status\" says whether they are waiting for their turn or do not answer";
-	if (s->status->reads_phy)
-		return "only ibwatch-poller reads them, and this is the plugin";
-	return "that takes ibwatch-poller with \"read = on\" under [phy]";
-}
-
 static struct snapshot *need_whole_fabric(struct call *call)
 {
 	size_t n_operands = call->n_operands;
@@ -271,7 +255,7 @@ static int run(struct call *call)
 	free(choice.serials);
 	if (read < n)
 		note("%zu of %zu ends have not been read; %s", n - read, n,
-		     why_unread(s));
+		     why_no_phy(s));
 	return read ? exit_status(call, topology_is_current) : EXIT_UNKNOWN;
 }
 
