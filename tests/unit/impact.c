@@ -199,7 +199,7 @@ static void answers_match_a_brute_force_search(void **state)
 				if (port_is_up(port))
 					links[n++] = port;
 		}
-		for (int i = 0; i < 4; i++) {
+		for (int i = 0; n && i < 4; i++) {
 			const struct port *link = links[below(n)];
 
 			check_links(plan, &t, link,

@@ -77,6 +77,12 @@ static void sound_designs_have_nothing_odd(void **state)
 			set_link(s.rails[3][rail], LINK_DOWN, WIDTH_4X);
 			s.rails[3][rail]->node->present = false;
 		}
+		/* A leaf for services, with one uplink. */
+		s.c.leaves[15] = add_node(&s.c, SWITCH, format("services"));
+		join(s.c.leaves[15], s.c.spines[1]);
+		for (int i = 0; i < 3; i++)
+			add_adapter(&s.c, s.c.leaves[15],
+				    format("login%d HCA-1", i));
 		/* A machine of another kind, whose name does not show it. */
 		add_adapter(&s.c, s.c.leaves[0], format("gpu99 mlx5_0"))
 			->node->info.device = 0x1017;

@@ -9,6 +9,7 @@
 struct leaf_search {
 	const struct switch_graph *graph;
 	uint32_t *n_uplinks; /* by switch */
+	bool *is_for_services; /* by switch */
 	uint32_t *peers, n_peers; /* of the leaf in hand */
 	uint32_t *reached_by; /* by switch, how many of those have a link to it */
 	/* By switch, the last stamp with which it was visited. */
@@ -23,6 +24,30 @@ static bool first_visit(struct leaf_search *l, uint32_t s)
 	return is_first;
 }
 
+/*
+ * Whether all its hosts are few of their kind, such as login and management
+ * nodes. Their leaf often has fewer uplinks than the compute nodes' by design.
+ */
+static bool has_only_services(const struct rail_map *map,
+			      const struct switch_graph *g, uint32_t s)
+{
+	const struct vertex *v = &g->switches[s];
+	uint32_t services = 0;
+
+	for (uint32_t o = v->first; o < v->end; o++) {
+		const struct rail *rail = rail_behind(map, g->outlets[o].port);
+
+		services += rail && rail->host->family->n_hosts < FEWEST_PEERS;
+	}
+	return services && services == v->n_hosts;
+}
+
+static bool is_peer(const struct leaf_search *l, uint32_t leaf, uint32_t other)
+{
+	return !l->graph->switches[other].tier &&
+	       l->is_for_services[other] == l->is_for_services[leaf];
+}
+
 static void find_peers(struct leaf_search *l, uint32_t leaf)
 {
 	const struct switch_graph *g = l->graph;
@@ -34,7 +59,7 @@ static void find_peers(struct leaf_search *l, uint32_t leaf)
 		if (!is_uplink(g, leaf, up) || !first_visit(l, up->to))
 			continue;
 		for_each_trunk(down, g, up->to)
-			if (!g->switches[down->to].tier &&
+			if (is_peer(l, leaf, down->to) &&
 			    first_visit(l, down->to))
 				l->peers[l->n_peers++] = down->to;
 	}
@@ -106,18 +131,22 @@ void find_short_leaves(struct shape *shape, const struct switch_graph *g)
 	struct leaf_search l = {
 		g,
 		.n_uplinks = NEW_ARRAY(uint32_t, g->n_switches),
+		.is_for_services = NEW_ARRAY(bool, g->n_switches),
 		.peers = NEW_ARRAY(uint32_t, g->n_switches),
 		.reached_by = NEW_ARRAY(uint32_t, g->n_switches),
 		.visited = NEW_ARRAY(uint32_t, g->n_switches),
 	};
 
-	for (uint32_t s = 0; s < g->n_switches; s++)
+	for (uint32_t s = 0; s < g->n_switches; s++) {
+		l.is_for_services[s] = has_only_services(&shape->rails, g, s);
 		for_each_trunk(t, g, s)
 			l.n_uplinks[s] += is_uplink(g, s, t);
+	}
 	for (uint32_t s = 0; s < g->n_switches; s++)
 		if (!g->switches[s].tier && g->switches[s].node->present)
 			check_leaf(shape, &l, s);
 	free(l.n_uplinks);
+	free(l.is_for_services);
 	free(l.peers);
 	free(l.reached_by);
 	free(l.visited);
