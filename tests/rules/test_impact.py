@@ -79,6 +79,17 @@ def test_a_blind_collector_calls_nothing_safe(story, t):
     assert story.ibwatch("impact", "leaf2", 3).returncode == 3
 
 
+def test_what_is_out_of_sight_is_not_called_safe(story, t):
+    story.errors(t.leaf2[1], 600, SymbolErrorCounter=50000)
+    for num in range(3, 11):
+        story.unlink(t.leaf2[num])
+    for words in ["leaf2", 1], ["cn002"]:
+        result = story.ibwatch("impact", *words)
+        assert result.returncode == 3 and "out of sight" in result.stderr
+    assert [f["pull"] for f in story.records("diagnose")] == [None, None]
+    assert impact(story, "leaf2")["pull"] == "safe"
+
+
 def test_the_last_uplink_is_not_just_to_be_reseated(story, t):
     for num in range(4, 11):
         story.unlink(t.leaf2[num])

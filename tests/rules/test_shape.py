@@ -29,6 +29,7 @@ def test_a_missing_rail_drains_its_host(story, t):
     assert diagnose(story) == {on(t.leaf2a[3]): "warning shape"}
     [finding] = story.records("diagnose", "gpu07")
     assert finding["drain"] and finding["hosts"] == ["gpu07"]
+    assert finding["drain_first"] == []
     assert finding["summary"] == (
         '"gpu07" has 1 rail, where 15 of the 16 hosts named like it have 2; '
         '"mlx5_1" is missing, and would be on "leaf2b" port 3.')

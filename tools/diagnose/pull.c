@@ -97,11 +97,13 @@ struct texts hosts_cut_off(const struct survey *survey,
 	return names;
 }
 
-static bool has_cable(const struct finding *f)
+/* Nothing can be said of a link that is out of sight, as it may well be up. */
+static bool has_cable_in_sight(const struct finding *f)
 {
 	const struct port *port = f->symptoms.list->port;
 
-	return port_is_cabled(port) && !is_aggregation_node(port->node) &&
+	return port_is_cabled(port) && port->state != LINK_UNREACHABLE &&
+	       !is_aggregation_node(port->node) &&
 	       !is_aggregation_node(port->peer->node);
 }
 
@@ -111,6 +113,14 @@ static bool calls_for_pulling(const struct symptom *s)
 	return s->blames_cable || s->cause == CAUSE_MODULE ||
 	       s->cause == CAUSE_PHYSICAL || s->cause == CAUSE_FLAPPING ||
 	       s->cause == CAUSE_DEGRADED || s->cause == CAUSE_MISCABLED;
+}
+
+static bool is_to_be_pulled(const struct finding *f)
+{
+	for_each_in(s, &f->symptoms)
+		if (calls_for_pulling(s))
+			return true;
+	return false;
 }
 
 static void add_hosts(struct buf *b, const struct texts *hosts)
@@ -186,6 +196,9 @@ static void judge_pull(const struct survey *survey, struct pull_plan *plan,
 	f->drain_first = hosts_cut_off(survey, &impact);
 	if (f->pull != PULL_SAFE)
 		warn(f, &impact, removal->n_links > removal->n_own);
+	/* Nobody is to be drained for a cable that stays where it is. */
+	if (!is_to_be_pulled(f))
+		texts_free(&f->drain_first);
 	impact_free(&impact);
 }
 
@@ -202,7 +215,7 @@ void judge_pulls(const struct evidence *e, struct findings *findings)
 	plan = plan_pulls(&e->survey, e->snapshot);
 	/* The worst cables get the room that there is. */
 	for (size_t i = 0; i < findings->count; i++) {
-		if (!has_cable(&findings->list[i]))
+		if (!has_cable_in_sight(&findings->list[i]))
 			continue;
 		for_each_in(s, &findings->list[i].symptoms)
 			bundle_add(&bundles[i], &e->survey, s->port);

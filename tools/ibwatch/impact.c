@@ -19,9 +19,20 @@ static void add_switch(struct subject *s, struct node *node)
 	*PUSH(&s->switches) = node;
 }
 
+/* A node that is out of sight may be at work, unless a link to it is seen to be down. */
+static bool is_known(struct node *node)
+{
+	for_each_port(port, node)
+		if (port_is_cabled(port) && port->state != LINK_UNREACHABLE)
+			return true;
+	return node->present;
+}
+
 /* A switch is turned off with all its chips, and a host loses all its cables. */
 static void add_node(struct subject *s, struct node *node)
 {
+	if (!is_known(node))
+		die("%s is out of sight", node_text(node).s);
 	if (node->info.kind == SWITCH) {
 		for_each_adapter(chip, node, s->survey.chips)
 			add_switch(s, chip);
@@ -44,6 +55,8 @@ static void add_port(struct subject *s, struct node *node, const char *text)
 	}
 	if (!port_is_cabled(port))
 		die("no cable is known at %s", port_text(port).s);
+	if (port->state == LINK_UNREACHABLE)
+		die("the link at %s is out of sight", port_text(port).s);
 	if (is_aggregation_node(port->node) ||
 	    is_aggregation_node(port->peer->node))
 		die("%s has no cable; it is inside the switch",
