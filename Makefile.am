@@ -8,7 +8,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/include \
 	$(SQLITE_CFLAGS) $(MICROHTTPD_CFLAGS) $(ZLIB_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden $(WARNINGS)
 
-noinst_LTLIBRARIES = libshared.la libcollector.la libworker.la libaccess.la \
+noinst_LTLIBRARIES = libshared.la libcollector.la libworker.la libpoller.la \
 	libtools.la libdaemon.la
 bin_PROGRAMS = ibwatch
 sbin_PROGRAMS = ibwatchd ibwatch-poller
@@ -23,7 +23,6 @@ check_PROGRAMS =
 check_LTLIBRARIES =
 
 include $(srcdir)/lib/local.am
-libshared_la_SOURCES += include/hash_table.h include/search.h lib/hash_table.c
 include $(srcdir)/collector/local.am
 include $(srcdir)/plugin/local.am
 include $(srcdir)/poller/local.am

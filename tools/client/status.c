@@ -175,9 +175,31 @@ struct status *status_read(const char *line)
 	return s;
 }
 
+static char **text_member(struct status *s, size_t i)
+{
+	return (char **)((char *)s + members[i].offset);
+}
+
 struct status *status_copy(const struct status *s)
 {
-	return s ? must(status_read(s->record)) : NULL;
+	struct status *copy;
+
+	if (!s)
+		return NULL;
+	copy = must(malloc(sizeof(*copy)));
+	*copy = *s;
+	for (size_t i = 0; i < ARRAY_SIZE(members); i++)
+		if (members[i].kind == TEXT)
+			*text_member(copy, i) =
+				copy_text(*text_member(copy, i));
+	copy->record = copy_text(s->record);
+	copy->settings = copy_text(s->settings);
+	copy->settings_file = copy_text(s->settings_file);
+	copy->settings_error = copy_text(s->settings_error);
+	copy->expect = copy->remarks = (struct texts){ 0 };
+	texts_add_all(&copy->expect, &s->expect);
+	texts_add_all(&copy->remarks, &s->remarks);
+	return copy;
 }
 
 void status_free(struct status *s)
@@ -186,7 +208,7 @@ void status_free(struct status *s)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(members); i++)
 		if (members[i].kind == TEXT)
-			free(*(char **)((char *)s + members[i].offset));
+			free(*text_member(s, i));
 	free(s->record);
 	free(s->settings);
 	free(s->settings_file);

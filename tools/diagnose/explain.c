@@ -147,7 +147,8 @@ static bool is_sure_witness(const struct explainer *x, const struct node *node,
 			    const struct known_cable *c)
 {
 	int far = c->place.guid[0] == node->info.guid;
-	const struct node *peer = fabric_find(x->fabric, c->place.guid[far]);
+	const struct known_node *peer =
+		inventory_node(x->scope->inventory, c->place.guid[far]);
 
 	return node->info.kind != SWITCH || !peer ||
 	       peer->info.kind == SWITCH ||

@@ -248,7 +248,8 @@ static void judge(struct judgement *j, struct intake *in,
 
 	add_caveats(j, in, scope);
 	j->marks = marks_copy(&in->marks);
-	set_fabric_as_of(&j->snapshot, scope, &j->marks);
+	if (!j->is_second)
+		set_fabric_as_of(&j->snapshot, scope, &j->marks);
 	plan_check_init(&j->plan_check, &j->snapshot,
 			is_present ? in->plans : NULL, &j->caveats);
 	evidence_init(&e, scope, &j->snapshot, outages, &j->marks, &in->digest);
@@ -311,6 +312,17 @@ void look_and_judge(struct judgement *j, struct intake *in,
 	index_names(&j->names, &j->snapshot.fabric);
 }
 
+void judge_again(struct judgement *j, const struct judgement *first,
+		 struct intake *in, const struct question *q)
+{
+	const struct scope scope = { &in->timeline, &in->inventory,
+				     first->snapshot.status, q->since,
+				     q->until };
+
+	*j = (struct judgement){ first->snapshot, first->names, true };
+	judge(j, in, &scope, q->routes);
+}
+
 void judgement_fail(struct judgement *j, const struct fault *why)
 {
 	*j = (struct judgement){ .snapshot.now = unix_ms(),
@@ -333,6 +345,8 @@ void judgement_free(struct judgement *j)
 	free(j->unsettled.list);
 	free(j->lapsed.list);
 	texts_free(&j->caveats);
+	if (j->is_second)
+		return;
 	name_index_free(&j->names);
 	snapshot_free(&j->snapshot);
 }

@@ -16,6 +16,7 @@
 struct judgement {
 	struct snapshot snapshot; /* without a status if there is no collector */
 	struct name_index names;
+	bool is_second; /* so that those two belong to the first; see judge_again() */
 	int64_t time; /* of the findings */
 	int64_t begin; /* of the time that the evidence covers, or 0 */
 	struct texts caveats; /* on what it does not cover */
@@ -59,8 +60,8 @@ struct question {
 	int64_t since, until; /* `until` is PRESENT for now */
 	const char *counters; /* that the snapshot is to have, as in a query */
 	bool wants_raw; /* readings, which only the owner of the history needs */
-	struct checked_routes
-		*routes; /* kept from one judgement to the next, or NULL */
+	/* Kept from one judgement to the next, or NULL. */
+	struct checked_routes *routes;
 };
 
 /*
@@ -69,6 +70,12 @@ struct question {
  */
 void look_and_judge(struct judgement *j, struct intake *in,
 		    const struct question *question);
+/*
+ * The same question with another `since`, on the snapshot of a first judgement that
+ * saw the fabric and must outlive it. The intake must not have looked since.
+ */
+void judge_again(struct judgement *j, const struct judgement *first,
+		 struct intake *in, const struct question *question);
 /* A judgement of nothing, in place of one that cannot be made. */
 void judgement_fail(struct judgement *j, const struct fault *why);
 void judgement_free(struct judgement *j);
