@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness import topology
 
-from . import daemon, plugin, poller, tools
+from . import daemon, plugin, poller, survey, tools
 from .report import Report
 
 
@@ -14,7 +14,8 @@ def main() -> None:
     parser.add_argument("fabric", nargs="?", type=Path,
                         help="an ibnetdiscover file; or else a fat tree")
     parser.add_argument("--only",
-                        choices=["plugin", "tools", "daemon", "poller"])
+                        choices=["plugin", "tools", "daemon", "poller",
+                                 "survey"])
     parser.add_argument("--sweeps", type=int, default=15)
     args = parser.parse_args()
     fabric = args.fabric or topology.fat_tree(120, 16, 32)
@@ -27,6 +28,8 @@ def main() -> None:
         daemon.measure(fabric, report)
     if args.only in (None, "poller"):
         poller.measure(fabric, report)
+    if args.only in (None, "survey"):
+        survey.measure(fabric, report)
 
 
 main()

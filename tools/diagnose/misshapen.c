@@ -185,6 +185,7 @@ static void report_crossed(const struct shape *shape, struct symptoms *symptoms)
 			s = add_oddity(
 				symptoms, INFO, link_of(c->rail->port),
 				"Drain the host, and cable its rails as its neighbours' are.");
+			s->moves_cable = true;
 			say(s, "the rails of \"%s\" are crossed: ",
 			    host_name(c->rail->port->node).s);
 		}

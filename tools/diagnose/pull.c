@@ -110,7 +110,7 @@ static bool has_cable_in_sight(const struct finding *f)
 /* Whether whoever follows its advice may unplug the cable. */
 static bool calls_for_pulling(const struct symptom *s)
 {
-	return s->blames_cable || s->cause == CAUSE_MODULE ||
+	return s->blames_cable || s->moves_cable || s->cause == CAUSE_MODULE ||
 	       s->cause == CAUSE_PHYSICAL || s->cause == CAUSE_FLAPPING ||
 	       s->cause == CAUSE_DEGRADED || s->cause == CAUSE_MISCABLED;
 }

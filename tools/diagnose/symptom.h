@@ -57,6 +57,7 @@ struct symptom {
 	bool blames_cable; /* so that a failed repair changes the advice */
 	bool is_proving; /* it is only a repair that has yet to be proven */
 	bool is_folded; /* another tells of it, except to who asks about its nodes */
+	bool moves_cable; /* its advice is to plug a sound cable in elsewhere */
 	bool is_absence; /* a rail or uplink was never seen; `port` only stands for its owner */
 	bool drains; /* the hosts that it touches, from a warning on */
 

@@ -38,7 +38,9 @@ char *summary_sentence(const struct symptom *s)
 static void print_evidence(FILE *out, const struct symptom *s, bool is_lead)
 {
 	/* An admin needs each host that is cut off, but not each bystander. */
-	size_t shown = s->cause == CAUSE_SWITCH_DOWN ? SIZE_MAX : PORTS_TO_NAME;
+	size_t shown = s->cause == CAUSE_SWITCH_DOWN || s->is_absence ?
+			       SIZE_MAX :
+			       PORTS_TO_NAME;
 	char *sentence = summary_sentence(s);
 
 	if (is_lead)
@@ -97,7 +99,8 @@ void print_finding_body(FILE *out, struct view v)
 	for_each_in(s, &v.finding->symptoms)
 		if (s != lead)
 			print_evidence(out, s, false);
-	print_whereabouts(out, v);
+	if (!lead->is_absence)
+		print_whereabouts(out, v);
 	if (v.finding->mark)
 		print_mark(out, v.finding->mark);
 	fprintf(out, "  -> %s\n", lead->action.data);
