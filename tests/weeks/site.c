@@ -237,9 +237,9 @@ void stop_collector(struct site *site)
 
 void start_daemon(struct site *site)
 {
-	site->daemon = (struct daemon){ { site->socket },
-					1,
-					site->db,
+	site->daemon = (struct daemon){ .sockets = { site->socket },
+					.n_sockets = 1,
+					.db = site->db,
 					.keep = { 400 * DAY_MS, 14 * DAY_MS } };
 	daemon_init(&site->daemon);
 	site->recorder = recorder_create(&site->daemon);
