@@ -77,6 +77,14 @@ def test_one_pass_reads_counters_uptimes_and_routes(host, sim, t):
     assert ibwatch("--from", dump, "path", "cn001", "cn004").returncode == 0
 
 
+def test_one_pass_judges_what_the_counters_hold(host, sim, t):
+    Registers(host).general_info(t.leaf1, uptime=3600)
+    sim.set(t.leaf1[11], SymbolErrorCounter=48000)
+    result = finish(start(host, "--for", 0, "--json"))
+    assert result.returncode == 1
+    assert found(result) == {on(t.leaf1[11]): "physical"}
+
+
 def test_it_judges_what_rose_and_leaves_nothing(host, sim, t):
     process = start(host, "--for", "3s", "--json", settings="nonsense\n")
     wait_for(lambda: has_read_counters(host))
