@@ -21,8 +21,9 @@ from harness.process import BUILD, SOURCE, wait_for
 from harness.topology import Topology
 from harness.web import fetch
 
+from . import large_fabric
 from .report import Report, resident
-from .tools import seconds
+from .tools import inject_errors, seconds
 
 NOISY_PORTS, SWEEPS_A_DAY, DAY_MS = 350, 2880, 86400000
 
@@ -60,8 +61,14 @@ def metric(daemon: Daemon, name: str) -> float:
     return float(re.search(rf"^{name} (.*)", text.text, re.M)[1])
 
 
-async def storm(address: str, cases: list[tuple[str, bytes]]) -> float:
-    """The slowest of these requests, 200 at a time. All must be right."""
+def cpu_seconds(daemon: Daemon) -> float:
+    return sum(int(path.read_text().split()[0]) for path in Path(
+        f"/proc/{daemon.process.pid}/task").glob("*/schedstat")) / 1e9
+
+
+async def storm(address: str, cases: list[tuple[str, bytes]],
+                at_a_time: int = 200) -> float:
+    """The slowest of these requests. All must be right."""
     async def ask() -> float:
         slowest = 0.0
         for path, expected in waiting:
@@ -74,7 +81,7 @@ async def storm(address: str, cases: list[tuple[str, bytes]]) -> float:
             slowest = max(slowest, time.perf_counter() - start)
         return slowest
     waiting = iter(cases)
-    return max(await asyncio.gather(*(ask() for _ in range(200))))
+    return max(await asyncio.gather(*(ask() for _ in range(at_a_time))))
 
 
 def measure_requests(daemon: Daemon, sm: OpenSM, hosts: dict[str, bool],
@@ -144,11 +151,67 @@ def fill_busy_day(db: Path) -> None:
                 for row, size in rows])
 
 
+def measure_quiet_sweeps(daemon: Daemon, sm: OpenSM, report: Report) -> None:
+    def sweep() -> tuple[float, float]:
+        before = cpu_seconds(daemon)
+        duration = sm.sweep()["duration"]
+        daemon.has_stored(sm.status())
+        fetch(daemon.address, "/check", node="lid:1")  # awaits the judgement
+        time.sleep(0.5)
+        return cpu_seconds(daemon) - before, duration
+    ours, theirs = map(median, zip(*(sweep() for _ in range(5))))
+    report.at_most("CPU for a quiet sweep, of that sweep", ours / theirs, 0.05,
+                   "x", f"{ours * 1000:.0f} ms against {theirs * 1000:.0f} ms")
+
+
+def measure_many_jobs(daemon: Daemon, links: list[dict], sweep: float,
+                      report: Report) -> None:
+    """Each job has hosts of its own, and began at some time in the day."""
+    def job() -> tuple[str, bytes]:
+        return (f"/job?format=text&since=@{time.time() - rng.uniform(60, 8e4)}"
+                "&node=" + ",".join(rng.sample(hosts, rng.randint(1, 16))),
+                b"Their busiest links")
+
+    async def others() -> float:
+        slowest = 0.0
+        while not jobs.done():
+            slowest = max(slowest, await loop.run_in_executor(None, look))
+            await asyncio.sleep(0.25)
+        return slowest
+
+    def look() -> float:
+        start = time.perf_counter()
+        for path, arguments in [("/check", {"node": hosts[0]}), ("/", {}),
+                                ("/diagnose", {}), ("/history", end)]:
+            if fetch(daemon.address, path, **arguments).status != 200:
+                raise RuntimeError(path)
+        return time.perf_counter() - start
+    rng = random.Random(1)
+    hosts = sorted({r["port"]["name"].split()[0] for r in links
+                    if "Mellanox" not in r["port"]["name"]})
+    end = {"node": links[0]["port"]["guid"], "port": links[0]["port"]["num"]}
+    cases = [job() for _ in range(2000)]
+    with contextlib.closing(asyncio.new_event_loop()) as loop:
+        start, cpu = time.perf_counter(), cpu_seconds(daemon)
+        jobs = loop.create_task(storm(daemon.address, cases, 400))
+        slowest = loop.run_until_complete(others())
+        jobs.result()
+    took = time.perf_counter() - start
+    report.at_most("2,000 /job, 400 at a time, in sweeps", took / sweep, 5,
+                   "x", f"{took:.1f} s against {sweep:.2f} s, with "
+                   f"{cpu_seconds(daemon) - cpu:.1f} s of CPU")
+    report.at_most("/check and the page's requests meanwhile", slowest, 1, "s",
+                   "the slowest round of four")
+
+
 def measure_job(lab: Lab, sm: OpenSM, links: list[dict],
                 report: Report) -> None:
     daemon = lab.daemon(sm, db="traffic.db").start()
     sweeps = [sm.sweep()["duration"] for _ in range(3)]
     wait_for(lambda: query(daemon.db, "SELECT 1 FROM steps, routes LIMIT 1"))
+    measure_quiet_sweeps(daemon, sm, report)
+    inject_errors(sm)
+    daemon.has_stored(sm.status())
     daemon.stop()
     before = daemon.db.stat().st_size
     fill_busy_day(daemon.db)
@@ -161,6 +224,9 @@ def measure_job(lab: Lab, sm: OpenSM, links: list[dict],
     report.at_most("job for 1,000 hosts and a day, of a sweep",
                    ours / median(sweeps), 1, "x", f"{ours * 1000:.0f} ms "
                    f"against {median(sweeps) * 1000:.0f} ms")
+    daemon.start().wait_until_said("recording to")
+    measure_many_jobs(daemon, links, sm.sweep()["duration"], report)
+    daemon.stop()
 
 
 def measure(fabric: Union[Topology, Path], report: Report) -> None:
@@ -203,3 +269,4 @@ def measure(fabric: Union[Topology, Path], report: Report) -> None:
         measure_requests(daemon, sm, hosts, report)
         measure_judging(daemon, sm, report)
         measure_page(daemon, report)
+    large_fabric.measure(report)

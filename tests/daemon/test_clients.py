@@ -48,6 +48,14 @@ def test_check_has_only_harmless_characters(collector, daemon, story, t):
     assert daemon.check("cn003") == daemon.check("CN001.example.org") == "ok\n"
 
 
+def test_a_long_host_list(daemon):
+    def job(n):
+        return fetch(daemon.address, "/job", format="text",
+                     node=",".join(["cn001.some-cluster.example.org"] * n))
+    assert job(5000).text.startswith("OK")
+    assert job(9000).status == 414 and "as ranges" in job(9000).text
+
+
 def test_a_link_event_is_judged_at_once(collector, daemon, story, t):
     story.narrow(t.cn001[1], 0)
     collector.tell()

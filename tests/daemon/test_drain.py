@@ -87,7 +87,8 @@ def test_a_header_names_the_marks_behind_an_answer(collector, daemon, story,
     assert marks("/drain") is None
     collector.ibwatch("mark", "repaired", "cn001", 1)
     collector.ibwatch("mark", "known", "cn002", 1)
+    collector.read_clean()
+    wait_for(lambda: list(listed(daemon)) == ["cn002", "cn003"])
     wait_for(lambda: marks("/drain") == "1, 2")
-    assert list(listed(daemon)) == ["cn002", "cn003"]
     assert [marks("/check", node=f"cn00{n}") for n in (1, 2, 3)] == [
         "1", "2", None]

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """Load, stalls and routes in the history."""
+import concurrent.futures
 import json
+import random
 
 import pytest
 
@@ -114,3 +116,46 @@ def test_tables_that_did_not_come_are_asked_for_again(
     wait_for(lambda: not failures)
     wait_for(lambda: collector.sweep() or any(
         f.get("pairs") for f in daemon.report()["findings"]))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_jobs_that_end_together(collector, daemon, sweep, story, t, seed,
+                                monkeypatch):
+    """They share the daemon's work, and each gets what it would alone."""
+    def ask(job):
+        return fetch_json(daemon.address, "/job", format="report", **job)
+
+    def alone(node, **window):
+        return json.loads(collector.ibwatch(
+            "job", node, "--format=report",
+            *(f"--{key}={when}" for key, when in window.items())).stdout)
+
+    def count_looks(client, request):
+        looks.extend([request] * (request["op"] == "nodes"))
+        return answer(client, request)
+    rng, answer, looks = random.Random(seed), collector._answer, []
+    ports = [t.leaf1[1], t.leaf1[11], t.leaf1[12], t.leaf2[2], t.core1[5]]
+    story.route(ago=0)
+    times = [sweep()]
+    for _ in range(24):
+        port = rng.choice(ports)
+        rng.choice([
+            lambda: story.errors(port, 0, SymbolErrorCounter=3000),
+            lambda: story.cycle(port, 0, 1),
+            lambda: story.route(port, port.peer, ago=0),
+            lambda: None])()
+        times.append(sweep({port: rng.random()},
+                           {port: rng.choice([0, 0, 0, rng.random()])}))
+    monkeypatch.setattr(collector, "_answer", count_looks)
+    for end in {}, {"until": f"@{times[-3] + 5}"}:
+        jobs = [{"node": ",".join(rng.sample(
+            [f"cn00{n + 1}" for n in range(6)], rng.randint(1, 3))),
+            "since": f"@{rng.choice(times[:-3]) + rng.randint(-9, 4)}", **end}
+            for _ in range(400)]
+        looks.clear()
+        with concurrent.futures.ThreadPoolExecutor(300) as pool:
+            reports = list(pool.map(ask, jobs))
+        assert all(reports) and len(looks) < 20
+        assert len({str(r["findings"]) for r in reports}) > 5
+        for job, report in zip(jobs[-30:], reports[-30:]):
+            assert {**report, "until": 0} == {**alone(**job), "until": 0}

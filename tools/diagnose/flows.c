@@ -8,9 +8,11 @@
 
 /* Switches and their ports are numbered from 0, in the order of the fabric. */
 struct hop {
+	uint64_t guid;
 	const struct routes *routes;
 	uint32_t first_port, last_num;
 	uint32_t leaf; /* its place among the leaves, or NONE */
+	uint32_t subnet; /* the same for switches that cables connect */
 };
 
 struct link {
@@ -31,13 +33,14 @@ struct member {
 
 struct leaf {
 	uint32_t hop;
-	uint32_t subnet; /* the same for leaves that cables connect */
+	uint32_t subnet;
 	int32_t members;
 };
 
 struct flows {
 	const struct fabric *fabric;
 	const struct inventory *inv;
+	struct node **hosts; /* see group_hosts() */
 	uint32_t *hop_of_node;
 	struct hop *hops;
 	struct link *links;
@@ -69,7 +72,8 @@ static void add_switches(struct flows *f)
 			continue;
 		f->hop_of_node[node->index] = (uint32_t)f->n_hops;
 		*APPEND(f->hops, f->n_hops) =
-			(struct hop){ NULL, (uint32_t)f->n_links,
+			(struct hop){ node->info.guid, NULL,
+				      (uint32_t)f->n_links,
 				      node->info.last_port, NONE };
 		f->n_links += node_ports(node);
 	}
@@ -100,7 +104,8 @@ static void add_member(struct flows *f, const struct port *port)
 		return;
 	if (f->hops[hop].leaf == NONE) {
 		f->hops[hop].leaf = (uint32_t)f->n_leaves;
-		APPEND(f->leaves, f->n_leaves)->hop = hop;
+		*APPEND(f->leaves, f->n_leaves) =
+			(struct leaf){ hop, f->hops[hop].subnet };
 	}
 	f->leaves[f->hops[hop].leaf].members++;
 	*APPEND(f->members, f->n_members) =
@@ -110,15 +115,15 @@ static void add_member(struct flows *f, const struct port *port)
 
 static void add_hosts(struct flows *f, const bool *chosen)
 {
-	struct node **hosts = group_hosts(f->fabric);
 	bool *done = NEW_ARRAY(bool, f->fabric->count);
 
 	for_each_node(node, f->fabric) {
 		size_t first = f->n_members;
 
-		if (!is_adapter(node) || done[node->index])
+		if ((chosen && !chosen[node->index]) || done[node->index] ||
+		    !is_adapter(node))
 			continue;
-		for_each_adapter(adapter, node, hosts) {
+		for_each_adapter(adapter, node, f->hosts) {
 			done[adapter->index] = true;
 			for_each_port(port, adapter)
 				if (port_is_cabled(port) &&
@@ -133,7 +138,6 @@ static void add_hosts(struct flows *f, const bool *chosen)
 		f->has_rails |= f->n_members > first + 1;
 	}
 	free(done);
-	free(hosts);
 }
 
 static bool leads_on(const struct link *l, bool only_up)
@@ -141,14 +145,14 @@ static bool leads_on(const struct link *l, bool only_up)
 	return l->next != NONE && (l->is_up || !only_up);
 }
 
-/* Queues the switches that a leaf reaches, nearest first, and counts them. */
-static size_t spread(struct flows *f, uint32_t leaf, bool only_up)
+/* Queues the switches that one reaches, nearest first, and counts them. */
+static size_t spread(struct flows *f, uint32_t first, bool only_up)
 {
 	uint32_t *distance = f->distance, *queue = f->queue;
 	size_t n = 1;
 
 	memset(distance, 0, f->n_hops * sizeof(*distance));
-	distance[queue[0] = f->leaves[leaf].hop] = 1;
+	distance[queue[0] = first] = 1;
 	for (size_t i = 0; i < n; i++) {
 		const struct hop *hop = &f->hops[queue[i]];
 		const struct link *l = f->links + hop->first_port;
@@ -166,14 +170,10 @@ static void find_subnets(struct flows *f)
 {
 	f->distance = NEW_ARRAY(uint32_t, f->n_hops);
 	f->queue = NEW_ARRAY(uint32_t, f->n_hops);
-	for (uint32_t first = 0; first < f->n_leaves; first++) {
-		if (f->leaves[first].subnet)
-			continue;
-		spread(f, first, false);
-		for (uint32_t leaf = first; leaf < f->n_leaves; leaf++)
-			if (f->distance[f->leaves[leaf].hop])
-				f->leaves[leaf].subnet = first + 1;
-	}
+	for (uint32_t first = 0; first < f->n_hops; first++)
+		if (!f->hops[first].subnet)
+			for (size_t n = spread(f, first, false); n; n--)
+				f->hops[f->queue[n - 1]].subnet = first + 1;
 }
 
 struct flows *flows_create(const struct fabric *fabric,
@@ -183,16 +183,32 @@ struct flows *flows_create(const struct fabric *fabric,
 
 	f->fabric = fabric;
 	f->inv = inv;
+	f->hosts = group_hosts(fabric);
 	add_switches(f);
-	add_hosts(f, chosen);
 	find_subnets(f);
+	add_hosts(f, chosen);
 	return f;
+}
+
+void flows_choose(struct flows *f, const bool *chosen)
+{
+	for (struct link *l = f->links; l < f->links + f->n_links; l++)
+		*l = (struct link){ l->next, l->back, .is_up = l->is_up };
+	while (f->n_leaves)
+		f->hops[f->leaves[--f->n_leaves].hop].leaf = NONE;
+	free(f->unknown);
+	f->unknown = NULL;
+	f->n_members = 0;
+	f->pairs = f->most_pairs = f->unknown_pairs = 0;
+	f->has_rails = f->has_possible = f->has_astray = false;
+	add_hosts(f, chosen);
 }
 
 void flows_destroy(struct flows *f)
 {
 	if (!f)
 		return;
+	free(f->hosts);
 	free(f->hop_of_node);
 	free(f->hops);
 	free(f->links);
@@ -271,23 +287,19 @@ static void count_receiver(struct flows *f, const struct member *to,
 
 static void bind(struct flows *f, const struct routing *routing)
 {
-	for_each_node(node, f->fabric)
-		if (node->info.kind == SWITCH)
-			f->hops[f->hop_of_node[node->index]].routes =
-				routing_find(routing, node->info.guid);
+	for (struct hop *hop = f->hops; hop < f->hops + f->n_hops; hop++)
+		hop->routes = routing_find(routing, hop->guid);
 }
 
 /* Marks the LIDs whose routes differ. Returns whether all of them may. */
 static bool find_changes(const struct flows *f, const struct routing *a,
 			 const struct routing *b, bool *changed)
 {
-	for_each_node(node, f->fabric) {
-		const struct routes *x, *y;
+	for (const struct hop *hop = f->hops; hop < f->hops + f->n_hops;
+	     hop++) {
+		const struct routes *x = routing_find(a, hop->guid);
+		const struct routes *y = routing_find(b, hop->guid);
 
-		if (node->info.kind != SWITCH)
-			continue;
-		x = routing_find(a, node->info.guid);
-		y = routing_find(b, node->info.guid);
 		if (!x && !y)
 			continue;
 		if (!x || !y || x->adaptive != y->adaptive)
@@ -351,7 +363,7 @@ static void mark_shortest(struct flows *f, uint32_t to, bool only_up,
 			  bool *wanted)
 {
 	const uint32_t *distance = f->distance, *queue = f->queue;
-	size_t n = spread(f, to, only_up);
+	size_t n = spread(f, f->leaves[to].hop, only_up);
 
 	for (size_t i = 0; i < n; i++) {
 		uint32_t leaf = f->hops[queue[i]].leaf;

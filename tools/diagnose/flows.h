@@ -15,6 +15,8 @@ struct flows;
 struct flows *flows_create(const struct fabric *fabric,
 			   const struct inventory *inv, const bool *chosen);
 void flows_destroy(struct flows *f);
+/* Starts anew for other hosts of the same fabric. */
+void flows_choose(struct flows *f, const bool *chosen);
 
 /*
  * Adds the routes of one time. `after` is those that were added last, or NULL.

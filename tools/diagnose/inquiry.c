@@ -28,14 +28,17 @@ static bool read_database(struct inquiry *q, const struct status *status,
 {
 	struct intake *in = &q->intake;
 	const struct status *dump = in->feed.clients->dump ? status : NULL;
+	struct event_filter loaded = q->window;
 	struct database db;
 	bool ok = database_open(&db, q->db, READER);
 
+	if (loaded.until != PRESENT)
+		loaded.until += INQUIRY_MARGIN_MS;
 	if (ok) {
 		database_begin(&db, READER);
 		intake_load(in, &db, dump);
 		openings_load(&in->openings, &db);
-		intake_load_window(in, &db, q->window, dump);
+		intake_load_window(in, &db, loaded, dump);
 		digest_load(&in->digest, &db, &in->inventory,
 			    status ? status->limit[STALL_PERCENT] :
 				     tolerances[STALL_PERCENT].standard,
@@ -50,13 +53,14 @@ static bool read_database(struct inquiry *q, const struct status *status,
 	return ok || (db.damaged && db.version);
 }
 
-bool inquiry_load(struct inquiry *q)
+static bool load(struct inquiry *q)
 {
 	struct status *status = first_status(&q->intake.feed);
 	struct fault fault;
 	bool ok;
 
-	q->misasked = !window_parse(&q->window, q->since, q->until,
+	q->misasked = !q->window.until &&
+		      !window_parse(&q->window, q->since, q->until,
 				    status ? status->time : unix_ms(),
 				    USUAL_WINDOW_MS, &fault);
 	if (q->db && q->db_is_optional && access(q->db, F_OK) &&
@@ -76,16 +80,17 @@ bool inquiry_load(struct inquiry *q)
 
 void inquire(struct inquiry *q)
 {
-	if (inquiry_load(q))
-		look_and_judge(
-			&q->judgement, &q->intake,
-			&(struct question){ q->window.since, q->window.until,
-					    q->is_about_traffic ? "all" :
-								  "errors" });
+	if (!load(q))
+		return;
+	q->question = (struct question){ q->window.since, q->window.until,
+					 q->is_about_traffic ? "all" : "errors",
+					 .routes = &q->routes };
+	look_and_judge(&q->judgement, &q->intake, &q->question);
 }
 
 void inquiry_free(struct inquiry *q)
 {
 	judgement_free(&q->judgement);
+	checked_routes_free(&q->routes);
 	intake_free(&q->intake);
 }

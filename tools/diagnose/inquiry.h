@@ -5,6 +5,9 @@
 
 #include "judgement.h"
 
+/* It loads so much more than its window, to know what came just after. */
+#define INQUIRY_MARGIN_MS 30000
+
 struct inquiry {
 	/* What is asked. Each may be NULL. */
 	const char *since, *until; /* as the user typed them */
@@ -12,8 +15,12 @@ struct inquiry {
 	bool db_is_optional; /* nobody named it */
 	bool is_about_traffic; /* so that it needs all counters */
 
+	/* Only its times. If they are set, they stand in place of those words. */
+	struct event_filter window;
+
 	/* What is found. */
-	struct event_filter window; /* only its times */
+	struct question question;
+	struct checked_routes routes;
 	struct intake intake;
 	struct judgement judgement;
 	bool misasked; /* the times are at fault, and judgement.why says how */
@@ -21,12 +28,7 @@ struct inquiry {
 
 /* The clients must stay open for as long as routes may be asked for. */
 void inquiry_init(struct inquiry *inquiry, struct client *clients, size_t n);
-/*
- * Loads the window from the database. Returns false if nothing can be judged,
- * and the judgement then says why.
- */
-bool inquiry_load(struct inquiry *inquiry);
-/* The same, and then the judgement. */
+/* Loads the window and judges it. If nothing can be judged, the judgement says why. */
 void inquire(struct inquiry *inquiry);
 void inquiry_free(struct inquiry *inquiry);
 

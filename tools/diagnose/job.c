@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "flows.h"
 #include "report.h"
 #include "tools/metrics/analysis.h"
 
@@ -11,51 +10,64 @@
 #define SLACK_MS 2000
 #define GAPS_TO_NAME 5
 
-struct job_survey {
+struct job_walk {
 	struct job *job;
-	const struct inquiry *inquiry;
+	struct job_basis *basis;
 	const struct fabric *fabric;
 	struct flows *flows;
+	bool *chosen; /* by a node's index */
+	bool *is_near; /* it is chosen, or has a cable to one that is */
+	struct load_sum *loads; /* of each crossed port */
 	int64_t covered; /* by steps, up to then */
 	size_t gaps;
 };
 
-static void follow_routes(struct job_survey *s, struct routing *routing,
-			  struct database *db)
+static void choose(struct job_walk *s, const struct selection *selection)
 {
-	struct routing after = { 0 };
+	struct fault unused;
+
+	s->chosen = NEW_ARRAY(bool, s->fabric->count);
+	s->is_near = NEW_ARRAY(bool, s->fabric->count);
+	selection_match(selection, &s->basis->inquiry->judgement.names,
+			s->chosen, &unused);
+	for (size_t i = 0; i < s->fabric->count; i++) {
+		if (!s->chosen[i])
+			continue;
+		s->is_near[i] = true;
+		for_each_port(port, s->fabric->entries[i].node)
+			if (port_is_cabled(port))
+				s->is_near[port->peer->node->index] = true;
+	}
+	flows_choose(s->flows, s->chosen);
+}
+
+static void follow_routes(struct job_walk *s)
+{
 	struct job *job = s->job;
-	int64_t change = 0; /* from `routing` to `after` */
+	struct routing after = { 0 };
+	int64_t since = INT64_MAX, change = 0; /* from `routing` to `after` */
 
-	if (db)
-		routing_load(routing, db);
-	for (;;) {
-		int64_t since = routing_since(routing);
-		struct routing before;
+	for (size_t n = 0; since > job->since; n++) {
+		struct routing routing = routes_back(&s->basis->routes, n);
 
+		since = routing_since(&routing);
 		if (since <= job->until) {
-			if (flows_add(s->flows, routing,
+			if (flows_add(s->flows, &routing,
 				      change ? &after : NULL))
 				*PUSH(&job->reroutes) = change;
 			change = since;
 		}
-		if (since <= job->since)
-			break;
-		before = routing_before(routing, db);
-		routing_free(&after);
-		after = *routing;
-		*routing = before;
+		after = routing;
 	}
-	routing_free(&after);
 }
 
-static enum where where_is_cable(struct job_survey *s, const struct port *port)
+static enum where where_is_cable(struct job_walk *s, const struct port *port)
 {
-	const bool *chosen = s->job->answer.chosen;
+	size_t node = port->node->index;
 
-	if (!port_is_cabled(port))
-		return chosen[port->node->index] ? OWN : NOWHERE;
-	if (chosen[port->node->index] || chosen[port->peer->node->index])
+	if (s->is_near[node] &&
+	    (s->chosen[node] ||
+	     (port_is_cabled(port) && s->chosen[port->peer->node->index])))
 		return OWN;
 	if (flows_across(s->flows, port))
 		return ON_PATH;
@@ -63,13 +75,13 @@ static enum where where_is_cable(struct job_survey *s, const struct port *port)
 }
 
 /* Of a switch's cables or a congestion's, the one that matters most counts. */
-static void touch(struct job_survey *s, struct shown *shown,
+static void touch(struct job_walk *s, struct shown *shown,
 		  const struct port *at)
 {
-	for_each_port(port, at->node) {
-		enum where where = !at->num || port == at ?
-					   where_is_cable(s, port) :
-					   NOWHERE;
+	const struct port *end = at + (at->num ? 1 : node_ports(at->node));
+
+	for (const struct port *port = at; port < end; port++) {
+		enum where where = where_is_cable(s, port);
 
 		shown->where = where > shown->where ? where : shown->where;
 		if (where == ON_PATH &&
@@ -78,46 +90,113 @@ static void touch(struct job_survey *s, struct shown *shown,
 	}
 }
 
-static void add_findings(struct job_survey *s)
+static struct shown show(struct job_walk *s, const struct finding *f)
+{
+	struct shown shown = { view_for(f, s->chosen) };
+
+	shown.where = shown.view.finding ? OWN : NOWHERE;
+	shown.view.finding = f;
+	touch(s, &shown, lead_of(shown.view)->port);
+	if (lead_of(shown.view)->cause == CAUSE_CONGESTION)
+		for_each_in(port, &lead_of(shown.view)->affected)
+			touch(s, &shown, *port);
+	return shown;
+}
+
+static bool say_the_same(const struct buf *a, const struct buf *b)
+{
+	return a->len == b->len &&
+	       (!a->len || !memcmp(a->data, b->data, a->len));
+}
+
+static bool is_same_finding(const struct finding *f, const struct finding *g)
+{
+	if (!g || f->opened != g->opened ||
+	    f->symptoms.count != g->symptoms.count)
+		return false;
+	for (size_t i = 0; i < f->symptoms.count; i++) {
+		const struct symptom *a = &f->symptoms.list[i];
+		const struct symptom *b = &g->symptoms.list[i];
+
+		if (a->severity != b->severity || a->began != b->began ||
+		    a->weight != b->weight ||
+		    !say_the_same(&a->summary, &b->summary) ||
+		    !say_the_same(&a->action, &b->action))
+			return false;
+	}
+	return true;
+}
+
+/* Whether the second has all that the first says about the job. */
+static bool is_within(struct job_walk *s, const struct judgement *a,
+		      const struct judgement *b)
+{
+	for_each_in(f, &a->findings)
+		if (show(s, f).where &&
+		    !is_same_finding(f, finding_at(&b->findings, f->place)))
+			return false;
+	return true;
+}
+
+static size_t count_set_aside(struct job_walk *s, const struct judgement *j)
+{
+	size_t n = 0;
+
+	for_each_in(one, &j->set_aside)
+		n += where_is_cable(s, one->port) == OWN;
+	return n;
+}
+
+static bool agree(const struct judgement *a, const struct judgement *b,
+		  void *walk)
+{
+	if (a->caveats.count != b->caveats.count)
+		return false;
+	for (size_t i = 0; i < a->caveats.count; i++)
+		if (strcmp(a->caveats.list[i], b->caveats.list[i]) != 0)
+			return false;
+	return count_set_aside(walk, a) == count_set_aside(walk, b) &&
+	       is_within(walk, a, b) && is_within(walk, b, a);
+}
+
+static void add_findings(struct job_walk *s)
 {
 	struct answer *a = &s->job->answer;
 
 	a->findings.count = 0;
-	for_each_in(f, &s->inquiry->judgement.findings) {
-		struct shown shown = { view_for(f, a->chosen) };
+	for_each_in(f, &a->judgement->findings) {
+		struct shown shown = show(s, f);
 
-		shown.where = shown.view.finding ? OWN : NOWHERE;
-		shown.view.finding = f;
-		touch(s, &shown, lead_of(shown.view)->port);
-		if (lead_of(shown.view)->cause == CAUSE_CONGESTION)
-			for_each_in(port, &lead_of(shown.view)->affected)
-				touch(s, &shown, *port);
 		if (shown.where)
 			*PUSH(&a->findings) = shown;
 	}
 	answer_conclude(a);
 }
 
-static void list_crossed(struct job_survey *s)
+static void list_crossed(struct job_walk *s)
 {
-	for_each_node(node, s->fabric) {
-		for_each_port(port, node) {
-			enum where where = port_is_cabled(port) ?
-						   where_is_cable(s, port) :
-						   NOWHERE;
+	const struct inventory *inv =
+		&s->basis->inquiry->intake.inventory;
+	struct job *job = s->job;
 
-			if (where)
-				*PUSH(&s->job->crossed) = (struct crossed){
-					port, where,
-					port_end_index(
-						&s->inquiry->intake.inventory,
-						port)
-				};
+	for_each_node(node, s->fabric) {
+		if (node->info.kind != SWITCH && !s->is_near[node->index])
+			continue;
+		for_each_port(port, node) {
+			enum where where = where_is_cable(s, port);
+
+			if (where && port_is_cabled(port))
+				*PUSH(&job->crossed) =
+					(struct crossed){ port, where };
 		}
 	}
+	s->loads = NEW_ARRAY(struct load_sum, job->crossed.count);
+	for (size_t i = 0; i < job->crossed.count; i++)
+		s->loads[i].end =
+			port_end_index(inv, job->crossed.list[i].port);
 }
 
-static void name_gap(struct job_survey *s, const char *what, int64_t from,
+static void name_gap(struct job_walk *s, const char *what, int64_t from,
 		     int64_t to)
 {
 	from = from > s->job->since ? from : s->job->since;
@@ -127,7 +206,7 @@ static void name_gap(struct job_survey *s, const char *what, int64_t from,
 			  time_text(from).s, time_text(to).s);
 }
 
-static void name_traffic_gap(struct job_survey *s, int64_t to)
+static void name_traffic_gap(struct job_walk *s, int64_t to)
 {
 	if (to - s->covered > SLACK_MS)
 		name_gap(s, "load and congestion are not known", s->covered,
@@ -136,24 +215,18 @@ static void name_traffic_gap(struct job_survey *s, int64_t to)
 
 static void take_step(const struct step *step, void *context)
 {
-	struct job_survey *s = context;
-	double ms = (double)(step->to - step->from);
+	struct job_walk *s = context;
 
 	name_traffic_gap(s, step->from);
-	s->covered = step->to > s->covered ? step->to : s->covered;
-	for_each_in(c, &s->job->crossed) {
-		struct traffic_sample t = traffic_at(step, c->end);
-
-		if (t.rate.width)
-			traffic_add(&c->sums, &c->ms, &t, ms);
-	}
+	s->covered = later(s->covered, step->to);
+	add_loads(s->loads, s->job->crossed.count, step);
 }
 
 static void add_busy(struct job *job, struct busy busy)
 {
 	size_t at = job->n_busiest;
 
-	if (!(busy.traffic.peak_load > 0))
+	if (!(busy.traffic.load > 0))
 		return;
 	job->n_busiest += job->n_busiest < BUSIEST;
 	for (; at && busy.traffic.load > job->busiest[at - 1].traffic.load;
@@ -164,40 +237,77 @@ static void add_busy(struct job *job, struct busy busy)
 		job->busiest[at] = busy;
 }
 
-static void weigh_traffic(struct job_survey *s, struct database *db)
+struct details {
+	size_t end;
+	double ms; /* that the sums cover */
+	struct traffic_sample sums;
+};
+
+static void take_details(const struct step *step, void *context)
 {
-	const struct snapshot *snapshot = &s->inquiry->judgement.snapshot;
+	struct details *d = context;
+	struct traffic_sample t = traffic_at(step, d->end);
+
+	if (t.rate.width)
+		traffic_add(&d->sums, &d->ms, &t,
+			    (double)(step->to - step->from));
+}
+
+/* Ports are ranked by their load alone, so the rest is summed only for the busiest. */
+static void add_details(struct job_walk *s, struct busy *busy)
+{
+	const struct inventory *inv =
+		&s->basis->inquiry->intake.inventory;
+	struct details d = { port_end_index(inv, busy->port) };
+
+	steps_recall(&s->basis->traffic,
+		     &(struct step_filter){ TRAFFIC_SERIES, s->job->since,
+					    s->job->until,
+					    inventory_cable(inv, busy->port),
+					    take_details, &d });
+	if (d.ms > 0)
+		busy->traffic = d.sums;
+}
+
+static void weigh_traffic(struct job_walk *s)
+{
+	const struct snapshot *snapshot = &s->job->judgement.snapshot;
 	int64_t period = snapshot->status->sweep_time;
 	bool reaches_now = s->job->until >= snapshot->now;
 	struct job *job = s->job;
 	size_t unread = 0;
 
 	s->covered = job->since;
-	if (db)
-		steps_read(db, &(struct step_filter){ TRAFFIC_SERIES,
-						      job->since, job->until,
-						      NULL, take_step, s });
+	steps_recall(&s->basis->traffic,
+		     &(struct step_filter){ TRAFFIC_SERIES, job->since,
+					    job->until, NULL, take_step, s });
 	/* The time since the last sweep is no gap, as nobody knows it yet. */
-	name_traffic_gap(s, job->until < snapshot->now - period ?
-				    job->until :
-				    snapshot->now - period);
-	for_each_in(c, &s->job->crossed) {
-		add_busy(job, (struct busy){ c->port,
-					     c->ms > 0 || !reaches_now ?
-						     c->sums :
-						     sweep_traffic(c->port) });
+	name_traffic_gap(s, earlier(job->until, snapshot->now - period));
+	for (size_t i = 0; i < job->crossed.count; i++) {
+		const struct crossed *c = &job->crossed.list[i];
+		const struct load_sum *sum = &s->loads[i];
+		struct busy busy = { c->port };
+
+		if (sum->ms)
+			busy.traffic.load = (float)((double)sum->weighted /
+						    1000 / (double)sum->ms);
+		else if (reaches_now)
+			busy.traffic = sweep_traffic(c->port);
+		add_busy(job, busy);
 		unread += c->where != OWN && port_is_up(c->port) &&
 			  !port_is_read(c->port);
 	}
+	for (size_t i = 0; i < job->n_busiest; i++)
+		add_details(s, &job->busiest[i]);
 	if (unread)
 		texts_add(&job->answer.caveats,
 			  "%zu port%s on the routes %s not being read", unread,
 			  plural(unread), unread > 1 ? "are" : "is");
 }
 
-static void doubt_routes(struct job_survey *s)
+static void doubt_routes(struct job_walk *s)
 {
-	const struct ports *unseen = &s->inquiry->judgement.unseen;
+	const struct ports *unseen = &s->job->judgement.unseen;
 	struct answer *a = &s->job->answer;
 	struct fault why;
 
@@ -221,11 +331,11 @@ static void doubt_routes(struct job_survey *s)
 }
 
 /* "Nothing found" needs some time at which something could have been. */
-static void name_gaps(struct job_survey *s)
+static void name_gaps(struct job_walk *s)
 {
 	struct answer *a = &s->job->answer;
 
-	for_each_in(g, &s->inquiry->intake.feed.gaps) {
+	for_each_in(g, &s->basis->inquiry->intake.feed.gaps) {
 		name_gap(s, "nothing was recorded", g->from, g->to);
 		if (g->from <= s->job->since && g->to >= s->job->until &&
 		    a->status == EXIT_FINE)
@@ -236,35 +346,35 @@ static void name_gaps(struct job_survey *s)
 			  s->gaps - GAPS_TO_NAME);
 }
 
-void job_init(struct job *job, struct inquiry *q,
+void job_init(struct job *job, struct job_basis *basis,
+	      const struct event_filter *window,
 	      const struct selection *selection)
 {
-	const struct judgement *j = &q->judgement;
-	const struct event_filter *window = &q->window;
-	struct job_survey s = { job, q, &j->snapshot.fabric };
-	struct database opened, *db = NULL;
+	const struct inquiry *q = basis->inquiry;
+	const struct snapshot *snapshot = &q->judgement.snapshot;
+	struct job_walk s = { job, basis, &snapshot->fabric, basis->flows };
 
 	*job = (struct job){ .since = window->since,
-			     .until = earlier(window->until, j->snapshot.now) };
-	answer_init(&job->answer, j, selection, NULL);
-	if (j->sight == SEES_NOTHING)
+			     .until = earlier(window->until, snapshot->now) };
+	if (q->judgement.sight == SEES_NOTHING) {
+		answer_init(&job->answer, &q->judgement, selection, NULL);
 		return;
-	if (q->db && database_open(&opened, q->db, READER))
-		database_begin(db = &opened, READER);
-	s.flows = flows_create(s.fabric, &q->intake.inventory,
-			       job->answer.chosen);
-	follow_routes(&s, &intake_routing(&q->intake, &j->snapshot)->routing,
-		      db);
+	}
+	choose(&s, selection);
+	follow_routes(&s);
+	job->judgement = *judgement_since(basis, job->since, agree, &s);
+	job->judgement.begin = later(q->judgement.begin, job->since);
+	answer_init(&job->answer, &job->judgement, selection, NULL);
 	job->answer.all_pairs = flows_pairs(s.flows);
 	job->answer.pairs_unit = flows_unit(s.flows);
 	add_findings(&s);
 	list_crossed(&s);
-	weigh_traffic(&s, db);
+	weigh_traffic(&s);
 	name_gaps(&s);
 	doubt_routes(&s);
-	if (q->db)
-		database_close(&opened);
-	flows_destroy(s.flows);
+	free(s.chosen);
+	free(s.is_near);
+	free(s.loads);
 }
 
 void job_free(struct job *job)

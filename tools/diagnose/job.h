@@ -4,11 +4,12 @@
 #define IBWATCH_JOB_H
 
 #include "answer.h"
-#include "inquiry.h"
+#include "job_basis.h"
 
 #define BUSIEST 5
 
 struct job {
+	struct judgement judgement; /* one of the basis's, but for `begin` */
 	struct answer answer; /* whose findings have `where` */
 	int64_t since, until;
 	struct {
@@ -25,16 +26,14 @@ struct job {
 			const struct port
 				*port; /* each link has both ends here */
 			enum where where;
-			size_t end; /* see series.h */
-			double ms; /* that its sums cover */
-			struct traffic_sample sums;
 		} * list;
 		size_t count;
 	} crossed;
 };
 
-/* The inquiry must have been made, with its clients still open. */
-void job_init(struct job *job, struct inquiry *inquiry,
+/* The basis must cover the window, and serve no other job until this is freed. */
+void job_init(struct job *job, struct job_basis *basis,
+	      const struct event_filter *window,
 	      const struct selection *selection);
 void job_free(struct job *job);
 

@@ -124,6 +124,20 @@ void digest_add_traffic(struct digest *d, const struct step *step,
 	loader_free(&l);
 }
 
+void digest_load_stalls(struct digest *d, const struct kept_steps *traffic,
+			const struct inventory *inv, double limit,
+			int64_t since, int64_t until)
+{
+	struct loader l = { d, inv, limit };
+
+	d->n_stalls = 0;
+	d->oldest = 0;
+	steps_recall(traffic,
+		     &(struct step_filter){ TRAFFIC_SERIES, since, until, NULL,
+					    take_traffic, &l });
+	loader_free(&l);
+}
+
 void digest_load(struct digest *d, struct database *db,
 		 const struct inventory *inv, double limit, int64_t since,
 		 int64_t until)
@@ -132,12 +146,11 @@ void digest_load(struct digest *d, struct database *db,
 
 	digest_free(d);
 	d->days_end = until;
-	steps_read(db, &(struct step_filter){ TRAFFIC_SERIES, since, until,
-					      NULL, take_traffic, &l });
+	digest_load_stalls(d, &(struct kept_steps){ db }, inv, limit, since,
+			   until);
 	steps_read(db, &(struct step_filter){ PHY_SERIES,
 					      until - TREND_DAYS * DAY_MS,
 					      until, NULL, take_phy, &l });
-	loader_free(&l);
 }
 
 void digest_free(struct digest *d)

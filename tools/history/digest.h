@@ -40,6 +40,10 @@ void digest_add_traffic(struct digest *d, const struct step *step,
 void digest_load(struct digest *d, struct database *db,
 		 const struct inventory *inv, double limit, int64_t since,
 		 int64_t until);
+/* The same for the stalls alone. */
+void digest_load_stalls(struct digest *d, const struct kept_steps *traffic,
+			const struct inventory *inv, double limit,
+			int64_t since, int64_t until);
 void digest_free(struct digest *d);
 
 #endif

@@ -179,13 +179,13 @@ struct shared_routing *intake_routing(struct intake *in,
 	     strcmp(buf_text(&key), buf_text(&in->routing_key)) != 0)) {
 		new = routing_share(must(calloc(1, sizeof(*new))));
 		new->serial = (in->routing ? in->routing->serial : 0) + has_any;
+		routing_release(in->routing);
 		if (!routing_fetch_all(&new->routing, in->feed.clients,
 				       in->feed.count, s))
 			buf_free(&key); /* so that we ask again */
 		if (has_any)
 			routing_add_lids(&new->routing, &s->fabric,
 					 &in->inventory, s->now);
-		routing_release(in->routing);
 		in->routing = new;
 	}
 	buf_free(&in->routing_key);

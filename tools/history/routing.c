@@ -171,15 +171,35 @@ static struct routes *column_table(sqlite3_stmt *row,
 	return table;
 }
 
-static struct routing load_newest(struct database *db)
+/* One at a time, as all tables of a large fabric take hundreds of MB. */
+static struct routes *load_newest(struct database *db, uint64_t guid)
 {
-	sqlite3_stmt *row = sql_query(db, ROW " WHERE is_delta = 0", "");
-	struct routing r = { 0 };
+	sqlite3_stmt *row =
+		sql_query(db, ROW " WHERE guid = ? AND is_delta = 0",
+			  "g", guid);
+	struct routes *table = NULL;
 
 	while (sql_next_row(db, row))
-		*APPEND(r.tables, r.count) = column_table(row, NULL);
-	SORT(r.tables, r.count, by_guid);
-	return r;
+		table = column_table(row, NULL);
+	return table;
+}
+
+struct guids {
+	uint64_t *list;
+	size_t count;
+};
+
+/* The switches that have a stored table, but none among these. */
+static struct guids list_others(const struct routing *r, struct database *db)
+{
+	sqlite3_stmt *row =
+		sql_query(db, "SELECT guid FROM routes WHERE is_delta = 0", "");
+	struct guids others = { 0 };
+
+	while (sql_next_row(db, row))
+		if (!find(r, column_guid(row, 0)))
+			*PUSH(&others) = column_guid(row, 0);
+	return others;
 }
 
 static bool same(const struct routes *a, const struct routes *b)
@@ -217,45 +237,23 @@ static void replace(struct database *db, struct routes *old,
 
 void routing_save(const struct routing *r, struct database *db, int64_t now)
 {
-	struct routing stored = load_newest(db);
+	struct guids others = list_others(r, db);
 
 	for (size_t i = 0; i < r->count; i++) {
-		struct routes **old = find(&stored, r->tables[i]->guid);
+		struct routes *old = load_newest(db, r->tables[i]->guid);
 
-		if (!old || !same(*old, r->tables[i]))
-			replace(db, old ? *old : NULL, r->tables[i]);
+		if (!old || !same(old, r->tables[i]))
+			replace(db, old, r->tables[i]);
+		free(old);
 	}
-	for (size_t i = 0; i < stored.count; i++)
-		if (stored.tables[i]->count && !find(r, stored.tables[i]->guid))
-			replace(db, stored.tables[i],
-				&(struct routes){ stored.tables[i]->guid,
-						  now });
-	routing_free(&stored);
-}
+	for_each_in(guid, &others) {
+		struct routes *old = load_newest(db, *guid);
 
-void routing_load(struct routing *r, struct database *db)
-{
-	struct routing stored = load_newest(db);
-	size_t count = r->count;
-
-	for (size_t i = 0; i < stored.count; i++) {
-		struct routes *table = stored.tables[i],
-			      **live = find(r, table->guid);
-
-		if (!live) {
-			*APPEND(r->tables, count) = table;
-		} else if (same(*live, table) ||
-			   (*live)->since <= table->since) {
-			free(*live);
-			*live = table;
-		} else {
-			free(table);
-		}
+		if (old && old->count)
+			replace(db, old, &(struct routes){ *guid, now });
+		free(old);
 	}
-	r->count = count;
-	SORT(r->tables, r->count, by_guid);
-	free(stored.tables);
-	database_recover(db);
+	free(others.list);
 }
 
 static struct routes *copy_table(const struct routes *t)
@@ -265,6 +263,35 @@ static struct routes *copy_table(const struct routes *t)
 
 	copy->since = t->since;
 	return copy;
+}
+
+struct routing routing_with_stored(const struct routing *r, struct database *db)
+{
+	struct guids others = db ? list_others(r, db) : (struct guids){ 0 };
+	struct routing all = { 0 };
+
+	for (size_t i = 0; i < r->count; i++) {
+		const struct routes *live = r->tables[i];
+		struct routes *table = db ? load_newest(db, live->guid) : NULL;
+
+		if (!table ||
+		    (!same(live, table) && live->since > table->since)) {
+			free(table);
+			table = copy_table(live);
+		}
+		*APPEND(all.tables, all.count) = table;
+	}
+	for_each_in(guid, &others) {
+		struct routes *table = load_newest(db, *guid);
+
+		if (table)
+			*APPEND(all.tables, all.count) = table;
+	}
+	SORT(all.tables, all.count, by_guid);
+	free(others.list);
+	if (db)
+		database_recover(db);
+	return all;
 }
 
 static struct routes *table_before(const struct routes *t, struct database *db)

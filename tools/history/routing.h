@@ -40,8 +40,9 @@ void routing_add_lids(struct routing *r, const struct fabric *fabric,
 		      const struct inventory *inv, int64_t now);
 
 void routing_save(const struct routing *r, struct database *db, int64_t now);
-/* Adds what the database knows to a collector's tables. */
-void routing_load(struct routing *r, struct database *db);
+/* A copy of a collector's tables, with what the database knows. `db` may be NULL. */
+struct routing routing_with_stored(const struct routing *r,
+				   struct database *db);
 /* As it was just before routing_since(). `db` may be NULL. */
 struct routing routing_before(const struct routing *r, struct database *db);
 /* As events_prune(). */

@@ -55,7 +55,7 @@ static uint8_t *sample_at(const struct step *step, size_t end)
 		       NULL;
 }
 
-static uint64_t traffic_bits(const struct step *step, size_t end)
+static inline uint64_t traffic_bits(const struct step *step, size_t end)
 {
 	const uint8_t *at = sample_at(step, end);
 	uint32_t low = 0;
@@ -96,6 +96,21 @@ unsigned int peak_stall_at(const struct step *step, size_t end)
 		traffic_bits(step, end) >> PEAK_STALL * SHARE_BITS & NO_SHARE;
 
 	return share > 1000 ? 0 : share;
+}
+
+void add_loads(struct load_sum *sums, size_t n, const struct step *step)
+{
+	uint64_t ms = (uint64_t)(step->to - step->from);
+
+	for (struct load_sum *s = sums; s < sums + n; s++) {
+		uint64_t bits = traffic_bits(step, s->end);
+
+		if (bits >> WIDTH_BIT & 7) {
+			s->weighted +=
+				(bits >> LOAD * SHARE_BITS & NO_SHARE) * ms;
+			s->ms += ms;
+		}
+	}
 }
 
 /* A stall is rounded down, so that storing it brings none over a limit. */
@@ -253,6 +268,51 @@ void steps_read(struct database *db, const struct step_filter *f)
 	}
 	database_recover(db);
 	free(step.data);
+}
+
+struct keeper {
+	struct kept_steps *kept;
+	size_t size, room;
+};
+
+static void keep_step(const struct step *step, void *context)
+{
+	struct keeper *k = context;
+
+	k->size += step->count * sample_size[step->series];
+	if (k->size <= k->room)
+		*PUSH(k->kept) = step_copy(step);
+}
+
+void steps_keep(struct kept_steps *kept, int64_t since, int64_t until,
+		size_t room)
+{
+	struct keeper k = { kept, 0, room };
+
+	steps_recall(kept, &(struct step_filter){ TRAFFIC_SERIES, since, until,
+						  NULL, keep_step, &k });
+	kept->is_kept = true;
+	if (k.size > room)
+		kept_steps_free(kept);
+}
+
+void steps_recall(const struct kept_steps *kept, const struct step_filter *f)
+{
+	if (kept->is_kept) {
+		for_each_in(step, kept)
+			if (step->to > f->since && step->from < f->until)
+				f->take(step, f->context);
+	} else if (kept->db) {
+		steps_read(kept->db, f);
+	}
+}
+
+void kept_steps_free(struct kept_steps *kept)
+{
+	for_each_in(step, kept)
+		free(step->data);
+	free(kept->list);
+	*kept = (struct kept_steps){ kept->db };
 }
 
 bool steps_prune(struct database *db, int64_t before, int64_t limit)

@@ -25,6 +25,7 @@ static int run(struct call *call)
 	static struct slurm_job slurm;
 	/* These are left to the exit: freeing a busy day takes a fifth of the time. */
 	static struct inquiry q = { .is_about_traffic = true };
+	static struct job_basis basis;
 	static struct job job;
 	enum form form = chosen_form(call);
 	struct selection selection;
@@ -46,7 +47,8 @@ static int run(struct call *call)
 			     &fault))
 		die("%s", fault.text);
 	need_judgement(call, &q);
-	job_init(&job, &q, &selection);
+	job_basis_init(&basis, &q, false);
+	job_init(&job, &basis, &q.window, &selection);
 	print(&job, form);
 	return job.answer.status;
 }

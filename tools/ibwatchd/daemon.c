@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "daemon.h"
 
-#include <stdlib.h>
+#include "monotonic.h"
 
 /*
  * One of several collectors is given up after this silence. The only one is given
@@ -15,11 +15,7 @@
 
 void daemon_init(struct daemon *d)
 {
-	pthread_condattr_t monotonic;
-
-	pthread_condattr_init(&monotonic);
-	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-	pthread_cond_init(&d->has_published, &monotonic);
+	monotonic_cond_init(&d->has_published);
 	pthread_mutex_init(&d->lock, NULL);
 	journal_init(&d->journal);
 }
@@ -27,6 +23,7 @@ void daemon_init(struct daemon *d)
 void daemon_free(struct daemon *d)
 {
 	published_release(d, d->latest);
+	routing_release(d->routing);
 	status_free(d->status);
 	if (d->file.dump)
 		client_close(&d->file);
@@ -34,13 +31,14 @@ void daemon_free(struct daemon *d)
 	plan_files_free(&d->plan_files);
 }
 
-void daemon_beat(struct daemon *d, const struct status *status)
+void daemon_beat(struct daemon *d, const struct status *status, int64_t told)
 {
 	struct status *old, *copy = status_copy(status);
 
 	pthread_mutex_lock(&d->lock);
 	old = d->status;
 	d->status = copy;
+	d->told = told;
 	d->heartbeat = now_ns();
 	pthread_mutex_unlock(&d->lock);
 	status_free(old);
@@ -58,7 +56,8 @@ void daemon_publish(struct daemon *d, struct published *published)
 {
 	struct published *old;
 
-	daemon_beat(d, published->judgement.snapshot.status);
+	daemon_beat(d, published->judgement.snapshot.status,
+		    published->made - (int64_t)(published->seconds * SECOND));
 	pthread_mutex_lock(&d->lock);
 	old = d->latest;
 	published->serial = old ? old->serial + 1 : 1;
@@ -74,11 +73,11 @@ void daemon_publish(struct daemon *d, struct published *published)
 static struct published *take_after(struct daemon *d, uint64_t serial,
 				    int64_t deadline)
 {
-	const struct timespec until = { deadline / SECOND, deadline % SECOND };
 	struct published *published;
 
-	while (d->latest->serial == serial && now_ns() < deadline)
-		pthread_cond_timedwait(&d->has_published, &d->lock, &until);
+	while (d->latest->serial == serial &&
+	       wait_until(&d->has_published, &d->lock, deadline))
+		;
 	published = d->latest;
 	published->users++;
 	pthread_mutex_unlock(&d->lock);
@@ -112,7 +111,6 @@ void published_release(struct daemon *d, struct published *published)
 	texts_free(&published->troubles);
 	steps_free(&published->steps);
 	free(published->spans.list);
-	routing_release(published->routing);
 	free(published);
 }
 
@@ -124,6 +122,18 @@ struct status *daemon_status(struct daemon *d)
 	status = status_copy(d->status);
 	pthread_mutex_unlock(&d->lock);
 	return status;
+}
+
+int64_t daemon_now(struct daemon *d)
+{
+	int64_t now = unix_ms();
+
+	pthread_mutex_lock(&d->lock);
+	if (d->status)
+		now = d->status->time +
+		      (d->file.dump ? 0 : (now_ns() - d->told) / MS);
+	pthread_mutex_unlock(&d->lock);
+	return now;
 }
 
 static bool is_silent(const struct daemon *d)
@@ -172,6 +182,20 @@ void clients_close(const struct daemon *d, struct client clients[SOURCE_LIMIT])
 {
 	for (size_t i = 0; i < d->n_sockets; i++)
 		client_close(&clients[i]);
+}
+
+void daemon_inquire(const struct daemon *d, const struct published *published,
+		    struct inquiry *q, struct client clients[SOURCE_LIMIT])
+{
+	q->db = d->db;
+	clients_open(d, published, clients);
+	inquiry_init(q, clients, d->n_sockets);
+	if (!d->db) {
+		inventory_copy(&q->intake.inventory, &published->inventory);
+		q->intake.plans = plans_share(published->plans);
+		texts_add_all(&q->intake.troubles, &published->troubles);
+	}
+	inquire(q);
 }
 
 void start_thread(pthread_t *thread, void *(*run)(void *), void *context)

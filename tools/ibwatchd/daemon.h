@@ -12,7 +12,7 @@
 #include "journal.h"
 #include "plan_files.h"
 #include "sampler.h"
-#include "tools/diagnose/judgement.h"
+#include "tools/diagnose/inquiry.h"
 
 /* Nothing in it changes once it is published, and it points to nothing that does. */
 struct published {
@@ -21,7 +21,6 @@ struct published {
 	struct steps steps;
 	struct placed_spans spans; /* of the watcher's timeline */
 	struct plans *plans; /* or NULL */
-	struct shared_routing *routing; /* or NULL */
 	const char *file; /* of --from, or NULL */
 	struct texts troubles; /* as in struct intake */
 	struct fault
@@ -49,6 +48,10 @@ struct daemon {
 		silent_since; /* of the only collector; see struct client */
 	atomic_bool recording; /* the database is keeping up with the socket */
 	atomic_bool damaged; /* and so is not written to */
+	_Atomic uint64_t
+		recorded; /* the serial of the last judgement that is stored */
+	/* For the recorder to take, or NULL. They are too large to keep old ones. */
+	struct shared_routing *_Atomic routing;
 	atomic_uint files; /* how many databases have been opened */
 	atomic_size_t batches; /* that wait for the notify program */
 	_Atomic int64_t stuck_since; /* when it first refused the oldest, or 0 */
@@ -58,6 +61,7 @@ struct daemon {
 	pthread_cond_t has_published;
 	struct published *latest;
 	struct status *status; /* newer than the latest judgement's, or NULL */
+	int64_t told; /* when that was asked for; monotonic */
 	int64_t heartbeat; /* of the watcher; monotonic */
 	int64_t promised; /* the next judgement is worth waiting for until then */
 };
@@ -66,7 +70,7 @@ void daemon_init(struct daemon *d);
 void daemon_free(struct daemon *d);
 
 /* For the watcher. The status is lent, and the rest is given. */
-void daemon_beat(struct daemon *d, const struct status *status);
+void daemon_beat(struct daemon *d, const struct status *status, int64_t told);
 void daemon_promise(struct daemon *d);
 void daemon_publish(struct daemon *d, struct published *published);
 
@@ -78,6 +82,8 @@ void published_release(struct daemon *d, struct published *published);
 
 /* A copy of the collector's latest status, or NULL. */
 struct status *daemon_status(struct daemon *d);
+/* The time by the collector's clock, which for a file stands still. */
+int64_t daemon_now(struct daemon *d);
 /* Why a judgement that was right may no longer be; or NULL. */
 const char *daemon_doubt(struct daemon *d, const struct published *published);
 
@@ -87,6 +93,10 @@ void clients_init(const struct daemon *d, struct client clients[SOURCE_LIMIT]);
 void clients_open(const struct daemon *d, const struct published *published,
 		  struct client clients[SOURCE_LIMIT]);
 void clients_close(const struct daemon *d, struct client clients[SOURCE_LIMIT]);
+/* Makes an inquiry whose question is set. The caller closes the clients. */
+void daemon_inquire(const struct daemon *d, const struct published *published,
+		    struct inquiry *inquiry,
+		    struct client clients[SOURCE_LIMIT]);
 
 void start_thread(pthread_t *thread, void *(*run)(void *), void *context);
 

@@ -11,12 +11,16 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
+#include "monotonic.h"
 #include "routes.h"
 
 #define CONNECTION_LIMIT 2048
 #define SPARE_DESCRIPTORS 64
 #define IDLE_LIMIT_S 30
-#define WAITING_LIMIT 256 /* requests in a lane */
+#define DESK_PATIENCE SECOND /* for the next job of a burst */
+#define ARGUMENTS_SIZE_LIMIT (256 << 10)
+/* For a request and its reply's header. Only the part that is used takes memory. */
+#define CONNECTION_MEMORY (2 * ARGUMENTS_SIZE_LIMIT)
 #define SMALL_REPLY 32768 /* a larger one becomes a compressed reply */
 
 #if MHD_VERSION < 0x00097002
@@ -40,8 +44,7 @@ struct lane_thread {
 	pthread_mutex_t lock;
 	pthread_cond_t work;
 	STAILQ_HEAD(, exchange) waiting;
-	size_t count;
-	bool closed;
+	atomic_bool closed;
 };
 
 /* Only libmicrohttpd's thread touches these. */
@@ -126,6 +129,15 @@ static result add_argument(void *context, enum MHD_ValueKind kind,
 	return MHD_YES;
 }
 
+static size_t size_of_arguments(const struct request *r)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < r->n_arguments; i++)
+		size += strlen(r->arguments[i].value);
+	return size;
+}
+
 static bool accepts_gzip(struct MHD_Connection *connection)
 {
 	const char *list = MHD_lookup_connection_value(
@@ -175,6 +187,8 @@ static result send_reply(struct exchange *x)
 	const char *const headers[][2] = {
 		{ "Content-Type", r->type },
 		{ "Content-Encoding", x->delivery && x->gzip ? "gzip" : NULL },
+		/* To keep it open, libmicrohttpd would clear all of its memory. */
+		{ "Connection", "close" },
 		{ "Vary", "Accept-Encoding" },
 		{ "Cache-Control", "no-store" },
 		{ "Content-Security-Policy",
@@ -202,23 +216,38 @@ static result send_reply(struct exchange *x)
 	return queued;
 }
 
+/* NULL if the lane is closed, or none comes in time. */
+static struct exchange *next_in_lane(struct lane_thread *lane)
+{
+	int64_t deadline = now_ns() + DESK_PATIENCE;
+	struct exchange *x;
+
+	pthread_mutex_lock(&lane->lock);
+	while (!(x = STAILQ_FIRST(&lane->waiting)) && !lane->closed &&
+	       wait_until(&lane->work, &lane->lock, deadline))
+		;
+	if (x)
+		STAILQ_REMOVE_HEAD(&lane->waiting, link);
+	pthread_mutex_unlock(&lane->lock);
+	return x;
+}
+
 static void *run_lane(void *context)
 {
 	struct lane_thread *lane = context;
+	struct job_desk desk = { 0 };
 
 	for (;;) {
-		struct exchange *x;
+		bool was_closed = lane->closed;
+		struct exchange *x = next_in_lane(lane);
 
-		pthread_mutex_lock(&lane->lock);
-		while (!(x = STAILQ_FIRST(&lane->waiting)) && !lane->closed)
-			pthread_cond_wait(&lane->work, &lane->lock);
-		if (x) {
-			STAILQ_REMOVE_HEAD(&lane->waiting, link);
-			lane->count--;
+		if (!x) {
+			job_desk_clear(&desk);
+			if (was_closed)
+				return NULL;
+			continue;
 		}
-		pthread_mutex_unlock(&lane->lock);
-		if (!x)
-			return NULL;
+		x->request.desk = &desk;
 		if (server.daemon->stop)
 			refuse(&x->request, MHD_HTTP_SERVICE_UNAVAILABLE,
 			       "ibwatchd is stopping");
@@ -229,18 +258,17 @@ static void *run_lane(void *context)
 
 static bool join_lane(struct lane_thread *lane, struct exchange *x)
 {
-	bool room;
+	bool is_open;
 
 	pthread_mutex_lock(&lane->lock);
-	room = !lane->closed && lane->count < WAITING_LIMIT;
-	if (room) {
+	is_open = !lane->closed;
+	if (is_open) {
 		MHD_suspend_connection(x->connection);
 		STAILQ_INSERT_TAIL(&lane->waiting, x, link);
-		lane->count++;
 		pthread_cond_signal(&lane->work);
 	}
 	pthread_mutex_unlock(&lane->lock);
-	return room;
+	return is_open;
 }
 
 static result answer(void *unused, struct MHD_Connection *connection,
@@ -256,6 +284,7 @@ static result answer(void *unused, struct MHD_Connection *connection,
 	*state = x = must(calloc(1, sizeof(*x)));
 	r = &x->request;
 	r->daemon = server.daemon;
+	r->came = now_ns();
 	r->code = MHD_HTTP_OK;
 	r->status = -1;
 	r->out = must(open_memstream(&x->body, &x->size));
@@ -269,13 +298,15 @@ static result answer(void *unused, struct MHD_Connection *connection,
 					   add_argument, r) > ARGUMENT_LIMIT)
 		refuse(r, MHD_HTTP_BAD_REQUEST,
 		       "more than 256 arguments; use a host list");
+	else if (size_of_arguments(r) > ARGUMENTS_SIZE_LIMIT)
+		refuse(r, MHD_HTTP_URI_TOO_LONG,
+		       "the arguments are longer than 256 KiB; write the hosts as ranges, such as cn[0001-5000]");
 	else
 		lane = route(r, path);
 	if (lane != QUICK && join_lane(&server.lanes[lane], x))
 		return MHD_YES;
 	if (lane != QUICK)
-		refuse(r, MHD_HTTP_SERVICE_UNAVAILABLE,
-		       "too many such requests are waiting");
+		refuse(r, MHD_HTTP_SERVICE_UNAVAILABLE, "ibwatchd is stopping");
 	make_reply(x);
 	return send_reply(x);
 }
@@ -317,7 +348,7 @@ void http_start(struct daemon *daemon, int listener)
 	for (struct lane_thread *lane = &server.lanes[QUICK + 1];
 	     lane < server.lanes + N_LANES; lane++) {
 		pthread_mutex_init(&lane->lock, NULL);
-		pthread_cond_init(&lane->work, NULL);
+		monotonic_cond_init(&lane->work);
 		STAILQ_INIT(&lane->waiting);
 		start_thread(&lane->thread, run_lane, lane);
 	}
@@ -325,6 +356,7 @@ void http_start(struct daemon *daemon, int listener)
 		MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0,
 		NULL, NULL, answer, NULL, MHD_OPTION_LISTEN_SOCKET, listener,
 		MHD_OPTION_CONNECTION_LIMIT, server.limit + SPARE_DESCRIPTORS,
+		MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
 		MHD_OPTION_CONNECTION_TIMEOUT, IDLE_LIMIT_S,
 		MHD_OPTION_NOTIFY_CONNECTION, note_caller, NULL,
 		MHD_OPTION_NOTIFY_COMPLETED, end_exchange, NULL,

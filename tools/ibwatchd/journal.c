@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "journal.h"
 
+#include "monotonic.h"
+
 /* While the database takes nothing, so many events wait, or about 200 MB. */
 #define WEIGHT_LIMIT 400000
 #define EMPTY_BATCH_WEIGHT 16
 
 void journal_init(struct journal *j)
 {
-	pthread_condattr_t monotonic;
-
-	pthread_condattr_init(&monotonic);
-	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-	pthread_cond_init(&j->has_batch, &monotonic);
+	monotonic_cond_init(&j->has_batch);
 	pthread_mutex_init(&j->lock, NULL);
 	pthread_mutex_init(&j->storing, NULL);
 	STAILQ_INIT(&j->queue);
@@ -146,12 +144,12 @@ void journal_break(struct journal *j)
 const struct batch *journal_first(struct journal *j, int wait_ms)
 {
 	int64_t deadline = now_ns() + wait_ms * MS;
-	const struct timespec until = { deadline / SECOND, deadline % SECOND };
 	const struct batch *first;
 
 	pthread_mutex_lock(&j->lock);
-	while (STAILQ_EMPTY(&j->queue) && now_ns() < deadline)
-		pthread_cond_timedwait(&j->has_batch, &j->lock, &until);
+	while (STAILQ_EMPTY(&j->queue) &&
+	       wait_until(&j->has_batch, &j->lock, deadline))
+		;
 	pthread_mutex_unlock(&j->lock);
 
 	pthread_mutex_lock(&j->storing);

@@ -22,7 +22,8 @@ struct recorder {
 	bool open, prepared;
 	struct housekeeping house;
 	struct steady_clock clock;
-	uint64_t saved_serial, saved_changes, saved_routing;
+	uint64_t saved_changes, saved_routing;
+	struct shared_routing *routing; /* that is yet to be saved, or NULL */
 	struct plans *saved_plans;
 	struct fault fault, told;
 };
@@ -48,7 +49,7 @@ static bool open_database(struct recorder *r)
 	r->daemon->damaged = false;
 	r->prepared = false;
 	r->house = (struct housekeeping){ 0 };
-	r->saved_serial = r->saved_changes = r->saved_routing = 0;
+	r->daemon->recorded = r->saved_changes = r->saved_routing = 0;
 	plans_release(r->saved_plans);
 	r->saved_plans = NULL;
 	if (r->open)
@@ -93,8 +94,14 @@ static bool have_database(struct recorder *r)
 /* Events come first on a disk that is nearly full. Returns the routing's serial. */
 static uint64_t save_traffic(struct recorder *r, const struct published *p)
 {
-	const struct shared_routing *shared = p->routing;
+	struct shared_routing *shared =
+		atomic_exchange(&r->daemon->routing, NULL);
 
+	if (shared) {
+		routing_release(r->routing);
+		r->routing = shared;
+	}
+	shared = r->routing;
 	if (database_room(&r->db) < SERIES_RESERVE)
 		return r->saved_routing;
 	for (int series = 0; series < N_SERIES; series++)
@@ -132,7 +139,9 @@ static bool save_judgement(struct recorder *r, const struct published *p)
 		return db_failed(r);
 	if (j->lapsed.count)
 		marks_back_up(&r->db);
-	r->saved_serial = p->serial;
+	r->daemon->recorded = p->serial;
+	routing_release(r->routing);
+	r->routing = NULL;
 	r->saved_changes = p->inventory.changes + 1;
 	r->saved_routing = routing;
 	plans_release(r->saved_plans);
@@ -143,7 +152,7 @@ static bool save_judgement(struct recorder *r, const struct published *p)
 static bool save_latest_judgement(struct recorder *r)
 {
 	struct published *p = published_await(r->daemon, 0, 0);
-	bool ok = p->serial == r->saved_serial || save_judgement(r, p);
+	bool ok = p->serial == r->daemon->recorded || save_judgement(r, p);
 
 	published_release(r->daemon, p);
 	return ok;
@@ -266,5 +275,6 @@ void recorder_destroy(struct recorder *r)
 	recorder_flush(r);
 	database_close(&r->db);
 	plans_release(r->saved_plans);
+	routing_release(r->routing);
 	free(r);
 }

@@ -63,33 +63,19 @@ struct finished {
 	struct inquiry inquiry;
 };
 
-static void inquire_anew(struct inquiry *q, struct daemon *d,
-			 const struct published *published,
-			 struct client clients[SOURCE_LIMIT])
-{
-	clients_open(d, published, clients);
-	inquiry_init(q, clients, d->n_sockets);
-	if (!d->db) {
-		inventory_copy(&q->intake.inventory, &published->inventory);
-		q->intake.plans = plans_share(published->plans);
-		texts_add_all(&q->intake.troubles, &published->troubles);
-	}
-	inquire(q);
-}
-
 static void find_answer(struct finished *f, struct request *r,
 			const struct published *published)
 {
 	struct client clients[SOURCE_LIMIT];
 
-	f->inquiry = (struct inquiry){ argument(r, "since"),
-				       argument(r, "until"), r->daemon->db };
+	f->inquiry =
+		(struct inquiry){ argument(r, "since"), argument(r, "until") };
 	if (has_usual_window(r)) {
 		answer_init(&f->answer, &published->judgement, &r->selection,
 			    daemon_doubt(r->daemon, published));
 		return;
 	}
-	inquire_anew(&f->inquiry, r->daemon, published, clients);
+	daemon_inquire(r->daemon, published, &f->inquiry, clients);
 	clients_close(r->daemon, clients);
 	answer_init(&f->answer, &f->inquiry.judgement, &r->selection, NULL);
 }
@@ -150,10 +136,9 @@ static void serve_diagnosis(struct request *r,
 
 static void serve_job(struct request *r, const struct published *published)
 {
-	struct inquiry q = { argument(r, "since"), argument(r, "until"),
-			     r->daemon->db, .is_about_traffic = true };
-	struct client clients[SOURCE_LIMIT];
+	struct event_filter window = { 0 };
 	int form = form_of(r);
+	struct fault fault;
 	struct job job;
 
 	if (form >= 0 && !r->selection.n_words)
@@ -161,16 +146,21 @@ static void serve_job(struct request *r, const struct published *published)
 		       "name the hosts, as in /job?node=cn[001-064]");
 	if (r->type)
 		return;
-	inquire_anew(&q, r->daemon, published, clients);
-	job_init(&job, &q, &r->selection);
-	clients_close(r->daemon, clients);
-	start_reply(r, &job.answer, q.misasked, form);
+	if (!window_parse(&window, argument(r, "since"), argument(r, "until"),
+			  daemon_now(r->daemon), USUAL_WINDOW_MS, &fault)) {
+		/* This says what is wrong, in the form that is asked for. */
+		serve_diagnosis(r, published);
+		return;
+	}
+	job_init(&job,
+		 job_desk_find(r->desk, r->daemon, published, &window, r->came),
+		 &window, &r->selection);
+	start_reply(r, &job.answer, false, form);
 	if (form == TEXT_FORM)
 		job_text(r->out, &job, NULL);
 	else if (form == REPORT_FORM)
 		emit_to(r->out, job_json(&job));
 	job_free(&job);
-	inquiry_free(&q);
 }
 
 static void serve_check(struct request *r, const struct published *published)
@@ -320,13 +310,11 @@ static const struct port *find_port(struct request *r,
 static void serve_history(struct request *r, const struct published *published)
 {
 	const struct port *port = find_port(r, &published->judgement);
-	struct status *status = daemon_status(r->daemon);
-	int64_t now = status ? status->time : unix_ms();
+	int64_t now = daemon_now(r->daemon);
 	json_t *plot;
 	struct event_filter filter = { 0 };
 	struct fault fault;
 
-	status_free(status);
 	if (!port)
 		return;
 	if (!window_parse(&filter, argument(r, "since"), argument(r, "until"),
@@ -386,7 +374,7 @@ static const struct route routes[] = {
 	  { "group", "ports", "counters", "sparse", "since", "until" },
 	  BULKY,
 	  serve_metrics },
-	{ "/job", { "node", "since", "until", "format" }, SLOW, serve_job },
+	{ "/job", { "node", "since", "until", "format" }, JOBS, serve_job },
 	{ "/fabric", { "unless" }, BULKY, serve_fabric },
 	{ "/nodes", { "node" }, BULKY, serve_nodes },
 	{ "/history",
@@ -424,7 +412,7 @@ static enum lane read_arguments(struct request *r)
 		for (const char *p = a->value; (p = strpbrk(p, "*?[")); p++)
 			globs += *p == '[' ? QUICK_GLOBS + 1 : 1;
 	}
-	if (!has_usual_window(r))
+	if (r->route->lane != JOBS && !has_usual_window(r))
 		return SLOW;
 	return r->route->lane == QUICK && globs > QUICK_GLOBS ? BULKY :
 								r->route->lane;

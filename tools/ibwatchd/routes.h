@@ -5,6 +5,7 @@
 
 #include "daemon.h"
 #include "gzip_cache.h"
+#include "job_desk.h"
 #include "tools/names/selection.h"
 
 #define ARGUMENT_LIMIT 256
@@ -14,11 +15,14 @@ enum lane {
 	QUICK, /* it only filters the latest judgement */
 	BULKY, /* it writes out the whole fabric, or names much of it */
 	SLOW, /* it reads the history */
+	JOBS, /* so does this, and many come at once */
 	N_LANES
 };
 
 struct request {
 	struct daemon *daemon;
+	struct job_desk *desk; /* its lane's */
+	int64_t came; /* monotonic */
 	struct argument {
 		const char *key, *value;
 	} arguments[ARGUMENT_LIMIT];

@@ -150,7 +150,8 @@ static void sample(struct watcher *w, struct published *p)
 	p->steps = steps_copy(&w->sampler.steps);
 	if (p->judgement.sight <= SEES_CABLING)
 		intake_routing(in, s);
-	p->routing = routing_share(in->routing);
+	routing_release(atomic_exchange(&w->daemon->routing,
+					routing_share(in->routing)));
 }
 
 static void list_troubles(struct watcher *w)
@@ -292,6 +293,7 @@ static void look_around(struct watcher *w)
 	const struct snapshot *last =
 		w->published ? &w->published->judgement.snapshot : NULL;
 	struct status *best = NULL;
+	int64_t start = now_ns();
 
 	for (size_t i = 0; i < w->daemon->n_sockets; i++) {
 		struct status *status = look_at_socket(w, i);
@@ -312,7 +314,7 @@ static void look_around(struct watcher *w)
 		plan_files_look(&w->daemon->plan_files, &w->intake.plans);
 	w->has_news |= now_ns() >= w->next_judgement ||
 		       w->stuck_since != w->daemon->stuck_since;
-	daemon_beat(w->daemon, best);
+	daemon_beat(w->daemon, best, start);
 	status_free(best);
 	w->next_look = now_ns() + LOOK_PERIOD;
 }
