@@ -79,7 +79,7 @@ def test_a_time_out_of_sight_stays_unknown(page, new_daemon, collector, story,
     page.open(daemon, at(t.leaf2[1], "?since=15m")).shows("#state", "up")
     page.shows("#summary .unknown", "the cable was out of sight")
     page.find("#strips").send_keys(Keys.END, Keys.LEFT, Keys.LEFT)
-    page.shows("#reading", "Counted errors: unknown and unknown")
+    page.shows("#reading", "Errors: unknown and unknown")
 
 
 def test_outages_are_merged_and_explained(page, new_daemon, story, t):
@@ -101,7 +101,7 @@ def test_an_error_rate_counts_as_errors(page, new_daemon, story, t):
     page.open(new_daemon(), at(t.leaf1[1])).shows("#cable", "critical")
     page.shows("#summary", "after FEC: up to 2.0e-9 at cn001 mlx5_0 port 1")
     page.find("#strips").send_keys(Keys.END)
-    page.shows("#reading", "Counted errors: 0 and unknown")
+    assert "Errors" not in page.texts("#strips h4")
     page.shows("#reading", "after FEC: unknown and 2e-9")
     page.shows("#past", "waiting for their turn")
 
@@ -339,10 +339,10 @@ def test_a_cable_s_strips_module_and_past(page, daemon, collector, sweep,
         sweep({t.leaf1[1]: 0.8}, {t.leaf1[1]: 0.01})
     page.open(daemon, at(t.leaf1[1], "?since=15m&colour=load"))
     page.shows("#past", "NEW2")
-    assert page.texts("#strips h4") == [
-        "Counted errors", "Load sent", "Stalled, in the worst sweep",
-        "Raw errors a bit, over each hour", "Errors a bit after FEC",
-        "Temperature, the highest of each hour"]
+    page.shows("#summary", "includes the time before the repair")
+    assert page.each("#strips h4", "e.firstChild.data") == [
+        "Load sent", "Stalled, in the worst sweep", "Raw errors a bit",
+        "Errors a bit after FEC", "Temperature"]
     page.find("#strips").send_keys(Keys.END, *[Keys.LEFT] * 20)
     page.shows("#reading", "FEC: 3e-14 and 3e-14Temperature")
     assert "61 °C" not in page.texts("#reading")[0]

@@ -13,22 +13,27 @@ static struct column *column_at(struct plot *p, int64_t time)
 	return &p->steps[at < 0 ? 0 : at < PLOT_STEPS ? at : PLOT_STEPS - 1];
 }
 
-/*
- * Whether a column shows what a module told of a time that starts at `from`.
- * It does not if the link was down throughout, or has been repaired since.
- */
+static int64_t start_of(const struct plot *p, const struct column *c)
+{
+	return p->since + (c - p->steps) * column_ms(p);
+}
+
+static bool is_down_throughout(const struct plot *p, const struct column *c)
+{
+	const struct time_span *down =
+		span_at(&p->facts->spans[IS_DOWN], start_of(p, c));
+
+	return down && down->to >= start_of(p, c + 1);
+}
+
+/* A reading whose time starts at `from` says nothing of a cable that is repaired later. */
 static bool shows_reading(const struct plot *p, const struct column *c,
 			  int64_t from)
 {
-	int64_t start = p->since + (c - p->steps) * column_ms(p);
-	int64_t end = start + column_ms(p);
-	const struct time_span *down =
-		span_at(&p->facts->spans[IS_DOWN], start);
-
 	for_each_in(repair, &p->repairs)
-		if (from < *repair && *repair < end)
+		if (from < *repair && *repair < start_of(p, c + 1))
 			return false;
-	return !down || down->to < end;
+	return !is_down_throughout(p, c);
 }
 
 static void keep_highest(float *highest, float value)
@@ -105,7 +110,7 @@ static void take_traffic(struct plot *p, const struct step *step,
 {
 	struct traffic_sample s = traffic_at(step, p->ends[end]);
 
-	if (s.rate.width)
+	if (s.rate.width && !is_down_throughout(p, c))
 		traffic_add(&c->traffic[end], &c->ms[end], &s,
 			    (double)(step->to - step->from));
 }

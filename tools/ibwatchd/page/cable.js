@@ -41,6 +41,8 @@ export const RATE_NAMES = { effective_ber: "Errors a bit after FEC", symbol_ber:
 const worstRates = ({ ends, port, peer }) => ends.flatMap(({ worst }, i) => Object.keys(worst).map(
   key => `${RATE_NAMES[key]}: up to ${rate(worst[key])} at ${endText(i ? peer : port)}`));
 
+export const repairsIn = ({ repairs, from, to }) => repairs.filter(time => time >= from && time <= to);
+
 function doubts({ unknown, port, peer }) {
   const latest = [...unknown].sort((a, b) => a.to - b.to).slice(-DOUBT_LIMIT);
   const subject = end => end === undefined ? "" : `${endText(end ? peer : port)} `;
@@ -55,13 +57,15 @@ function doubts({ unknown, port, peer }) {
 // "No errors" is said only of a time that was watched, at both ends.
 export function cableSummary(history) {
   if (history.why) return html("p", { class: "unknown" }, `Unknown: ${history.why}.`);
-  const { from, to, steps, unknown } = history;
+  const { from, to, steps, unknown } = history, repairs = repairsIn(history);
   const outages = steps.reduce((sum, step) => sum + step.outages, 0);
   const seen = [...errorTotals(history), ...worstRates(history),
                 ...outages ? [count(outages, "outage")] : []];
 
   return [
     seen.map(text => html("p", {}, text)),
+    seen.length && repairs.length && html("p", { class: "mark" },
+      `That includes the time before the repair at ${timeText(Math.max(...repairs))}.`),
     doubts(history).map(text => html("p", { class: "unknown" }, text)),
     !seen.length && (unknown.length ? quiet("Nothing else was recorded in this window.") :
       html("p", {}, `No errors and no outage from ${timeText(from)} to ${timeText(to)}.`)),

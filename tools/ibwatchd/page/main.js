@@ -103,6 +103,9 @@ function workListLink(report) {
                 download: "work-list.csv" }, "Download the work list");
 }
 
+const differsFromHeader = report =>
+  report.verdict !== present.verdict || report.findings.length !== present.findings.length;
+
 function showList() {
   const { job, list } = address(), isJob = job !== null, isPast = !isJob && list === "incidents";
   const isAsked = Boolean(listQuestion()), shown = isAsked ? answerOf("list") : !isJob && present;
@@ -117,7 +120,7 @@ function showList() {
   if (!shown) show("findings", isAsked ? "Loading" : isJob && jobView());
   else if (isJob) show("findings", jobView(shown));
   else if (isPast) show("findings", incidentView(shown));
-  else show("findings", isAsked && verdictLine(shown), reportBody(shown));
+  else show("findings", differsFromHeader(shown) && verdictLine(shown), reportBody(shown));
 }
 
 function showDetail() {

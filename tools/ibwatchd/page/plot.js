@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 // A cable's strips on one time axis, drawn by dygraphs.
 /* global Dygraph */
-import { RATE_NAMES } from "./cable.js";
+import { RATE_NAMES, repairsIn } from "./cable.js";
 import { timeText, zoneAt } from "./clock.js";
 import { element, html, quiet, show } from "./dom.js";
 import { endText } from "./fabric.js";
@@ -16,10 +16,11 @@ const power = value => value ? value.toExponential(0) : "0";
 const SAMPLED = [
   { key: "load", title: "Load sent", text: percent, range: [0, 105] },
   { key: "peak_stalled", title: "Stalled, in the worst sweep", text: percent },
-  { key: "raw_ber", title: "Raw errors a bit, over each hour", text: power, log: true },
-  { key: "effective_ber", title: RATE_NAMES.effective_ber, text: power, log: true },
+  { key: "raw_ber", title: "Raw errors a bit", note: "mean of each hour", text: power, log: true },
+  { key: "effective_ber", title: RATE_NAMES.effective_ber, note: "mean of each hour, or a bad reading",
+    text: power, log: true },
   { key: "symbol_ber", title: RATE_NAMES.symbol_ber, text: power, log: true },
-  { key: "temperature", title: "Temperature, the highest of each hour", text: degrees },
+  { key: "temperature", title: "Temperature", note: "highest of each hour", text: degrees },
 ];
 
 // `cursor` is the time whose values are spelt out below the strips, or null.
@@ -44,12 +45,12 @@ function countedStrips(history) {
   const names = [...new Set(steps.flatMap(s => Object.keys({ ...s.port, ...s.peer })))];
   const isKnown = (i, end) => ends[end] && !unknown.some(span => span.end !== 1 - end &&
     span.from < timeOf(history, i + 1) && span.to > timeOf(history, i));
-  const hasBadRate = (i, end) => Object.keys(RATE_NAMES).some(key => samples[i][end][key]);
   const values = name => samples.map((_, i) => ["port", "peer"].map((side, end) =>
-    events.has(i) && events.get(i)[side][name] ||
-    (isKnown(i, end) && (names.length || !hasBadRate(i, end)) ? 0 : null)));
+    events.has(i) && events.get(i)[side][name] || (isKnown(i, end) ? 0 : null)));
+  // A line at 0 would belie errors that only a rate tells of.
+  const hasRates = samples.flat().some(sample => Object.keys(RATE_NAMES).some(key => sample[key]));
 
-  return (names.length ? names : ["Counted errors"]).map(name => (
+  return (names.length || hasRates ? names : ["Errors"]).map(name => (
     { title: name, text: compact.format, values: values(name), filled: true }));
 }
 
@@ -77,8 +78,6 @@ function hatching(canvas) {
   pen.stroke();
   return canvas.createPattern(tile, "repeat");
 }
-
-const repairsIn = ({ repairs, from, to }) => repairs.filter(time => time >= from && time <= to);
 
 function shade(history) {
   return (canvas, area, graph) => {
@@ -119,7 +118,7 @@ function rowsOf(history, { values, log }) {
 function drawStrip(history, strip, hasAxis) {
   const box = html("div", { class: "strip" }), range = rangeOf(strip);
 
-  element("strips").append(html("h4", {}, strip.title), box);
+  element("strips").append(html("h4", {}, strip.title, strip.note && html("small", {}, strip.note)), box);
   return new Dygraph(box, rowsOf(history, strip), {
     width: element("strips").clientWidth, height: STRIP_HEIGHT + hasAxis * AXIS_HEIGHT,
     labels: ["time", "port", "peer"], labelsUTC: true,
@@ -143,7 +142,7 @@ function legend({ port, peer, to }) {
 
   return quiet(key("port", endText(port)), peer && key("peer", endText(peer)),
                key("outage", "outage"), key("gap", "unknown"), key("repair", "repair"),
-               `Times are ${zoneAt(to).name}.`);
+               html("span", { class: "zone" }, `Times are ${zoneAt(to).name}.`));
 }
 
 function showReading() {
