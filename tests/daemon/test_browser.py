@@ -11,9 +11,10 @@ from itertools import combinations
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
+from harness.daemon import Daemon
 from harness.findings import on
 from harness.opensm import ibwatch
-from harness.process import wait_for
+from harness.process import BUILD, wait_for
 from harness.story import HOUR
 from harness.web import OPENER, fetch_json
 
@@ -51,7 +52,7 @@ def test_a_pulled_cable_is_down_when_its_finding_says_so(
     (lambda c, t: c.story.unlink(t.leaf2, 1), "the cable was out of sight"),
     (lambda c, t: c.stop(), "ibwatch.sock"),
     (lambda c, t: c.story.status.update(perfmgr=False), "manager is off"),
-    (lambda c, t: c.story.set(t.cn004[1], read=0), "cn004 mlx5_0 port 1 was not"),
+    (lambda c, t: c.story.set(t.cn004[1], read=0), "mlx5_0 port 1 was not"),
     (lambda c, t: c.restart(), "nothing was recorded"),
 ], ids=["dead switch", "no OpenSM", "no counters", "unread", "gap"])
 def test_what_is_unknown_is_not_called_clean(page, daemon, collector, t,
@@ -175,9 +176,12 @@ def test_a_rail_is_found_by_its_name_or_guid(page, new_daemon, collector,
     rail = t.host("cn002 mlx5_1", t.leaf2[5], ports=2)
     t.cable(t.leaf2[6], rail[2])
     story.errors(t.leaf1[2], SymbolErrorCounter=5000)
+    story.report(rail, firmware="20.39.1002", booted=story.now - 5.5 * HOUR)
     daemon = new_daemon()
     page.open(daemon).search("cn002 mlx5_1")
     page.shows("#state", "cn002 mlx5_1 port 1")
+    page.shows("#node > p", "firmware 20.39.1002")
+    page.shows("#node > p", "5 h ago")
     page.shows("#node", f"port 2 is {rail.guid + 2:#018x}")
     story.unlink(rail, 0)
     collector.sweep()
@@ -211,7 +215,9 @@ def test_a_long_list_and_the_way_back_to_it(page, new_daemon, story, t):
     for port in *story.ports(leaf)[1:], t.core1[3]:
         story.errors(port, SymbolErrorCounter=5000)
     page.resize(1400, 500)
-    page.open(new_daemon()).shows("#findings .more > summary", "5 more")
+    page.open(new_daemon()).shows("#verdict", "13 critical")
+    hidden = len(page.texts("#findings .more li"))
+    assert page.texts("#findings .more > summary") == [f"{hidden} more"]
     assert page.each("#findings ol", "e.scrollHeight - e.clientHeight")[0] == 0
     page.find("#findings .more > summary").click()
     link = f"#findings a[href='{at(t.core1[3])}']"
@@ -249,11 +255,12 @@ def test_the_hosts_behind_a_dead_switch_are_links(page, new_daemon, story, t):
 
 def test_the_work_list_without_a_collector(page, daemon, collector, story, t,
                                            tmp_path):
-    story.errors(t.leaf2[1], 0, SymbolErrorCounter=5000)
+    story.errors(t.core1[3], 0, SymbolErrorCounter=5000)
     collector.sweep()
-    page.open(daemon).shows("#findings", "physical")
+    page.open(daemon).shows(".safe", "safe to pull")
     collector.stop()
     page.shows("#findings", "last known")
+    assert not page.texts(".safe")
     page.driver.execute_cdp_cmd("Browser.setDownloadBehavior", {
         "behavior": "allow", "downloadPath": str(tmp_path)})
     page.find("[download]").click()
@@ -381,3 +388,25 @@ def test_a_job(page, new_daemon, story, t):
     [link] = page.each("[download]", "e.href")
     rows = OPENER.open(link).read().decode().splitlines()
     assert len(rows) == 2 and rows[1].startswith("critical,physical")
+
+
+def test_a_finding_says_where_its_cable_is(page, new_daemon, story, home, t):
+    plan = home / "plan.csv"
+    plan.write_text(
+        "StartDevice,StartPort,EndDevice,EndPort,StartLocation,EndLocation\n"
+        "leaf1,1,cn001,1,Rack 4 U40,Rack 4 U12\n")
+    story.errors(t.leaf1[1], SymbolErrorCounter=5000)
+    page.open(new_daemon("--plan", plan)).shows(
+        "#findings",
+        "leaf1 port 1: Rack 4 U40 · cn001 mlx5_0 port 1: Rack 4 U12")
+
+
+def test_a_file_is_not_passed_off_as_live(page, story, home, cleanup, t):
+    story.now -= 30 * HOUR
+    story.unlink(t.core1[3], HOUR)
+    daemon = Daemon(home / "unused", None)
+    daemon.command = [BUILD / "ibwatchd", "--from", story.dump()]
+    cleanup.callback(daemon.close)
+    page.open(daemon.start(), at(t.core1[3])).shows("#summary", "1 outage")
+    page.shows("#file", f"not live. It shows {story.path}")
+    page.shows("#findings", "open for 60 min")

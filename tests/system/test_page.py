@@ -17,8 +17,8 @@ def test_findings_search_plot_and_staleness(lab, sim, t, page):
     sim.unlink(t.core1[6])
     sm.rediscover()
     page.shows("#verdict", "CRITICAL: 1 critical, 1 warning")
-    assert page.texts("#findings b") == ["✖ critical physical",
-                                         "▲ warning link_down"]
+    assert page.texts("#findings li > b") == ["✖ critical physical",
+                                              "▲ warning link_down"]
     assert page.texts("#findings a")[0] == (
         f"{HOSTILE} port 2 to cn002 mlx5_0 port 1")
     assert page.texts(".bad text") == ["▲"]
@@ -46,8 +46,16 @@ def test_findings_search_plot_and_staleness(lab, sim, t, page):
 
 def test_a_large_fabric_has_a_name_for_each_switch(new_lab, page):
     lab = new_lab(topology.fat_tree(52, 10, 8))
-    page.open(lab.daemon(lab.opensm().start(), db=None).start())
+    sm = lab.opensm().start()
+    for leaf in lab.fabric.leaf40, lab.fabric.leaf50:
+        lab.sim.set(leaf[9], SymbolErrorCounter=4200)
+    sm.sweep()
+    page.resize(360, 2000)
+    page.open(lab.daemon(sm, db=None).start()).shows("#verdict", "2 critical")
+    assert all(page.each(".switch", """(box => [0.2, 0.5, 0.8].every(share =>
+        document.elementFromPoint(box.x + share * box.width, box.y + 9) === e
+        ))(e.getBoundingClientRect())"""))
     page.shows("#census", "62 switches, 416 adapters, 936 cables")
     assert page.texts(".family > small") == ["spine", "leaf"]
-    assert page.texts(".switch") == [
+    assert [text.lstrip("✖") for text in page.texts(".switch")] == [
         str(n) for n in (*range(1, 11), *range(1, 53))]

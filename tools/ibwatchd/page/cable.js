@@ -11,7 +11,7 @@ const PAST_LIMIT = 50, DOUBT_LIMIT = 3;
 export function cableHead(end, withFinding, listed) {
   const finding = findingAt(end);
   const then = !finding && listed && (listed.findings || []).find(
-    ({ port }) => port && [end, end.peer].includes(endAt(port)));
+    ({ port }) => [end, end.peer].includes(endAt(port)));
 
   return [
     html("p", { id: "state" }, nodeLink(end.node), ` port ${end.num} to `,

@@ -5,7 +5,9 @@ import { setClock } from "./clock.js";
 import { SIGNS, html } from "./dom.js";
 
 // An end has its node, number, load and finding, and the cable's other end.
-export const fabric = { nodes: new Map(), cables: [], edition: "", markOptions: null, file: null };
+export const fabric = {
+  nodes: new Map(), cables: [], edition: "", isCurrent: false, markOptions: null, file: null,
+};
 
 export const isSwitch = node => node.kind === "switch";
 
@@ -76,10 +78,15 @@ export function placeFindings(findings) {
   }
 }
 
-// The finding on a cable, or on the dead switch that it hangs on.
-export const findingAt = end => end.finding || [end, end.peer]
-  .flatMap(({ node }) => isSwitch(node) ? node.findings : [])
-  .find(finding => !finding.port.num);
+// Whether a finding at another place is about this cable too.
+const covers = (end, { cause, port, affected }) => cause === "switch_down" ?
+  [end, end.peer].some(({ node }) => node.guid === port.guid) :
+  cause === "shape" && affected.some(other => [end, end.peer].includes(endAt(other)));
+
+// The worst finding on a cable, on the dead switch that it hangs on, or on a group that it is in.
+export const findingAt = end => worstOf([
+  end.finding, ...[end, end.peer].flatMap(({ node }) => node.findings).filter(f => covers(end, f)),
+].filter(Boolean));
 
 export const severityRank = finding =>
   finding ? Object.keys(SIGNS).indexOf(finding.severity) : 3;

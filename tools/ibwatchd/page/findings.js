@@ -6,6 +6,8 @@ import { cableLink, endText, fabric, nodeLink } from "./fabric.js";
 
 const FIRST_FINDINGS = 8, LIST_LIMIT = 300, AFFECTED_LIMIT = 100;
 
+// Nobody pulls a cable for these.
+const NOT_OF_A_CABLE = ["congestion", "manager", "reboot", "routing"];
 const PULL_TEXTS = {
   safe: "safe to pull", slows: "pulling it slows others", cuts_off: "pulling it cuts hosts off",
 };
@@ -50,7 +52,8 @@ function facts(finding) {
 
   return joined([
     proving && html("b", { class: "proving" }, "the repair is still being proven"),
-    pull && html("b", { class: pull === "safe" ? "safe" : "warning" }, PULL_TEXTS[pull]),
+    pull && fabric.isCurrent && !NOT_OF_A_CABLE.includes(finding.cause) &&
+      html("b", { class: pull === "safe" ? "safe" : "warning" }, PULL_TEXTS[pull]),
     whereText(finding),
     opened && `open for ${ageText(opened)}`,
     finding.age !== undefined && "last known",
@@ -74,7 +77,7 @@ function whereabouts(finding) {
 
 export const findingHead = ({ severity, cause, port, peer }) => [
   html("b", { class: severity }, `${SIGNS[severity]} ${severity} ${cause}`),
-  port && cableLink(port, peer),
+  cableLink(port, peer),
 ];
 
 function findingItem(finding) {
@@ -91,7 +94,7 @@ function findingItem(finding) {
       html("summary", {}, `${affected.length} affected`),
       joined(affected.slice(0, AFFECTED_LIMIT).map(end => nodeLink(end, endText(end))), ", "),
       affected.length > AFFECTED_LIMIT && ", …"),
-    port && markCommands(port));
+    markCommands(port));
 }
 
 export function findingList(findings) {

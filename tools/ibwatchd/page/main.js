@@ -159,9 +159,10 @@ function showAll() {
   for (const end of silence ? fabric.cables.flatMap(e => [e, e.peer]) : []) {
     Object.assign(end, { state: "unreachable", load: null });
   }
+  fabric.isCurrent = Boolean(present && !present.why && !silence);
   placeFindings(present ? present.findings : []);
   showVerdict(present);
-  show("matches", found && matchList(found, !silence && present && !present.why));
+  show("matches", found && matchList(found));
   showList();
   showDetail();
   showPicture();

@@ -118,7 +118,8 @@ function rowsOf(history, { values, log }) {
 function drawStrip(history, strip, hasAxis) {
   const box = html("div", { class: "strip" }), range = rangeOf(strip);
 
-  element("strips").append(html("h4", {}, strip.title, strip.note && html("small", {}, strip.note)), box);
+  element("strips").append(html("h4", {}, strip.title, strip.note && html("small", {}, strip.note)),
+                           box);
   return new Dygraph(box, rowsOf(history, strip), {
     width: element("strips").clientWidth, height: STRIP_HEIGHT + hasAxis * AXIS_HEIGHT,
     labels: ["time", "port", "peer"], labelsUTC: true,

@@ -39,20 +39,20 @@ export function matchesOf({ text, guids = [] }) {
     .map(first => placeOf(adaptersOf(first).filter(node => nodes.has(node)), text));
 }
 
-function stateOf(adapters, isCurrent) {
+function stateOf(adapters) {
   const ends = adapters.flatMap(endsOf), up = ends.filter(end => end.state === "up");
 
   if (!adapters.some(node => node.present)) return "out of sight";
-  return isCurrent ? `${up.length} of ${count(ends.length, "link")} up` : "unknown";
+  return fabric.isCurrent ? `${up.length} of ${count(ends.length, "link")} up` : "unknown";
 }
 
-export function matchList(found, isCurrent) {
+export function matchList(found) {
   const matches = matchesOf(found).map(({ node, num }) =>
     ({ node, num, worst: worstOf(adaptersOf(node).flatMap(adapter => adapter.findings)) }));
   const links = [...matches.filter(match => match.worst), ...matches.filter(match => !match.worst)]
     .slice(0, MATCH_LIMIT).map(({ node, num, worst }) =>
       html("a", { href: hrefOf(node, num), "data-key": node.guid }, `${titleOf(node)} `,
-           badge(worst) || html("span", { class: "quiet" }, stateOf(adaptersOf(node), isCurrent))));
+           badge(worst) || html("span", { class: "quiet" }, stateOf(adaptersOf(node)))));
 
   return [
     folded(links, FIRST_MATCHES, items => items),

@@ -47,17 +47,20 @@ function curve(boxes, end, aside = 0) {
   return { x, y, d: `M${a.x} ${y1}Q${2 * x - (a.x + b.x) / 2} ${2 * y - (y1 + y2) / 2} ${b.x} ${y2}` };
 }
 
+// Whether a sign or name of this half width has room there, beside the switches.
+const hasRoom = (boxes, { x, y }, half = 6) => [...boxes.values()].every(box =>
+  Math.abs(box.x - x) > box.halfWidth + half || Math.abs(box.y - y) > box.half + 6);
+
 // Bends each cable as little as it takes for its sign to be clear of the others, and of switches.
 function separateCurves(boxes, ends) {
-  const curves = [], all = [...boxes.values()];
-  const isApart = ({ x, y }) => curves.every(c => Math.hypot(c.x - x, c.y - y) > SPREAD - 1);
-  const isClear = ({ x, y }) => all.every(box =>
-    Math.abs(box.x - x) > box.halfWidth + 6 || Math.abs(box.y - y) > box.half + 6);
+  const curves = [], width = element("picture").clientWidth;
+  const isApart = ({ x, y }) => x > 0 && x < width &&
+    curves.every(other => Math.hypot(other.x - x, other.y - y) > SPREAD - 1);
 
   for (const end of ends) {
     const apart = BENDS.map(aside => curve(boxes, end, aside)).filter(isApart);
 
-    curves.push(apart.find(isClear) || apart[0] || curve(boxes, end));
+    curves.push(apart.find(middle => hasRoom(boxes, middle)) || apart[0] || curve(boxes, end));
   }
   return curves;
 }
@@ -74,12 +77,13 @@ function markedCable(end, { x, y, d }, chosen) {
 
 // A host's cable is a stub below its switch.
 function stub(boxes, end) {
-  const { x, y, half } = boxes.get(end.node.guid);
+  const { x, y, half } = boxes.get(end.node.guid), name = end.peer.node.short;
 
   return svg("g", { class: classes("chosen", end.finding && end.finding.severity) },
     svg("path", { d: `M${x} ${y + half}v12`, class: "halo" }),
     svg("path", { d: `M${x} ${y + half}v12` }),
-    svg("text", { x, y: y + half + 24, class: "name" }, end.peer.node.short));
+    hasRoom(boxes, { x, y: y + half + 20 }, 4 * name.length) &&
+      svg("text", { x, y: y + half + 24, class: "name" }, name));
 }
 
 const loadOf = ends => Math.max(...ends.flatMap(end => [end.load, end.peer.load])
