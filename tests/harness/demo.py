@@ -6,11 +6,12 @@ import shlex
 import signal
 import subprocess
 import sys
+import time
 
 from . import topology
 from .daemon import Daemon
 from .lab import Lab
-from .opensm import Collector
+from .opensm import Collector, ibwatch
 from .process import BUILD, wait_for
 
 # The simulator discards management packets whenever a cable changes.
@@ -60,6 +61,14 @@ class Story:
             env=dict(os.environ, IBWATCH_DB=str(self.daemon.db)))
         print(result.stdout + result.stderr, end="")
 
+    def scan(self, host: topology.Node) -> None:
+        heading("Without a plugin or a daemon, a scan from any host finds it")
+        print("$ ibwatch scan --for 2s", flush=True)
+        result = ibwatch("scan", "--for", "2s", "--config", "/dev/null",
+                         env=self.sm.sim.environment(host),
+                         cwd=self.sm.directory)
+        print(result.stdout + result.stderr, end="")
+
     def alert(self, change: str) -> None:
         print("alert: ", self.daemon.wait_until_said(f".*{change}.*")[0])
 
@@ -77,12 +86,21 @@ def mend_a_cable(story: Story, t: topology.Topology) -> None:
     story.alert("opened")
     story.check("cn002", "drain", "Slurm's prolog asks, and drains the node")
     story.run("diagnose cn002")
+    story.scan(t.cn001)
 
     sm.sim.unlink(t.cn002)
     sm.rediscover()
     sm.sim.relink(t.cn002)
     story.show("Someone reseats the cable")
     story.run("mark repaired leaf1 2 -m 'reseated both ends'")
+    story.check("cn002", "drain", "The repair has yet to be proven")
+
+    def is_proven() -> bool:
+        time.sleep(1)  # the pace of the sweeps
+        sm.sweep()
+        return story.daemon.check("cn002") == "ok\n"
+    heading("The link is read for some seconds, and stays clean")
+    wait_for(is_proven, "the proof of the repair")
     story.check("cn002", "ok", "ibwatch-resume asks, and resumes the node")
 
 

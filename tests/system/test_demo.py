@@ -27,10 +27,14 @@ def test_each_line_stands_beside_its_record(options):
                           ("LINK DEGRADED", '"degraded"')]:
         at = next(i for i, line in enumerate(lines) if words in line)
         assert lines[at + 1].startswith("socket:") and member in lines[at + 1]
-    assert re.findall(r"^(\w+ \w+): ", out.split("ibwatch diagnose")[2], re.M
-                      ) == ["warning link_down", "warning degraded"]
+    at_last = out.split("$ ibwatch diagnose\n")[1]
+    assert re.findall(r"^(\w+ \w+): ", at_last, re.M) == [
+        "warning link_down", "warning degraded"]
     assert re.search(r"alert: .*\ndrain: critical physical.*Mark 1: repaired"
-                     r".*\nok\n.*The page is at http://127", out, re.S)
+                     r".*\ndrain: .*\nok\n.*The page is at http://127", out,
+                     re.S)
+    assert re.search(
+        r'\$ ibwatch scan .*\n.*\n\n\w+ physical: "leaf1" port 2 ', out)
     assert "12X" not in out
 
 
