@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness import topology
 
-from . import daemon, plugin, poller, survey, tools
+from . import daemon, plugin, poller, survey, tools, weeks
 from .report import Report
 
 
@@ -15,8 +15,9 @@ def main() -> None:
                         help="an ibnetdiscover file; or else a fat tree")
     parser.add_argument("--only",
                         choices=["plugin", "tools", "daemon", "poller",
-                                 "survey"])
+                                 "survey", "weeks"])
     parser.add_argument("--sweeps", type=int, default=15)
+    parser.add_argument("--weeks", type=int, default=10000)
     args = parser.parse_args()
     fabric = args.fabric or topology.fat_tree(120, 16, 32)
     report = Report()
@@ -30,6 +31,8 @@ def main() -> None:
         poller.measure(fabric, report)
     if args.only in (None, "survey"):
         survey.measure(fabric, report)
+    if args.only in (None, "weeks"):
+        weeks.measure(args.weeks, report)
 
 
 main()
