@@ -32,6 +32,7 @@ def test_every_command_and_option_is_described_and_completed():
     sections = dict(re.findall(r"^\.SS ([a-z]+)(.*?)(?=^\.S[SH])", commands,
                                re.M | re.S))
     assert sorted(sections) == sorted(COMMANDS)
+    assert complete("") == COMMANDS
     for command in COMMANDS:
         options = options_in(ibwatch(command, "--help").stdout)
         assert complete(command, "--") == options
@@ -61,6 +62,7 @@ def test_the_columns_of_the_work_list_are_described(story):
     ("topology --format", "ibnetdiscover dot csv slurm"),
     ("metrics --ports", "all hosts switches"),
     ("scan --for", ""),
+    ("--json mark", "repaired known maintenance retired"),
 ])
 def test_values_are_completed(typed, expected):
     assert complete(*typed.split(), "") == expected.split()
