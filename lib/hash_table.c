@@ -41,7 +41,8 @@ static bool enlarge(struct hash_table *t)
 	for_each_in_table(void, item, t)
 		*slot_of(&larger, item) = item;
 	free(t->slots);
-	*t = larger;
+	t->slots = larger.slots;
+	t->n_slots = n_slots;
 	return true;
 }
 

@@ -59,3 +59,13 @@ def test_what_is_retired_when_down_is_not_missing(collector, daemon, story, t,
     story.unlink(t.leaf2b[num], 0)
     retire(collector, "leaf2b", num)
     assert diagnose(collector) == {}
+
+
+def test_the_command_too_waits_for_a_new_hosts_rails(collector, daemon, story,
+                                                     t):
+    t.host("gpu17 mlx5_0", t.leaf1a[5])
+    collector.tick()
+    story.tell("link", t.leaf1a[5], 0, event="up", **story.rate(t.leaf1a[5]))
+    collector.sweep()
+    daemon.has_stored(story.status_record())
+    assert collector.records("diagnose") == daemon.report()["findings"] == []

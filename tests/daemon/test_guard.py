@@ -40,6 +40,18 @@ def test_crossed_cables_are_one_finding_that_drains_nobody(
     wait_for(lambda: not collector.records("diagnose"))
 
 
+def test_a_plan_says_where(new_daemon, plan, collector, story, t):
+    plan.write_text(HEADER.strip() + ",StartLocation,EndLocation\n"
+                    "cn002,1,leaf1,2,=Rack 4 U12,Rack 4 U40\n")
+    story.errors(t.leaf1[2], SymbolErrorCounter=5000)
+    finding, = findings(new_daemon("--plan", plan), "physical")
+    assert (finding["location"], finding["peer_location"]) == (
+        "Rack 4 U40", "=Rack 4 U12")
+    wait_for(lambda: "is in Rack 4 U40" in collector.ibwatch("diagnose").stdout)
+    assert "'=Rack 4 U12" in collector.ibwatch("diagnose", "--format",
+                                               "csv").stdout
+
+
 def test_a_planned_cable_that_was_never_seen(new_daemon, plan, collector, t):
     plan.write_text(HEADER + "leaf1,7,cn007,1\nleaf1,8,leaf2,8\n")
     daemon = new_daemon("--plan", plan)

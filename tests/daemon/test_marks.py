@@ -187,3 +187,123 @@ def test_refusals(collector, daemon, words, cause):
     result = collector.ibwatch("mark", *words)
     assert result.returncode == 3 and cause in result.stderr
     assert collector.records("mark", "--list") == []
+
+
+def test_a_repair_must_be_shown_to_have_worked(collector, daemon, mark, t):
+    port = t.leaf1[2]
+    errors_now(collector, port, SymbolErrorCounter=5000)
+    said = mark("repaired", "cn002")
+    assert "Once proven, it closes" in said and "not proven yet" in said
+    collector.sweep()
+    daemon.finds({on(port): "warning physical"})
+    assert daemon.check("cn002").startswith("drain")
+    assert "not proven" in daemon.check("cn002")
+    for _ in range(3):
+        collector.ahead += 30
+        errors_now(collector, port, SymbolErrorCounter=1)
+    daemon.has_stored(collector.story.status_record())
+    assert collector.records("diagnose")[0]["proving"]
+    collector.read_clean()
+    wait_for(lambda: daemon.check("cn002") == "ok\n")
+
+
+def test_a_bad_rate_needs_a_clean_reading(collector, daemon, mark, story, t):
+    def read(errors):
+        story.phy(port, interval=60, bits=6e12, effective_errors=errors,
+                  effective_ber=errors / 6e12, effective_limit=1e-12)
+    port = t.leaf1[2]
+    read(60000)
+    story.tell("phy", port, 0, interval=60, effective_ber=1e-8,
+               effective_limit=1e-12)
+    collector.sweep()
+    wait_for(lambda: daemon.check("cn002").startswith("drain"))
+    mark("repaired", "cn002")
+    collector.read_clean(6)
+    daemon.has_stored(story.status_record())
+    assert collector.records("diagnose", "cn002")[0]["drain"]
+    read(0)
+    collector.read_clean()
+    wait_for(lambda: daemon.check("cn002") == "ok\n")
+
+
+def test_a_repair_ends_maintenance(collector, daemon, mark, t):
+    mark("maintenance", "leaf1", 2, "--for", "9h")
+    errors_now(collector, t.leaf1[2], SymbolErrorCounter=12000)
+    wait_for(lambda: "mark 1 (maintenance" in str(daemon.report()["caveats"]))
+    mark("repaired", "leaf1", 2)
+    assert [m["kind"] for m in collector.records("mark", "--list")] == [
+        "repaired"]
+    collector.read_clean()
+    errors_now(collector, t.leaf1[2], SymbolErrorCounter=12000)
+    daemon.finds({on(t.leaf1[2]): "critical physical"}, "CRITICAL")
+
+
+def test_a_switch_s_repair_ends_only_its_own_maintenance(collector, mark):
+    mark("maintenance", "cn002", "--for", "4h")
+    mark("maintenance", "leaf1", "--for", "4h")
+    mark("repaired", "leaf1")
+    assert [m["id"] for m in collector.records("mark", "--list")] == [1, 3]
+
+
+def test_maintenance_does_not_mute_a_lack_of_managers(collector, mark, story):
+    story.status["managers"] = []
+    mark("maintenance", "core1", "--for", "1h")
+    assert list(diagnose(collector).values()) == ["critical manager"]
+
+
+def test_a_switch_s_repair_closes_no_finding_of_a_cable(collector, daemon,
+                                                        mark, story, t):
+    story.errors(t.leaf1[2], HOUR, SymbolErrorCounter=5000)
+    story.cycle(t.leaf1, 0, 60)
+    assert "physical" not in mark("repaired", "leaf1")
+    collector.read_clean()
+    daemon.finds({on(t.leaf1[2]): "critical physical"})
+
+
+def test_a_mark_on_one_rail_leaves_a_reboot_a_reboot(collector, new_daemon,
+                                                     story, t):
+    rails = [t.host(f"gpu1 mlx5_{i}", t.leaf1[5 + i]) for i in range(4)]
+    for adapter in rails:
+        story.cycle(adapter, HOUR, 120)
+    for adapter in rails:
+        story.errors(adapter[1].peer, HOUR - 5, LinkDownedCounter=1,
+                     SymbolErrorCounter=3000)
+    new_daemon().wait_until_said("recording to")
+    assert collector.ibwatch("mark", "repaired", "leaf1", 5).returncode == 0
+    assert list(diagnose(collector).values()) == ["info reboot"]
+
+
+def test_a_repair_covers_the_other_port_of_a_module(collector, daemon, mark,
+                                                    story, t):
+    for num in 1, 2:
+        story.phy(t.leaf1[num], serial="TWIN", since=story.start)
+    for _ in range(2):
+        for num in 1, 2:
+            reseat(collector, t.leaf1[num])
+        mark("repaired", "leaf1", 1)
+        collector.read_clean()
+    assert diagnose(collector, "cn002") == {}
+
+
+def test_a_rack_in_maintenance_may_go_dark(collector, daemon, mark, story, t):
+    for n in range(1, 7):
+        story.unlink(getattr(t, f"cn00{n}"), 0)
+    collector.sweep()
+    wait_for(lambda: daemon.report()["verdict"] == "WARNING")
+    mark("maintenance", "cn00[1-6]", "--for", "1h")
+    wait_for(lambda: daemon.report()["verdict"] == "OK")
+
+
+@pytest.mark.parametrize("is_running", [True, False])
+def test_marks_outlive_their_database(collector, daemon, mark, home,
+                                      is_running):
+    mark("maintenance", "leaf1", "--for", "1h", "-m", "new fans")
+    before = collector.records("mark", "--list")
+    if not is_running:
+        daemon.stop()
+    for file in home.glob("history.db*"):
+        file.rename(home / f"old-{file.name}")
+    if not is_running:
+        daemon.start()
+    wait_for(lambda: collector.ibwatch("mark", "--list").stdout)
+    assert collector.records("mark", "--list") == before != []

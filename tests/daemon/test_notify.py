@@ -17,7 +17,8 @@ from harness.process import SOURCE, wait_for
 
 
 class Program:
-    """Keeps its batches. It fails or hangs while there is such a file."""
+    """Keeps its batches. It fails or hangs while there is such a file, and
+    always refuses the word "poison"."""
 
     def __init__(self, home):
         self.home, self.path, self.taken = home, home / "notify", 0
@@ -25,7 +26,7 @@ class Program:
 cd {home}
 [ ! -e fail ] || exit 1
 while [ -e hang ]; do touch hanging; sleep 0.02; done
-jq -cs . >>batches
+jq -ces 'select(tostring | contains("poison") | not)' >>batches
 """)
         self.path.chmod(0o755)
         (home / "batches").touch()
@@ -110,6 +111,40 @@ def test_a_program_that_hangs_delays_nothing(collector, daemon, program,
     (home / "hang").unlink()
     assert program.next() + program.next() == ["opened link_down",
                                                "opened degraded"]
+
+
+def test_a_refused_batch_blocks_no_other(collector, daemon, program, story, t):
+    t.cn001.name = "poison"
+    story.errors(t.leaf1[1], 0, SymbolErrorCounter=5000)
+    collector.sweep()
+    wait_for(lambda: "stuck" in str(daemon.report()["caveats"]))
+    daemon.stop()
+    daemon.start()
+    story.unlink(t.leaf2, 0)
+    collector.sweep()
+    assert program.next() == ["opened switch_down"]
+    wait_for(lambda: "stuck" in str(daemon.report()["caveats"]))
+
+
+def test_a_batch_has_a_limit(collector, daemon, program, story, t):
+    t.core1.ports = 200
+    for num in range(20, 170):
+        t.host(f"n{num} mlx5_0", t.core1[num])
+        story.errors(t.core1[num], 0, SymbolErrorCounter=5000)
+    collector.sweep()
+    assert [len(program.next()), len(program.next())] == [100, 50]
+
+
+def test_a_dead_switch_that_comes_back_flapping(collector, daemon, program,
+                                                story, t):
+    for ago in 900, 600:
+        story.cycle(t.leaf2, ago, 100)
+    story.unlink(t.leaf2, 100)
+    collector.sweep()
+    assert program.next() == ["opened switch_down"]
+    story.relink(t.leaf2, 0)
+    collector.read_clean()
+    assert any(change.endswith("flapping") for change in program.next())
 
 
 def test_the_collector_and_a_takeover(collector, daemon, program, story, t):

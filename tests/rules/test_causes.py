@@ -105,7 +105,7 @@ def test_one_port_of_two_is_no_reboot(story, t):
     assert diagnose(story) == {on(host[2]): "info link_down"}
     assert "went down once and came back" in story.ibwatch("diagnose").stdout
     assert diagnose(story, "io1") == {on(host[2]): "info link_down"}
-    story.errors(t.leaf2[4], 50, LinkDownedCounter=1, SymbolErrorCounter=9000)
+    story.errors(t.leaf2[4], 50, LinkDownedCounter=1, SymbolErrorCounter=3000)
     assert diagnose(story) == {on(host[2]): "info link_down"}
     story.errors(t.leaf2[4], 20, SymbolErrorCounter=9000)
     assert diagnose(story) == {on(host[2]): "critical physical"}

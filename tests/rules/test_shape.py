@@ -184,3 +184,15 @@ class TestRoutes:
             'The uplinks of "leaf1" are lopsided: port 5 carries 100% of the '
             "host pairs that leave by them, where its share is 25%; so are "
             "those of 3 more switches."))
+
+
+def test_a_bad_cable_drains_no_host_that_shares_its_firmware(story, t):
+    adapters = [node for node in t.nodes if node.name.startswith("gpu")]
+    for node in adapters:
+        story.report(node, psid="MT_1", firmware="28.40.1000")
+    for node in adapters[0], adapters[-1]:
+        story.report(node, firmware="28.39.1000")
+    story.errors(adapters[0][1].peer, SymbolErrorCounter=9000)
+    [finding] = story.records("diagnose")
+    assert finding["also"] and finding["hosts"] == ["gpu01"]
+    assert diagnose(story, "gpu16") == {}

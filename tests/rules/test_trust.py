@@ -82,6 +82,28 @@ def test_a_counter_that_was_full_from_the_start_is_a_warning(story, t):
     assert "perfquery -R 4 2 0x5" in str(story.records("diagnose")[0])
 
 
+def test_a_counter_that_noise_has_filled_is_no_all_clear(story, t):
+    story.errors(t.core1[3], 3 * HOUR, ["saturated"], SymbolErrorCounter=2000,
+                 LinkDownedCounter=1)
+    story.set(t.core1[3], full=["SymbolErrorCounter"])
+    assert diagnose(story) == {on(t.core1[3]): "warning configuration"}
+
+
+@pytest.mark.parametrize("errors, found", [(3000, "info link_down"),
+                                           (30000, "critical physical")])
+def test_a_drop_without_a_restart_explains_less_noise(story, t, errors, found):
+    story.errors(t.core1[3], LinkDownedCounter=1, SymbolErrorCounter=errors)
+    assert diagnose(story) == {on(t.core1[3]): found}
+
+
+@pytest.mark.parametrize("cables, status", [(1, 0), (2, 3)])
+def test_much_that_is_unread_is_unknown(story, t, cables, status):
+    for port in story.ports(t.leaf1)[:cables]:
+        story.set(port, read=0)
+        story.set(port.peer, read=0)
+    assert diagnose(story, status=status) == {}
+
+
 def test_an_outage_explains_only_its_own_moment(story, t):
     reboot(story, [t.cn002], 20 * HOUR, PortXmitDiscards=900)
     assert diagnose(story) == {on(t.cn002[1]): "info reboot"}

@@ -18,7 +18,7 @@ def cycle(sm, where, times=1):
             sm.rediscover()
 
 
-def test_old_errors_and_those_of_another_cable_do_not_count(lab, sim, t):
+def test_old_errors_and_those_of_another_cable_drain_nothing(lab, sim, t):
     sim.set(t.leaf1[1], SymbolErrorCounter=9000)
     sm = lab.opensm().start()
     sim.set(t.leaf1[2], SymbolErrorCounter=9000)
@@ -26,7 +26,9 @@ def test_old_errors_and_those_of_another_cable_do_not_count(lab, sim, t):
     sim.unlink(t.cn002)
     sim.link(t.cn002[1], t.leaf1[5])
     sm.rediscover()
-    assert diagnose(sm) == {}
+    assert diagnose(sm) == {on(t.leaf1[1]): "warning physical"}
+    [finding] = sm.records("diagnose")
+    assert "of unknown age" in finding["summary"] and not finding["drain"]
 
 
 def test_a_reboot_and_its_noise_are_only_info(sm, sim, t):

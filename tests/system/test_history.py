@@ -96,8 +96,9 @@ def test_database_and_backlog_join_without_a_seam(lab, sm, t):
     wait_for(lambda: not stored(daemon.db, "--since", "1s"))
     sm.stop()
     sm.start()
-    assert sm.records("diagnose") == []
+    assert not any(f["drain"] for f in sm.records("diagnose"))
     [finding] = sm.records("diagnose", "--db", daemon.db)
+    assert finding["drain"]
     assert (finding["cause"], finding["port"]) == ("physical", t.cn003[1].json)
 
 

@@ -22,7 +22,9 @@ static inline void seed_random(void)
 
 static inline uint64_t below(uint64_t limit)
 {
-	return ((uint64_t)random() << 31 | (uint64_t)random()) % limit;
+	uint64_t bits = (uint64_t)random() << 31 | (uint64_t)random();
+
+	return limit ? bits % limit : 0;
 }
 
 #endif

@@ -86,13 +86,23 @@ void set_power(struct device *d, bool on)
 		d->ports[num].symbol_errors = d->ports[num].drops = 0;
 }
 
-static void find_in_sight(struct device *d)
+static void find_in_sight(struct device *from)
 {
-	d->is_in_sight = true;
-	for (unsigned int num = 1; num <= last_port(d); num++)
-		if (d->ports[num].cable && d->ports[num].cable->is_up &&
-		    !far_end(&d->ports[num])->device->is_in_sight)
-			find_in_sight(far_end(&d->ports[num])->device);
+	struct device *queue[DEVICES] = { from };
+	size_t n = 1;
+
+	from->is_in_sight = true;
+	for (size_t i = 0; i < n; i++) {
+		for (unsigned int num = 1; num <= last_port(queue[i]); num++) {
+			struct true_port *port = &queue[i]->ports[num];
+
+			if (!port->cable || !port->cable->is_up ||
+			    far_end(port)->device->is_in_sight)
+				continue;
+			queue[n] = far_end(port)->device;
+			queue[n++]->is_in_sight = true;
+		}
+	}
 }
 
 void cluster_settle(struct cluster *c)

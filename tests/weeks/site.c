@@ -158,7 +158,7 @@ static void read_device(struct site *site, struct device *d)
 	if (site->setup.tells_uptimes)
 		collector_take_device(
 			site->collector, d->guid, NULL, NULL,
-			(uint32_t)((unix_ms() - d->started) / 1000));
+			(uint32_t)later(1, (unix_ms() - d->started) / 1000));
 }
 
 static void let_daemon_judge(struct site *site)

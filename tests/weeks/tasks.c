@@ -30,11 +30,12 @@ static const char *name_of(const struct cable *c)
 static struct cable *pick_cable(struct week *w)
 {
 	struct cluster *c = &w->site.cluster;
-	struct cable *cable = &c->cables[dice(w, 0, (int)c->n_cables - 1)];
+	struct cable *cable;
 
-	return cable == w->suspect || cable->ends[1]->device->host == 0 ?
-		       pick_cable(w) :
-		       cable;
+	do
+		cable = &c->cables[dice(w, 0, (int)c->n_cables - 1)];
+	while (cable == w->suspect || cable->ends[1]->device->host == 0);
+	return cable;
 }
 
 static void change_power(struct week *w, struct device *d, bool on)

@@ -182,6 +182,7 @@ bool snapshots_merge(struct snapshot *all, struct snapshot parts[SOURCE_LIMIT],
 				add_part(&all->fabric, &parts[i].fabric, level);
 	for (size_t i = 0; i < n; i++) {
 		all->sources[i] = parts[i].status;
+		all->is_left_out[i] = i != best && freshness[i] == NO_USE;
 		parts[i].status = NULL;
 		if (i != best)
 			snapshot_free(&parts[i]);

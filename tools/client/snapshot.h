@@ -26,10 +26,9 @@ struct snapshot {
 	struct node **nodes; /* the chosen ones, in natural order of name */
 	size_t n_nodes;
 	/* Only from snapshots_merge(). `status` is then one of these. */
-	struct status *
-		sources[SOURCE_LIMIT]; /* by client; NULL for one that failed */
-	struct texts
-		troubles; /* a sentence for each of several that is not fresh */
+	struct status *sources[SOURCE_LIMIT]; /* NULL for a client that failed */
+	bool is_left_out[SOURCE_LIMIT]; /* its view is of no use */
+	struct texts troubles; /* a sentence for each that is not fresh */
 	struct node_reader *reader; /* only if it may grow */
 	bool misnamed; /* loading failed because of what the user named */
 };

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #define MARKS_TO_NAME 3
+#define ONE_UNSEEN_IN 10
 
 const char *const where_names[OWN + 1] = { NULL, "possible", "path", "own" };
 
@@ -126,10 +127,11 @@ static bool are_all_seen(struct answer *a, const struct node *lost)
 		return fail(&a->why,
 			    "part of the fabric is not being watched: %s",
 			    troubles->list[0]);
-	/* On a whole fabric some always are, and the rest can still be judged. */
-	if (!a->scoped)
-		texts_add(&a->caveats, "%s", a->why.text);
-	return !a->scoped;
+	/* On a whole fabric a few always are, and the rest can still be judged. */
+	if (a->scoped || (n > 1 && n * ONE_UNSEEN_IN > a->judgement->n_links))
+		return false;
+	texts_add(&a->caveats, "%s", a->why.text);
+	return true;
 }
 
 static void doubt_full_counters(struct answer *a)

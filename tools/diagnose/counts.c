@@ -6,8 +6,6 @@
 #include "rules.h"
 #include "tools/client/health.h"
 
-/* The errors that an old drop is taken to have brought with it. */
-#define NOISE_OF_A_DROP 4096
 /* So many drops of a trunk may be reseats, whatever its switches have done. */
 #define FEW_DROPS 3
 /* A baseline this many sweeps after a cable was first seen is not its first. */
@@ -25,16 +23,20 @@ bool was_filled_by_cable(const struct link *link, int end,
 		(full->counters & far->counters & COUNTER(LINK_DOWNED)));
 }
 
-static void report_full(const struct link *link, int end,
-			const struct time_span *span, struct symptoms *symptoms)
+static void report_full(const struct evidence *e, const struct link *link,
+			int end, const struct time_span *span,
+			struct symptoms *symptoms)
 {
 	const struct port *port = link->ends[end];
 	bool is_guilty = was_filled_by_cable(link, end, span);
 	counter_set full = span->counters;
+	/* What only noise has filled says nothing of the cable, but is as blind. */
 	struct symptom *s = symptom_add(
-		symptoms, CAUSE_PHYSICAL,
-		is_guilty || span->onset == UNWATCHED ? WARNING : INFO, port,
-		is_guilty ?
+		symptoms,
+		is_guilty || span->onset == UNWATCHED ? CAUSE_PHYSICAL :
+							CAUSE_CONFIGURATION,
+		WARNING, port,
+		is_guilty && last_repair(e, port) < span->from.time ?
 			"Reseat the cable at both ends, clear the counter, "
 			"and mark it repaired." :
 			"Clear the counter, so that new errors can be seen.");
@@ -63,7 +65,7 @@ void judge_full_counters(const struct evidence *e, const struct link *link,
 			spans_at_end(link, IS_FULL, end), e->scope.until);
 
 		if (span && link->ends[end]->node->present)
-			report_full(link, end, span, symptoms);
+			report_full(e, link, end, span, symptoms);
 	}
 }
 

@@ -151,15 +151,22 @@ static void judge_switch(const struct evidence *e, struct node *node,
 			 struct symptoms *symptoms)
 {
 	struct care care = care_of(e, node_port(node, 0));
-	struct drops most = { 0 };
+	struct drops most = { 0 }, next = { 0 };
 	bool is_often;
 
-	for_each_port(port, node)
-		keep_most(&most,
-			  sum_drops(e, link_at(e, port),
-				    (struct choice){ SWITCH_RESTART,
-						     .device = node, &care }));
+	for_each_port(port, node) {
+		const struct drops d =
+			sum_drops(e, link_at(e, port),
+				  (struct choice){ SWITCH_RESTART,
+						   .device = node, &care });
+
+		keep_most(&next, d.count > most.count ? most : d);
+		keep_most(&most, d);
+	}
 	care_free(&care);
+	/* One link alone may have had drops of its own among the restarts. */
+	if (next.count)
+		most = next;
 	is_often = most.in_a_day >= e->limit[DROPS];
 	if (most.count)
 		say(add(symptoms, is_often ? CAUSE_FLAPPING : CAUSE_REBOOT,

@@ -119,15 +119,30 @@ static const struct outage *outage_in(const struct link *link,
 	return NULL;
 }
 
+static uint64_t drops_in(const struct outage *o, const struct rises *reading)
+{
+	uint64_t counted = tally_of(reading, COUNTER(LINK_DOWNED)).sum;
+
+	return counted > o->count ? counted : o->count;
+}
+
 static bool is_noise(const struct link *link, const struct rises *reading)
 {
 	const struct outage *o = outage_in(link, reading);
 	counter_set bit_errors = COUNTER(SYMBOL_ERRORS) | COUNTER(RCV_ERRORS);
+	uint64_t errors = tally_of(reading, bit_errors).sum;
 
-	if (o && o->explanation >= REPAIR)
+	if (!o)
+		return (reading->list->flags & BIT(FLAG_LINK_DOWN)) &&
+		       errors < NOISE_LIMIT;
+	if (o->explanation >= REPAIR)
 		return true;
-	return (o || (reading->list->flags & BIT(FLAG_LINK_DOWN))) &&
-	       tally_of(reading, bit_errors).sum < NOISE_LIMIT;
+	/* Unless a restart was watched, the errors may have come at any time. */
+	if ((o->explanation == UNEXPLAINED && !o->resembles) ||
+	    reading->list->interval_ms > LONGEST_SWEEP_MS)
+		return errors < NOISE_LIMIT &&
+		       errors <= NOISE_OF_A_DROP * drops_in(o, reading);
+	return errors < NOISE_LIMIT;
 }
 
 static struct rises sift_errors(struct link *link, const struct care *care,

@@ -14,6 +14,8 @@
 #define SHORTEST_BOOT_MS 30000
 /* For so many sweeps, a port that has come back may yet begin to answer. */
 #define SWEEPS_TO_ANSWER 20
+/* Firmware tools come to the next adapter within this time. */
+#define IN_TURN_MS 300000
 #define UPTIME_SLACK_MS 2000
 
 struct explainer {
@@ -57,6 +59,18 @@ static const struct spans *spans_of(const struct explainer *x,
 	return &facts_at(x->scope->timeline, place)->spans[condition];
 }
 
+/* Whether a device could tell of a start by the time that is judged. */
+static bool has_told(const struct explainer *x, const struct suspect *s,
+		     int64_t started)
+{
+	int64_t turn = sweeps_later(x, later(started, s->outage->to), 1);
+	const struct time_span *unread =
+		span_at(spans_of(x, s->link->place, IS_UNREAD + s->end), turn);
+
+	return (unread && unread->to != ONGOING ? unread->to : turn) <=
+	       x->scope->until;
+}
+
 static bool has_started(const struct explainer *x, const struct suspect *s)
 {
 	const struct outage *o = s->outage;
@@ -73,7 +87,8 @@ static bool has_started(const struct explainer *x, const struct suspect *s)
 			   from);
 	for_each_in(run, &runs)
 		if (run->from.time >= from)
-			return run->from.time <= o->to + UPTIME_SLACK_MS;
+			return run->from.time <= o->to + UPTIME_SLACK_MS &&
+			       has_told(x, s, run->from.time);
 	return false;
 }
 
@@ -219,10 +234,16 @@ static enum down_kind reason_of(const struct explainer *x,
 	return kind;
 }
 
+static bool took_as_long_as_a_boot(const struct outage *o)
+{
+	return o->was_seen && o->to - o->noticed.time >= SHORTEST_BOOT_MS;
+}
+
 static void explain_by_host(const struct explainer *x, struct suspect *s,
 			    struct outage *o, enum down_kind reason)
 {
 	enum answer answer = has_restarted(x, s);
+	bool is_open = answer != YES && reason != DOWN_BY_SIGNAL;
 	bool is_alone = false;
 
 	if (answer == NO && reason != DOWN_BY_RESTART)
@@ -237,13 +258,10 @@ static void explain_by_host(const struct explainer *x, struct suspect *s,
 		o->explanation = PENDING;
 	else if (is_alone)
 		o->resembles = ADAPTER_RESET;
-	else if (s->witnesses > 1 || (answer == YES && !has_run_on(x, s)))
+	else if (s->witnesses > 1 || (answer == YES && !has_run_on(x, s)) ||
+		 (is_open && took_as_long_as_a_boot(o)))
 		o->explanation = HOST_REBOOT;
-	else if (answer == YES || reason == DOWN_BY_SIGNAL)
-		return;
-	else if (o->was_seen && o->to - o->noticed.time >= SHORTEST_BOOT_MS)
-		o->explanation = HOST_REBOOT;
-	else
+	else if (is_open)
 		o->resembles = HOST_REBOOT;
 }
 
@@ -297,19 +315,26 @@ static bool may_be_reset(const struct outage *o, const struct node *adapter)
 		o->explanation == ADAPTER_RESET);
 }
 
-static uint32_t count_resets(const struct explainer *x,
-			     const struct node *adapter)
+/* How often an adapter may have been reset around the time of another's outage. */
+static uint32_t resets_around(const struct explainer *x,
+			      const struct node *adapter,
+			      const struct outage *when)
 {
 	uint32_t most = 0;
 
 	for_each_in(c, &x->cables[adapter->index]) {
 		const struct outages *link =
 			hash_find(&x->outages, &(*c)->place);
+		const struct outages near =
+			link ? outages_from(link, when->earliest - IN_TURN_MS) :
+			       (struct outages){ 0 };
 		uint32_t n = 0;
 
-		for (size_t i = 0; link && i < link->count; i++)
-			if (may_be_reset(&link->list[i], adapter))
-				n += link->list[i].count;
+		for_each_in(o, &near) {
+			if (o->earliest > when->to + IN_TURN_MS)
+				break;
+			n += may_be_reset(o, adapter) ? o->count : 0;
+		}
 		most = n > most ? n : most;
 	}
 	return most;
@@ -317,27 +342,24 @@ static uint32_t count_resets(const struct explainer *x,
 
 /*
  * Firmware tools reset a host's adapters in turn. So an adapter's drops are resets
- * as far as another adapter of its host has had as many.
+ * if another adapter of its host has had about as many around that time.
  */
 static void explain_resets(const struct explainer *x, struct outages *link)
 {
-	uint32_t own = 0, others = UINT32_MAX;
-
 	for_each_in(o, link) {
 		struct node *adapter = fabric_find(x->fabric, o->device);
+		uint32_t own;
 
 		if (o->resembles != ADAPTER_RESET || o->explanation)
 			continue;
-		if (others == UINT32_MAX) {
-			others = 0;
-			for_each_adapter(other, adapter, x->hosts)
-				if (other != adapter &&
-				    count_resets(x, other) > others)
-					others = count_resets(x, other);
-		}
-		own += o->count;
-		if (own <= others)
-			o->explanation = ADAPTER_RESET;
+		own = resets_around(x, adapter, o);
+		for_each_adapter(other, adapter, x->hosts)
+			if (other != adapter &&
+			    2 * resets_around(x, other, o) >= own)
+				o->explanation = ADAPTER_RESET;
+		if (!o->explanation && o->count == 1 &&
+		    sweeps_later(x, o->to, 2) > x->scope->until)
+			o->explanation = PENDING;
 	}
 }
 

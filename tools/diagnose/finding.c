@@ -64,16 +64,28 @@ static void name_hosts(struct finding *f)
 	}
 }
 
+/* What a symptom means for the hosts that it touches. */
+enum harm { HARMLESS, WARNS, DRAINS };
+
+static enum harm harm_of(const struct symptom *s)
+{
+	return s->for_its_host == INFO ? HARMLESS : s->drains ? DRAINS : WARNS;
+}
+
+/* A host that shares only a lesser symptom, such as odd firmware, is left out. */
 static void sum_up(struct finding *f)
 {
+	enum harm most = HARMLESS;
+
+	for_each_in(s, &f->symptoms)
+		most = harm_of(s) > most ? harm_of(s) : most;
 	f->worst_for_host = f->symptoms.list;
 	for_each_in(s, &f->symptoms) {
 		const struct symptom *worst = f->worst_for_host;
 
 		SORT(s->affected.list, s->affected.count, by_port);
-		if (add_touched(&f->nodes, s) && s->drains &&
-		    s->for_its_host > INFO)
-			f->drain = true;
+		if (harm_of(s) == most && add_touched(&f->nodes, s))
+			f->drain = most == DRAINS;
 		if (s->for_its_host > worst->for_its_host ||
 		    (s->for_its_host == worst->for_its_host &&
 		     s->cause < worst->cause))

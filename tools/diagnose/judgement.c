@@ -160,6 +160,7 @@ static void review_link(struct judgement *j, const struct evidence *e,
 	if (!is_settled(link))
 		*PUSH(&j->unsettled) = link->ends[0];
 	find_doubts(j, e, link);
+	j->n_links++;
 }
 
 static void review(struct judgement *j, const struct evidence *e)

@@ -33,6 +33,7 @@ struct judgement {
 	struct findings findings;
 	/* One end of each link that is in doubt, whatever its findings. */
 	struct ports unseen, half_read, not_counting;
+	size_t n_links; /* in doubt or not */
 	/* The links of which marks have set evidence aside. */
 	struct {
 		struct set_aside {

@@ -25,11 +25,13 @@ static const struct port *find_port(const struct subnet *n, uint64_t node,
 	const struct fabric *fabric = &n->e->snapshot->fabric;
 	const struct port *found = node_port(fabric_find(fabric, node), num);
 
+	if (found)
+		return found;
 	for_each_node(any, fabric)
 		for_each_port(port, any)
-			if (!found && port->info.guid == n->status->own_port)
-				found = port;
-	return found ? found : fabric->entries->node->ports;
+			if (port->info.guid == n->status->own_port)
+				return port;
+	return fabric->entries->node->ports;
 }
 
 static const struct port *port_of(const struct subnet *n,
@@ -149,8 +151,7 @@ static void judge_others(const struct subnet *n)
 			  (m->state == MANAGER_LOST && counts(n, m, m->since))))
 			say(add(n, WARNING, m,
 				"Leave the cables; start that subnet manager again."),
-			    "the standby subnet manager on \"%s\" %s since %s",
-			    m->name,
+			    "the subnet manager on \"%s\" %s since %s", m->name,
 			    m->state == MANAGER_LOST ? "is gone" :
 						       "has not answered",
 			    time_text(m->since).s);
@@ -194,21 +195,22 @@ static void judge_subnet(const struct subnet *n)
 }
 
 /* A master that meets a duplicate GUID reads no more counters, but still tells of it. */
-static bool sees_cabling(const struct status *status)
+static bool sees_cabling(const struct snapshot *s, size_t index)
 {
 	struct fault unused;
 
-	return status && topology_is_current(status, &unused);
+	return s->sources[index] && !s->is_left_out[index] &&
+	       topology_is_current(s->sources[index], &unused);
 }
 
 /* Whether an earlier collector has told of the same subnet. */
-static bool is_told(struct status *const *sources, size_t index)
+static bool is_told(const struct snapshot *s, size_t index)
 {
+	struct status *const *sources = s->sources;
 	const struct managers *own = &sources[index]->managers;
 
 	for (size_t i = 0; i < index; i++)
-		for (size_t k = 0; sees_cabling(sources[i]) && k < own->count;
-		     k++)
+		for (size_t k = 0; sees_cabling(s, i) && k < own->count; k++)
 			if (find_manager(&sources[i]->managers,
 					 own->list[k].guid))
 				return true;
@@ -224,7 +226,7 @@ void find_manager_trouble(const struct evidence *e, struct symptoms *symptoms)
 	    !e->snapshot->fabric.count)
 		return;
 	for (size_t i = 0; i < SOURCE_LIMIT; i++)
-		if (sees_cabling(sources[i]) && !is_told(sources, i))
+		if (sees_cabling(e->snapshot, i) && !is_told(e->snapshot, i))
 			judge_subnet(&(struct subnet){ e, sources[i],
 						       &sources[i]->managers,
 						       symptoms });

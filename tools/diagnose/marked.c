@@ -38,6 +38,13 @@ static struct selected select_marks(const struct evidence *e,
 	return s;
 }
 
+static bool is_on_switch(const struct evidence *e, const struct mark *m)
+{
+	return !m->place.num[0] &&
+	       fabric_find(&e->snapshot->fabric, m->place.guid[0])->info.kind ==
+		       SWITCH;
+}
+
 /* The repair of a switch is no repair of its cables. */
 static struct selected select_repairs(const struct evidence *e,
 				      const struct port *port)
@@ -45,14 +52,9 @@ static struct selected select_repairs(const struct evidence *e,
 	struct selected s = select_marks(e, port, REPAIRED);
 	size_t kept = 0;
 
-	for_each_in(m, &s) {
-		const struct place *p = &(*m)->place;
-
-		if (!port->num || p->num[0] ||
-		    fabric_find(&e->snapshot->fabric, p->guid[0])->info.kind !=
-			    SWITCH)
+	for_each_in(m, &s)
+		if (!port->num || !is_on_switch(e, *m))
 			s.list[kept++] = *m;
-	}
 	s.count = kept;
 	return s;
 }
@@ -78,11 +80,17 @@ static void add_maintenance(const struct evidence *e, const struct port *port,
 	struct selected repairs = select_marks(e, port, REPAIRED);
 
 	for_each_in(m, &all) {
-		struct maintenance *added = PUSH(&care->maintenance);
+		struct maintenance *added;
 
+		/* The repair covers all that came before it, whatever the clock does. */
+		if (care->repair && care->repair->id > (*m)->id)
+			continue;
+		added = PUSH(&care->maintenance);
 		*added = (struct maintenance){ *m, (*m)->until };
+		/* A switch's repair ends its own maintenance, and not that of its hosts. */
 		for_each_in(repair, &repairs)
-			if ((*repair)->id > (*m)->id)
+			if ((*repair)->id > (*m)->id &&
+			    same_place((*repair)->place, (*m)->place))
 				added->end =
 					earlier(added->end,
 						stamp_of_mark(e, *repair).time);
@@ -252,18 +260,33 @@ static const struct mark *maintenance_around(const struct evidence *e,
 	return found;
 }
 
+/* The maintenance that covers all that a symptom tells of, or NULL. */
+static const struct mark *maintenance_of(const struct evidence *e,
+					 const struct symptom *s)
+{
+	const struct mark *found = maintenance_at(e, s->port);
+
+	if (s->cause == CAUSE_MANAGER && s->severity == CRITICAL)
+		return NULL;
+	if (s->cause == CAUSE_SWITCH_DOWN)
+		return found ? found : maintenance_around(e, s->port->node);
+	/* One cable may stand for many. */
+	for_each_in(port, &s->affected)
+		if (found && s->port->num && !maintenance_at(e, *port))
+			return NULL;
+	return found;
+}
+
 void mark_symptom(const struct evidence *e, struct symptom *s)
 {
 	struct selected repairs = select_repairs(e, s->port);
-	const struct mark *maintenance = maintenance_at(e, s->port);
+	const struct mark *maintenance = maintenance_of(e, s);
 
 	/* Repairs of the cable before say nothing of this one. */
 	if (repairs.count && repairs.list[repairs.count - 1]->time >
 				     last_swap(e, s->port) - REPAIR_MS)
 		tell_repairs(e, s, &repairs);
 	free(repairs.list);
-	if (!maintenance && s->cause == CAUSE_SWITCH_DOWN)
-		maintenance = maintenance_around(e, s->port->node);
 	if (!maintenance)
 		return;
 	s->mark = maintenance;
@@ -311,6 +334,18 @@ void mark_finding(const struct evidence *e, struct finding *f)
 	free(repairs.list);
 }
 
+static bool still_covers(const struct evidence *e, const struct mark *m,
+			 const struct port *port)
+{
+	struct care care = care_of(e, port);
+	bool covers = false;
+
+	for_each_in(one, &care.maintenance)
+		covers |= one->mark == m && one->end > e->now;
+	care_free(&care);
+	return covers;
+}
+
 static bool is_ended_by_repair(const struct evidence *e, const struct mark *m)
 {
 	struct node *node = fabric_find(&e->snapshot->fabric, m->place.guid[0]);
@@ -322,7 +357,7 @@ static bool is_ended_by_repair(const struct evidence *e, const struct mark *m)
 		if (m->place.num[0] ? !same_place(place_of(port), m->place) :
 				      !port_is_cabled(port))
 			continue;
-		if (maintenance_at(e, port))
+		if (still_covers(e, m, port))
 			return false;
 		has_cable = true;
 	}

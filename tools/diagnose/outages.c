@@ -95,7 +95,8 @@ static void add_counted_drops(struct outages *all, int end, struct rises rises)
 	for_each_in(r, &left) {
 		/* A link event can come up to a sweep after the counter's news. */
 		uint32_t drops = match(all, end, r, r->amount, r->time,
-				       r->time + r->interval_ms);
+				       r->time + earlier(r->interval_ms,
+							 LONGEST_SWEEP_MS));
 		struct outage *o;
 
 		if (!drops)

@@ -10,6 +10,8 @@
 
 /* The readings of one sweep are stamped within this of each other. */
 #define SAME_SWEEP_MS 100
+/* A reading that covers more than this has had a pause in it. */
+#define LONGEST_SWEEP_MS 600000
 
 enum explanation {
 	UNEXPLAINED,

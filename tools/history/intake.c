@@ -19,13 +19,11 @@ static void take_event(const struct event *event, void *context)
 		in->tap(event, in->tap_context);
 }
 
-/* What link events told is among the stored spans. */
 static void take_stored_event(const struct event *event, void *context)
 {
 	struct intake *in = context;
 
-	if (event->type != EVENT_LINK)
-		timeline_add(&in->timeline, event);
+	timeline_add_stored(&in->timeline, event);
 }
 
 void intake_init(struct intake *in, struct client *clients, size_t n)

@@ -16,9 +16,12 @@ static void observe_state(const struct observer *o, const struct known_cable *c,
 			  const struct port *port)
 {
 	struct timeline *t = o->timeline;
+	bool was_down =
+		span_at(&facts_at(t, c->place)->spans[IS_DOWN], PRESENT);
 	/* After a restart, the collector does not know since when it is so. */
+	int64_t earliest = was_down ? o->now : c->seen.last;
 	const struct time_span span = {
-		{ port->state_time ? port->state_time : c->seen.last },
+		{ port->state_time ? port->state_time : earliest },
 		.onset = port->state_time ? WATCHED : UNWATCHED
 	};
 
@@ -62,26 +65,34 @@ static void observe_reading(const struct observer *o, struct place place,
 			       (struct time_span){ { since } });
 }
 
-/* The latest rise of a counter, or NULL. */
-static const struct rise *last_rise(const struct rises *rises, int counter)
+static bool came_with_a_drop(const struct rises *all, const struct rise *r)
 {
-	for (size_t n = rises->count; n; n--)
-		if (rises->list[n - 1].counter == counter)
-			return &rises->list[n - 1];
-	return NULL;
+	const struct rises reading = rises_between(all, r->time, r->time);
+
+	for_each_in(other, &reading)
+		if (other->counter == LINK_DOWNED)
+			return r->amount < NOISE_LIMIT;
+	return false;
 }
 
-static enum onset onset_of_full(const struct rises *rises,
+static enum onset onset_of_full(const struct facts *facts, int end,
 				const struct port *port, int counter)
 {
-	const struct rise *last = last_rise(rises, counter);
-	const struct rise *drop = last_rise(rises, LINK_DOWNED);
+	const struct rises *rises = &facts->rises[end];
+	const struct rise *last = NULL;
+	uint64_t while_up = 0;
 
-	if (!port->meter->total[counter] && !last)
+	for_each_in(r, rises) {
+		if (r->counter != counter)
+			continue;
+		last = r;
+		while_up += came_with_a_drop(rises, r) ? 0 : r->amount;
+	}
+	/* A port's total may be that of the cable before. */
+	if (!last && (!port->meter->total[counter] || facts->is_new))
 		return UNWATCHED;
-	if (counter == LINK_DOWNED ||
-	    (last && drop && last->time == drop->time &&
-	     last->amount < NOISE_LIMIT))
+	if (counter == LINK_DOWNED || (last && came_with_a_drop(rises, last) &&
+				       while_up < NOISE_OF_A_DROP))
 		return BY_NOISE;
 	return WATCHED;
 }
@@ -101,10 +112,9 @@ static void observe_full_counters(const struct observer *o, struct place place,
 		return;
 	/* The onsets are in order of how much they say against the cable. */
 	for_each_counter(c, span.counters) {
-		enum onset onset =
-			was && (was->counters & COUNTER(c)) ?
-				was->onset :
-				onset_of_full(&facts->rises[end], port, c);
+		enum onset onset = was && (was->counters & COUNTER(c)) ?
+					   was->onset :
+					   onset_of_full(facts, end, port, c);
 
 		if (onset < span.onset)
 			span.onset = (uint8_t)onset;

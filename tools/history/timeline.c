@@ -166,7 +166,6 @@ static void add_link_event(struct timeline *t, struct facts *f,
 	const struct time_span *slow = ongoing_span(t, f->place, IS_SLOW);
 	struct verdict verdict = event->verdict;
 
-	f->link_news = at;
 	timeline_end(t, f->place, IS_HIDDEN, at.time);
 	if (event->change == WENT_DOWN) {
 		timeline_begin(t, f->place, IS_DOWN, (struct time_span){ at });
@@ -178,8 +177,6 @@ static void add_link_event(struct timeline *t, struct facts *f,
 	    rate_equal(slow->verdict.rate, verdict.rate))
 		verdict = slow->verdict;
 	timeline_set_rate(t, f->place, verdict, at);
-	if (rate_bps(verdict.rate) > rate_bps(f->best))
-		f->best = verdict.rate;
 }
 
 static uint32_t at_most_32_bits(uint64_t n)
@@ -261,7 +258,8 @@ static void keep_to_limit(struct timeline *t)
 	timeline_forget(t, t->floor);
 }
 
-void timeline_add(struct timeline *t, const struct event *event)
+static void add_event(struct timeline *t, const struct event *event,
+		      bool has_spans)
 {
 	struct stamp at = stamp_after(t, event->time, event->run, event->seq);
 	struct facts *f;
@@ -279,7 +277,13 @@ void timeline_add(struct timeline *t, const struct event *event)
 		f->first_news = event->time;
 		f->is_new = event->change == CAME_UP || event->change == MOVED;
 	}
-	if (event->type == EVENT_LINK)
+	if (event->type == EVENT_LINK) {
+		f->link_news = at;
+		if (event->change != WENT_DOWN &&
+		    rate_bps(event->verdict.rate) > rate_bps(f->best))
+			f->best = event->verdict.rate;
+	}
+	if (event->type == EVENT_LINK && !has_spans)
 		add_link_event(t, f, event, at);
 	else if (event->type == EVENT_PHY)
 		add_signals(f, end, event, at);
@@ -289,6 +293,16 @@ void timeline_add(struct timeline *t, const struct event *event)
 		add_errors(t, &f->rises[end], event, at);
 	while (t->n_rises > RISE_LIMIT)
 		keep_to_limit(t);
+}
+
+void timeline_add(struct timeline *t, const struct event *event)
+{
+	add_event(t, event, false);
+}
+
+void timeline_add_stored(struct timeline *t, const struct event *event)
+{
+	add_event(t, event, true);
 }
 
 /* A rise starts with its time, and so this also compares a time with a rise. */

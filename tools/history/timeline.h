@@ -23,6 +23,8 @@
  * counter's range is more than a moment's worth.
  */
 #define NOISE_LIMIT 32768
+/* The errors that a drop is taken to have brought, if no restart explains it. */
+#define NOISE_OF_A_DROP 4096
 
 /* When something was told. A clock can step back, but a run's seq only rises. */
 struct stamp {
@@ -162,6 +164,8 @@ void timeline_free(struct timeline *t);
 uint16_t timeline_run(struct timeline *t, const char *run, const char *socket);
 /* Link events must come in order. Call timeline_sort() after the last. */
 void timeline_add(struct timeline *t, const struct event *event);
+/* For an event whose spans have been stored with it, and are loaded by themselves. */
+void timeline_add_stored(struct timeline *t, const struct event *event);
 void timeline_sort(struct timeline *t);
 /* Begins a span, unless the condition holds already. */
 void timeline_begin(struct timeline *t, struct place place,

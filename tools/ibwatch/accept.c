@@ -14,6 +14,7 @@ struct row {
 	const struct port *port;
 	enum result result;
 	char *why;
+	bool is_of_host; /* and the port is only one of those that it has */
 };
 
 struct trial {
@@ -37,7 +38,8 @@ static const struct symptom *failure_of(const struct trial *t,
 		const struct symptom *s = &f->symptoms.list[i];
 
 		if (s->severity > INFO && !s->is_proving &&
-		    s->cause >= CAUSE_MODULE && s->cause <= CAUSE_MISCABLED)
+		    s->cause >= CAUSE_MODULE &&
+		    (s->cause <= CAUSE_MISCABLED || s->cause == CAUSE_ROUTING))
 			return s;
 	}
 	return NULL;
@@ -190,6 +192,26 @@ static void add_rows(struct trial *t, const struct answer *a)
 	}
 }
 
+/* A rail that was never plugged in has no link, so its row names only the host. */
+static void add_missing_rails(struct trial *t, const struct answer *a)
+{
+	for_each_in(s, &a->judgement->symptoms) {
+		if (!s->is_absence || s->severity == INFO)
+			continue;
+		for (size_t i = 0; !i || i < s->affected.count; i++) {
+			const struct port *rail = s->affected.count ?
+							  s->affected.list[i] :
+							  s->port->peer;
+
+			if (a->chosen[rail->node->index] ||
+			    a->chosen[rail->peer->node->index])
+				*PUSH(&t->rows) = (struct row){
+					rail, FAIL, summary_sentence(s), true
+				};
+		}
+	}
+}
+
 static int by_result(const void *x, const void *y)
 {
 	const struct row *a = x, *b = y;
@@ -198,11 +220,13 @@ static int by_result(const void *x, const void *y)
 					port_order(a->port, b->port);
 }
 
-static const struct module_label *label_of(const struct port *port)
+static const struct module_label *label_of(const struct row *r)
 {
 	static const struct module_label unknown;
-	const struct port *peer = peer_of(port);
+	const struct port *port = r->port, *peer = peer_of(port);
 
+	if (r->is_of_host)
+		return &unknown;
 	if (port->phy)
 		return &port->phy->module.label;
 	return peer && peer->phy ? &peer->phy->module.label : &unknown;
@@ -210,21 +234,26 @@ static const struct module_label *label_of(const struct port *port)
 
 static void print_row(const struct row *r, enum form form)
 {
-	const struct port *peer = peer_of(r->port);
+	const struct port *peer = r->is_of_host ? NULL : peer_of(r->port);
+	const struct module_label *label = label_of(r);
+	struct end end = port_end(r->port);
 
+	if (r->is_of_host)
+		end.num = 0;
 	if (form == JSON_FORM) {
 		emit(json_pack("{ss so so ss ss}", "type", "acceptance", "port",
-			       port_json(r->port), "peer", port_json(peer),
-			       "result", result_names[r->result], "why",
-			       r->why));
+			       end_json(end), "peer", port_json(peer), "result",
+			       result_names[r->result], "why", r->why));
 	} else if (form == CSV_FORM) {
 		fputs(result_names[r->result], stdout);
-		put_end_cells(stdout, port_end(r->port));
+		put_end_cells(stdout, end);
 		put_end_cells(stdout, port_end(peer));
 		put_cell(stdout, r->why, false);
-		put_cell(stdout, label_of(r->port)->part, true);
-		put_cell(stdout, label_of(r->port)->serial, true);
+		put_cell(stdout, label->part, true);
+		put_cell(stdout, label->serial, true);
 		fputs("\r\n", stdout);
+	} else if (r->is_of_host) {
+		printf("%s: %s\n", result_names[r->result], r->why);
 	} else if (r->result != PASS) {
 		printf("%s: %s to %s: %s\n", result_names[r->result],
 		       port_text(r->port).s, port_text(peer).s, r->why);
@@ -287,6 +316,7 @@ static int run(struct call *call)
 			    collector->time - collector->sweep_age;
 	find_flaw(&trial);
 	add_rows(&trial, &answer);
+	add_missing_rails(&trial, &answer);
 	status = print_rows(&trial, form);
 	answer_free(&answer);
 	inquiry_free(&q);

@@ -318,7 +318,10 @@ static void tell_effect(const struct marking *m, const struct judgement *after)
 		char *heading = finding_heading((struct view){ f });
 
 		if (is_closed(f, after))
-			printf("It closes %s, %s %s: %s\n",
+			printf("%s closes %s, %s %s: %s\n",
+			       finding_at(&after->findings, f->place) ?
+				       "Once proven, it" :
+				       "It",
 			       id_of_place(f->place).s,
 			       severity_names[f->symptoms.list->severity],
 			       cause_names[f->symptoms.list->cause], heading);

@@ -102,7 +102,9 @@ static bool no_such_group(const struct catalogue *c, const char *name,
 		fail(fault, "no group \"%.100s\"; the nearest is \"%s\"", name,
 		     nearest_name(name, names, c->count, &distance));
 	else
-		fail(fault, "no groups in $IBWATCH_GROUPS or " DIRECTORIES);
+		fail(fault,
+		     "no groups in $IBWATCH_GROUPS or " DIRECTORIES
+		     "; in a source tree, set IBWATCH_GROUPS=conf/groups");
 	free(names);
 	return false;
 }

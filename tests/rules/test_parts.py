@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""A finding is on the part that one can hold, and says where that is."""
+import csv
+import io
+
+import pytest
+
+from harness.findings import diagnose, on
+
+
+def work_list(story):
+    return list(csv.DictReader(io.StringIO(
+        story.ibwatch("diagnose", "--format", "csv").stdout)))
+
+
+@pytest.mark.parametrize("other, findings", [("TWIN", 1), ("OTHER", 2)])
+def test_two_links_of_a_module_fail_together(story, t, other, findings):
+    for port, serial in (t.leaf1[1], "TWIN"), (t.leaf1[2], other):
+        story.phy(port, serial=serial, since=story.start)
+        story.errors(port, SymbolErrorCounter=5000)
+    found = story.records("diagnose")
+    assert len(found) == len(work_list(story)) == findings
+    assert ("the module in" in found[0]["action"]) == (findings == 1)
+    assert sorted(host for f in found for host in f["hosts"]) == [
+        "cn001", "cn002"]
+    assert story.records("diagnose", "cn002")[0]["drain"]
+
+
+def test_the_sound_link_of_a_module_is_not_drained(story, t):
+    for port in t.leaf1[1], t.leaf1[2]:
+        story.phy(port, serial="TWIN", since=story.start)
+    story.errors(t.leaf1[1], SymbolErrorCounter=5000)
+    assert diagnose(story) == {on(t.leaf1[1]): "critical physical"}
+    assert diagnose(story, "cn002") == {}
+    assert story.records("diagnose")[0]["drain_first"] == ["cn001", "cn002"]
+
+
+def test_an_xdr_cable_is_one_finding(story, t):
+    chips = [t.switch(f"MF0;xdr:Q3400_RA/U{i + 1}", 4) for i in range(4)]
+    host = t.host("gpu1 mlx5_0", chips[0][1], ports=4)
+    for i, chip in enumerate(chips):
+        story.report(chip, system_guid=chips[0][0].json["guid"])
+        t.cable(chip[4], t.core1[7 + i])
+        t.cable(chip[1], host[i + 1])
+        story.errors(chip[1], SymbolErrorCounter=5000)
+    [finding], [_] = story.records("diagnose"), work_list(story)
+    assert finding["hosts"] == ["gpu1"] and len(finding["also"]) == 3
+    assert "has not met hardware" in story.ibwatch("diagnose").stdout
