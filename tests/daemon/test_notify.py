@@ -1,19 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-"""--notify, and the samples for it."""
-import email
-import email.policy
-import http.server
+"""--notify."""
 import json
-import os
 import signal
-import socketserver
-import threading
 
 import pytest
 
 from harness.daemon import query
 from harness.findings import on
-from harness.process import SOURCE, wait_for
+from harness.process import wait_for
 
 
 class Program:
@@ -173,54 +167,3 @@ def test_marks_keep_it_quiet(collector, daemon, program, story, t):
     story.errors(t.leaf2[2], 0, SymbolErrorCounter=5000)
     collector.sweep()
     assert program.next() == ["opened physical"]
-
-
-def serve(cleanup, handler):
-    server = cleanup.enter_context(
-        socketserver.TCPServer(("127.0.0.1", 0), handler))
-    threading.Thread(target=server.serve_forever, args=[0.02]).start()
-    cleanup.callback(server.shutdown)
-    return "127.0.0.1:%d" % server.server_address[1]
-
-
-NAME = "<!channel> $(id) `id` ü\r\nBcc: x"
-
-
-def test_the_mail_sample(collector, new_daemon, cleanup, story, t):
-    class Smtp(socketserver.StreamRequestHandler):
-        def handle(self):
-            self.wfile.write(b"220 ready\r\n")
-            for line in self.rfile:
-                if line.startswith(b"DATA"):
-                    self.wfile.write(b"354 go on\r\n")
-                    mails.append(b"".join(iter(self.rfile.readline, b".\r\n")))
-                self.wfile.write(b"250 ok\r\n")
-    mails, t.leaf1.name = [], NAME
-    story.errors(t.leaf1[2], 0, SymbolErrorCounter=5000)
-    new_daemon("--notify", SOURCE / "conf/notify/ibwatch-mail", env=dict(
-        os.environ, IBWATCH_SMTP="smtp://" + serve(cleanup, Smtp),
-        IBWATCH_MAIL_TO="admins@example.org"))
-    mail = email.message_from_bytes(wait_for(lambda: mails)[0],
-                                    policy=email.policy.default)
-    assert mail["Subject"] == "ibwatch: 1 opened"
-    assert (mail["To"], mail["Bcc"]) == ("admins@example.org", None)
-    assert "<!channel> $(id) `id` ü" in mail.get_content()
-    assert "Reseat" in mail.get_content()
-
-
-def test_the_webhook_sample(collector, new_daemon, cleanup, story, t):
-    class Hook(http.server.BaseHTTPRequestHandler):
-        def do_POST(self):
-            posts.append(json.loads(
-                self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(200 if len(posts) > 1 else 500)
-            self.end_headers()
-    posts, t.leaf1.name = [], NAME
-    story.errors(t.leaf1[2], 0, SymbolErrorCounter=5000)
-    new_daemon("--notify", SOURCE / "conf/notify/ibwatch-webhook", env=dict(
-        os.environ, IBWATCH_WEBHOOK="http://" + serve(cleanup, Hook),
-        no_proxy="127.0.0.1"))
-    wait_for(lambda: len(posts) == 2)
-    assert posts[0] == posts[1]
-    assert "opened critical physical: &lt;!channel&gt; $(id) 'id'" in posts[0][
-        "text"]

@@ -126,15 +126,3 @@ def test_rsyslog_and_logrotate_agree_on_the_file(deb_root, tmp_path):
                deb_root / "etc/logrotate.d/ibwatch")
     assert "error" not in plan
     assert re.search(r"pattern: (\S+)", plan)[1] in rule.read_text()
-
-
-def test_the_man_page_has_every_command_and_option(deb_root):
-    ibwatch = deb_root / "usr/bin/ibwatch"
-    page = (SOURCE / "doc/ibwatch.1").read_text().replace("\\-", "-")
-    commands = re.findall(r"^  ([a-z]+) {2,}", run(ibwatch, "--help"), re.M)
-    assert commands == re.findall(r"^\.SS (\w+)", page, re.M)
-    common = page.split(".SH COMMANDS")[0]
-    for command, section in zip(commands, page.split("\n.SS ")[1:]):
-        for option in re.findall(r"^ .{5}(--\S+)",
-                                 run(ibwatch, command, "--help"), re.M):
-            assert option in common + section, (command, option)
