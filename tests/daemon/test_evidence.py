@@ -4,7 +4,9 @@ import subprocess
 
 import pytest
 
+from harness.daemon import query
 from harness.findings import diagnose, on
+from harness.process import wait_for
 from harness.story import DAY, HOUR
 
 
@@ -56,17 +58,18 @@ def test_errors_while_the_collector_is_down(collector, new_daemon, story, t,
 def test_a_counter_that_filled_keeps_its_host_drained(collector, daemon, story,
                                                       t):
     port = t.leaf1[2]
-    story.errors(port, 100, SymbolErrorCounter=62000)
+    collector.tick()
+    story.errors(port, 0, SymbolErrorCounter=62000)
+    collector.read_clean()
     story.errors(port, 0, ["saturated"], SymbolErrorCounter=3535,
                  LinkDownedCounter=1)
     story.set(port, full=["SymbolErrorCounter"])
     collector.sweep()
-    daemon.finds({on(port): "critical physical"})
-    daemon.has_stored(story.status_record())
+    wait_for(lambda: query(daemon.db, "SELECT 1 FROM spans WHERE counters"))
     collector.ahead += 3 * DAY
     collector.sweep()
-    daemon.finds({on(port): "warning physical"})
-    assert daemon.check("cn002").startswith("drain")
+    [finding] = collector.records("diagnose")
+    assert (finding["severity"], finding["drain"]) == ("warning", True)
 
     assert "perfquery -R" in collector.ibwatch(
         "mark", "repaired", "cn002").stdout
@@ -75,10 +78,11 @@ def test_a_counter_that_filled_keeps_its_host_drained(collector, daemon, story,
     assert diagnose(collector, "cn002") == {on(port): "warning physical"}
     story.set(port, full=[])
     collector.sweep()
-    daemon.has_stored(story.status_record())
+    wait_for(lambda: query(daemon.db, "SELECT 1 FROM spans WHERE counters AND"
+                           " to_time <= ?", 1000 * (story.now + HOUR)))
     assert collector.records("diagnose")[0]["proving"]
     collector.read_clean()
-    daemon.finds({})
+    assert diagnose(collector) == {}
 
 
 def test_a_new_cable_has_not_filled_its_port(story, t):

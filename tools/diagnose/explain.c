@@ -67,8 +67,7 @@ static bool has_told(const struct explainer *x, const struct suspect *s,
 	const struct time_span *unread =
 		span_at(spans_of(x, s->link->place, IS_UNREAD + s->end), turn);
 
-	return (unread && unread->to != ONGOING ? unread->to : turn) <=
-	       x->scope->until;
+	return (unread ? unread->to : turn) <= x->scope->until;
 }
 
 static bool has_started(const struct explainer *x, const struct suspect *s)
