@@ -317,21 +317,29 @@ static int by_time(const void *a, const void *b)
 		       ((const struct repair *)b)->time);
 }
 
+struct repairs repairs_of(const struct evidence *e, const struct port *port)
+{
+	struct selected marks = select_repairs(e, port);
+	struct repairs all = { 0 };
+
+	add_swaps(&all, e, port);
+	for_each_in(m, &marks)
+		*PUSH(&all) = (struct repair){ (*m)->time, *m };
+	SORT(all.list, all.count, by_time);
+	free(marks.list);
+	return all;
+}
+
 void mark_finding(const struct evidence *e, struct finding *f)
 {
 	struct marks here = marks_at(e->marks, f->place);
-	struct selected repairs = select_repairs(e, f->symptoms.list->port);
 
 	f->mark = f->symptoms.list->mark;
 	for_each_in(m, &here)
 		if (m->kind == KNOWN && mark_holds_at(m, e->scope.until) &&
 		    (!m->until || e->now <= m->until) && is_still_known(f, m))
 			f->mark = m;
-	add_swaps(&f->repairs, e, f->symptoms.list->port);
-	for_each_in(m, &repairs)
-		*PUSH(&f->repairs) = (struct repair){ (*m)->time, *m };
-	SORT(f->repairs.list, f->repairs.count, by_time);
-	free(repairs.list);
+	f->repairs = repairs_of(e, f->symptoms.list->port);
 }
 
 static bool still_covers(const struct evidence *e, const struct mark *m,

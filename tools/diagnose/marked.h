@@ -42,6 +42,9 @@ void mark_symptom(const struct evidence *evidence, struct symptom *symptom);
 /* The maintenance that a link or switch is in, or NULL. */
 const struct mark *maintenance_at(const struct evidence *evidence,
 				  const struct port *port);
+/* All of them. Of the evidence, this reads only the scope, the snapshot and the marks. */
+struct repairs repairs_of(const struct evidence *evidence,
+			  const struct port *port);
 /* Gives a finding its repairs, and its `known` mark if that still applies. */
 void mark_finding(const struct evidence *evidence, struct finding *finding);
 

@@ -115,7 +115,7 @@ static json_t *summary_json(const struct symptom *s)
 	return json;
 }
 
-static json_t *repairs_json(const struct repairs *repairs)
+json_t *repairs_json(const struct repairs *repairs)
 {
 	json_t *list = json_array();
 

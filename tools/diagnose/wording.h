@@ -13,5 +13,6 @@ void print_finding_body(FILE *out, struct view view);
 char *summary_sentence(const struct symptom *symptom);
 
 json_t *finding_json(struct view view);
+json_t *repairs_json(const struct repairs *repairs);
 
 #endif
