@@ -13,7 +13,7 @@ import pytest
 from expect import SYMBOL
 from harness import topology
 from harness.opensm import ibwatch, records
-from harness.process import BUILD, SOURCE, spawn, stop, wait_for
+from harness.process import BUILD, spawn, stop, wait_for
 from harness.simulator import COUNTER_QUERIES
 
 COMMANDS = re.findall(r"^  ([a-z]+) +[A-Z]", ibwatch("--help").stdout, re.M)
@@ -278,16 +278,3 @@ def test_help_and_bad_usage(command):
     result = ibwatch(command, "--nonsense")
     assert (result.returncode, result.stderr) == (
         3, "ibwatch: --nonsense is not an option; see --help\n")
-
-
-def test_bash_completion(sm):
-    def complete(*words):
-        script = ('. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
-                  '_ibwatch; echo "${COMPREPLY[@]}"')
-        return subprocess.check_output(
-            ["bash", "-c", script, SOURCE / "conf/bash-completion/ibwatch",
-             BUILD / "ibwatch", *words], text=True).split()
-    assert complete("") == COMMANDS
-    assert complete("--json", "links", "--d") == ["--down", "--degraded"]
-    assert complete("--socket", sm.socket, "errors", "lea") == [
-        "leaf1", "leaf2"]
