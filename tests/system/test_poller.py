@@ -287,12 +287,15 @@ def test_a_host_s_late_second_port(new_lab, t):
 def test_a_manager_that_is_absent_returns_and_hands_over(lab, sim, t):
     poller = lab.poller(t.cn001).start()
     assert "no_manager" in causes(poller) and poller.status()["nodes"] == 11
-    assert set(diagnose(poller).values()) == {"warning link_down"}
+    # With no LIDs, no counter can be read.
+    assert set(diagnose(poller, status=3).values()) == {"warning link_down",
+                                                        "critical manager"}
     for handovers, host in enumerate([t.admin1, t.admin2]):
         manager = lab.manager(host)
         poller.sweep()
         poller.sweep()
-        assert causes(poller) == [] and diagnose(poller) == {}
+        takeover = {on(host[1]): "warning manager"} if handovers else {}
+        assert causes(poller) == [] and diagnose(poller) == takeover
         assert (f"on port 0x{host.guid + 1:016x}, handovers seen {handovers}"
                 in poller.ibwatch("status").stdout)
         manager.stop()
