@@ -78,7 +78,7 @@ def test_the_events_view_gives_the_records(collector, daemon, story, t):
                      ("leaf1", 2, 2**40)]
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_stored_files_open_whole(collector, new_daemon, version):
     before = events(from_sql(collector.db, version))
     [row] = records(ibwatch(*NO_SOCKET, "--json", "errors", "leaf1",
@@ -88,6 +88,118 @@ def test_stored_files_open_whole(collector, new_daemon, version):
     new_daemon("--keep", "9999d")
     wait_for(lambda: is_converted(collector.db))
     assert events(collector.db) == before
+    assert [(one["cause"], one["cable"]["serial"])
+            for one in collector.records("incidents")
+            ] == [("physical", "MT2119VS01234")] * (version > 1)
+    for table, since in ("marks", 2), ("spans", 2), ("totals", 3):
+        assert bool(query(collector.db, f"SELECT 1 FROM {table}")) == (
+            version >= since)
+
+
+@pytest.fixture
+def stored_guids(t):
+    """Gives nodes the GUIDs that they have in the stored files."""
+    for node in t.nodes:
+        node.guid += 0x10000 * (node is not t.admin1)
+    t.leaf1.guid = 0x0002c90300a00001
+    t.cn002.guid, t.cn003.guid = 0x0002c90300b00020, 0x0002c90300b00030
+
+
+def add_old_events(db, version, story):
+    """Moves the story's events into a stored file of an earlier schema."""
+    table = "events" if version == 1 else "records"
+    for event in story.events:
+        query(db, f"INSERT INTO {table} (time, type, record) VALUES (?, ?, ?)",
+              round(event["time"] * 1000), event["type"],
+              json.dumps({**event, "run": story.status["run"]}))
+    query(db, "UPDATE extent SET begin_time = 1, end_time = ?",
+          round(story.now * 1000))
+
+
+def add_gap(story, ago):
+    story.events.append({"type": "gap", "time": story.now - ago, "lost": None,
+                         "from": story.now - ago - HOUR})
+
+
+@pytest.mark.parametrize("version, has_gap", [(1, True), (2, True),
+                                              (2, False)])
+@pytest.mark.usefixtures("stored_guids")
+def test_an_untold_return_hides_no_errors(collector, story, t, version,
+                                          has_gap):
+    db = from_sql(collector.db, version)
+    if version == 2:
+        query(db, "DELETE FROM marks")
+        query(db, "DELETE FROM errors")
+        query(db, "UPDATE extent SET inventory_time = ?",
+              round(story.now * 1000))
+    story.tell("link", t.leaf1[2], 20 * DAY, event="down")
+    if has_gap:
+        add_gap(story, 19 * DAY)
+    for hours in 3, 2, 1:
+        story.errors(t.leaf1[2], hours * HOUR, SymbolErrorCounter=9000)
+    add_old_events(db, version, story)
+    collector.restart()
+    assert diagnose(collector)[on(t.cn002[1])] == "critical physical"
+
+
+@pytest.mark.usefixtures("stored_guids")
+def test_a_gap_ends_only_the_outages_whose_end_it_took(collector, new_daemon,
+                                                       story, t):
+    db = from_sql(collector.db, 2)
+    query(db, "DELETE FROM records")
+    query(db, "UPDATE cables SET last_seen = ? WHERE num = 3",
+          round((story.now - 9 * HOUR) * 1000))
+    for num in 1, 2, 3:
+        story.tell("link", t.leaf1[num], 9 * HOUR, event="down")
+    story.narrow(t.leaf2[1], 9 * HOUR)
+    add_gap(story, 7 * HOUR)
+    story.tell("link", t.leaf1[1], 5 * HOUR, event="up", width="4X",
+               speed="EDR")
+    story.tell("link", t.leaf1[2], 3 * HOUR, event="down")
+    story.tell("link", t.leaf1[2], 2 * HOUR, event="up", width="4X",
+               speed="EDR")
+    add_old_events(db, 2, story)
+    collector.stop()
+    new_daemon()
+    wait_for(lambda: is_converted(db))
+    spans = query(db, "SELECT num, from_time, to_time FROM spans ORDER BY id")
+    hours_ago = [(num, *(max(0, round((story.now - ms / 1000) / HOUR))
+                         for ms in times)) for num, *times in spans]
+    assert hours_ago == [(1, 9, 5), (2, 9, 7), (3, 9, 0), (1, 9, 7), (2, 3, 2)]
+
+
+@pytest.mark.usefixtures("stored_guids")
+def test_the_upgrade_keeps_what_was_known(collector, new_daemon, home, story,
+                                          t):
+    def known():
+        return [query(db, f"SELECT {columns}") for columns in (
+            "id, kind, time, who, message, guid, num, ended FROM marks",
+            "guid, name, kind, first_seen, last_seen FROM nodes",
+            "guid, num, peer_guid, best, first_seen, last_seen FROM cables",
+            "* FROM modules")]
+    db = from_sql(collector.db, 2)
+    before = known()
+    collector.stop()
+    daemon = new_daemon("--keep", "9999d")
+    wait_for(lambda: is_converted(db))
+    daemon.stop()
+    assert known() == before and all(before)
+    [incident] = collector.records("incidents")
+    assert (incident["cause"], incident["closed"]) == ("physical", None)
+
+    # Its mark is gone and its fault goes on, but it has been told already.
+    query(db, "DELETE FROM marks")
+    (home / "marks-of-history.db").unlink(missing_ok=True)
+    story.errors(t.leaf1[2], 0, SymbolErrorCounter=5000)
+    story.errors(t.leaf2[1], 0, SymbolErrorCounter=5000)
+    story.status["run"] = "00000002"
+    collector.start()
+    daemon = new_daemon("--keep", "9999d")
+    daemon.wait_until_said("opened .*cn004")
+    daemon.stop()
+    assert "cn002" not in daemon.output.read_text()
+    assert query(db, "SELECT opened, closed FROM incidents WHERE finding = ?",
+                 incident["id"]) == [(round(incident["opened"] * 1000), None)]
 
 
 def test_migration_survives_kills(collector, new_daemon, story, t):

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "span_table.h"
 
+#include "inventory.h"
+#include "search.h"
+
 /* A span's verdict, in one number. */
 static int64_t pack_verdict(struct verdict v)
 {
@@ -108,23 +111,93 @@ void sweep_store(struct database *db, const struct event *sweep)
 		sweep->seq);
 }
 
-void spans_derive(struct database *db)
+/* When each gap in the events ended, oldest first. */
+struct gap_ends {
+	int64_t *list;
+	size_t count;
+};
+
+static int is_past_gap(const void *time, const void *end)
+{
+	return *(const int64_t *)time >= *(const int64_t *)end;
+}
+
+/* The end of the first gap since a link's latest event, or ONGOING. */
+static int64_t next_gap(const struct gap_ends *gaps, const struct facts *facts)
+{
+	size_t i = LOWER_BOUND(&facts->link_news.time, gaps->list, gaps->count,
+			       is_past_gap);
+
+	return i < gaps->count ? gaps->list[i] : ONGOING;
+}
+
+static void end_in_gap(struct timeline *t, const struct gap_ends *gaps,
+		       struct place place, enum condition condition)
+{
+	int64_t gap = next_gap(gaps, facts_at(t, place));
+
+	if (gap != ONGOING)
+		timeline_end(t, place, condition, gap);
+}
+
+static void replay_events(struct timeline *t, struct gap_ends *gaps,
+			  struct database *db)
 {
 	sqlite3_stmt *row = sql_query(
 		db,
-		"SELECT record FROM records WHERE type = 'link' ORDER BY time",
+		"SELECT record FROM records WHERE type IN ('link', 'gap') ORDER BY time",
 		"");
 	struct json_reader json = { 0 };
-	struct timeline t;
 	struct event event;
 
-	timeline_init(&t);
-	while (sql_next_row(db, row))
-		if (event_read(&json, column_text(row, 0), &event))
-			timeline_add(&t, &event);
+	while (sql_next_row(db, row)) {
+		if (!event_read(&json, column_text(row, 0), &event))
+			continue;
+		if (event.type == EVENT_GAP)
+			*PUSH(gaps) = event.time;
+		else if (event.change == WENT_DOWN)
+			end_in_gap(t, gaps,
+				   place_of_ends(event.port, event.peer),
+				   IS_DOWN);
+		timeline_add(t, &event);
+	}
 	database_recover(db);
+	json_reader_free(&json);
+}
+
+/*
+ * A link whose return no event tells of has come back in the next gap, unless the
+ * inventory knows better. The next look begins anew whatever still holds.
+ */
+static void end_untold(struct timeline *t, const struct gap_ends *gaps,
+		       const struct inventory *inv, const struct facts *f)
+{
+	const struct known_cable *c = SEARCH(&f->place, inv->cables.list,
+					     inv->cables.count, by_place);
+	int64_t gap = next_gap(gaps, f);
+
+	end_in_gap(t, gaps, f->place, IS_SLOW);
+	if (!c || c->seen.last > gap || (!c->seen.last && gap != ONGOING))
+		end_in_gap(t, gaps, f->place, IS_DOWN);
+	else if (!c->seen.last && inv->looked > f->link_news.time)
+		timeline_end(t, f->place, IS_DOWN, f->link_news.time);
+}
+
+void spans_derive(struct database *db)
+{
+	struct inventory inventory = { 0 };
+	struct gap_ends gaps = { 0 };
+	struct timeline t;
+
+	timeline_init(&t);
+	replay_events(&t, &gaps, db);
+	inventory_load(&inventory, db, PRESENT);
+	database_recover(db);
+	for_each_in_table(struct facts, f, &t.facts)
+		end_untold(&t, &gaps, &inventory, f);
 	for_each_in(span, &t.changed)
 		span_store(db, &(struct stored_span){ *span });
 	timeline_free(&t);
-	json_reader_free(&json);
+	inventory_free(&inventory);
+	free(gaps.list);
 }
