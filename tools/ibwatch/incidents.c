@@ -4,6 +4,7 @@
 #include "command.h"
 #include "table.h"
 #include "tools/diagnose/incident_report.h"
+#include "tools/diagnose/symptom.h"
 #include "tools/history/modules.h"
 #include "tools/history/whole_fabric.h"
 #include "tools/util/spreadsheet.h"
@@ -63,7 +64,33 @@ static bool is_chosen(const struct listing *l, const struct incident *one)
 	return !l->call->n_operands;
 }
 
-static void load(struct listing *l)
+/* Every finding names the cable at its port, but only these causes are about it. */
+static bool is_cable_fault(const json_t *symptom)
+{
+	switch (FIND_WORD(cause_names, get_text(symptom, "cause"))) {
+	case CAUSE_MODULE:
+	case CAUSE_PHYSICAL:
+	case CAUSE_FLAPPING:
+	case CAUSE_LINK_DOWN:
+	case CAUSE_DEGRADED:
+		return FIND_WORD(severity_names,
+				 get_text(symptom, "severity")) > INFO;
+	default:
+		return false;
+	}
+}
+
+static bool is_about_its_cable(const struct incident *one)
+{
+	const json_t *also = json_object_get(one->record, "also");
+
+	for (size_t i = 0; i < json_array_size(also); i++)
+		if (is_cable_fault(json_array_get(also, i)))
+			return true;
+	return is_cable_fault(one->record);
+}
+
+static void load(struct listing *l, bool only_cables)
 {
 	struct call *call = l->call;
 	bool is_optional;
@@ -92,7 +119,8 @@ static void load(struct listing *l)
 			     &fault))
 		die("%s", fault.text);
 	for_each_in(one, &all) {
-		if (is_chosen(l, one))
+		if (is_chosen(l, one) &&
+		    (!only_cables || is_about_its_cable(one)))
 			*PUSH(&l->incidents) = *one;
 		else
 			incident_free(one);
@@ -303,13 +331,14 @@ static int run(struct call *call)
 		die("the format is text, json or csv");
 	if (option(call, "by") && by < 0)
 		die("--by takes part, switch or cause");
-	load(&l);
+	load(&l, by == BY_PART);
 	if (by < 0)
 		list_incidents(&l);
 	else
 		list_groups(&l, (enum grouping)by);
 	if (l.form == TEXT_FORM && !l.incidents.count)
-		puts("No incidents.");
+		puts(by == BY_PART ? "No incidents of cables or modules." :
+				     "No incidents.");
 	table_print(l.table);
 	for_each_in(one, &l.incidents)
 		incident_free(one);

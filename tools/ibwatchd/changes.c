@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "changes.h"
 
+#include <strings.h>
+
 #include "tools/client/health.h"
+#include "tools/diagnose/marked.h"
 #include "tools/diagnose/wording.h"
 
 #define BLIND_ID "collector"
@@ -50,12 +53,33 @@ static struct grade stored_grade(const json_t *record)
 	return grade;
 }
 
+/* Among the first `count`, the one of this finding; or NULL. */
+static struct tracked *find_tracked(const struct tracker *t, size_t count,
+				    struct finding_id id)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!strcmp(t->incidents.list[i].incident.id.s, id.s))
+			return &t->incidents.list[i];
+	return NULL;
+}
+
 void tracker_resume(struct tracker *t, struct incidents stored)
 {
-	for_each_in(one, &stored)
+	size_t known = t->incidents.count;
+
+	for_each_in(one, &stored) {
+		struct tracked *same = find_tracked(t, known, one->id);
+
+		if (same) {
+			same->incident.opened = one->opened;
+			same->incident.drained_ms += one->drained_ms;
+			incident_free(one);
+			continue;
+		}
 		*PUSH(&t->incidents) =
 			(struct tracked){ *one, stored_grade(one->record),
 					  stored_grade(one->told) };
+	}
 	free(stored.list);
 }
 
@@ -156,7 +180,7 @@ static void look_for_takeover(struct tracker *t, const char *socket,
 /* One that is only starting is not lost. */
 static bool is_lost(const struct status *s)
 {
-	return is_stale(s) || s->nodes == 1;
+	return !s || is_stale(s) || s->nodes == 1;
 }
 
 static void open_blindness(struct tracker *t, const struct judgement *j,
@@ -190,23 +214,48 @@ static void open_blindness(struct tracker *t, const struct judgement *j,
 	json_decref(record);
 }
 
-static void keep_repairs(struct tracked *one, const struct finding *f,
-			 const json_t *record)
+/* Those of its link's repairs that were made since it opened. */
+static json_t *own_repairs(const struct tracked *one, struct repairs repairs)
 {
-	const json_t *all = json_object_get(record, "repairs");
-	json_t *own = json_array();
+	while (repairs.count && repairs.list->time < one->incident.opened) {
+		repairs.list++;
+		repairs.count--;
+	}
+	return repairs_json(&repairs);
+}
 
-	for (size_t i = 0; i < f->repairs.count; i++)
-		if (f->repairs.list[i].time >= one->incident.opened)
-			json_array_append(own, json_array_get(all, i));
+static void keep_repairs(struct tracked *one, struct repairs repairs)
+{
+	json_t *own = own_repairs(one, repairs);
+
 	one->is_unsaved |= !json_equal(
 		own, json_object_get(one->incident.record, "repairs"));
 	json_object_set_new(one->incident.record, "repairs", own);
 }
 
+/* A repair and its proof can both fall between two looks. */
+static void keep_last_repairs(struct tracked *one, const struct judgement *j,
+			      const struct inventory *inventory,
+			      struct place place)
+{
+	const struct evidence e = {
+		.scope = { .inventory = inventory, .until = PRESENT },
+		.snapshot = &j->snapshot,
+		.marks = &j->marks,
+	};
+	const struct port *port = port_at_place(&j->snapshot.fabric, &place, 0);
+	struct repairs repairs;
+
+	if (!port || !same_place(place_of(port), place))
+		return;
+	repairs = repairs_of(&e, port);
+	keep_repairs(one, repairs);
+	free(repairs.list);
+}
+
 /* It keeps each finding at its worst, so that wavering is told only once. */
-static void follow(const struct tracker *t, struct tracked *one,
-		   const struct finding *f, int64_t now, json_t *changes)
+static void follow(struct tracked *one, const struct finding *f,
+		   json_t *changes)
 {
 	const struct grade grade = grade_of(f);
 	bool is_quiet = is_marked(f, KNOWN) || is_marked(f, MAINTENANCE);
@@ -216,21 +265,13 @@ static void follow(const struct tracker *t, struct tracked *one,
 	if (f->symptoms.list->is_proving)
 		one->told = (struct grade){ WARNING, N_CAUSES };
 	is_quiet |= f->symptoms.list->is_proving && one->incident.told;
-	if (f->drain && one->incident.record && t->last_look &&
-	    now > t->last_look) {
-		one->incident.drained_ms +=
-			(int64_t)(f->hosts.count ? f->hosts.count : 1) *
-			(now - t->last_look);
-		one->is_unsaved |= now / SAVE_PERIOD_MS !=
-				   t->last_look / SAVE_PERIOD_MS;
-	}
 	if (one->incident.record && !is_worse(grade, one->worst) &&
 	    !f->repairs.count &&
 	    (is_quiet || (one->incident.told && !is_worse(grade, one->told))))
 		return;
 	record = finding_json((struct view){ f });
 	keep_if_worse(one, grade, record);
-	keep_repairs(one, f, record);
+	keep_repairs(one, f->repairs);
 	if (!is_quiet)
 		tell_if_worse(one, grade, record, changes);
 	json_decref(record);
@@ -249,42 +290,101 @@ static bool is_out_of_sight(const struct judgement *j, struct end end)
 }
 
 /* Returns the finding that goes on with it, or NULL. */
-static const struct finding *
-close_if_over(struct tracked *one, const struct judgement *j, json_t *changes)
+static const struct finding *close_if_over(struct tracked *one,
+					   const struct judgement *j,
+					   const struct inventory *inventory,
+					   json_t *changes)
 {
 	struct end port =
 		get_end(json_object_get(one->incident.record, "port"));
 	struct end peer =
 		get_end(json_object_get(one->incident.record, "peer"));
-	const struct finding *f =
-		finding_at(&j->findings, place_of_ends(port, peer));
+	const struct place place = place_of_ends(port, peer);
+	const struct finding *f = finding_at(&j->findings, place);
 	bool is_serious = f && f->symptoms.list->severity > INFO;
 
 	/* A switch that has come back has a new fault, if it is flapping. */
 	if (is_serious && (one->worst.cause != CAUSE_SWITCH_DOWN ||
 			   has_warning(f, CAUSE_SWITCH_DOWN)))
 		return f;
-	if (!j->is_forgetful && !(f && is_marked(f, MAINTENANCE)) &&
-	    !is_out_of_sight(j, port) &&
-	    (port.name || !j->snapshot.troubles.count))
+	if (j->sight == SEES_ALL && !j->is_forgetful &&
+	    !(f && is_marked(f, MAINTENANCE)) && !is_out_of_sight(j, port) &&
+	    (port.name || !j->snapshot.troubles.count)) {
+		keep_last_repairs(one, j, inventory, place);
 		close_incident(one, j->time, changes);
+	}
 	return is_serious && !one->incident.closed ? f : NULL;
 }
 
+/* A host that an incident keeps drained. */
+struct drained_host {
+	const char *name;
+	const struct finding *finding;
+	struct tracked *tracked;
+};
+
+/* Within a host, its worst finding comes first. */
+static int by_host(const void *x, const void *y)
+{
+	const struct drained_host *a = x, *b = y;
+	int order = strcasecmp(a->name, b->name);
+
+	return order ? order : COMPARE(a->finding, b->finding);
+}
+
+static void add_drained_time(struct tracked *one, int64_t from, int64_t to)
+{
+	one->incident.drained_ms += to - from;
+	one->is_unsaved |= from / SAVE_PERIOD_MS != to / SAVE_PERIOD_MS;
+}
+
+/* Gives each host's time since the last look to the worst incident that drains it. */
+static void count_drained_time(struct tracker *t, const struct judgement *j,
+			       const size_t *tracked)
+{
+	struct {
+		struct drained_host *list;
+		size_t count;
+	} hosts = { 0 };
+
+	for_each_in(f, &j->findings) {
+		size_t n = tracked[f - j->findings.list];
+		struct tracked *one;
+
+		if (!n || !f->drain)
+			continue;
+		one = &t->incidents.list[n - 1];
+		/* Its adapter does not say which host it is in. */
+		if (!f->hosts.count)
+			add_drained_time(one, t->last_look, j->time);
+		for_each_in(name, &f->hosts)
+			*PUSH(&hosts) = (struct drained_host){ *name, f, one };
+	}
+	SORT(hosts.list, hosts.count, by_host);
+	for_each_in(host, &hosts)
+		if (host == hosts.list ||
+		    strcasecmp(host[-1].name, host->name) != 0)
+			add_drained_time(host->tracked, t->last_look, j->time);
+	free(hosts.list);
+}
+
 static void follow_findings(struct tracker *t, const struct judgement *j,
-			    json_t *changes)
+			    const struct inventory *inventory, json_t *changes)
 {
 	size_t *tracked = NEW_ARRAY(size_t, j->findings.count); /* from 1 */
 
 	for_each_in(one, &t->incidents) {
 		const struct finding *f =
-			one->incident.closed ? NULL :
-					       close_if_over(one, j, changes);
+			one->incident.closed ?
+				NULL :
+				close_if_over(one, j, inventory, changes);
 
 		if (f)
 			tracked[f - j->findings.list] =
 				(size_t)(one - t->incidents.list) + 1;
 	}
+	if (t->saw_all && j->sight == SEES_ALL && j->time > t->last_look)
+		count_drained_time(t, j, tracked);
 	for_each_in(f, &j->findings) {
 		size_t n = tracked[f - j->findings.list];
 		struct tracked *one;
@@ -298,14 +398,15 @@ static void follow_findings(struct tracker *t, const struct judgement *j,
 				id_of_place(f->place),
 				later(f->opened, t->last_look)
 			};
-		follow(t, one, f, j->time, changes);
+		follow(one, f, changes);
 	}
 	t->last_look = j->time;
 	free(tracked);
 }
 
 void tracker_look(struct tracker *t, const struct judgement *j,
-		  const char *const *sockets, size_t n_sockets, json_t *changes)
+		  const struct inventory *inventory, const char *const *sockets,
+		  size_t n_sockets, json_t *changes)
 {
 	bool any_lost = false;
 
@@ -317,8 +418,14 @@ void tracker_look(struct tracker *t, const struct judgement *j,
 	}
 	if (any_lost)
 		open_blindness(t, j, changes);
-	if (j->sight == SEES_ALL)
-		follow_findings(t, j, changes);
+	/*
+	 * A collector that is starting will soon see all. One that has stopped reading
+	 * counters may not, and so what it does see must be told.
+	 */
+	if (j->sight == SEES_ALL ||
+	    (j->sight == SEES_CABLING && is_stale(j->snapshot.status)))
+		follow_findings(t, j, inventory, changes);
+	t->saw_all = j->sight == SEES_ALL;
 }
 
 void tracker_saved(struct tracker *t)

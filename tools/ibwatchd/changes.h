@@ -27,15 +27,16 @@ struct tracker {
 		size_t count;
 	} incidents;
 	json_t *managers; /* what each socket last said of its subnet's; the owner's */
-	int64_t last_look;
+	int64_t last_look; /* at the findings */
+	bool saw_all; /* at the last look of any kind */
 };
 
-/* Takes over incidents that were stored as open. */
+/* Takes over incidents that were stored as open, also after it has begun to look. */
 void tracker_resume(struct tracker *t, struct incidents stored);
 /* Appends a record to a JSON list for each change that is to be told. */
 void tracker_look(struct tracker *t, const struct judgement *j,
-		  const char *const *sockets, size_t n_sockets,
-		  json_t *changes);
+		  const struct inventory *inventory, const char *const *sockets,
+		  size_t n_sockets, json_t *changes);
 /* After those that were unsaved have been stored, or need not be. */
 void tracker_saved(struct tracker *t);
 void tracker_free(struct tracker *t);

@@ -16,16 +16,18 @@
 #define TICK_MS 100
 #define RUN_LIMIT (60 * SECOND)
 #define LONGEST_PAUSE (30 * SECOND)
+#define LOAD_PAUSE (2 * SECOND)
 #define STOP_PATIENCE (2 * SECOND)
-/* ibwatchd may well start before the collector. */
+/* ibwatchd may well start before the collector, or find its database locked. */
 #define START_PATIENCE (60 * SECOND)
-/* Past this, changes wait to be told together, as they stand then. */
+/* When so many wait, only the last change of each finding is kept. */
 #define BATCH_LIMIT 1000
 
 struct notifier {
 	struct daemon *daemon;
 	struct tracker tracker;
 	struct outbox outbox;
+	bool is_loaded; /* until then, saving would erase what is stored */
 	bool unsaved;
 	unsigned int saved_file;
 	uint64_t serial, sweeps; /* of the last judgement that was looked at */
@@ -34,32 +36,12 @@ struct notifier {
 
 	pid_t child; /* that has the outbox's next batch, or 0 */
 	/* Monotonic times. */
-	int64_t start, started_child, next_try, pause, next_save;
+	int64_t start, started_child, next_try, pause, next_load, next_save;
 };
 
-static json_t *take_member(json_t *notices, const char *key, json_t *empty)
+static void resume(struct notifier *n, const json_t *notices,
+		   struct incidents open)
 {
-	json_t *member = json_object_get(notices, key);
-
-	if (!member || json_typeof(member) != json_typeof(empty))
-		return empty;
-	json_decref(empty);
-	return json_incref(member);
-}
-
-static void load(struct notifier *n)
-{
-	struct incidents open = { 0 };
-	json_t *notices = NULL;
-	struct database db;
-
-	if (n->daemon->db) {
-		if (database_open(&db, n->daemon->db, READER)) {
-			notices = note_load(&db, "notices");
-			open = incidents_load(&db, ONGOING);
-		}
-		database_close(&db);
-	}
 	/* A program that is new has been told nothing. */
 	for_each_in(one, &open) {
 		if (n->daemon->notify && !get_bool(notices, "to_program")) {
@@ -68,9 +50,37 @@ static void load(struct notifier *n)
 		}
 	}
 	tracker_resume(&n->tracker, open);
-	n->tracker.managers = take_member(notices, "managers", json_object());
-	n->outbox.batches = take_member(notices, "batches", json_array());
+	json_object_update_missing(n->tracker.managers,
+				   json_object_get(notices, "managers"));
+	outbox_resume(&n->outbox, json_object_get(notices, "batches"));
 	n->unsaved = true;
+}
+
+/* Of a damaged file it takes what can be read. After any other failure it tries again. */
+static void load(struct notifier *n)
+{
+	struct incidents open = { 0 };
+	json_t *notices = NULL;
+	struct database db;
+	bool is_open = database_open(&db, n->daemon->db, READER);
+
+	if (is_open) {
+		notices = note_load(&db, "notices");
+		open = incidents_load(&db, ONGOING);
+	}
+	n->is_loaded = (is_open && !db.failed) || db.damaged;
+	if (n->is_loaded) {
+		resume(n, notices, open);
+	} else {
+		if (!n->next_load)
+			note("cannot read what has been notified, and trying again: %s",
+			     db.fault.text);
+		n->next_load = now_ns() + LOAD_PAUSE;
+		for_each_in(one, &open)
+			incident_free(one);
+		free(open.list);
+	}
+	database_close(&db);
 	json_decref(notices);
 }
 
@@ -102,7 +112,8 @@ static void save(struct notifier *n)
 
 	for_each_in(one, &n->tracker.incidents)
 		n->unsaved |= one->is_unsaved;
-	if (now_ns() < n->next_save || (!n->unsaved && n->saved_file == file))
+	if (!n->is_loaded || now_ns() < n->next_save ||
+	    (!n->unsaved && n->saved_file == file))
 		return;
 	n->unsaved = n->daemon->db &&
 		     (n->daemon->damaged || !store(n, n->saved_file != file));
@@ -145,17 +156,16 @@ static void look(struct notifier *n, const struct published *published)
 	size_t managers = json_object_size(n->tracker.managers);
 
 	n->has_seen |= !!j->snapshot.status;
-	if ((!n->has_seen && now_ns() - n->start < START_PATIENCE) ||
-	    (n->daemon->notify &&
-	     json_array_size(n->outbox.batches) >= BATCH_LIMIT) ||
+	if ((!(n->has_seen && n->is_loaded) &&
+	     now_ns() - n->start < START_PATIENCE) ||
 	    !is_due(n, published))
 		return;
 	n->serial = published->serial;
 	n->sweeps = j->sight == SEES_ALL ? published->sweeps : UINT64_MAX;
 	n->troubles = j->snapshot.troubles.count;
 	changes = json_array();
-	tracker_look(&n->tracker, j, n->daemon->sockets, n->daemon->n_sockets,
-		     changes);
+	tracker_look(&n->tracker, j, &published->inventory, n->daemon->sockets,
+		     n->daemon->n_sockets, changes);
 	for (size_t i = 0; i < json_array_size(changes); i++)
 		log_change(json_array_get(changes, i));
 	n->unsaved |= json_array_size(changes) ||
@@ -253,16 +263,24 @@ void *notifier_run(void *daemon)
 	struct notifier n = { daemon, .start = now_ns() };
 	uint64_t serial = 0;
 
-	load(&n);
+	n.tracker.managers = json_object();
+	n.outbox.batches = json_array();
+	n.is_loaded = !n.daemon->db;
 	while (!n.daemon->stop) {
-		struct published *published =
-			published_await(daemon, serial, n.child ? 10 : TICK_MS);
+		struct published *published;
 
+		if (!n.is_loaded && !n.child && now_ns() >= n.next_load)
+			load(&n);
+		published =
+			published_await(daemon, serial, n.child ? 10 : TICK_MS);
 		serial = published->serial;
 		look(&n, published);
 		published_release(daemon, published);
 		if (n.child)
 			check_child(&n, now_ns() - n.started_child > RUN_LIMIT);
+		if (!n.child &&
+		    json_array_size(n.outbox.batches) >= BATCH_LIMIT)
+			outbox_condense(&n.outbox);
 		save(&n);
 		n.daemon->batches = json_array_size(n.outbox.batches);
 		n.daemon->stuck_since = outbox_stuck_since(&n.outbox);

@@ -4,6 +4,51 @@
 /* After so many refusals of the oldest, others may pass it. */
 #define PATIENCE 3
 
+static size_t size_of(const json_t *json)
+{
+	return json_dumpb(json, NULL, 0, JSON_COMPACT);
+}
+
+/* Returns false if no list has anything left. */
+static bool halve_largest_list(json_t *change)
+{
+	json_t *largest = NULL, *member, *left_out;
+	const char *key, *name = NULL;
+	size_t count;
+
+	json_object_foreach(change, key, member) {
+		if (json_array_size(member) &&
+		    (!largest || size_of(member) > size_of(largest))) {
+			largest = member;
+			name = key;
+		}
+	}
+	if (!largest)
+		return false;
+	count = json_array_size(largest);
+	for (size_t n = count; n > count / 2; n--)
+		json_array_remove(largest, n - 1);
+	if (!(left_out = json_object_get(change, "left_out")))
+		json_object_set_new(change, "left_out",
+				    left_out = json_object());
+	count += get_count(left_out, name);
+	json_object_set_new(
+		left_out, name,
+		json_integer((json_int_t)(count - json_array_size(largest))));
+	return true;
+}
+
+/* Returns the bytes of its line. */
+static size_t cut_to_fit(json_t *change)
+{
+	size_t size;
+
+	do
+		size = size_of(change) + 1;
+	while (size > BYTES_IN_A_BATCH && halve_largest_list(change));
+	return size;
+}
+
 void outbox_add(struct outbox *o, const json_t *changes)
 {
 	json_t *batch = NULL;
@@ -11,7 +56,7 @@ void outbox_add(struct outbox *o, const json_t *changes)
 
 	for (size_t i = 0; i < json_array_size(changes); i++) {
 		json_t *change = json_array_get(changes, i);
-		size_t size = json_dumpb(change, NULL, 0, JSON_COMPACT) + 1;
+		size_t size = cut_to_fit(change);
 
 		if (!batch || json_array_size(batch) == CHANGES_IN_A_BATCH ||
 		    bytes + size > BYTES_IN_A_BATCH) {
@@ -21,6 +66,48 @@ void outbox_add(struct outbox *o, const json_t *changes)
 		json_array_append(batch, change);
 		bytes += size;
 	}
+}
+
+/* Empties it, and returns the batches that it had. */
+static json_t *take_batches(struct outbox *o)
+{
+	json_t *batches = o->batches;
+
+	o->batches = json_array();
+	o->next = o->refused = 0;
+	return batches;
+}
+
+void outbox_resume(struct outbox *o, const json_t *stored)
+{
+	json_t *newer = take_batches(o);
+
+	for (size_t i = 0; i < json_array_size(stored); i++)
+		outbox_add(o, json_array_get(stored, i));
+	json_array_extend(o->batches, newer);
+	json_decref(newer);
+}
+
+void outbox_condense(struct outbox *o)
+{
+	json_t *batches = take_batches(o), *last = json_object();
+	json_t *changes = json_array(), *batch, *change;
+	const char *id;
+	size_t n, i;
+
+	/* An object keeps its members in the order in which they were added. */
+	json_array_foreach(batches, n, batch) {
+		json_array_foreach(batch, i, change) {
+			json_object_del(last, get_text(change, "id"));
+			json_object_set(last, get_text(change, "id"), change);
+		}
+	}
+	json_object_foreach(last, id, change)
+		json_array_append(changes, change);
+	outbox_add(o, changes);
+	json_decref(changes);
+	json_decref(last);
+	json_decref(batches);
 }
 
 const json_t *outbox_next(const struct outbox *o)

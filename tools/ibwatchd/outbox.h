@@ -9,7 +9,7 @@
 #include "tools/util/json_tree.h"
 
 #define CHANGES_IN_A_BATCH 100
-#define BYTES_IN_A_BATCH (256 << 10) /* unless one change alone is more */
+#define BYTES_IN_A_BATCH (256 << 10)
 
 /* Start it with `batches`. */
 struct outbox {
@@ -20,7 +20,16 @@ struct outbox {
 	int64_t first_refusal; /* of those; Unix time in ms */
 };
 
+/* A change that is too large for a batch has its lists cut short. */
 void outbox_add(struct outbox *o, const json_t *changes);
+
+/*
+ * These two move the batches, so none may be with the program. The first puts
+ * stored ones before those that wait. The second keeps only each finding's last change.
+ */
+void outbox_resume(struct outbox *o, const json_t *stored);
+void outbox_condense(struct outbox *o);
+
 /* The batch to hand to the program, or NULL. */
 const json_t *outbox_next(const struct outbox *o);
 /* Says what became of that. Returns whether to pause before the next. */
