@@ -8,6 +8,7 @@
 #include "map.h"
 #include "page.h"
 #include "tools/diagnose/drain.h"
+#include "tools/diagnose/incident_report.h"
 #include "tools/diagnose/job.h"
 #include "tools/diagnose/report.h"
 #include "tools/metrics/export.h"
@@ -18,6 +19,7 @@
 
 /* More globs than this, or any host list, may take too long for the quick lane. */
 #define QUICK_GLOBS 8
+#define INCIDENT_LIMIT 300 /* the latest are served */
 
 enum {
 	NO_CONTENT = 204,
@@ -329,6 +331,52 @@ static void serve_history(struct request *r, const struct published *published)
 	}
 }
 
+static json_t *latest_incidents(struct database *db, int64_t since)
+{
+	struct incidents all = incidents_load(db, since);
+	json_t *latest = json_array();
+
+	for (size_t i = all.count; i--;) {
+		if (json_array_size(latest) < INCIDENT_LIMIT)
+			json_array_append_new(latest,
+					      incident_json(&all.list[i]));
+		incident_free(&all.list[i]);
+	}
+	free(all.list);
+	return json_pack("{so sI}", "incidents", latest, "left_out",
+			 (json_int_t)(all.count - json_array_size(latest)));
+}
+
+static void serve_incidents(struct request *r,
+			    const struct published *published)
+{
+	struct event_filter window = { 0 };
+	json_t *reply = NULL;
+	struct database db;
+	struct fault fault;
+
+	if (!window_parse(&window, argument(r, "since"), NULL,
+			  published->judgement.snapshot.now, USUAL_WINDOW_MS,
+			  &fault)) {
+		refuse(r, BAD_REQUEST, fault.text);
+		return;
+	}
+	if (!r->daemon->db) {
+		refuse(r, NOT_FOUND, "incidents are kept only with --db");
+		return;
+	}
+	if (database_open(&db, r->daemon->db, READER))
+		reply = latest_incidents(&db, window.since);
+	if (reply && !db.failed) {
+		r->type = JSON;
+		emit_to(r->out, reply);
+	} else {
+		refuse(r, UNAVAILABLE, db.fault.text);
+		json_decref(reply);
+	}
+	database_close(&db);
+}
+
 static void serve_fabric(struct request *r, const struct published *published)
 {
 	const struct judgement *j = &published->judgement;
@@ -376,6 +424,7 @@ static const struct route routes[] = {
 	  serve_metrics },
 	{ "/job", { "node", "since", "until", "format" }, JOBS, serve_job },
 	{ "/fabric", { "unless" }, BULKY, serve_fabric },
+	{ "/incidents", { "since" }, SLOW, serve_incidents },
 	{ "/nodes", { "node" }, BULKY, serve_nodes },
 	{ "/history",
 	  { "node", "port", "since", "until" },
