@@ -130,14 +130,15 @@ def measure_page(daemon: Daemon, report: Report) -> None:
                        "the slowest of three loads, with findings and picture")
 
 
-def fill_busy_day(db: Path) -> None:
+def fill_busy_day(db: Path, stall: int) -> None:
     """Repeats the last step for a day, with every port loaded and one in ten
-    stalled, and has the routes be that old."""
+    stalled for up to so many thousandths, and has the routes be that old."""
     [(step, end)] = query(db, "SELECT id, max(to_time) FROM steps")
     rows = query(db, "SELECT id % 65536, length(data) FROM samples"
                  " WHERE id / 65536 = ?", step)
     draw = random.Random(1).randrange
-    pool = b"".join((draw(1000) | 1000 << 10 | (i % 10 == 0) * draw(99) << 30
+    pool = b"".join((draw(1000) | 1000 << 10
+                     | (i % 10 == 0) * draw(stall) << 30
                      | 3 << 40 | 7 << 43).to_bytes(6, "little")
                     for i in range(10000))
     with contextlib.closing(sqlite3.connect(db)) as opened, opened:
@@ -214,7 +215,9 @@ def measure_job(lab: Lab, sm: OpenSM, links: list[dict],
     daemon.has_stored(sm.status())
     daemon.stop()
     before = daemon.db.stat().st_size
-    fill_busy_day(daemon.db)
+    calm = lab.daemon(sm, db="calm.db")
+    fill_busy_day(Path(shutil.copy(daemon.db, calm.db)), 9)
+    fill_busy_day(daemon.db, 99)
     report.at_most("A day of traffic on disk",
                    (daemon.db.stat().st_size - before) / 1e6, 80, "MB",
                    "with all ports busy")
@@ -224,9 +227,9 @@ def measure_job(lab: Lab, sm: OpenSM, links: list[dict],
     report.at_most("job for 1,000 hosts and a day, of a sweep",
                    ours / median(sweeps), 1, "x", f"{ours * 1000:.0f} ms "
                    f"against {median(sweeps) * 1000:.0f} ms")
-    daemon.start().wait_until_said("recording to")
-    measure_many_jobs(daemon, links, sm.sweep()["duration"], report)
-    daemon.stop()
+    calm.start().wait_until_said("recording to")
+    measure_many_jobs(calm, links, sm.sweep()["duration"], report)
+    calm.stop()
 
 
 def measure(fabric: Union[Topology, Path], report: Report) -> None:

@@ -122,8 +122,8 @@ static void add_part(struct fabric *all, const struct fabric *part,
 	free(copies);
 }
 
-void snapshots_load(struct snapshot parts[SOURCE_LIMIT], struct client *clients,
-		    size_t n, const struct query *query)
+void snapshots_load(struct snapshot *parts, struct client *clients, size_t n,
+		    const struct query *query)
 {
 	for (size_t i = 0; i < n; i++) {
 		parts[i] = (struct snapshot){ 0 };

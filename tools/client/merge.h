@@ -12,8 +12,8 @@
  * Loads the whole fabric from each client that is ready. A client that fails is
  * closed, and its part is left without a status.
  */
-void snapshots_load(struct snapshot parts[SOURCE_LIMIT], struct client *clients,
-		    size_t n, const struct query *query);
+void snapshots_load(struct snapshot *parts, struct client *clients, size_t n,
+		    const struct query *query);
 
 /*
  * Uses up the parts, and chooses no nodes. Returns false, with the first client's

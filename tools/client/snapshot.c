@@ -138,10 +138,17 @@ static bool load_table(struct snapshot *s, struct node_reader *reader,
 		choose(s, selection, &client->fault));
 }
 
+static bool is_unchanged(const struct status *now, const struct status *then)
+{
+	return then && now->changes != NO_COUNT &&
+	       now->changes == then->changes && !strcmp(now->run, then->run);
+}
+
 bool snapshot_load(struct snapshot *s, struct client *client,
-		   const struct query *query)
+		   const struct query *asked)
 {
 	struct node_reader reader = { .fabric = &s->fabric };
+	struct query query = *asked;
 	struct selection selection;
 	bool ok;
 
@@ -149,11 +156,13 @@ bool snapshot_load(struct snapshot *s, struct client *client,
 	if (!s->status)
 		return false;
 	s->now = s->status->time;
-	s->fabric.without_counters = !strcmp(query->counters, "none");
-	s->misnamed = !selection_parse(&selection, query->nodes, query->n_nodes,
+	s->lacks_raw = asked->raw && is_unchanged(s->status, asked->has_raw_of);
+	query.raw &= !s->lacks_raw;
+	s->fabric.without_counters = !strcmp(query.counters, "none");
+	s->misnamed = !selection_parse(&selection, query.nodes, query.n_nodes,
 				       &client->fault);
-	ok = !s->misnamed && load_table(s, &reader, client, query, &selection);
-	if (query->may_grow)
+	ok = !s->misnamed && load_table(s, &reader, client, &query, &selection);
+	if (query.may_grow)
 		*(s->reader = must(malloc(sizeof(reader)))) = reader;
 	else
 		node_reader_free(&reader);

@@ -15,6 +15,8 @@ struct query {
 	const char *only; /* a hint that other ports may be left out, or NULL */
 	const char *counters; /* "none", "errors" or "all" */
 	bool raw;
+	/* If the table has not changed since this status, `raw` is left out. */
+	const struct status *has_raw_of;
 	bool may_grow; /* by snapshot_add_peer() */
 };
 
@@ -30,6 +32,7 @@ struct snapshot {
 	bool is_left_out[SOURCE_LIMIT]; /* its view is of no use */
 	struct texts troubles; /* a sentence for each that is not fresh */
 	struct node_reader *reader; /* only if it may grow */
+	bool lacks_raw; /* which the query asked for, but had already */
 	bool misnamed; /* loading failed because of what the user named */
 };
 

@@ -51,6 +51,7 @@ struct flows {
 	uint32_t *distance, *queue; /* for spread() */
 
 	int64_t pairs, most_pairs, unknown_pairs;
+	uint64_t serial; /* of the routing, for flows_of_all() */
 	uint64_t hash; /* of the routes that are counted now */
 	bool *unknown; /* for each receiver's leaf and sender's leaf; or NULL */
 	bool has_possible, has_astray;
@@ -313,6 +314,13 @@ static bool find_changes(const struct flows *f, const struct routing *a,
 	return false;
 }
 
+/* Which of its several LIDs a port is reached by is unknown. */
+static uint16_t lid_of(const struct flows *f, const struct routing *routing,
+		       const struct port *port)
+{
+	return port->info.lmc ? 0 : routing_lid(routing, f->inv, port);
+}
+
 bool flows_add(struct flows *f, const struct routing *routing,
 	       const struct routing *after)
 {
@@ -323,10 +331,7 @@ bool flows_add(struct flows *f, const struct routing *routing,
 
 	for (size_t i = 0; i < f->n_members; i++) {
 		struct member *m = &f->members[i];
-		/* Which of its several LIDs a port is reached by is unknown. */
-		uint16_t lid = m->port->info.lmc ?
-				       0 :
-				       routing_lid(routing, f->inv, m->port);
+		uint16_t lid = lid_of(f, routing, m->port);
 
 		changed[i] |= all || lid != m->lid;
 		if (after && changed[i])
@@ -344,6 +349,45 @@ bool flows_add(struct flows *f, const struct routing *routing,
 		f->most_pairs = f->pairs;
 	free(changed);
 	return was_known && !f->unknown_pairs && f->hash != hash;
+}
+
+static bool is_cabled_alike(const struct flows *a, const struct flows *b)
+{
+	bool same = a->n_hops == b->n_hops && a->n_links == b->n_links &&
+		    a->n_members == b->n_members;
+
+	for (size_t i = 0; same && i < a->n_hops; i++)
+		same = a->hops[i].guid == b->hops[i].guid;
+	for (size_t i = 0; same && i < a->n_links; i++)
+		same = a->links[i].back == b->links[i].back;
+	for (size_t i = 0; same && i < a->n_members; i++)
+		same = a->members[i].link == b->members[i].link &&
+		       a->members[i].next_of_host ==
+			       b->members[i].next_of_host &&
+		       a->members[i].lid == b->members[i].lid;
+	return same;
+}
+
+struct flows *flows_of_all(struct flows *last, const struct fabric *fabric,
+			   const struct inventory *inv,
+			   const struct shared_routing *r)
+{
+	struct flows *f = flows_create(fabric, inv, NULL);
+
+	f->serial = r->serial;
+	for (struct member *m = f->members; m < f->members + f->n_members; m++)
+		m->lid = lid_of(f, &r->routing, m->port);
+	if (last && last->serial == f->serial && is_cabled_alike(last, f)) {
+		for (size_t i = 0; i < f->n_links; i++)
+			f->links[i].most = last->links[i].most;
+		f->most_pairs = last->most_pairs;
+		f->unknown = last->unknown;
+		last->unknown = NULL;
+	} else {
+		flows_add(f, &r->routing, NULL);
+	}
+	flows_destroy(last);
+	return f;
 }
 
 uint64_t flows_pairs(const struct flows *f)

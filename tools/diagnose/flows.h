@@ -25,6 +25,14 @@ void flows_choose(struct flows *f, const bool *chosen);
 bool flows_add(struct flows *f, const struct routing *routing,
 	       const struct routing *after);
 
+/*
+ * The flows among all adapters that are up. It takes over the last such, or NULL,
+ * and counts anew only if the cabling or the tables have changed.
+ */
+struct flows *flows_of_all(struct flows *last, const struct fabric *fabric,
+			   const struct inventory *inv,
+			   const struct shared_routing *routing);
+
 /* The most at any of those times: in all, and across the cable at a port. */
 uint64_t flows_pairs(const struct flows *f);
 uint64_t flows_across(const struct flows *f, const struct port *port);

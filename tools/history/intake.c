@@ -137,7 +137,12 @@ bool intake_look(struct intake *in, struct snapshot *s,
 	struct snapshot parts[SOURCE_LIMIT];
 	bool is_live;
 
-	snapshots_load(parts, feed->clients, feed->count, query);
+	for (size_t i = 0; i < feed->count; i++) {
+		struct query own = *query;
+
+		own.has_raw_of = feed->sources[i].totals.last;
+		snapshots_load(&parts[i], &feed->clients[i], 1, &own);
+	}
 	catch_up(in, parts);
 	if (!in->is_from_the_past)
 		feed_make_good(feed, parts, &in->timeline, &in->inventory);

@@ -22,6 +22,7 @@ struct recorder {
 	bool open, prepared;
 	struct housekeeping house;
 	struct steady_clock clock;
+	int64_t version;
 	uint64_t saved_changes, saved_routing;
 	struct shared_routing *routing; /* that is yet to be saved, or NULL */
 	struct plans *saved_plans;
@@ -48,6 +49,7 @@ static bool open_database(struct recorder *r)
 	r->open = database_open(&r->db, r->daemon->db, OWNER);
 	r->daemon->damaged = false;
 	r->prepared = false;
+	r->version = -1;
 	r->house = (struct housekeeping){ 0 };
 	r->daemon->recorded = r->saved_changes = r->saved_routing = 0;
 	plans_release(r->saved_plans);
@@ -137,8 +139,10 @@ static bool save_judgement(struct recorder *r, const struct published *p)
 	database_keep_reserve(&r->db);
 	if (!database_end(&r->db))
 		return db_failed(r);
-	if (j->lapsed.count)
+	if (j->lapsed.count) {
 		marks_back_up(&r->db);
+		r->daemon->edits++;
+	}
 	r->daemon->recorded = p->serial;
 	routing_release(r->routing);
 	r->routing = NULL;
@@ -156,6 +160,15 @@ static bool save_latest_judgement(struct recorder *r)
 
 	published_release(r->daemon, p);
 	return ok;
+}
+
+/* The version changes when another connection commits. */
+static void look_for_edits(struct recorder *r)
+{
+	int64_t version = sql_run(&r->db, "PRAGMA data_version", "");
+
+	r->daemon->edits += version != r->version;
+	r->version = version;
 }
 
 static void save_progress(struct recorder *r, const struct batch *b,
@@ -252,8 +265,10 @@ void *recorder_run(void *context)
 
 		/* Whoever sees the events of a sweep should find its inventory too. */
 		ok = ok && save_latest_judgement(r);
-		if (ok)
+		if (ok) {
+			look_for_edits(r);
 			save_next_batch(r, busy ? 0 : IDLE_MS, &ok);
+		}
 		if (ok)
 			continue;
 		tell_fault(r);
@@ -266,6 +281,8 @@ void recorder_flush(struct recorder *r)
 {
 	bool ok = have_database(r) && save_latest_judgement(r);
 
+	if (ok)
+		look_for_edits(r);
 	while (ok && save_next_batch(r, 0, &ok))
 		;
 }

@@ -25,6 +25,7 @@ struct watcher {
 	/* As they were for the last judgement. */
 	struct published *published;
 	int64_t stuck_since;
+	unsigned int edits;
 
 	int64_t now; /* by the collector's clock, at the last look */
 	uint64_t sweeps;
@@ -242,16 +243,21 @@ static bool status_is_news(const struct status *then, const struct status *now)
 static void look_at_marks(struct watcher *w)
 {
 	struct marks *marks = &w->intake.marks, fresh = { 0 };
+	unsigned int edits = w->daemon->edits;
 	struct database db;
 
 	for_each_in(m, marks)
 		w->has_news |= w->published &&
 			       m->until >= w->published->judgement.time &&
 			       m->until < w->now;
-	if (!w->daemon->db || w->daemon->damaged)
+	/* Only a recorder that is at work tells of edits. */
+	if (!w->daemon->db || w->daemon->damaged ||
+	    (w->daemon->recording && edits == w->edits))
 		return;
 	if (database_open(&db, w->daemon->db, READER))
 		marks_load(&fresh, &db);
+	if (!db.failed)
+		w->edits = edits;
 	if (db.version && !db.failed && !marks_equal(&fresh, marks)) {
 		marks_free(marks);
 		*marks = marks_copy(&fresh);
