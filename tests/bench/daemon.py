@@ -171,7 +171,7 @@ def measure_many_jobs(daemon: Daemon, links: list[dict], sweep: float,
     def job() -> tuple[str, bytes]:
         return (f"/job?format=text&since=@{time.time() - rng.uniform(60, 8e4)}"
                 "&node=" + ",".join(rng.sample(hosts, rng.randint(1, 16))),
-                b"Their busiest links")
+                b" 200 OK\r\n")
 
     async def others() -> float:
         slowest = 0.0

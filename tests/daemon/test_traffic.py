@@ -144,6 +144,7 @@ def test_jobs_that_end_together(collector, daemon, sweep, story, t, seed,
             lambda: story.cycle(port, 0, 1),
             lambda: story.route(port, port.peer, ago=0),
             lambda: None])()
+        collector.ahead += seed * 400  # so that each sweep is a step
         times.append(sweep({port: rng.random()},
                            {port: rng.choice([0, 0, 0, rng.random()])}))
     monkeypatch.setattr(collector, "_answer", count_looks)

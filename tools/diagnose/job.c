@@ -17,7 +17,6 @@ struct job_walk {
 	struct flows *flows;
 	bool *chosen; /* by a node's index */
 	bool *is_near; /* it is chosen, or has a cable to one that is */
-	struct load_sum *loads; /* of each crossed port */
 	int64_t covered; /* by steps, up to then */
 	size_t gaps;
 };
@@ -175,8 +174,6 @@ static void add_findings(struct job_walk *s)
 
 static void list_crossed(struct job_walk *s)
 {
-	const struct inventory *inv =
-		&s->basis->inquiry->intake.inventory;
 	struct job *job = s->job;
 
 	for_each_node(node, s->fabric) {
@@ -190,10 +187,6 @@ static void list_crossed(struct job_walk *s)
 					(struct crossed){ port, where };
 		}
 	}
-	s->loads = NEW_ARRAY(struct load_sum, job->crossed.count);
-	for (size_t i = 0; i < job->crossed.count; i++)
-		s->loads[i].end =
-			port_end_index(inv, job->crossed.list[i].port);
 }
 
 static void name_gap(struct job_walk *s, const char *what, int64_t from,
@@ -219,7 +212,6 @@ static void take_step(const struct step *step, void *context)
 
 	name_traffic_gap(s, step->from);
 	s->covered = later(s->covered, step->to);
-	add_loads(s->loads, s->job->crossed.count, step);
 }
 
 static void add_busy(struct job *job, struct busy busy)
@@ -256,8 +248,7 @@ static void take_details(const struct step *step, void *context)
 /* Ports are ranked by their load alone, so the rest is summed only for the busiest. */
 static void add_details(struct job_walk *s, struct busy *busy)
 {
-	const struct inventory *inv =
-		&s->basis->inquiry->intake.inventory;
+	const struct inventory *inv = &s->basis->inquiry->intake.inventory;
 	struct details d = { port_end_index(inv, busy->port) };
 
 	steps_recall(&s->basis->traffic,
@@ -269,23 +260,41 @@ static void add_details(struct job_walk *s, struct busy *busy)
 		busy->traffic = d.sums;
 }
 
+static struct load_sum *sum_crossed(struct job_walk *s)
+{
+	const struct job *job = s->job;
+	struct load_sum *loads = NEW_ARRAY(struct load_sum, job->crossed.count);
+
+	for (size_t i = 0; i < job->crossed.count; i++) {
+		const struct port *port = job->crossed.list[i].port;
+
+		loads[i].end = s->basis->ends[port->node->index]
+					     [port - port->node->ports];
+	}
+	sum_loads(loads, job->crossed.count, &s->basis->traffic, job->since,
+		  job->until);
+	return loads;
+}
+
 static void weigh_traffic(struct job_walk *s)
 {
 	const struct snapshot *snapshot = &s->job->judgement.snapshot;
 	int64_t period = snapshot->status->sweep_time;
 	bool reaches_now = s->job->until >= snapshot->now;
 	struct job *job = s->job;
+	struct load_sum *loads = sum_crossed(s);
+	const struct known_cable any = { 0 };
 	size_t unread = 0;
 
 	s->covered = job->since;
 	steps_recall(&s->basis->traffic,
 		     &(struct step_filter){ TRAFFIC_SERIES, job->since,
-					    job->until, NULL, take_step, s });
+					    job->until, &any, take_step, s });
 	/* The time since the last sweep is no gap, as nobody knows it yet. */
 	name_traffic_gap(s, earlier(job->until, snapshot->now - period));
 	for (size_t i = 0; i < job->crossed.count; i++) {
 		const struct crossed *c = &job->crossed.list[i];
-		const struct load_sum *sum = &s->loads[i];
+		const struct load_sum *sum = &loads[i];
 		struct busy busy = { c->port };
 
 		if (sum->ms)
@@ -299,6 +308,7 @@ static void weigh_traffic(struct job_walk *s)
 	}
 	for (size_t i = 0; i < job->n_busiest; i++)
 		add_details(s, &job->busiest[i]);
+	free(loads);
 	if (unread)
 		texts_add(&job->answer.caveats,
 			  "%zu port%s on the routes %s not being read", unread,
@@ -374,7 +384,6 @@ void job_init(struct job *job, struct job_basis *basis,
 	doubt_routes(&s);
 	free(s.chosen);
 	free(s.is_near);
-	free(s.loads);
 }
 
 void job_free(struct job *job)

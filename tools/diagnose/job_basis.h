@@ -18,6 +18,7 @@ struct job_basis {
 	struct flows *flows; /* NULL if the inquiry saw nothing */
 	struct route_history routes;
 	struct kept_steps traffic;
+	size_t **ends; /* port_end_index(), by a node's index and a port's place in it */
 	struct {
 		struct start {
 			int64_t since;

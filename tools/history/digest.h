@@ -3,7 +3,7 @@
 #ifndef IBWATCH_DIGEST_H
 #define IBWATCH_DIGEST_H
 
-#include "series.h"
+#include "kept_steps.h"
 
 #define TREND_DAYS 7
 

@@ -35,6 +35,11 @@ void step_reset(struct step *step, size_t count)
 	step->data = NEW_ARRAY(uint8_t, count * sample_size[step->series]);
 }
 
+size_t step_size(const struct step *step)
+{
+	return step->count * sample_size[step->series];
+}
+
 struct step step_copy(const struct step *step)
 {
 	struct step copy = *step;
@@ -42,8 +47,7 @@ struct step step_copy(const struct step *step)
 	copy.data = NULL;
 	step_reset(&copy, step->count);
 	if (step->count)
-		memcpy(copy.data, step->data,
-		       step->count * sample_size[step->series]);
+		memcpy(copy.data, step->data, step_size(step));
 	return copy;
 }
 
@@ -98,19 +102,13 @@ unsigned int peak_stall_at(const struct step *step, size_t end)
 	return share > 1000 ? 0 : share;
 }
 
-void add_loads(struct load_sum *sums, size_t n, const struct step *step)
+int load_at(const struct step *step, size_t end)
 {
-	uint64_t ms = (uint64_t)(step->to - step->from);
+	uint64_t bits = traffic_bits(step, end);
 
-	for (struct load_sum *s = sums; s < sums + n; s++) {
-		uint64_t bits = traffic_bits(step, s->end);
-
-		if (bits >> WIDTH_BIT & 7) {
-			s->weighted +=
-				(bits >> LOAD * SHARE_BITS & NO_SHARE) * ms;
-			s->ms += ms;
-		}
-	}
+	return bits >> WIDTH_BIT & 7 ?
+		       (int)(bits >> LOAD * SHARE_BITS & NO_SHARE) :
+		       -1;
 }
 
 /* A stall is rounded down, so that storing it brings none over a limit. */
@@ -187,7 +185,7 @@ static bool is_blank(const uint8_t *bytes, size_t size)
 
 void step_save(struct database *db, const struct step *step)
 {
-	size_t size = step->count * sample_size[step->series];
+	size_t size = step_size(step);
 	int64_t id;
 
 	if (!size)
@@ -268,51 +266,6 @@ void steps_read(struct database *db, const struct step_filter *f)
 	}
 	database_recover(db);
 	free(step.data);
-}
-
-struct keeper {
-	struct kept_steps *kept;
-	size_t size, room;
-};
-
-static void keep_step(const struct step *step, void *context)
-{
-	struct keeper *k = context;
-
-	k->size += step->count * sample_size[step->series];
-	if (k->size <= k->room)
-		*PUSH(k->kept) = step_copy(step);
-}
-
-void steps_keep(struct kept_steps *kept, int64_t since, int64_t until,
-		size_t room)
-{
-	struct keeper k = { kept, 0, room };
-
-	steps_recall(kept, &(struct step_filter){ TRAFFIC_SERIES, since, until,
-						  NULL, keep_step, &k });
-	kept->is_kept = true;
-	if (k.size > room)
-		kept_steps_free(kept);
-}
-
-void steps_recall(const struct kept_steps *kept, const struct step_filter *f)
-{
-	if (kept->is_kept) {
-		for_each_in(step, kept)
-			if (step->to > f->since && step->from < f->until)
-				f->take(step, f->context);
-	} else if (kept->db) {
-		steps_read(kept->db, f);
-	}
-}
-
-void kept_steps_free(struct kept_steps *kept)
-{
-	for_each_in(step, kept)
-		free(step->data);
-	free(kept->list);
-	*kept = (struct kept_steps){ kept->db };
 }
 
 bool steps_prune(struct database *db, int64_t before, int64_t limit)

@@ -44,20 +44,14 @@ size_t port_end_index(const struct inventory *inv, const struct port *port);
 
 /* Makes it hold so many ends, none with a sample. */
 void step_reset(struct step *step, size_t count);
+size_t step_size(const struct step *step);
 struct step step_copy(const struct step *step);
 
 struct traffic_sample traffic_at(const struct step *step, size_t end);
 /* In thousandths, and far quicker. */
 unsigned int peak_stall_at(const struct step *step, size_t end);
-
-/* One end's load over several steps, in thousandths. */
-struct load_sum {
-	size_t end;
-	uint64_t weighted, ms; /* the mean is their quotient */
-};
-
-void add_loads(struct load_sum *sums, size_t n, const struct step *step);
-
+/* The same, or -1 if there is no sample. */
+int load_at(const struct step *step, size_t end);
 struct phy_sample phy_at(const struct step *step, size_t end);
 void set_traffic(struct step *step, size_t end, const struct traffic_sample *s);
 void set_phy(struct step *step, size_t end, const struct phy_sample *s);
@@ -96,23 +90,6 @@ struct step_filter {
 
 /* Oldest first. */
 void steps_read(struct database *db, const struct step_filter *filter);
-
-/* The traffic of a database, from memory if it has been kept. Start it with `db`. */
-struct kept_steps {
-	struct database *db; /* or NULL */
-	struct step *list;
-	size_t count;
-	bool is_kept;
-};
-
-/* Keeps the steps of a window, unless they need more bytes than `room`. */
-void steps_keep(struct kept_steps *kept, int64_t since, int64_t until,
-		size_t room);
-/* steps_read(), for traffic within that window. */
-void steps_recall(const struct kept_steps *kept,
-		  const struct step_filter *filter);
-void kept_steps_free(struct kept_steps *kept);
-
 /* Deletes about `limit` rows, and returns whether there may be more to delete. */
 bool steps_prune(struct database *db, int64_t before, int64_t limit);
 
