@@ -361,7 +361,7 @@ static bool follow_to_present(struct feed *f, size_t i)
 
 void feed_catch_up(struct feed *f, struct snapshot *parts)
 {
-	bool was_attached[SOURCE_LIMIT], ok[SOURCE_LIMIT];
+	bool was_attached[SOURCE_LIMIT] = { 0 }, ok[SOURCE_LIMIT] = { 0 };
 
 	for (size_t i = 0; i < f->count; i++) {
 		was_attached[i] = f->sources[i].is_attached;

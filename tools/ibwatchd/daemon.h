@@ -52,6 +52,7 @@ struct daemon {
 		recorded; /* the serial of the last judgement that is stored */
 	/* For the recorder to take, or NULL. They are too large to keep old ones. */
 	struct shared_routing *_Atomic routing;
+	atomic_bool is_outdated; /* its schema is, so it takes no marks */
 	atomic_uint edits; /* rises whenever the stored marks may have changed */
 	atomic_uint files; /* how many databases have been opened */
 	atomic_size_t batches; /* that wait for the notify program */

@@ -141,6 +141,18 @@ void journal_break(struct journal *j)
 	drop_all(j, true);
 }
 
+size_t journal_length(struct journal *j)
+{
+	const struct batch *b;
+	size_t n = 0;
+
+	pthread_mutex_lock(&j->lock);
+	STAILQ_FOREACH(b, &j->queue, link)
+	n++;
+	pthread_mutex_unlock(&j->lock);
+	return n;
+}
+
 const struct batch *journal_first(struct journal *j, int wait_ms)
 {
 	int64_t deadline = now_ns() + wait_ms * MS;

@@ -60,5 +60,7 @@ const struct batch *journal_first(struct journal *j, int wait_ms);
 void journal_done(struct journal *j, bool was_stored);
 /* Drops all that waits, as it does not follow on from a new database. */
 void journal_break(struct journal *j);
+/* How many batches wait. */
+size_t journal_length(struct journal *journal);
 
 #endif

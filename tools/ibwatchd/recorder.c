@@ -86,6 +86,7 @@ static bool have_database(struct recorder *r)
 	if (is_new && !open_database(r))
 		return false;
 	r->prepared = r->prepared || prepare(r);
+	r->daemon->is_outdated = r->db.version < SCHEMA_VERSION;
 	if (is_new) {
 		r->daemon->files++;
 		journal_break(&r->daemon->journal);
@@ -232,6 +233,18 @@ static bool save_next_batch(struct recorder *r, int wait_ms, bool *ok)
 	return b && *ok;
 }
 
+/* Stores those that wait now, or else the first that comes in time. */
+static bool save_batches(struct recorder *r, int wait_ms)
+{
+	size_t n = journal_length(&r->daemon->journal);
+	bool ok;
+
+	while (save_next_batch(r, n ? 0 : wait_ms, &ok) && n-- > 1 &&
+	       !r->daemon->stop)
+		;
+	return ok;
+}
+
 struct recorder *recorder_create(struct daemon *daemon)
 {
 	struct recorder *r = must(calloc(1, sizeof(*r)));
@@ -242,6 +255,7 @@ struct recorder *recorder_create(struct daemon *daemon)
 	/* A large file takes long to check, so that waits unless it must be upgraded. */
 	if (r->db.version < SCHEMA_VERSION)
 		r->prepared = prepare(r);
+	daemon->is_outdated = r->db.version < SCHEMA_VERSION;
 	r->db.failed = false;
 	/* A damaged file is judged as far as it can be read, unless that is not at all. */
 	sql_run(&r->db,
@@ -267,7 +281,7 @@ void *recorder_run(void *context)
 		ok = ok && save_latest_judgement(r);
 		if (ok) {
 			look_for_edits(r);
-			save_next_batch(r, busy ? 0 : IDLE_MS, &ok);
+			ok = save_batches(r, busy ? 0 : IDLE_MS);
 		}
 		if (ok)
 			continue;

@@ -59,13 +59,20 @@ static void read_database(struct watcher *w, bool is_first)
 {
 	struct intake *in = &w->intake;
 	struct database db;
+	bool is_open = database_open(&db, w->daemon->db, READER);
 
+	/* What the journal drops is fetched again only from the stored position. */
+	if (!is_open && !is_first && !db.damaged) {
+		journal_break(&w->daemon->journal);
+		database_close(&db);
+		return;
+	}
 	journal_restart(&w->daemon->journal);
 	w->clock = (struct steady_clock){ 0 };
 	w->digest_limit = 0;
 	w->has_news = true;
 	in->is_forgetful = false;
-	if (database_open(&db, w->daemon->db, READER)) {
+	if (is_open) {
 		database_begin(&db, READER);
 		w->forgotten =
 			earlier(extent_load(&db).end, w->now) - USUAL_WINDOW_MS;
@@ -251,7 +258,7 @@ static void look_at_marks(struct watcher *w)
 			       m->until >= w->published->judgement.time &&
 			       m->until < w->now;
 	/* Only a recorder that is at work tells of edits. */
-	if (!w->daemon->db || w->daemon->damaged ||
+	if (!w->daemon->db || w->daemon->damaged || w->daemon->is_outdated ||
 	    (w->daemon->recording && edits == w->edits))
 		return;
 	if (database_open(&db, w->daemon->db, READER))
