@@ -2,7 +2,6 @@
 """ibwatchd on 40,192 nodes, which a stand-in tells of: no simulator holds
 them. The fat tree has 36 pods of 32 leaves and 32 spines, and 1,024 cores."""
 import contextlib
-import itertools
 import socket
 import tempfile
 import time
@@ -12,7 +11,7 @@ from typing import Iterator
 from harness import topology
 from harness.daemon import Daemon, query
 from harness.process import wait_for
-from harness.stand_in import StandIn
+from harness.stand_in import StandIn, line
 from harness.story import ALL_READ, Story
 
 from .report import Report, resident
@@ -82,12 +81,13 @@ class LargeFabric(StandIn):
         story.status.update(sm_guid=guid(HOST, 0), nodes=sum(COUNTS),
                             routes=sum(COUNTS[LEAF:]), routings=1)
         super().__init__(story, home)
-        self.records = list(itertools.starmap(
-            node_record, all_of(HOST, LEAF, SPINE, CORE)))
+        self.records = b"".join(line(node_record(*node)) for node in
+                                all_of(HOST, LEAF, SPINE, CORE))
 
     def _answer(self, client: socket.socket, request: dict) -> list[dict]:
         if request["op"] == "nodes":
-            return self.records
+            client.sendall(self.records)
+            return []
         if request["op"] != "routes":
             return super()._answer(client, request)
         turn = self.story.status["routings"]

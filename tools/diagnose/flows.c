@@ -428,7 +428,7 @@ static void mark_shortest(struct flows *f, uint32_t to, bool only_up,
 	}
 }
 
-bool flows_may_cross(struct flows *f, const struct port *port)
+static void find_possible(struct flows *f)
 {
 	if (f->unknown && !f->has_possible) {
 		bool *wanted = NEW_ARRAY(bool, f->n_hops);
@@ -442,7 +442,22 @@ bool flows_may_cross(struct flows *f, const struct port *port)
 		free(wanted);
 		f->has_possible = true;
 	}
+}
+
+bool flows_may_cross(struct flows *f, const struct port *port)
+{
+	find_possible(f);
 	return link_of(f, port) != NONE && f->links[link_of(f, port)].possible;
+}
+
+bool flows_touch(struct flows *f, const struct node *node, unsigned int num)
+{
+	const struct link *l =
+		&f->links[f->hops[f->hop_of_node[node->index]].first_port + num];
+
+	if (f->unknown)
+		find_possible(f);
+	return l->most || l->possible;
 }
 
 bool flows_are_known(const struct flows *f)

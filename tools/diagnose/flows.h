@@ -38,6 +38,8 @@ uint64_t flows_pairs(const struct flows *f);
 uint64_t flows_across(const struct flows *f, const struct port *port);
 /* Whether that cable is on a shortest path of a pair whose route is not known. */
 bool flows_may_cross(struct flows *f, const struct port *port);
+/* Whether either is so at a switch's port, without a look at the port itself. */
+bool flows_touch(struct flows *f, const struct node *node, unsigned int num);
 bool flows_are_known(const struct flows *f);
 /* False if a route ended in a loop or a dead end at any of those times. */
 bool flows_all_arrive(const struct flows *f);

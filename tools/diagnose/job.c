@@ -177,14 +177,22 @@ static void list_crossed(struct job_walk *s)
 	struct job *job = s->job;
 
 	for_each_node(node, s->fabric) {
-		if (node->info.kind != SWITCH && !s->is_near[node->index])
-			continue;
-		for_each_port(port, node) {
-			enum where where = where_is_cable(s, port);
+		bool is_near = s->is_near[node->index];
 
-			if (where && port_is_cabled(port))
-				*PUSH(&job->crossed) =
-					(struct crossed){ port, where };
+		if (node->info.kind != SWITCH && !is_near)
+			continue;
+		for (unsigned int i = 0; i < node_ports(node); i++) {
+			const struct port *port = &node->ports[i];
+			enum where where =
+				is_near || flows_touch(s->flows, node, i) ?
+					where_is_cable(s, port) :
+					NOWHERE;
+
+			if (where && s->basis->ports[node->index][i].is_cabled)
+				*PUSH(&job->crossed) = (struct crossed){
+					port, where,
+					s->basis->ports[node->index][i]
+				};
 		}
 	}
 }
@@ -265,12 +273,8 @@ static struct load_sum *sum_crossed(struct job_walk *s)
 	const struct job *job = s->job;
 	struct load_sum *loads = NEW_ARRAY(struct load_sum, job->crossed.count);
 
-	for (size_t i = 0; i < job->crossed.count; i++) {
-		const struct port *port = job->crossed.list[i].port;
-
-		loads[i].end = s->basis->ends[port->node->index]
-					     [port - port->node->ports];
-	}
+	for (size_t i = 0; i < job->crossed.count; i++)
+		loads[i].end = job->crossed.list[i].summary.end;
 	sum_loads(loads, job->crossed.count, &s->basis->traffic, job->since,
 		  job->until);
 	return loads;
@@ -303,8 +307,7 @@ static void weigh_traffic(struct job_walk *s)
 		else if (reaches_now)
 			busy.traffic = sweep_traffic(c->port);
 		add_busy(job, busy);
-		unread += c->where != OWN && port_is_up(c->port) &&
-			  !port_is_read(c->port);
+		unread += c->where != OWN && c->summary.is_unread;
 	}
 	for (size_t i = 0; i < job->n_busiest; i++)
 		add_details(s, &job->busiest[i]);

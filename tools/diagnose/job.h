@@ -26,6 +26,7 @@ struct job {
 			const struct port
 				*port; /* each link has both ends here */
 			enum where where;
+			struct port_summary summary;
 		} * list;
 		size_t count;
 	} crossed;

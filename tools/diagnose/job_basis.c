@@ -47,18 +47,23 @@ static void find_quiet_time(struct job_basis *b)
 	}
 }
 
-static void list_ends(struct job_basis *b)
+static void sum_up_ports(struct job_basis *b)
 {
 	const struct fabric *fabric = &b->inquiry->judgement.snapshot.fabric;
 
-	b->ends = NEW_ARRAY(size_t *, fabric->count);
+	b->ports = NEW_ARRAY(struct port_summary *, fabric->count);
 	for_each_node(node, fabric) {
-		size_t *end = NEW_ARRAY(size_t, node_ports(node));
+		struct port_summary *next =
+			NEW_ARRAY(struct port_summary, node_ports(node));
 
-		b->ends[node->index] = end;
+		b->ports[node->index] = next;
 		for_each_port(port, node)
-			*end++ = port_end_index(&b->inquiry->intake.inventory,
-						port);
+			*next++ = (struct port_summary){
+				port_end_index(&b->inquiry->intake.inventory,
+					       port),
+				port_is_cabled(port),
+				port_is_up(port) && !port_is_read(port)
+			};
 	}
 }
 
@@ -82,7 +87,7 @@ void job_basis_init(struct job_basis *b, struct inquiry *q, bool is_shared)
 		is_shared ? MEMORY_LIMIT : 0
 	};
 	b->traffic = (struct kept_steps){ b->db };
-	list_ends(b);
+	sum_up_ports(b);
 	if (is_shared)
 		steps_keep(&b->traffic, q->window.since, b->quiet_to,
 			   MEMORY_LIMIT);
@@ -104,9 +109,9 @@ void job_basis_free(struct job_basis *b)
 {
 	forget_later_starts(b);
 	free(b->starts.list);
-	for (size_t i = 0; b->ends && b->ends[i]; i++)
-		free(b->ends[i]);
-	free(b->ends);
+	for (size_t i = 0; b->ports && b->ports[i]; i++)
+		free(b->ports[i]);
+	free(b->ports);
 	flows_destroy(b->flows);
 	route_history_free(&b->routes);
 	kept_steps_free(&b->traffic);

@@ -10,6 +10,12 @@
 #include "inquiry.h"
 #include "tools/history/route_history.h"
 
+/* What each job asks of thousands of ports, in a form that is quick to read. */
+struct port_summary {
+	size_t end; /* see series.h */
+	bool is_cabled, is_unread;
+};
+
 struct job_basis {
 	struct inquiry *inquiry;
 	bool is_shared;
@@ -18,7 +24,8 @@ struct job_basis {
 	struct flows *flows; /* NULL if the inquiry saw nothing */
 	struct route_history routes;
 	struct kept_steps traffic;
-	size_t **ends; /* port_end_index(), by a node's index and a port's place in it */
+	/* By a node's index, and then as its ports are. */
+	struct port_summary **ports;
 	struct {
 		struct start {
 			int64_t since;

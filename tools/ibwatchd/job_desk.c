@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "job_desk.h"
 
+#include <malloc.h>
+
 struct job_basis *job_desk_find(struct job_desk *desk, struct daemon *d,
 				const struct published *published,
 				const struct event_filter *window, int64_t came)
@@ -46,4 +48,5 @@ void job_desk_clear(struct job_desk *desk)
 		client_close(&desk->clients[i]);
 	inquiry_free(&desk->inquiry);
 	*desk = (struct job_desk){ 0 };
+	malloc_trim(0);
 }

@@ -146,7 +146,8 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	json_object_seed(0); /* before there are threads */
-	/* Or each thread's heap would keep the largest buffers it ever had. */
+	/* Or each thread's heap would keep the most that it ever held. */
+	mallopt(M_ARENA_MAX, 1);
 	mallopt(M_MMAP_THRESHOLD, 1 << 20);
 	daemon_init(&daemon);
 	if (daemon.db)

@@ -295,8 +295,6 @@ void recorder_flush(struct recorder *r)
 {
 	bool ok = have_database(r) && save_latest_judgement(r);
 
-	if (ok)
-		look_for_edits(r);
 	while (ok && save_next_batch(r, 0, &ok))
 		;
 }
