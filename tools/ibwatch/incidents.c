@@ -252,7 +252,7 @@ static void print_group(const struct listing *l, enum grouping by,
 {
 	size_t closed = 0, installed = 0, failed = 0;
 	double hours = 0, median = NAN;
-	char cells[5][32];
+	char cells[5][32] = { "" };
 
 	for_each_in(e, &group) {
 		closed += !!e->incident->closed;
@@ -267,8 +267,10 @@ static void print_group(const struct listing *l, enum grouping by,
 	sprintf(cells[0], "%zu", group.count);
 	sprintf(cells[1], "%zu", group.count - closed);
 	snprintf(cells[2], sizeof(cells[2]), "%.2f", hours);
-	sprintf(cells[3], failed ? "%zu" : "", installed);
-	sprintf(cells[4], failed ? "%zu" : "", failed);
+	if (failed) {
+		sprintf(cells[3], "%zu", installed);
+		sprintf(cells[4], "%zu", failed);
+	}
 	if (l->form == JSON_FORM) {
 		emit(json_pack(
 			"{ss ss sI sI so sf so* so*}", "type", "incidents",
@@ -290,7 +292,8 @@ static void print_group(const struct listing *l, enum grouping by,
 		fputs(grouping_names[by], stdout);
 		put_cell(stdout, group.list->heading, true);
 		printf(",%s,%s,", cells[0], cells[1]);
-		printf(closed ? "%.0f" : "", median);
+		if (closed)
+			printf("%.0f", median);
 		printf(",%s,%s,%s\r\n", cells[2], cells[3], cells[4]);
 	}
 }
