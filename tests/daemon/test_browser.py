@@ -290,8 +290,7 @@ def test_search_and_an_address_to_pass_on(page, new_daemon, story, t):
 def test_the_picture(page, new_daemon, story, t):
     t.leaf1.name = "MF0;A09-P1-IBLEAF-01-01:MQM9701/U1"
     story.unlink(t.core1[3])
-    for num in 4, 5:
-        story.errors(t.core1[num], SymbolErrorCounter=5000)
+    story.errors(t.core1[4], SymbolErrorCounter=5000)
     page.open(new_daemon(), at(t.core1[4]))
     page.shows(".switch", "A09-P1-IBLEAF-01-01")
     assert page.texts("#marked .chosen title") == [
@@ -300,8 +299,18 @@ def test_the_picture(page, new_daemon, story, t):
     wait_for(lambda: page.each("html", "e.scrollWidth <= innerWidth")[0])
     assert all(page.each(".switch", "e.scrollWidth <= e.clientWidth + 1 && "
                          "parseInt(getComputedStyle(e).fontSize) >= 11"))
-    signs = page.each(".bad text", "[e.getBBox().x, e.getBBox().y]")
-    assert len(signs) == 3
+
+
+def test_bad_trunks_stay_apart_on_a_phone(page, new_daemon, story, t):
+    t.switch("core2", 2)
+    t.cable(t.core2[1], t.leaf1[10])
+    t.cable(t.core2[2], t.leaf2[10])
+    for port in t.core2[1], t.core1[3], t.core1[4], t.core1[5]:
+        story.errors(port, SymbolErrorCounter=5000)
+    page.resize(360, 740)
+    page.open(new_daemon()).shows("#verdict", "4 critical")
+    signs = page.each(".bad.critical text", "[e.getBBox().x, e.getBBox().y]")
+    assert len(signs) == 4
     assert all(math.dist(*pair) > 15 for pair in combinations(signs, 2))
 
 
@@ -388,6 +397,16 @@ def test_a_job(page, new_daemon, story, t):
     [link] = page.each("[download]", "e.href")
     rows = OPENER.open(link).read().decode().splitlines()
     assert len(rows) == 2 and rows[1].startswith("critical,physical")
+
+
+def test_a_switch_s_repair_is_none_of_its_cables(daemon, collector, sweep):
+    def repairs():
+        sweep()
+        return fetch_json(daemon.address, "/history", node="leaf1",
+                          port=1)["repairs"]
+    for place in ["leaf1"], ["leaf1", 1]:
+        assert not collector.ibwatch("mark", "repaired", *place).returncode
+    assert len(wait_for(repairs)) == 1
 
 
 def test_a_finding_says_where_its_cable_is(page, new_daemon, story, home, t):

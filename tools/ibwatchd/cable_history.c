@@ -151,22 +151,28 @@ static void add_slow_spans(struct cable_history *c)
 	}
 }
 
+static void add_marks_at(struct cable_history *c, struct place place,
+			 bool with_repairs)
+{
+	const struct marks here =
+		marks_at(&c->published->judgement.marks, place);
+
+	for_each_in(m, &here) {
+		if (m->kind == REPAIRED && !with_repairs)
+			continue;
+		json_array_append_new(c->marks, mark_json(m));
+		if (m->kind == REPAIRED)
+			*PUSH(&c->plot.repairs) = m->time;
+	}
+}
+
 static void add_marks(struct cable_history *c)
 {
-	const struct place place = place_of(c->ends[0]);
-	const struct place places[] = { place, place_of_node(place.guid[0]),
-					place_of_node(place.guid[1]) };
-
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		struct marks here =
-			marks_at(&c->published->judgement.marks, places[i]);
-
-		for_each_in(m, &here) {
-			json_array_append_new(c->marks, mark_json(m));
-			if (m->kind == REPAIRED)
-				*PUSH(&c->plot.repairs) = m->time;
-		}
-	}
+	add_marks_at(c, place_of(c->ends[0]), true);
+	/* The repair of a switch is no repair of its cables. */
+	for (int end = 0; end < 2 && c->ends[end]; end++)
+		add_marks_at(c, place_of_node(c->ends[end]->node->info.guid),
+			     c->ends[end]->node->info.kind != SWITCH);
 }
 
 static struct modules modules_of(const struct cable_history *c, int end)
