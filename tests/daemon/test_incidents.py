@@ -88,6 +88,7 @@ def test_parts_are_blamed_only_for_their_own_faults(collector, daemon, story,
     story.errors(t.leaf1[1], 0, SymbolErrorCounter=5000)
     collector.sweep()
     wait_for(lambda: count(daemon, "serial IS NOT NULL") == 2)
+    daemon.stop()  # which stores the inventory
     [part] = collector.records("incidents", "--by", "part")
     assert (part["count"], part["installed"], part["failed"]) == (1, 2, 1)
 
