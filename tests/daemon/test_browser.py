@@ -399,6 +399,25 @@ def test_a_job(page, new_daemon, story, t):
     assert len(rows) == 2 and rows[1].startswith("critical,physical")
 
 
+def test_a_repair_from_the_advice_to_the_incident(page, daemon, collector,
+                                                  sweep, story, t):
+    story.errors(t.core1[3], 0, SymbolErrorCounter=5000)
+    sweep()
+    page.open(daemon).shows("#findings", "safe to pull")
+    page.find("#tabs a:nth-child(3)").click()
+    wait_for(lambda: sweep() and "still open" in page.texts("#findings")[0])
+    assert page.texts("#findings li > a") == ["core1 port 3 to leaf1 port 11"]
+    collector.ibwatch("mark", "repaired", "core1", 3, "-m", "reseated")
+    sweep()
+    page.find("#tabs a").click()
+    page.shows("#findings", "still being proven")
+    collector.read_clean()
+    page.shows("#verdict", "OK")
+    page.find("#tabs a:nth-child(3)").click()
+    wait_for(lambda: sweep() and "closed after" in page.texts("#findings")[0])
+    page.shows("#findings .mark", "reseated")
+
+
 def test_a_switch_s_repair_is_none_of_its_cables(daemon, collector, sweep):
     def repairs():
         sweep()
