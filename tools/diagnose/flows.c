@@ -3,8 +3,9 @@
 
 #include "tools/names/hosts.h"
 
-#define HOP_LIMIT 64
 #define NONE UINT32_MAX
+
+enum fate { ON_THE_WAY, ARRIVES, IS_UNKNOWN, STRAYS };
 
 /* Switches and their ports are numbered from 0, in the order of the fabric. */
 struct hop {
@@ -13,6 +14,11 @@ struct hop {
 	uint32_t first_port, last_num;
 	uint32_t leaf; /* its place among the leaves, or NONE */
 	uint32_t subnet; /* the same for switches that cables connect */
+
+	uint32_t round; /* the receiver for which the members below hold */
+	uint32_t exit; /* a link */
+	int32_t senders; /* whose packets pass it */
+	enum fate fate;
 };
 
 struct link {
@@ -49,6 +55,8 @@ struct flows {
 	size_t n_hops, n_links, n_members, n_leaves;
 	bool has_rails, has_down_trunk;
 	uint32_t *distance, *queue; /* for spread() */
+	/* For one receiver. `order` has each switch after its next hop. */
+	uint32_t round, *path, *order, n_ordered;
 
 	int64_t pairs, most_pairs, unknown_pairs;
 	uint64_t serial; /* of the routing, for flows_of_all() */
@@ -187,6 +195,8 @@ struct flows *flows_create(const struct fabric *fabric,
 	f->hosts = group_hosts(fabric);
 	add_switches(f);
 	find_subnets(f);
+	f->path = NEW_ARRAY(uint32_t, f->n_hops);
+	f->order = NEW_ARRAY(uint32_t, f->n_hops);
 	add_hosts(f, chosen);
 	return f;
 }
@@ -217,6 +227,8 @@ void flows_destroy(struct flows *f)
 	free(f->leaves);
 	free(f->distance);
 	free(f->queue);
+	free(f->path);
+	free(f->order);
 	free(f->unknown);
 	free(f);
 }
@@ -238,39 +250,65 @@ static bool was_there(const struct flows *f, const struct member *to)
 	return hop->routes && route_to(hop->routes, to->lid) <= hop->last_num;
 }
 
-/* Counts n senders of a leaf, which may be negative, if their route arrives. */
-static void walk(struct flows *f, uint32_t leaf, const struct member *to,
-		 int32_t n)
+static enum fate take_exit(struct hop *hop, const struct member *to)
 {
-	uint32_t path[HOP_LIMIT], at = f->leaves[leaf].hop;
+	uint32_t num;
+
+	if (hop->leaf == to->leaf)
+		return ARRIVES;
+	if (!hop->routes || hop->routes->adaptive || !to->lid)
+		return IS_UNKNOWN;
+	num = route_to(hop->routes, to->lid);
+	hop->exit = hop->first_port + num;
+	return num > hop->last_num ? STRAYS : ON_THE_WAY;
+}
+
+/* Follows the tables until they end, or meet a switch that has been passed before. */
+static enum fate follow(struct flows *f, uint32_t at, const struct member *to)
+{
+	size_t length = 0;
+	enum fate fate;
+
+	while (at != NONE && f->hops[at].round != f->round) {
+		struct hop *hop = &f->hops[at];
+
+		hop->round = f->round;
+		hop->senders = 0;
+		hop->fate = take_exit(hop, to);
+		f->path[length++] = at;
+		if (hop->fate == ON_THE_WAY)
+			at = f->links[hop->exit].next;
+	}
+	fate = at == NONE || f->hops[at].fate == ON_THE_WAY ? STRAYS :
+							      f->hops[at].fate;
+	while (length--) {
+		struct hop *hop = &f->hops[f->path[length]];
+
+		hop->fate = fate;
+		if (fate == ARRIVES && hop->leaf != to->leaf)
+			f->order[f->n_ordered++] = f->path[length];
+	}
+	return fate;
+}
+
+/* Counts n senders of a leaf, which may be negative, if their route arrives. */
+static void add_senders(struct flows *f, uint32_t leaf, const struct member *to,
+			int32_t n)
+{
+	uint32_t at = f->leaves[leaf].hop;
+	enum fate fate;
 
 	if (f->leaves[leaf].subnet != f->leaves[to->leaf].subnet)
 		return;
-	for (int length = 0; length < HOP_LIMIT && at != NONE; length++) {
-		const struct hop *hop = &f->hops[at];
-		uint32_t num;
-
-		if (hop->leaf == to->leaf) {
-			for (int i = 0; i < length; i++) {
-				f->links[path[i]].now += n;
-				f->hash += (uint64_t)n * (path[i] + 1) *
-					   (path[i] + to->link + 1) *
-					   (to->link + 1);
-			}
-			f->pairs += n;
-			return;
-		}
-		if (!hop->routes || hop->routes->adaptive || !to->lid) {
-			note_unknown(f, to->leaf, leaf, n);
-			return;
-		}
-		num = route_to(hop->routes, to->lid);
-		if (num > hop->last_num)
-			break;
-		path[length] = hop->first_port + num;
-		at = f->links[path[length]].next;
+	fate = follow(f, at, to);
+	if (fate == ARRIVES) {
+		f->hops[at].senders += n;
+		f->pairs += n;
+	} else if (fate == IS_UNKNOWN) {
+		note_unknown(f, to->leaf, leaf, n);
+	} else {
+		f->has_astray |= was_there(f, to);
 	}
-	f->has_astray |= was_there(f, to);
 }
 
 static void count_receiver(struct flows *f, const struct member *to,
@@ -278,12 +316,23 @@ static void count_receiver(struct flows *f, const struct member *to,
 {
 	const struct member *own = to;
 
+	f->round++;
 	for (uint32_t leaf = 0; leaf < f->n_leaves; leaf++)
-		walk(f, leaf, to, sign * f->leaves[leaf].members);
+		add_senders(f, leaf, to, sign * f->leaves[leaf].members);
 	do {
-		walk(f, own->leaf, to, -sign);
+		add_senders(f, own->leaf, to, -sign);
 		own = &f->members[own->next_of_host];
 	} while (own != to);
+	/* Each switch passes its senders on to the next, the farthest first. */
+	while (f->n_ordered) {
+		const struct hop *hop = &f->hops[f->order[--f->n_ordered]];
+		struct link *l = &f->links[hop->exit];
+
+		l->now += hop->senders;
+		f->hops[l->next].senders += hop->senders;
+		f->hash += (uint64_t)hop->senders * (hop->exit + 1) *
+			   (hop->exit + to->link + 1) * (to->link + 1);
+	}
 }
 
 static void bind(struct flows *f, const struct routing *routing)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /*
  * Counts the routes among a set of hosts that cross each cable. A pair is a
- * sender and a receiver, on two hosts. All senders on one switch have the same
- * route to a receiver, so it is walked once for them all.
+ * sender and a receiver, on two hosts. All packets for a receiver leave a switch
+ * by the same port, so each switch is looked at once for each receiver.
  */
 #ifndef IBWATCH_FLOWS_H
 #define IBWATCH_FLOWS_H
