@@ -78,6 +78,13 @@ void check_judgement(void *week, const struct judgement *j)
 					w,
 					"routine work has blamed a sound cable",
 					f);
+	if (w->must_stay_open) {
+		const struct finding *f =
+			finding_at(&j->findings, place_of_cable(w->suspect));
+
+		if (!f || f->worst_for_host->for_its_host == INFO)
+			break_law(w, "a mark alone has cleared a fault", "");
+	}
 	if (w->is_to_remember && j->sight == SEES_ALL &&
 	    !roll(&w->site.cluster, 0, 5)) {
 		w->remembered[w->n_remembered++] =

@@ -311,6 +311,18 @@ static void mend_cable(struct week *w)
 	w->suspect = NULL;
 }
 
+static void mark_in_vain(struct week *w)
+{
+	if (!w->suspect)
+		return;
+	write_diary(w, "%s is marked repaired, and nothing is done",
+		    name_of(w->suspect));
+	w->must_stay_open = true;
+	mark_and_check(w, REPAIRED, w->suspect, 0);
+	pass_sweeps(&w->site, SWEEPS_TO_PROVE + 1);
+	w->must_stay_open = false;
+}
+
 /* There is one fault at a time. */
 static void break_or_mend(struct week *w)
 {
@@ -323,7 +335,7 @@ static void (*const tasks[])(struct week *) = {
 	add_uplink,	  replace_leaf,	       reseat_unannounced,
 	mark_sound_cable, work_in_maintenance, restart_collector,
 	restart_daemon,	  break_or_mend,       break_or_mend,
-	break_or_mend,
+	break_or_mend,	  mark_in_vain,
 };
 
 const size_t n_tasks = ARRAY_SIZE(tasks);

@@ -44,6 +44,7 @@ struct week {
 	enum fault_kind fault;
 	struct cable *suspect;
 	int faulty_end;
+	bool must_stay_open; /* its finding, in every judgement */
 	/* More of these in one day would be faults themselves. */
 	int64_t restarted[SWITCHES][2], reseated[CABLE_LIMIT];
 

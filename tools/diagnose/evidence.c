@@ -3,6 +3,9 @@
 
 #include "marked.h"
 
+/* A reading that covers more than this has had a pause in it. */
+#define LONGEST_SWEEP_MS 600000
+
 static const struct port *leading_end(const struct port *port)
 {
 	return port_is_cabled(port) && !port_leads(port, port->peer) ?

@@ -382,8 +382,9 @@ struct hash_table explain_outages(const struct scope *scope,
 	struct explainer x = { scope, fabric, .outages = { PLACE_KEY_SIZE } };
 
 	for_each_in_table(struct facts, facts, &scope->timeline->facts) {
-		struct outages found =
-			merge_outages(facts, scope->since, scope->until);
+		struct outages found = merge_outages(facts, scope->since,
+						     scope->until,
+						     scope->status->sweep_time);
 		struct outages *kept;
 
 		if (!found.count)

@@ -47,9 +47,9 @@ static void apply_rules(const struct evidence *e,
 	add_spoiled_packets(e, symptoms);
 	add_dark_hosts(e, symptoms);
 	add_unproven_repairs(e, symptoms);
+	add_hosts_of_stand_ins(e, symptoms);
 	for_each_in(s, symptoms) {
 		spare_inner_link(s);
-		add_hosts_of_stand_ins(e, s);
 		add_down_reason(e, s);
 		mark_symptom(e, s);
 	}

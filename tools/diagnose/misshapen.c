@@ -342,34 +342,33 @@ void find_misshapen(const struct evidence *e, struct symptoms *symptoms)
 		report_firmware(&shape->firmware[i], symptoms);
 }
 
-static bool touches(const struct symptom *s, const struct node *node)
+/* `siblings` has, by the index of a stand-in, a named adapter of its host. */
+static void add_siblings(struct symptom *s, const struct node *const *siblings)
 {
-	if (s->port->node == node)
-		return true;
-	for_each_port(port, s->port->node)
-		if ((port == s->port || !s->port->num) &&
-		    port_is_cabled(port) && port->peer->node == node)
-			return true;
-	for_each_in(other, &s->also_touched)
-		if (*other == node)
-			return true;
-	return false;
+	struct nodes touched = { 0 };
+
+	add_touched(&touched, s);
+	for_each_in(node, &touched)
+		if (siblings[(*node)->index])
+			*PUSH(&s->also_touched) = siblings[(*node)->index];
+	free(touched.list);
+	if (port_is_cabled(s->port) && siblings[s->port->peer->node->index])
+		say(s, "; by its place, the adapter is a rail of \"%s\"",
+		    host_name(siblings[s->port->peer->node->index]).s);
 }
 
-void add_hosts_of_stand_ins(const struct evidence *e, struct symptom *s)
+void add_hosts_of_stand_ins(const struct evidence *e, struct symptoms *symptoms)
 {
 	const struct shape *shape = &e->survey.shape;
+	const struct node **siblings;
 
-	for (size_t i = 0; i < shape->n_stand_ins; i++) {
-		const struct stand_in *stand_in = &shape->stand_ins[i];
-
-		if (!touches(s, stand_in->adapter))
-			continue;
-		*PUSH(&s->also_touched) = stand_in->sibling;
-		if (port_is_cabled(s->port) &&
-		    s->port->peer->node == stand_in->adapter)
-			say(s,
-			    "; by its place, the adapter is a rail of \"%s\"",
-			    host_name(stand_in->sibling).s);
-	}
+	if (!shape->n_stand_ins)
+		return;
+	siblings = NEW_ARRAY(const struct node *, e->snapshot->fabric.count);
+	for (size_t i = 0; i < shape->n_stand_ins; i++)
+		siblings[shape->stand_ins[i].adapter->index] =
+			shape->stand_ins[i].sibling;
+	for_each_in(s, symptoms)
+		add_siblings(s, siblings);
+	free(siblings);
 }

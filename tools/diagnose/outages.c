@@ -75,7 +75,8 @@ static int by_end(const void *x, const void *y)
 				COMPARE(b->earliest, a->earliest);
 }
 
-static void add_counted_drops(struct outages *all, int end, struct rises rises)
+static void add_counted_drops(struct outages *all, int end, struct rises rises,
+			      int64_t lag)
 {
 	struct rises left = { 0 };
 	struct outages unseen = { 0 };
@@ -95,8 +96,7 @@ static void add_counted_drops(struct outages *all, int end, struct rises rises)
 	for_each_in(r, &left) {
 		/* A link event can come up to a sweep after the counter's news. */
 		uint32_t drops = match(all, end, r, r->amount, r->time,
-				       r->time + earlier(r->interval_ms,
-							 LONGEST_SWEEP_MS));
+				       r->time + earlier(r->interval_ms, lag));
 		struct outage *o;
 
 		if (!drops)
@@ -133,7 +133,7 @@ static void find_too_quick(struct outages *all)
 }
 
 struct outages merge_outages(const struct facts *facts, int64_t since,
-			     int64_t until)
+			     int64_t until, int64_t sweep_time)
 {
 	const struct spans down =
 		spans_after(&facts->spans[IS_DOWN], since - 1);
@@ -147,9 +147,10 @@ struct outages merge_outages(const struct facts *facts, int64_t since,
 						       1, true };
 	for (int end = 0; end < 2; end++)
 		if (facts->rises[end].counters & COUNTER(LINK_DOWNED))
-			add_counted_drops(&all, end,
-					  rises_between(&facts->rises[end],
-							since, until));
+			add_counted_drops(
+				&all, end,
+				rises_between(&facts->rises[end], since, until),
+				sweep_time ? 2 * sweep_time : ONGOING);
 	find_too_quick(&all);
 	return all;
 }

@@ -10,8 +10,6 @@
 
 /* The readings of one sweep are stamped within this of each other. */
 #define SAME_SWEEP_MS 100
-/* A reading that covers more than this has had a pause in it. */
-#define LONGEST_SWEEP_MS 600000
 
 enum explanation {
 	UNEXPLAINED,
@@ -51,7 +49,7 @@ struct outages {
 
 /* Those that were known at `until`, and reach into the time from `since` on. */
 struct outages merge_outages(const struct facts *facts, int64_t since,
-			     int64_t until);
+			     int64_t until, int64_t sweep_time);
 
 /* The outages that may reach into the time from this one on. They stay in the list. */
 struct outages outages_from(const struct outages *outages, int64_t time);

@@ -7,7 +7,7 @@
 #include "rules.h"
 #include "serials.h"
 
-#define BIT_ERRORS (CABLE_COUNTERS & ~COUNTER(LINK_DOWNED))
+#define CABLE_ERRORS (CABLE_COUNTERS & ~COUNTER(LINK_DOWNED))
 
 /* What is to be proven, and from when on. */
 struct claim {
@@ -73,8 +73,8 @@ static int64_t end_of_break(const struct link *link, int64_t claimed,
 		const struct time_span *unread = span_during(
 			spans_at_end(link, IS_UNREAD, side), from, to);
 
-		if (tally_of(&rises, BIT_ERRORS).sum)
-			note_break(&end, tally_of(&rises, BIT_ERRORS).last);
+		if (tally_of(&rises, CABLE_ERRORS).sum)
+			note_break(&end, tally_of(&rises, CABLE_ERRORS).last);
 		if (full)
 			note_break(&end, full->to);
 		/* A port that has never been read is not waited for, if its peer is read. */

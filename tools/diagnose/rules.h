@@ -18,9 +18,7 @@ fabric_rule find_restarts, find_dead_switches, find_congestion,
 
 /* These come after all of those, and add to what they have found. */
 fabric_rule add_spoiled_packets, add_dark_hosts, add_unproven_repairs,
-	join_shared_parts;
-void add_hosts_of_stand_ins(const struct evidence *evidence,
-			    struct symptom *symptom);
+	add_hosts_of_stand_ins, join_shared_parts;
 void add_down_reason(const struct evidence *evidence, struct symptom *symptom);
 
 /* For rules that share a notion. */

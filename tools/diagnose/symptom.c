@@ -99,3 +99,20 @@ void symptoms_free(struct symptoms *symptoms)
 	}
 	free(symptoms->list);
 }
+
+bool add_touched(struct nodes *nodes, const struct symptom *s)
+{
+	size_t first = nodes->count;
+	bool has_host = false;
+
+	*PUSH(nodes) = s->port->node;
+	for_each_port(port, s->port->node)
+		if ((port == s->port || !s->port->num) &&
+		    port_is_cabled(port) && !s->touches_only_listed)
+			*PUSH(nodes) = port->peer->node;
+	for_each_in(node, &s->also_touched)
+		*PUSH(nodes) = *node;
+	for (size_t i = first; i < nodes->count; i++)
+		has_host |= is_adapter(nodes->list[i]);
+	return has_host;
+}

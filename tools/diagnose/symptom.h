@@ -113,4 +113,7 @@ static inline const char *plural(uint64_t n)
 	return n == 1 ? "" : "s";
 }
 
+/* Adds the nodes that a symptom touches. Returns whether a host is among them. */
+bool add_touched(struct nodes *nodes, const struct symptom *symptom);
+
 #endif
