@@ -56,7 +56,8 @@ int main(int argc, char **argv)
 	if (!client_connect(&client, argv[1]))
 		die("%s", client.fault.text);
 	inquiry_init(&q, &client, 1);
-	if (!inquiry_load(&q))
+	inquire(&q);
+	if (q.judgement.sight == SEES_NOTHING)
 		die("%s", q.judgement.why.text);
 	for (int i = 0; i < RUNS; i++)
 		measure(&q, &routes);
