@@ -148,12 +148,18 @@ uint64_t take_guid(struct json_reader *r)
 
 void take_amounts(struct json_reader *r, uint64_t value[N_COUNTERS])
 {
+	/* They are written in order, and most ports have only traffic. */
+	int next = XMIT_BYTES;
+
 	for_each_member(name, r) {
-		int counter = counter_find(name);
+		int counter = strcmp(name, counters[next].name) ?
+				      counter_find(name) :
+				      next;
 		uint64_t amount = take_number(r, INT64_MAX);
 
 		if (counter >= 0)
 			value[counter] = amount;
+		next = (counter + 1) % N_COUNTERS;
 	}
 }
 

@@ -76,6 +76,7 @@ void check_routes(struct checked_routes *r, const struct evidence *e,
 void checked_routes_free(struct checked_routes *r)
 {
 	route_check_free(&r->check);
+	flows_destroy(r->flows);
 }
 
 static bool has_outlasted_reroute(const struct checked_routes *r,

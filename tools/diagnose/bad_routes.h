@@ -3,6 +3,7 @@
 #ifndef IBWATCH_BAD_ROUTES_H
 #define IBWATCH_BAD_ROUTES_H
 
+#include "flows.h"
 #include "symptom.h"
 #include "tools/survey/route_check.h"
 
@@ -13,6 +14,7 @@ struct checked_routes {
 	int64_t rerouted; /* when any table last changed */
 	/* Up to when the collector's tables are known to have been right. */
 	int64_t confirmed;
+	struct flows *flows; /* of all hosts, as last counted; or NULL */
 };
 
 /* Checks the tables, unless they are stale or nothing has changed. */

@@ -64,27 +64,29 @@ static bool is_on_trunk(const struct symptom *s)
 	       s->port->peer->node->info.kind == SWITCH;
 }
 
-static void count_pairs(struct judgement *j, struct intake *in)
+static void count_pairs(struct judgement *j, struct intake *in,
+			struct checked_routes *kept)
 {
 	struct flows *flows = NULL;
 
 	for_each_in(s, &j->symptoms) {
 		if (!is_on_trunk(s))
 			continue;
-		if (!flows) {
-			flows = flows_create(&j->snapshot.fabric,
-					     &in->inventory, NULL);
-			flows_add(flows,
-				  &intake_routing(in, &j->snapshot)->routing,
-				  NULL);
-		}
+		if (!flows)
+			flows = flows_of_all(kept ? kept->flows : NULL,
+					     &j->snapshot.fabric,
+					     &in->inventory,
+					     intake_routing(in, &j->snapshot));
 		if (!flows_are_known(flows))
 			break;
 		s->pairs = flows_across(flows, s->port);
 		s->all_pairs = flows_pairs(flows);
 		s->pairs_unit = flows_unit(flows);
 	}
-	flows_destroy(flows);
+	if (!kept)
+		flows_destroy(flows);
+	else if (flows)
+		kept->flows = flows;
 }
 
 /* It stays as it was, unless mere information has given way to something else. */
@@ -258,7 +260,7 @@ static void judge(struct judgement *j, struct intake *in,
 		judge_routes(j, in, &e, routes);
 	apply_rules(&e, &j->plan_check, &j->symptoms);
 	if (scope->until == PRESENT)
-		count_pairs(j, in);
+		count_pairs(j, in, routes);
 	j->findings = group_symptoms(&j->symptoms);
 	for_each_in(f, &j->findings)
 		complete_finding(&e, j, &in->openings, f);

@@ -11,7 +11,13 @@ struct port *cable_end(const struct fabric *fabric, const struct known_cable *c,
 {
 	struct port *port = port_at_place(fabric, &c->place, end);
 
-	return port && same_place(place_of(port), c->place) ? port : NULL;
+	/* This is place_of(), spelt out, as each look asks it for every cable. */
+	return port && port_is_cabled(port) &&
+			       port->peer->num == c->place.num[!end] &&
+			       port->peer->node->info.guid ==
+				       c->place.guid[!end] ?
+		       port :
+		       NULL;
 }
 
 /* A known node starts with its GUID, and a known cable with its place. */

@@ -6,6 +6,14 @@
 /* strverscmp() would take the 010 of cn010 for a fraction. */
 int natural_order(const char *a, const char *b)
 {
+	size_t same = 0;
+
+	/* What both begin with is passed quickly, up to the number that it ends in. */
+	while (a[same] && a[same] == b[same])
+		same++;
+	while (same && isdigit((unsigned char)a[same - 1]))
+		same--;
+	a += same, b += same;
 	while (*a && *b) {
 		size_t x, y;
 		int order;
