@@ -243,6 +243,8 @@ void start_daemon(struct site *site)
 					.keep = { 400 * DAY_MS, 14 * DAY_MS } };
 	daemon_init(&site->daemon);
 	site->recorder = recorder_create(&site->daemon);
+	/* The recorder has no thread here, so the model tells of edits. */
+	site->daemon.recording = true;
 	site->watcher = watcher_create(&site->daemon);
 	site->judged(site->context, &site->daemon.latest->judgement);
 }
@@ -326,6 +328,7 @@ void make_mark(struct site *site, enum mark_kind kind, struct place place,
 	mark.id = mark_next_id(&db);
 	mark_store(&db, &mark);
 	database_close(&db);
+	site->daemon.edits++;
 	inquiry_free(&q);
 	let_daemon_judge(site);
 }
