@@ -28,7 +28,9 @@ def fail_for(collector, daemon, story):
         collector.ibwatch("mark", "repaired", port.node.name, port.num)
         collector.sweep()
         collector.read_clean()
-        wait_for(lambda: not count(daemon, "closed IS NULL"))
+        # It closes at the first sweep after the daemon has read the mark.
+        wait_for(lambda: collector.sweep()
+                 or not count(daemon, "closed IS NULL"))
     return fail
 
 
