@@ -115,8 +115,8 @@ def test_a_clock_that_steps_back_hides_nothing(collector, daemon, story, t):
     collector.tick()
     story.errors(t.leaf1[2], 0, SymbolErrorCounter=12000)
     collector.sweep()
-    daemon.finds({on(t.leaf1[2]): "critical physical"})
-    assert daemon.check("cn002").startswith("drain")
+    assert diagnose(collector) == {on(t.leaf1[2]): "critical physical"}
+    wait_for(lambda: daemon.check("cn002").startswith("drain"))
 
 
 def test_a_clock_that_was_ahead_keeps_nothing_drained(collector, daemon, story,

@@ -26,6 +26,7 @@ def test_states(story, t, first, second, expected, words):
         {on(t.admin2[1]): f"{expected} manager"} if expected else {})
     for finding in story.records("diagnose"):
         assert words in finding["summary"] and not finding["drain"]
+        assert finding["pull"] is None
     assert "admin2 mlx5_0" in story.ibwatch("status").stdout
 
 

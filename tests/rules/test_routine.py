@@ -54,18 +54,11 @@ def test_one_drop_is_not_flapping(story, t):
     assert diagnose(story) == {on(t.core1[3]): "info link_down"}
 
 
-def test_an_uplink_that_revives_changes_no_restart(story, t):
-    story.unlink(t.leaf1[12], 9 * HOUR)
-    alive = [port for port in story.ports(t.leaf1) if port.num != 12]
-    for port in alive:
-        story.unlink(port, 6 * HOUR)
-    story.errors(t.leaf1[11].peer, 6 * HOUR - 10, **NOISE)
-    for port in alive:
-        story.relink(port, 6 * HOUR - 2 * MINUTE)
-    story.relink(t.leaf1[12], HOUR)
-    found = diagnose(story)
-    assert found.pop(on(t.leaf1[0])) == "info reboot"
-    assert found.keys() <= {on(t.leaf1[12])}
+def test_one_more_uplink_changes_no_restart(story, t):
+    restart(story, t.leaf1, 6 * HOUR)
+    t.cable(t.core1[7], t.leaf1[10])
+    story.tell("link", t.core1[7], HOUR, event="up", **story.rate(t.core1[7]))
+    assert diagnose(story) == {on(t.leaf1[0]): "info reboot"}
 
 
 def test_a_third_boot_with_an_adapter_that_answers_late(story, t):
@@ -108,5 +101,7 @@ def test_all_switches_lose_power(story, t):
 def test_a_storm_of_drops_is_no_series_of_reboots(story, t):
     for n in range(50):
         story.cycle(t.cn002, 100 - 0.8 * n, 0.4)
-    story.errors(t.leaf1[2], 50, LinkDownedCounter=50)
+        if n % 2:
+            story.errors(t.leaf1[2], 99.9 - 0.8 * n, interval=1.6,
+                         LinkDownedCounter=2)
     assert diagnose(story) == {on(t.cn002[1]): "critical flapping"}

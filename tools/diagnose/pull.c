@@ -97,12 +97,23 @@ struct texts hosts_cut_off(const struct survey *survey,
 	return names;
 }
 
+/* Whether its port only stands for a manager, a route or a rail that is missing. */
+static bool is_not_of_a_cable(const struct finding *f)
+{
+	for_each_in(s, &f->symptoms)
+		if (s->cause != CAUSE_MANAGER && s->cause != CAUSE_ROUTING &&
+		    !s->is_absence)
+			return false;
+	return true;
+}
+
 /* Nothing can be said of a link that is out of sight, as it may well be up. */
 static bool has_cable_in_sight(const struct finding *f)
 {
 	const struct port *port = f->symptoms.list->port;
 
-	return port_is_cabled(port) && port->state != LINK_UNREACHABLE &&
+	return !is_not_of_a_cable(f) && port_is_cabled(port) &&
+	       port->state != LINK_UNREACHABLE &&
 	       !is_aggregation_node(port->node) &&
 	       !is_aggregation_node(port->peer->node);
 }
