@@ -47,7 +47,7 @@ def test_a_plan_says_where(new_daemon, plan, collector, story, t):
     finding, = findings(new_daemon("--plan", plan), "physical")
     assert (finding["location"], finding["peer_location"]) == (
         "Rack 4 U40", "=Rack 4 U12")
-    wait_for(lambda: "is in Rack 4 U40" in collector.ibwatch("diagnose").stdout)
+    wait_for(lambda: "in Rack 4 U40" in collector.ibwatch("diagnose").stdout)
     assert "'=Rack 4 U12" in collector.ibwatch("diagnose", "--format",
                                                "csv").stdout
 

@@ -39,7 +39,8 @@ def test_no_manager_at_all(story):
 @pytest.mark.parametrize("ago, is_news", [(HOUR, True), (2 * DAY, False)])
 def test_a_takeover(story, t, ago, is_news):
     new, old = story.status["managers"] = [
-        manager(story, t.admin2, "master"), manager(story, t.admin1, "standby")]
+        manager(story, t.admin2, "master"),
+        manager(story, t.admin1, "standby")]
     story.status["takeover"] = {"time": story.now - ago, "from": old["guid"],
                                 "to": new["guid"]}
     assert diagnose(story) == (

@@ -174,10 +174,10 @@ struct port_phrase label_text(const struct module_label *l)
 	return w;
 }
 
-/* CounterSelect has a bit for each error counter, in the order of our table. */
 /* In perfquery's mask, CounterSelect2 lies above the 16 bits of CounterSelect. */
 #define SELECT_XMIT_WAIT 0x10000U
 
+/* CounterSelect has a bit for each error counter, in the order of our table. */
 struct phrase clear_command(const struct port *port)
 {
 	struct phrase w;
