@@ -174,9 +174,8 @@ static struct routes *column_table(sqlite3_stmt *row,
 /* One at a time, as all tables of a large fabric take hundreds of MB. */
 static struct routes *load_newest(struct database *db, uint64_t guid)
 {
-	sqlite3_stmt *row =
-		sql_query(db, ROW " WHERE guid = ? AND is_delta = 0",
-			  "g", guid);
+	sqlite3_stmt *row = sql_query(
+		db, ROW " WHERE guid = ? AND is_delta = 0", "g", guid);
 	struct routes *table = NULL;
 
 	while (sql_next_row(db, row))
