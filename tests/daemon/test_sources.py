@@ -143,6 +143,7 @@ def test_the_second_takes_over_from_a_stale_one(collector, add_collector,
     daemon = new_daemon("--socket", second.socket)
     collector.story.status.update(sweep_age=900, sm_state="standby")
     collector.tell()
+    wait_for(lambda: "stale" in str(daemon.report()["caveats"]))
     second.story.narrow(t.cn001[1], 0)
     second.sweep()
     report = daemon.finds({on(t.cn001[1]): "warning degraded"}, "WARNING")
