@@ -28,7 +28,8 @@ def start(host, *options, settings="", **more):
     host.settings.write_text(
         f"[log]\nto = both\n[socket]\npath = {host.socket}\n{settings}")
     env = host.environment()
-    command = ["env", f"LD_PRELOAD={env.pop('LD_PRELOAD')}", BUILD / "ibwatch",
+    command = ["env", "--default-signal=INT",  # which a background job lacks
+               f"LD_PRELOAD={env.pop('LD_PRELOAD')}", BUILD / "ibwatch",
                "scan", "--config", host.settings, *options]
     return spawn(with_private_dev(host.directory / "dev", command), env=env,
                  cwd=host.directory, text=True,

@@ -303,6 +303,13 @@ void ask_command(struct site *site, struct inquiry *q, int64_t until)
 		recorder_flush(site->recorder);
 	sprintf(text, "@%.3f", (double)until / 1000);
 	*q = (struct inquiry){ .until = until ? text : NULL, .db = site->db };
+	/* It is asked a moment later, when more may have left the window. */
+	if (site->watcher && !until) {
+		sprintf(text, "@%.3f",
+			(double)(site->daemon.latest->judgement.time - DAY_MS) /
+				1000);
+		q->since = text;
+	}
 	client_connect(&client, site->socket);
 	inquiry_init(q, &client, 1);
 	inquire(q);

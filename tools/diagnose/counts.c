@@ -11,16 +11,19 @@
 /* A baseline this many sweeps after a cable was first seen is not its first. */
 #define SWEEPS_TO_FIRST_READING 10
 
-bool was_filled_by_cable(const struct link *link, int end,
-			 const struct time_span *full)
+bool was_filled_by_cable(const struct evidence *e, const struct link *link,
+			 int end, const struct time_span *full)
 {
-	const struct time_span *far = span_at(spans_at_end(link, IS_FULL, !end),
-					      full->from.time + HOUR_MS);
+	const struct spans far =
+		spans_after(spans_at_end(link, IS_FULL, !end), full->from.time);
+	int64_t soon = earlier(full->from.time + HOUR_MS, e->scope.until);
 
 	/* The restarts of one end fill only the other's count of drops. */
-	return full->onset == WATCHED ||
-	       (full->onset == BY_NOISE && far &&
-		(full->counters & far->counters & COUNTER(LINK_DOWNED)));
+	for_each_in(other, &far)
+		if (full->onset == BY_NOISE && other->from.time <= soon &&
+		    (full->counters & other->counters & COUNTER(LINK_DOWNED)))
+			return true;
+	return full->onset == WATCHED;
 }
 
 static void report_full(const struct evidence *e, const struct link *link,
@@ -28,7 +31,7 @@ static void report_full(const struct evidence *e, const struct link *link,
 			struct symptoms *symptoms)
 {
 	const struct port *port = link->ends[end];
-	bool is_guilty = was_filled_by_cable(link, end, span);
+	bool is_guilty = was_filled_by_cable(e, link, end, span);
 	counter_set full = span->counters;
 	/* What only noise has filled says nothing of the cable, but is as blind. */
 	struct symptom *s = symptom_add(

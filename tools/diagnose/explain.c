@@ -189,7 +189,8 @@ static enum answer has_restarted(const struct explainer *x, struct suspect *s)
 	s->witnesses = 1;
 	if (!s->has_started && (o->was_kept[s->end] || o->is_too_quick))
 		return NO;
-	if (another_link_stayed_up(x, s, s->node))
+	/* Two switches that restart together wipe all trace of it on their trunk. */
+	if (another_link_stayed_up(x, s, s->node) && !s->has_started)
 		return sweeps_later(x, o->noticed.time, 1) > x->scope->until ?
 			       NOT_YET :
 			       NO;

@@ -41,7 +41,7 @@ static struct claim claim_of(const struct evidence *e, const struct link *link)
 	for (int end = 0; end < 2; end++)
 		for_each_in(full, spans_at_end(link, IS_FULL, end))
 			if (full->to <= e->scope.until &&
-			    was_filled_by_cable(link, end, full))
+			    was_filled_by_cable(e, link, end, full))
 				claim_if_later(&c, (struct stamp){ full->to },
 					       CAUSE_PHYSICAL,
 					       "clear of its full counter");

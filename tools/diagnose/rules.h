@@ -24,7 +24,8 @@ void add_down_reason(const struct evidence *evidence, struct symptom *symptom);
 /* For rules that share a notion. */
 struct rate rate_to_judge(const struct evidence *evidence,
 			  const struct link *link);
-bool was_filled_by_cable(const struct link *link, int end,
+bool was_filled_by_cable(const struct evidence *evidence,
+			 const struct link *link, int end,
 			 const struct time_span *full);
 
 #define RESEAT                                                             \

@@ -124,10 +124,12 @@ void intake_read_backlogs(struct intake *in)
 
 static void learn(struct intake *in, struct snapshot *s)
 {
+	int64_t last_look = in->inventory.looked;
+
 	inventory_learn(&in->inventory, s, &in->timeline, in->feed.begin);
 	add_inventory(s, &in->inventory);
 	learn_from_whole(s, &in->inventory);
-	observe_fabric(&in->timeline, s, &in->inventory);
+	observe_fabric(&in->timeline, s, &in->inventory, last_look);
 }
 
 bool intake_look(struct intake *in, struct snapshot *s,

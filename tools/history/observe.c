@@ -157,7 +157,9 @@ static void observe_old_counts(const struct observer *o,
 			       .port = port_end(port),
 			       .peer = port_end(port->peer) };
 
-	if (!port->meter->baseline || event.time < o->now - DAY_MS)
+	/* What it held before this cable came says nothing of this cable. */
+	if (!port->meter->baseline || event.time < o->now - DAY_MS ||
+	    facts_at(o->timeline, place_of(port))->is_new)
 		return;
 	memcpy(event.amount, port->meter->baseline, sizeof(event.amount));
 	timeline_add(o->timeline, &event);
@@ -193,7 +195,7 @@ static int64_t longest_lag(const struct snapshot *s)
 }
 
 void observe_fabric(struct timeline *t, const struct snapshot *s,
-		    const struct inventory *inv)
+		    const struct inventory *inv, int64_t last_look)
 {
 	struct fault unused;
 	const struct observer o = { t, s->status,
@@ -215,5 +217,5 @@ void observe_fabric(struct timeline *t, const struct snapshot *s,
 	for_each_node(node, &s->fabric)
 		timeline_set_start(t, node->info.guid,
 				   node->report ? node->report->booted : 0,
-				   s->now);
+				   last_look, s->now);
 }

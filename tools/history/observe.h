@@ -10,6 +10,6 @@
 
 /* The snapshot must be whole; see whole_fabric.h. */
 void observe_fabric(struct timeline *t, const struct snapshot *snapshot,
-		    const struct inventory *inv);
+		    const struct inventory *inv, int64_t last_look);
 
 #endif

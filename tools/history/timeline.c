@@ -132,7 +132,7 @@ void timeline_set_rate(struct timeline *t, struct place place,
 }
 
 void timeline_set_start(struct timeline *t, uint64_t guid, int64_t started,
-			int64_t now)
+			int64_t last_look, int64_t now)
 {
 	const struct place place = place_of_node(guid);
 	struct time_span *last =
@@ -148,16 +148,16 @@ void timeline_set_start(struct timeline *t, uint64_t guid, int64_t started,
 	}
 	if (same)
 		return;
-	/* It has not told since the moment at which it may have restarted. */
+	/* It may have restarted more than once since it last told. */
 	if (last && started && last->to > started) {
-		last->to = later(started, last->from.time);
+		last->to = later(earlier(started, last_look), last->from.time);
 		note_change(t, place, IS_RUNNING, last);
 	}
 	if (started)
 		timeline_begin(t, place, IS_RUNNING,
 			       (struct time_span){ { started } });
 	else
-		timeline_end(t, place, IS_RUNNING, now);
+		timeline_end(t, place, IS_RUNNING, last_look);
 }
 
 static void add_link_event(struct timeline *t, struct facts *f,

@@ -178,7 +178,7 @@ void timeline_set_rate(struct timeline *t, struct place place,
 		       struct verdict verdict, struct stamp at);
 /* Says when a device started, or with 0 that it no longer tells. */
 void timeline_set_start(struct timeline *t, uint64_t guid, int64_t started,
-			int64_t now);
+			int64_t last_look, int64_t now);
 /* Takes back a span that was stored. They must come in order of id. */
 void timeline_restore(struct timeline *t, const struct placed_span *stored);
 void timeline_forget(struct timeline *t, int64_t before);

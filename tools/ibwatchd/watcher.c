@@ -360,7 +360,6 @@ static void take_events(struct watcher *w)
 
 void watcher_step(struct watcher *w)
 {
-	w->daemon->edits++; /* as the recorder has not run meanwhile */
 	look_around(w);
 	judge_now(w);
 }
