@@ -28,8 +28,7 @@ static void expect_change(struct tables *t, size_t lid)
 
 static void expect_all_to_change(struct tables *t)
 {
-	for_each_block(b, t)
-	{
+	for_each_block(b, t) {
 		b->may_change = UINT64_MAX;
 		b->is_due = true;
 	}
@@ -149,7 +148,8 @@ static void add_lids(uint64_t *places, const struct map_port *port)
 
 static void take_places(struct tables *t, const uint64_t *places)
 {
-	for_each_block(b, t) b->is_used = false;
+	for_each_block(b, t)
+		b->is_used = false;
 	for (uint16_t lid = 0; lid < LID_LIMIT; lid++) {
 		if (places[lid] && places[lid] != t->places[lid])
 			expect_change(t, lid);
@@ -207,8 +207,7 @@ static void choose_blocks(struct tables *t, size_t most)
 	struct block *oldest = NULL, *oldest_dead_end = NULL;
 	size_t chosen = 0;
 
-	for_each_block(b, t)
-	{
+	for_each_block(b, t) {
 		if (!b->is_used)
 			continue;
 		oldest = older(oldest, b);
@@ -312,8 +311,7 @@ bool tables_finish(struct tables *t)
 	int64_t now = now_ns();
 	bool has_news = t->has_news;
 
-	for_each_block(b, t)
-	{
+	for_each_block(b, t) {
 		if (!b->is_chosen)
 			continue;
 		b->read_at = now;
@@ -328,9 +326,9 @@ bool tables_finish(struct tables *t)
 	if (tables_are_stale(t))
 		return false;
 	t->oldest = 0;
-	for_each_block(b, t) if (b->is_used &&
-				 (!t->oldest || b->read_at < t->oldest))
-		t->oldest = b->read_at;
+	for_each_block(b, t)
+		if (b->is_used && (!t->oldest || b->read_at < t->oldest))
+			t->oldest = b->read_at;
 	t->has_news = false;
 	return has_news;
 }

@@ -97,7 +97,8 @@ struct wire *wire_create(struct recording *recording)
 	w->windows[SMPS].size = SMP_WINDOW;
 	w->windows[SILENT_SMPS].size = SILENT_WINDOW;
 	w->windows[GENERAL].size = GENERAL_WINDOW;
-	for_each_window(window, w) STAILQ_INIT(&window->ready);
+	for_each_window(window, w)
+		STAILQ_INIT(&window->ready);
 	return w;
 }
 
@@ -397,11 +398,10 @@ static void take_reply(struct wire *w, struct wire_job *job, const uint8_t *mad)
 
 static struct wire_job *find_job(struct wire *w, uint32_t transaction)
 {
-	for_each_window(
-		window,
-		w) for (size_t at = 0; at < window->n_flying;
-			at++) if (window->flying[at]->transaction ==
-				  transaction) return window->flying[at];
+	for_each_window(window, w)
+		for (size_t at = 0; at < window->n_flying; at++)
+			if (window->flying[at]->transaction == transaction)
+				return window->flying[at];
 	return NULL;
 }
 
@@ -446,8 +446,7 @@ static bool receive(struct wire *w)
 
 static void retry_overdue(struct wire *w, int64_t now)
 {
-	for_each_window(window, w)
-	{
+	for_each_window(window, w) {
 		for (size_t at = window->n_flying; at--;) {
 			struct wire_job *job = window->flying[at];
 
@@ -464,8 +463,7 @@ bool wire_work(struct wire *w)
 	     now = now_ns()) {
 		bool has_waiting = false;
 
-		for_each_window(window, w)
-		{
+		for_each_window(window, w) {
 			while (may_send(w, window, now))
 				send_next(w, window, now);
 			has_waiting |= !STAILQ_EMPTY(&window->ready);
@@ -500,8 +498,7 @@ void wire_abandon(struct wire *w)
 	for (int64_t end = now_ns() + TIMEOUT_MS * MS;
 	     has_flying(w) && now_ns() < end;)
 		receive(w);
-	for_each_window(window, w)
-	{
+	for_each_window(window, w) {
 		while (window->n_flying) {
 			struct wire_job *job = window->flying[0];
 
@@ -509,7 +506,8 @@ void wire_abandon(struct wire *w)
 			free(job);
 		}
 	}
-	for_each_window(window, w) forget_waiting(window);
+	for_each_window(window, w)
+		forget_waiting(window);
 }
 
 static void keep_reply(const struct mad_query *q, const uint8_t *data)

@@ -38,8 +38,7 @@ static struct tally read_all(int fd, const char *request)
 
 	for (bool more = true; more; request = STATUS) {
 		more = false;
-		for_each_line(line, ask_on(fd, request))
-		{
+		for_each_line(line, ask_on(fd, request)) {
 			assert_true(event_read(&reader, line, &event));
 			tally.of[event.type]++;
 			tally.lost += event.type == EVENT_GAP ? event.lost : 0;

@@ -232,8 +232,7 @@ static json_t *fetch_table(void)
 
 	for_each_line(
 		line,
-		ask("{\"op\":\"nodes\",\"counters\":\"errors\",\"raw\":true}"))
-	{
+		ask("{\"op\":\"nodes\",\"counters\":\"errors\",\"raw\":true}")) {
 		json_t *node = must(json_loads(line, 0, NULL));
 
 		json_object_del(node, "seq");
@@ -288,8 +287,7 @@ static void totals_are_the_sums_of_the_events_up_to_seq(void **state)
 		sweep_world(&w);
 		change_world(&w);
 	}
-	for_each_line(line, ask("{\"op\":\"subscribe\",\"since\":0}"))
-	{
+	for_each_line(line, ask("{\"op\":\"subscribe\",\"since\":0}")) {
 		assert_true(event_read(&reader, line, &event));
 		last_seq += !!event.seq;
 		for_each_counter(c,
