@@ -84,6 +84,7 @@ def test_one_pass_judges_what_the_counters_hold(host, sim, t):
     result = finish(start(host, "--for", 0, "--json"))
     assert result.returncode == 1
     assert found(result) == {on(t.leaf1[11]): "physical"}
+    assert "the routes are not read" in result.stderr
 
 
 def test_it_judges_what_rose_and_leaves_nothing(host, sim, t):

@@ -23,7 +23,7 @@
 /* Static, as the signal handler and the cleaning up at exit need it. */
 static struct scan {
 	struct poller poller;
-	bool reads_cables, shows_progress;
+	bool reads_cables, reads_routes, shows_progress;
 	int64_t end, progress_shown; /* monotonic */
 	/* Not under $TMPDIR, as a socket's path has room for only 107 bytes. */
 	char directory[sizeof("/tmp/ibwatch-XXXXXX")];
@@ -76,6 +76,7 @@ static void adjust_settings(void *context, struct settings *s)
 	s->socket_mode = 0600;
 	s->poller.interval = PASS_INTERVAL_S;
 	s->poller.reads_phy = scan.reads_cables;
+	s->poller.reads_routes &= scan.reads_routes;
 	s->poller.phy_interval = LONGEST_TIME_MS / 1000;
 	/* Like ibnetdiscover, a scan is held back by its window, and not by a rate. */
 	if (!s->poller.has_query_rate)
@@ -226,6 +227,8 @@ static int run(struct call *call)
 	if (output)
 		check_output(output);
 	scan.reads_cables = option(call, "cables");
+	/* One look cannot tell a broken route from one that is being mended. */
+	scan.reads_routes = duration || output;
 	scan.shows_progress = isatty(STDERR_FILENO);
 	p->options = (struct poller_options){ option(call, "config"),
 					      option(call, "record"), true,
