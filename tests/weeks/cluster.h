@@ -27,7 +27,7 @@ struct true_port {
 
 struct device {
 	uint64_t guid;
-	char name[32];
+	char name[40];
 	int host; /* or -1 for a switch */
 	bool is_on, is_in_sight;
 	int64_t started; /* Unix time in ms */

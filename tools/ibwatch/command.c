@@ -116,10 +116,14 @@ size_t open_clients(struct call *call, struct client clients[SOURCE_LIMIT])
 void need_judgement(struct call *call, struct inquiry *q)
 {
 	static struct client clients[SOURCE_LIMIT];
+	static size_t n;
 
+	while (n)
+		client_close(&clients[--n]);
+	n = open_clients(call, clients);
 	if (!q->db)
 		q->db = usual_db(call, &q->db_is_optional);
-	inquiry_init(q, clients, open_clients(call, clients));
+	inquiry_init(q, clients, n);
 	inquire(q);
 }
 
