@@ -289,7 +289,8 @@ void find_bad_routes(const struct evidence *e, const struct checked_routes *r,
 	const struct fabric *fabric = &e->snapshot->fabric;
 
 	if (e->scope.status->routes_off)
-		texts_add(caveats, "the routes are not read, and so not judged");
+		texts_add(caveats,
+			  "the routes are not read, and so not judged");
 	report_faults(fabric, r, symptoms, caveats);
 	if (r->check.n_lopsided)
 		report_lopsided(fabric, &r->check, symptoms);
