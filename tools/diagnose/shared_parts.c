@@ -91,15 +91,12 @@ static void join_module(const struct evidence *e,
 
 void join_shared_parts(const struct evidence *e, struct symptoms *symptoms)
 {
-	struct node **chips =
-		symptoms->count ? group_chips(&e->snapshot->fabric) : NULL;
 	struct symptom **failures;
 
 	for_each_in(s, symptoms)
-		join_xdr(s, chips);
+		join_xdr(s, e->survey.chips);
 	failures = list_failures(e, symptoms);
 	for_each_in(s, symptoms)
 		join_module(e, failures, s);
 	free(failures);
-	free(chips);
 }
