@@ -107,15 +107,7 @@ static bool is_sure(const struct judgement *j, const struct charges *c,
 	return true;
 }
 
-static int by_name(const void *x, const void *y)
-{
-	const char *a = *(char *const *)x, *b = *(char *const *)y;
-	int order = natural_order(a, b);
-
-	return order ? order : strcmp(a, b);
-}
-
-/* One for each adapter, sorted. A domain is kept only if it tells hosts apart. */
+/* Each host once, sorted. A domain is kept only if it tells hosts apart. */
 static struct texts list_hosts(const struct judgement *j)
 {
 	struct texts hosts = { 0 };
@@ -129,7 +121,7 @@ static struct texts list_hosts(const struct judgement *j)
 			name_host(node->name, name.s);
 		texts_add(&hosts, "%s", name.s);
 	}
-	SORT(hosts.list, hosts.count, by_name);
+	sort_unique(&hosts);
 	return hosts;
 }
 
@@ -153,16 +145,13 @@ static size_t write_hosts(FILE *out, const struct judgement *j,
 {
 	struct charges *of_nodes = charge_nodes(j);
 	struct texts hosts = list_hosts(j);
-	size_t n = 0;
+	size_t n = hosts.count;
 
 	for_each_in(host, &hosts) {
 		struct host_sum sum = { of_nodes };
 		struct answer answer = { j };
 		struct shown worst;
 
-		if (host > hosts.list && !strcmp(host[-1], *host))
-			continue;
-		n++;
 		search_name(&(struct search){ &j->names, add_node, NULL, &sum },
 			    *host);
 		worst = (struct shown){ sum.of_host.drain };

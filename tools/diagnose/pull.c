@@ -71,29 +71,20 @@ struct removal bundle_close(struct bundle *b)
 	return (struct removal){ b->links.list, b->links.count, b->n_own };
 }
 
-static int by_text(const void *a, const void *b)
-{
-	return natural_order(*(char *const *)a, *(char *const *)b);
-}
-
 struct texts hosts_cut_off(const struct survey *survey,
 			   const struct impact *impact)
 {
-	struct texts all = { 0 }, names = { 0 };
+	struct texts names = { 0 };
 
 	for (size_t i = 0; i < impact->n_cut_off; i++) {
 		const struct node *node =
 			named_adapter(survey, impact->cut_off[i]->node);
 
-		texts_add(&all, "%s",
+		texts_add(&names, "%s",
 			  name_tells_host(node) ? host_name(node).s :
 						  node_text(node).s);
 	}
-	SORT(all.list, all.count, by_text);
-	for_each_in(name, &all)
-		if (name == all.list || strcmp(name[-1], *name) != 0)
-			texts_add(&names, "%s", *name);
-	texts_free(&all);
+	sort_unique(&names);
 	return names;
 }
 

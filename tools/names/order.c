@@ -50,3 +50,25 @@ int port_order(const struct port *a, const struct port *b)
 
 	return order ? order : COMPARE(a->num, b->num);
 }
+
+static int by_text(const void *x, const void *y)
+{
+	const char *a = *(char *const *)x, *b = *(char *const *)y;
+	int order = natural_order(a, b);
+
+	return order ? order : strcmp(a, b);
+}
+
+void sort_unique(struct texts *texts)
+{
+	size_t kept = 0;
+
+	SORT(texts->list, texts->count, by_text);
+	for_each_in(text, texts) {
+		if (kept && !strcmp(texts->list[kept - 1], *text))
+			free(*text);
+		else
+			texts->list[kept++] = *text;
+	}
+	texts->count = kept;
+}

@@ -4,9 +4,12 @@
 #define IBWATCH_ORDER_H
 
 #include "fabric.h"
+#include "tools/util/texts.h"
 
 /* Puts cn9 before cn10. */
 int natural_order(const char *a, const char *b);
+/* Puts texts in that order, and keeps one of each. */
+void sort_unique(struct texts *texts);
 /* By name, then by GUID. */
 int node_order(const struct node *a, const struct node *b);
 int port_order(const struct port *a, const struct port *b);
