@@ -55,6 +55,24 @@ def test_errors_while_the_collector_is_down(collector, new_daemon, story, t,
         assert daemon.check("cn002").startswith("drain")
 
 
+def test_a_port_that_answers_late_has_its_errors_dated_then(
+        collector, daemon, story, t):
+    port = t.leaf1[2]
+    collector.sweep()
+    daemon.has_stored(story.status_record())
+    story.set(port, read=0)
+    collector.restart()
+    collector.read_clean(1)
+    daemon.has_stored(story.status_record())
+    unread = story.now
+    del story.members[port]
+    read(story, port, 40000, 40000)
+    collector.read_clean(1)
+    daemon.finds({on(port): "critical physical"})
+    daemon.has_stored(story.status_record())
+    assert diagnose(collector, "--until", f"@{unread + 1:.0f}") == {}
+
+
 def test_a_counter_that_filled_keeps_its_host_drained(collector, daemon, story,
                                                       t):
     port = t.leaf1[2]

@@ -107,8 +107,10 @@ static void compare_baseline(const struct totals *t,
 	const uint64_t *first = port->meter->baseline, *raw = p->counts.raw;
 	const struct device_report *report = port->node->report;
 	bool restarted = report && report->booted > t->earlier_run_end;
-	struct event event = { EVENT_ERRORS, .time = run_start(s),
-			       .run = s->run };
+	/* A port that the last look found unread has answered only now. */
+	struct event event = { EVENT_ERRORS, .run = s->run,
+			       .time = has_seen_run(t, s->run) ? s->time :
+								 run_start(s) };
 
 	if (!first || !t->earlier_run_end ||
 	    !was_read(search, port, t->earlier_run_end))
