@@ -37,6 +37,9 @@ def test_a_reboot_and_its_noise_are_only_info(sm, sim, t):
         sim.set(t.leaf1[num], LinkDownedCounter=1, SymbolErrorCounter=30000,
                 PortXmitDiscards=500)
     sm.sweep()
+    # That sweep may have read cn002 before its drop, so it takes another.
+    assert on(t.cn002[1]) not in diagnose(sm)
+    sm.sweep()
     assert diagnose(sm) == {on(t.cn001[1]): "info reboot",
                             on(t.cn002[1]): "info reboot"}
 

@@ -53,6 +53,15 @@ static int64_t sweeps_later(const struct explainer *x, int64_t time, int sweeps)
 	return time;
 }
 
+/* The same from a moment of an outage, which may be that of a reading. */
+static int64_t sweeps_after(const struct explainer *x, const struct outage *o,
+			    int64_t time, int sweeps)
+{
+	if (!o->was_seen)
+		time = end_of_sweep_that_read(x->scope->timeline, time);
+	return sweeps_later(x, time, sweeps);
+}
+
 static const struct spans *spans_of(const struct explainer *x,
 				    struct place place, int condition)
 {
@@ -63,7 +72,8 @@ static const struct spans *spans_of(const struct explainer *x,
 static bool has_told(const struct explainer *x, const struct suspect *s,
 		     int64_t started)
 {
-	int64_t turn = sweeps_later(x, later(started, s->outage->to), 1);
+	int64_t turn = later(sweeps_later(x, started, 1),
+			     sweeps_after(x, s->outage, s->outage->to, 1));
 	const struct time_span *unread =
 		span_at(spans_of(x, s->link->place, IS_UNREAD + s->end), turn);
 
@@ -98,7 +108,7 @@ static bool has_run_on(const struct explainer *x, const struct suspect *s)
 		spans_of(x, place_of_node(s->node->info.guid), IS_RUNNING),
 		s->outage->earliest);
 
-	return run && sweeps_later(x, s->outage->to, 2) <=
+	return run && sweeps_after(x, s->outage, s->outage->to, 2) <=
 			      earlier(run->to - 1, x->scope->until);
 }
 
@@ -107,7 +117,7 @@ static enum answer has_been_read(const struct explainer *x,
 				 const struct suspect *s)
 {
 	const struct outage *o = s->outage;
-	int64_t until = x->scope->until, turn = sweeps_later(x, o->to, 1);
+	int64_t until = x->scope->until, turn = sweeps_after(x, o, o->to, 1);
 	const struct time_span *unread;
 
 	if (turn > until)
@@ -191,7 +201,8 @@ static enum answer has_restarted(const struct explainer *x, struct suspect *s)
 		return NO;
 	/* Two switches that restart together wipe all trace of it on their trunk. */
 	if (another_link_stayed_up(x, s, s->node) && !s->has_started)
-		return sweeps_later(x, o->noticed.time, 1) > x->scope->until ?
+		return sweeps_after(x, o, o->noticed.time, 1) >
+				       x->scope->until ?
 			       NOT_YET :
 			       NO;
 	if (s->has_started)
@@ -301,7 +312,7 @@ static void explain(const struct explainer *x, const struct outages *link,
 		return;
 	/* The poller asks for the reason in the pass after a drop. */
 	is_pending |= x->scope->status->reads_phy && !o->is_too_quick &&
-		      sweeps_later(x, o->noticed.time, 1) > x->scope->until;
+		      sweeps_after(x, o, o->noticed.time, 1) > x->scope->until;
 	if (reason >= DOWN_BY_RESTART)
 		o->explanation = COMMAND;
 	else if (is_pending)
@@ -358,7 +369,7 @@ static void explain_resets(const struct explainer *x, struct outages *link)
 			    2 * resets_around(x, other, o) >= own)
 				o->explanation = ADAPTER_RESET;
 		if (!o->explanation && o->count == 1 &&
-		    sweeps_later(x, o->to, 2) > x->scope->until)
+		    sweeps_after(x, o, o->to, 2) > x->scope->until)
 			o->explanation = PENDING;
 	}
 }
