@@ -37,7 +37,8 @@ static void measure(struct inquiry *q, struct checked_routes *routes)
 	lap();
 	judge_pulls(&e, &j.findings);
 	printf(" %f", lap());
-	route_check_init(&check, &e.survey.graph, &q->intake.routing->routing);
+	route_check_init(&check, &e.survey.graph, e.survey.hosts,
+			 &q->intake.routing->routing);
 	printf(" %f\n", lap());
 
 	route_check_free(&check);

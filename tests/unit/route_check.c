@@ -66,7 +66,7 @@ static void check(struct routed *r)
 {
 	index_cluster(&r->c);
 	route_check_free(&r->check);
-	route_check_init(&r->check, &r->c.graph, &r->routing);
+	route_check_init(&r->check, &r->c.graph, r->c.hosts, &r->routing);
 }
 
 static void routed_free(struct routed *r)
@@ -256,7 +256,7 @@ static void the_key_changes_with_tables_links_and_lids(void **state)
 
 	add_routed_tree(&r, true);
 	for (int change = 0; change < 4; change++) {
-		key = route_check_key(&r.c.graph, &r.routing);
+		key = route_check_key(&r.c.graph, r.c.hosts, &r.routing);
 		if (change == 1)
 			r.routing.tables[3]->since++;
 		if (change == 2)
@@ -265,7 +265,8 @@ static void the_key_changes_with_tables_links_and_lids(void **state)
 		if (change == 3)
 			node_port(r.c.leaves[0], 5)->peer->info.lid = 99;
 		index_cluster(&r.c);
-		assert_int_equal(key == route_check_key(&r.c.graph, &r.routing),
+		assert_int_equal(key == route_check_key(&r.c.graph, r.c.hosts,
+							&r.routing),
 				 !change);
 	}
 	routed_free(&r);

@@ -60,15 +60,17 @@ void check_routes(struct checked_routes *r, const struct evidence *e,
 	struct route_check old = r->check;
 	uint64_t key;
 
-	if (tables_are_stale(e->snapshot))
+	if ((r->is_stale = tables_are_stale(e->snapshot)))
 		return;
 	r->confirmed = confirmed_time(e->snapshot->status);
-	key = routing->count ? route_check_key(&e->survey.graph, routing) : 0;
+	key = routing->count ?
+		      route_check_key(&e->survey.graph, e->hosts, routing) :
+		      0;
 	if (key == r->key)
 		return;
 	r->key = key;
 	r->rerouted = routing_since(routing);
-	route_check_init(&r->check, &e->survey.graph, routing);
+	route_check_init(&r->check, &e->survey.graph, e->hosts, routing);
 	keep_ages(&r->check, &old);
 	route_check_free(&old);
 }
@@ -76,7 +78,22 @@ void check_routes(struct checked_routes *r, const struct evidence *e,
 void checked_routes_free(struct checked_routes *r)
 {
 	route_check_free(&r->check);
-	flows_destroy(r->flows);
+}
+
+void count_pairs(const struct evidence *e, const struct checked_routes *r,
+		 struct symptoms *symptoms)
+{
+	const struct switch_graph *g = &e->survey.graph;
+
+	for_each_in(s, symptoms) {
+		if (r->is_stale || !r->check.pairs || !link_is_up(s->port) ||
+		    switch_of(g, s->port) == NO_SWITCH ||
+		    switch_of(g, s->port->peer) == NO_SWITCH)
+			continue;
+		s->pairs = r->check.pairs[outlet_of(g, s->port)];
+		s->all_pairs = r->check.all_pairs;
+		s->pairs_unit = pairs_unit(r->check.has_rails);
+	}
 }
 
 static bool has_outlasted_reroute(const struct checked_routes *r,

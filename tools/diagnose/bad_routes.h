@@ -3,7 +3,6 @@
 #ifndef IBWATCH_BAD_ROUTES_H
 #define IBWATCH_BAD_ROUTES_H
 
-#include "flows.h"
 #include "symptom.h"
 #include "tools/survey/route_check.h"
 
@@ -14,7 +13,7 @@ struct checked_routes {
 	int64_t rerouted; /* when any table last changed */
 	/* Up to when the collector's tables are known to have been right. */
 	int64_t confirmed;
-	struct flows *flows; /* of all hosts, as last counted; or NULL */
+	bool is_stale; /* they are, so the check may be of another cabling */
 };
 
 /* Checks the tables, unless they are stale or nothing has changed. */
@@ -27,5 +26,9 @@ void checked_routes_free(struct checked_routes *routes);
 void find_bad_routes(const struct evidence *evidence,
 		     const struct checked_routes *routes,
 		     struct symptoms *symptoms, struct texts *caveats);
+/* Lets each symptom on a trunk tell how many pairs are routed across it. */
+void count_pairs(const struct evidence *evidence,
+		 const struct checked_routes *routes,
+		 struct symptoms *symptoms);
 
 #endif

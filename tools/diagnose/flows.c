@@ -2,31 +2,28 @@
 #include "flows.h"
 
 #include "tools/names/hosts.h"
+#include "tools/survey/route_check.h"
 
-#define NONE UINT32_MAX
+#define NONE NO_SWITCH
 
 enum fate { ON_THE_WAY, ARRIVES, IS_UNKNOWN, STRAYS };
 
-/* Switches and their ports are numbered from 0, in the order of the fabric. */
+/* These two are by the graph's switches and outlets. */
 struct hop {
-	uint64_t guid;
 	const struct routes *routes;
-	uint32_t first_port, last_num;
 	uint32_t leaf; /* its place among the leaves, or NONE */
 	uint32_t subnet; /* the same for switches that cables connect */
 
 	uint32_t round; /* the receiver for which the members below hold */
-	uint32_t exit; /* a link */
+	uint32_t exit; /* an outlet */
 	int32_t senders; /* whose packets pass it */
 	enum fate fate;
 };
 
 struct link {
-	uint32_t next,
-		back; /* the switch behind a port, and that one's port; or NONE */
-	int32_t now,
-		most; /* pairs that leave by it; `most` has both directions */
-	bool is_up, possible;
+	int32_t now; /* the pairs that leave by it */
+	int32_t most; /* that have crossed it either way */
+	bool is_possible;
 };
 
 struct member {
@@ -47,67 +44,26 @@ struct flows {
 	const struct fabric *fabric;
 	const struct inventory *inv;
 	struct node **hosts; /* see group_hosts() */
-	uint32_t *hop_of_node;
+	struct switch_graph graph;
 	struct hop *hops;
 	struct link *links;
 	struct member *members;
 	struct leaf *leaves;
-	size_t n_hops, n_links, n_members, n_leaves;
+	size_t n_members, n_leaves;
 	bool has_rails, has_down_trunk;
 	uint32_t *distance, *queue; /* for spread() */
 	/* For one receiver. `order` has each switch after its next hop. */
 	uint32_t round, *path, *order, n_ordered;
 
 	int64_t pairs, most_pairs, unknown_pairs;
-	uint64_t serial; /* of the routing, for flows_of_all() */
 	uint64_t hash; /* of the routes that are counted now */
 	bool *unknown; /* for each receiver's leaf and sender's leaf; or NULL */
-	bool has_possible, has_astray;
+	bool has_astray;
 };
-
-static uint32_t link_of(const struct flows *f, const struct port *port)
-{
-	uint32_t hop = f->hop_of_node[port->node->index];
-
-	return hop == NONE ? NONE : f->hops[hop].first_port + port->num;
-}
-
-static void add_switches(struct flows *f)
-{
-	f->hop_of_node = NEW_ARRAY(uint32_t, f->fabric->count);
-	for_each_node(node, f->fabric) {
-		f->hop_of_node[node->index] = NONE;
-		if (node->info.kind != SWITCH)
-			continue;
-		f->hop_of_node[node->index] = (uint32_t)f->n_hops;
-		*APPEND(f->hops, f->n_hops) =
-			(struct hop){ node->info.guid, NULL,
-				      (uint32_t)f->n_links,
-				      node->info.last_port, NONE };
-		f->n_links += node_ports(node);
-	}
-	f->links = NEW_ARRAY(struct link, f->n_links);
-	for_each_node(node, f->fabric) {
-		for_each_port(port, node) {
-			struct link l = { NONE, NONE,
-					  .is_up = port_is_up(port) };
-
-			if (node->info.kind != SWITCH)
-				continue;
-			if (port_is_cabled(port)) {
-				l.next =
-					f->hop_of_node[port->peer->node->index];
-				l.back = link_of(f, port->peer);
-			}
-			f->has_down_trunk |= l.next != NONE && !l.is_up;
-			f->links[link_of(f, port)] = l;
-		}
-	}
-}
 
 static void add_member(struct flows *f, const struct port *port)
 {
-	uint32_t hop = f->hop_of_node[port->peer->node->index];
+	uint32_t hop = switch_of(&f->graph, port->peer);
 
 	if (hop == NONE)
 		return;
@@ -119,39 +75,24 @@ static void add_member(struct flows *f, const struct port *port)
 	f->leaves[f->hops[hop].leaf].members++;
 	*APPEND(f->members, f->n_members) =
 		(struct member){ port, f->hops[hop].leaf,
-				 link_of(f, port->peer) };
+				 outlet_of(&f->graph, port->peer) };
 }
 
-static void add_hosts(struct flows *f, const bool *chosen)
+static void add_host(struct flows *f, struct node *one, const bool *chosen,
+		     bool *done)
 {
-	bool *done = NEW_ARRAY(bool, f->fabric->count);
+	size_t first = f->n_members;
 
-	for_each_node(node, f->fabric) {
-		size_t first = f->n_members;
-
-		if ((chosen && !chosen[node->index]) || done[node->index] ||
-		    !is_adapter(node))
-			continue;
-		for_each_adapter(adapter, node, f->hosts) {
-			done[adapter->index] = true;
-			for_each_port(port, adapter)
-				if (port_is_cabled(port) &&
-				    (chosen ? chosen[adapter->index] :
-					      port_is_up(port)))
-					add_member(f, port);
-		}
-		for (size_t i = first; i < f->n_members; i++)
-			f->members[i].next_of_host =
-				(uint32_t)(i + 1 < f->n_members ? i + 1 :
-								  first);
-		f->has_rails |= f->n_members > first + 1;
+	for_each_adapter(adapter, one, f->hosts) {
+		done[adapter->index] = true;
+		for_each_port(port, adapter)
+			if (chosen[adapter->index] && port_is_cabled(port))
+				add_member(f, port);
 	}
-	free(done);
-}
-
-static bool leads_on(const struct link *l, bool only_up)
-{
-	return l->next != NONE && (l->is_up || !only_up);
+	for (size_t i = first; i < f->n_members; i++)
+		f->members[i].next_of_host =
+			(uint32_t)(i + 1 < f->n_members ? i + 1 : first);
+	f->has_rails |= f->n_members > first + 1;
 }
 
 /* Queues the switches that one reaches, nearest first, and counts them. */
@@ -160,67 +101,68 @@ static size_t spread(struct flows *f, uint32_t first, bool only_up)
 	uint32_t *distance = f->distance, *queue = f->queue;
 	size_t n = 1;
 
-	memset(distance, 0, f->n_hops * sizeof(*distance));
+	memset(distance, 0, f->graph.n_switches * sizeof(*distance));
 	distance[queue[0] = first] = 1;
-	for (size_t i = 0; i < n; i++) {
-		const struct hop *hop = &f->hops[queue[i]];
-		const struct link *l = f->links + hop->first_port;
-
-		for (uint32_t num = 1; num <= hop->last_num; num++)
-			if (leads_on(&l[num], only_up) &&
-			    !distance[l[num].next])
-				distance[queue[n++] = l[num].next] =
+	for (size_t i = 0; i < n; i++)
+		for_each_trunk(t, &f->graph, queue[i])
+			if ((t->is_up || !only_up) && !distance[t->to])
+				distance[queue[n++] = t->to] =
 					distance[queue[i]] + 1;
-	}
 	return n;
 }
 
-static void find_subnets(struct flows *f)
-{
-	f->distance = NEW_ARRAY(uint32_t, f->n_hops);
-	f->queue = NEW_ARRAY(uint32_t, f->n_hops);
-	for (uint32_t first = 0; first < f->n_hops; first++)
-		if (!f->hops[first].subnet)
-			for (size_t n = spread(f, first, false); n; n--)
-				f->hops[f->queue[n - 1]].subnet = first + 1;
-}
-
 struct flows *flows_create(const struct fabric *fabric,
-			   const struct inventory *inv, const bool *chosen)
+			   const struct inventory *inv)
 {
 	struct flows *f = must(calloc(1, sizeof(*f)));
+	const struct switch_graph *g = &f->graph;
 
 	f->fabric = fabric;
 	f->inv = inv;
 	f->hosts = group_hosts(fabric);
-	add_switches(f);
-	find_subnets(f);
-	f->path = NEW_ARRAY(uint32_t, f->n_hops);
-	f->order = NEW_ARRAY(uint32_t, f->n_hops);
-	add_hosts(f, chosen);
+	switch_graph_init(&f->graph, fabric);
+	f->hops = NEW_ARRAY(struct hop, g->n_switches);
+	f->links = NEW_ARRAY(struct link, g->n_outlets);
+	f->distance = NEW_ARRAY(uint32_t, g->n_switches);
+	f->queue = NEW_ARRAY(uint32_t, g->n_switches);
+	f->path = NEW_ARRAY(uint32_t, g->n_switches);
+	f->order = NEW_ARRAY(uint32_t, g->n_switches);
+	for (uint32_t s = 0; s < g->n_switches; s++) {
+		f->hops[s].leaf = NONE;
+		for_each_trunk(t, g, s)
+			f->has_down_trunk |= !t->is_up;
+		if (!f->hops[s].subnet)
+			for (size_t n = spread(f, s, false); n; n--)
+				f->hops[f->queue[n - 1]].subnet = s + 1;
+	}
 	return f;
 }
 
 void flows_choose(struct flows *f, const bool *chosen)
 {
-	for (struct link *l = f->links; l < f->links + f->n_links; l++)
-		*l = (struct link){ l->next, l->back, .is_up = l->is_up };
+	bool *done = NEW_ARRAY(bool, f->fabric->count);
+
+	memset(f->links, 0, f->graph.n_outlets * sizeof(*f->links));
 	while (f->n_leaves)
 		f->hops[f->leaves[--f->n_leaves].hop].leaf = NONE;
 	free(f->unknown);
 	f->unknown = NULL;
 	f->n_members = 0;
 	f->pairs = f->most_pairs = f->unknown_pairs = 0;
-	f->has_rails = f->has_possible = f->has_astray = false;
-	add_hosts(f, chosen);
+	f->has_rails = f->has_astray = false;
+	for (size_t i = 0; i < f->fabric->count; i++)
+		if (chosen[i] && !done[i] &&
+		    is_adapter(f->fabric->entries[i].node))
+			add_host(f, f->fabric->entries[i].node, chosen, done);
+	free(done);
 }
 
 void flows_destroy(struct flows *f)
 {
 	if (!f)
 		return;
+	switch_graph_free(&f->graph);
 	free(f->hosts);
-	free(f->hop_of_node);
 	free(f->hops);
 	free(f->links);
 	free(f->members);
@@ -242,25 +184,34 @@ static void note_unknown(struct flows *f, uint32_t to, uint32_t from, int32_t n)
 	f->pairs += n;
 }
 
+/* The outlet by which a switch sends to a receiver, or NONE. */
+static uint32_t exit_of(const struct flows *f, uint32_t s,
+			const struct member *to)
+{
+	const struct vertex *v = &f->graph.switches[s];
+	uint32_t exit = v->first + route_to(f->hops[s].routes, to->lid);
+
+	return exit < v->end ? exit : NONE;
+}
+
 /* A receiver that its own switch has no route to was away. */
 static bool was_there(const struct flows *f, const struct member *to)
 {
-	const struct hop *hop = &f->hops[f->leaves[to->leaf].hop];
+	uint32_t s = f->leaves[to->leaf].hop;
 
-	return hop->routes && route_to(hop->routes, to->lid) <= hop->last_num;
+	return f->hops[s].routes && exit_of(f, s, to) != NONE;
 }
 
-static enum fate take_exit(struct hop *hop, const struct member *to)
+static enum fate take_exit(struct flows *f, uint32_t s, const struct member *to)
 {
-	uint32_t num;
+	struct hop *hop = &f->hops[s];
 
 	if (hop->leaf == to->leaf)
 		return ARRIVES;
 	if (!hop->routes || hop->routes->adaptive || !to->lid)
 		return IS_UNKNOWN;
-	num = route_to(hop->routes, to->lid);
-	hop->exit = hop->first_port + num;
-	return num > hop->last_num ? STRAYS : ON_THE_WAY;
+	hop->exit = exit_of(f, s, to);
+	return hop->exit == NONE ? STRAYS : ON_THE_WAY;
 }
 
 /* Follows the tables until they end, or meet a switch that has been passed before. */
@@ -274,10 +225,10 @@ static enum fate follow(struct flows *f, uint32_t at, const struct member *to)
 
 		hop->round = f->round;
 		hop->senders = 0;
-		hop->fate = take_exit(hop, to);
+		hop->fate = take_exit(f, at, to);
 		f->path[length++] = at;
 		if (hop->fate == ON_THE_WAY)
-			at = f->links[hop->exit].next;
+			at = f->graph.outlets[hop->exit].to;
 	}
 	fate = at == NONE || f->hops[at].fate == ON_THE_WAY ? STRAYS :
 							      f->hops[at].fate;
@@ -326,10 +277,9 @@ static void count_receiver(struct flows *f, const struct member *to,
 	/* Each switch passes its senders on to the next, the farthest first. */
 	while (f->n_ordered) {
 		const struct hop *hop = &f->hops[f->order[--f->n_ordered]];
-		struct link *l = &f->links[hop->exit];
 
-		l->now += hop->senders;
-		f->hops[l->next].senders += hop->senders;
+		f->links[hop->exit].now += hop->senders;
+		f->hops[f->graph.outlets[hop->exit].to].senders += hop->senders;
 		f->hash += (uint64_t)hop->senders * (hop->exit + 1) *
 			   (hop->exit + to->link + 1) * (to->link + 1);
 	}
@@ -337,18 +287,19 @@ static void count_receiver(struct flows *f, const struct member *to,
 
 static void bind(struct flows *f, const struct routing *routing)
 {
-	for (struct hop *hop = f->hops; hop < f->hops + f->n_hops; hop++)
-		hop->routes = routing_find(routing, hop->guid);
+	for (uint32_t s = 0; s < f->graph.n_switches; s++)
+		f->hops[s].routes = routing_find(
+			routing, f->graph.switches[s].node->info.guid);
 }
 
 /* Marks the LIDs whose routes differ. Returns whether all of them may. */
 static bool find_changes(const struct flows *f, const struct routing *a,
 			 const struct routing *b, bool *changed)
 {
-	for (const struct hop *hop = f->hops; hop < f->hops + f->n_hops;
-	     hop++) {
-		const struct routes *x = routing_find(a, hop->guid);
-		const struct routes *y = routing_find(b, hop->guid);
+	for (uint32_t s = 0; s < f->graph.n_switches; s++) {
+		uint64_t guid = f->graph.switches[s].node->info.guid;
+		const struct routes *x = routing_find(a, guid);
+		const struct routes *y = routing_find(b, guid);
 
 		if (!x && !y)
 			continue;
@@ -368,6 +319,20 @@ static uint16_t lid_of(const struct flows *f, const struct routing *routing,
 		       const struct port *port)
 {
 	return port->info.lmc ? 0 : routing_lid(routing, f->inv, port);
+}
+
+static void keep_most(struct flows *f)
+{
+	for (uint32_t o = 0; o < f->graph.n_outlets; o++) {
+		struct link *l = &f->links[o], *back;
+
+		if (!l->now)
+			continue;
+		back = &f->links[f->graph.outlets[o].back];
+		if (l->now + back->now > l->most)
+			l->most = back->most = l->now + back->now;
+	}
+	f->most_pairs = later(f->most_pairs, f->pairs);
 }
 
 bool flows_add(struct flows *f, const struct routing *routing,
@@ -391,64 +356,14 @@ bool flows_add(struct flows *f, const struct routing *routing,
 	for (size_t i = 0; i < f->n_members; i++)
 		if (changed[i])
 			count_receiver(f, &f->members[i], 1);
-	for (struct link *l = f->links; l < f->links + f->n_links; l++)
-		if (l->back != NONE && l->now + f->links[l->back].now > l->most)
-			l->most = l->now + f->links[l->back].now;
-	if (f->pairs > f->most_pairs)
-		f->most_pairs = f->pairs;
+	keep_most(f);
 	free(changed);
 	return was_known && !f->unknown_pairs && f->hash != hash;
-}
-
-static bool is_cabled_alike(const struct flows *a, const struct flows *b)
-{
-	bool same = a->n_hops == b->n_hops && a->n_links == b->n_links &&
-		    a->n_members == b->n_members;
-
-	for (size_t i = 0; same && i < a->n_hops; i++)
-		same = a->hops[i].guid == b->hops[i].guid;
-	for (size_t i = 0; same && i < a->n_links; i++)
-		same = a->links[i].back == b->links[i].back;
-	for (size_t i = 0; same && i < a->n_members; i++)
-		same = a->members[i].link == b->members[i].link &&
-		       a->members[i].next_of_host ==
-			       b->members[i].next_of_host &&
-		       a->members[i].lid == b->members[i].lid;
-	return same;
-}
-
-struct flows *flows_of_all(struct flows *last, const struct fabric *fabric,
-			   const struct inventory *inv,
-			   const struct shared_routing *r)
-{
-	struct flows *f = flows_create(fabric, inv, NULL);
-
-	f->serial = r->serial;
-	for (struct member *m = f->members; m < f->members + f->n_members; m++)
-		m->lid = lid_of(f, &r->routing, m->port);
-	if (last && last->serial == f->serial && is_cabled_alike(last, f)) {
-		for (size_t i = 0; i < f->n_links; i++)
-			f->links[i].most = last->links[i].most;
-		f->most_pairs = last->most_pairs;
-		f->unknown = last->unknown;
-		last->unknown = NULL;
-	} else {
-		flows_add(f, &r->routing, NULL);
-	}
-	flows_destroy(last);
-	return f;
 }
 
 uint64_t flows_pairs(const struct flows *f)
 {
 	return (uint64_t)f->most_pairs;
-}
-
-uint64_t flows_across(const struct flows *f, const struct port *port)
-{
-	return link_of(f, port) == NONE ?
-		       0 :
-		       (uint64_t)f->links[link_of(f, port)].most;
 }
 
 /* Goes out from a receiver's leaf, and comes back from the senders' downhill. */
@@ -465,48 +380,42 @@ static void mark_shortest(struct flows *f, uint32_t to, bool only_up,
 				   f->unknown[to * f->n_leaves + leaf];
 	}
 	while (n--) {
-		const struct hop *hop = &f->hops[queue[n]];
-		struct link *l = f->links + hop->first_port;
-
-		for (uint32_t num = 1; wanted[queue[n]] && num <= hop->last_num;
-		     num++)
-			if (leads_on(&l[num], only_up) &&
-			    distance[l[num].next] + 1 == distance[queue[n]])
-				wanted[l[num].next] = l[num].possible =
-					f->links[l[num].back].possible = true;
-	}
-}
-
-static void find_possible(struct flows *f)
-{
-	if (f->unknown && !f->has_possible) {
-		bool *wanted = NEW_ARRAY(bool, f->n_hops);
-
-		/* A trunk that is down now may or may not have been then. */
-		for (uint32_t to = 0; to < f->n_leaves; to++) {
-			mark_shortest(f, to, false, wanted);
-			if (f->has_down_trunk)
-				mark_shortest(f, to, true, wanted);
+		if (!wanted[queue[n]])
+			continue;
+		for_each_trunk(t, &f->graph, queue[n]) {
+			if ((only_up && !t->is_up) ||
+			    distance[t->to] + 1 != distance[queue[n]])
+				continue;
+			wanted[t->to] = true;
+			f->links[t - f->graph.outlets].is_possible = true;
+			f->links[t->back].is_possible = true;
 		}
-		free(wanted);
-		f->has_possible = true;
 	}
 }
 
-bool flows_may_cross(struct flows *f, const struct port *port)
+void flows_finish(struct flows *f)
 {
-	find_possible(f);
-	return link_of(f, port) != NONE && f->links[link_of(f, port)].possible;
+	bool *wanted = NEW_ARRAY(bool, f->graph.n_switches);
+
+	/* A trunk that is down now may or may not have been then. */
+	for (uint32_t to = 0; f->unknown && to < f->n_leaves; to++) {
+		mark_shortest(f, to, false, wanted);
+		if (f->has_down_trunk)
+			mark_shortest(f, to, true, wanted);
+	}
+	free(wanted);
 }
 
-bool flows_touch(struct flows *f, const struct node *node, unsigned int num)
+struct crossing flows_across(const struct flows *f, const struct node *node,
+			     unsigned int num)
 {
-	const struct link *l =
-		&f->links[f->hops[f->hop_of_node[node->index]].first_port + num];
+	uint32_t s = f->graph.by_node[node->index];
+	const struct link *l;
 
-	if (f->unknown)
-		find_possible(f);
-	return l->most || l->possible;
+	if (s == NO_SWITCH)
+		return (struct crossing){ 0 };
+	l = &f->links[f->graph.switches[s].first + num];
+	return (struct crossing){ (uint64_t)l->most, l->is_possible };
 }
 
 bool flows_are_known(const struct flows *f)
@@ -521,5 +430,5 @@ bool flows_all_arrive(const struct flows *f)
 
 const char *flows_unit(const struct flows *f)
 {
-	return f->has_rails ? "pairs of host ports" : "host pairs";
+	return pairs_unit(f->has_rails);
 }

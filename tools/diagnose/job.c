@@ -58,6 +58,14 @@ static void follow_routes(struct job_walk *s)
 		}
 		after = routing;
 	}
+	flows_finish(s->flows);
+}
+
+static enum where where_is_trunk(struct crossing crossing)
+{
+	return crossing.pairs	    ? ON_PATH :
+	       crossing.is_possible ? POSSIBLE :
+				      NOWHERE;
 }
 
 static enum where where_is_cable(struct job_walk *s, const struct port *port)
@@ -68,9 +76,7 @@ static enum where where_is_cable(struct job_walk *s, const struct port *port)
 	    (s->chosen[node] ||
 	     (port_is_cabled(port) && s->chosen[port->peer->node->index])))
 		return OWN;
-	if (flows_across(s->flows, port))
-		return ON_PATH;
-	return flows_may_cross(s->flows, port) ? POSSIBLE : NOWHERE;
+	return where_is_trunk(flows_across(s->flows, port->node, port->num));
 }
 
 /* Of a switch's cables or a congestion's, the one that matters most counts. */
@@ -81,11 +87,12 @@ static void touch(struct job_walk *s, struct shown *shown,
 
 	for (const struct port *port = at; port < end; port++) {
 		enum where where = where_is_cable(s, port);
+		uint64_t pairs =
+			flows_across(s->flows, port->node, port->num).pairs;
 
 		shown->where = where > shown->where ? where : shown->where;
-		if (where == ON_PATH &&
-		    flows_across(s->flows, port) > shown->pairs)
-			shown->pairs = flows_across(s->flows, port);
+		if (where == ON_PATH && pairs > shown->pairs)
+			shown->pairs = pairs;
 	}
 }
 
@@ -184,9 +191,9 @@ static void list_crossed(struct job_walk *s)
 		for (unsigned int i = 0; i < node_ports(node); i++) {
 			const struct port *port = &node->ports[i];
 			enum where where =
-				is_near || flows_touch(s->flows, node, i) ?
-					where_is_cable(s, port) :
-					NOWHERE;
+				is_near ? where_is_cable(s, port) :
+					  where_is_trunk(flows_across(s->flows,
+								      node, i));
 
 			if (where && s->basis->ports[node->index][i].is_cabled)
 				*PUSH(&job->crossed) = (struct crossed){

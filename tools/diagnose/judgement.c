@@ -2,7 +2,6 @@
 #include "judgement.h"
 
 #include "as_of.h"
-#include "flows.h"
 #include "marked.h"
 #include "pull.h"
 #include "rules.h"
@@ -55,38 +54,6 @@ static void apply_rules(const struct evidence *e,
 	}
 	compare_serials(e, symptoms);
 	join_shared_parts(e, symptoms);
-}
-
-static bool is_on_trunk(const struct symptom *s)
-{
-	return port_is_cabled(s->port) && port_is_up(s->port) &&
-	       s->port->node->info.kind == SWITCH &&
-	       s->port->peer->node->info.kind == SWITCH;
-}
-
-static void count_pairs(struct judgement *j, struct intake *in,
-			struct checked_routes *kept)
-{
-	struct flows *flows = NULL;
-
-	for_each_in(s, &j->symptoms) {
-		if (!is_on_trunk(s))
-			continue;
-		if (!flows)
-			flows = flows_of_all(kept ? kept->flows : NULL,
-					     &j->snapshot.fabric,
-					     &in->inventory,
-					     intake_routing(in, &j->snapshot));
-		if (!flows_are_known(flows))
-			break;
-		s->pairs = flows_across(flows, s->port);
-		s->all_pairs = flows_pairs(flows);
-		s->pairs_unit = flows_unit(flows);
-	}
-	if (!kept)
-		flows_destroy(flows);
-	else if (flows)
-		kept->flows = flows;
 }
 
 /* It stays as it was, unless mere information has given way to something else. */
@@ -230,16 +197,6 @@ static void add_caveats(struct judgement *j, const struct intake *in,
 	texts_add_all(&j->caveats, &in->troubles);
 }
 
-static void judge_routes(struct judgement *j, struct intake *in,
-			 const struct evidence *e, struct checked_routes *kept)
-{
-	struct checked_routes once = { 0 }, *routes = kept ? kept : &once;
-
-	check_routes(routes, e, &intake_routing(in, &j->snapshot)->routing);
-	find_bad_routes(e, routes, &j->symptoms, &j->caveats);
-	checked_routes_free(&once);
-}
-
 /* It changes nothing in the intake, but may have it fetch the routes. */
 static void judge(struct judgement *j, struct intake *in,
 		  const struct scope *scope, struct checked_routes *routes)
@@ -256,11 +213,14 @@ static void judge(struct judgement *j, struct intake *in,
 	plan_check_init(&j->plan_check, &j->snapshot,
 			is_present ? in->plans : NULL, &j->caveats);
 	evidence_init(&e, scope, &j->snapshot, outages, &j->marks, &in->digest);
-	if (scope->until == PRESENT)
-		judge_routes(j, in, &e, routes);
+	if (scope->until == PRESENT) {
+		check_routes(routes, &e,
+			     &intake_routing(in, &j->snapshot)->routing);
+		find_bad_routes(&e, routes, &j->symptoms, &j->caveats);
+	}
 	apply_rules(&e, &j->plan_check, &j->symptoms);
 	if (scope->until == PRESENT)
-		count_pairs(j, in, routes);
+		count_pairs(&e, routes, &j->symptoms);
 	j->findings = group_symptoms(&j->symptoms);
 	for_each_in(f, &j->findings)
 		complete_finding(&e, j, &in->openings, f);
@@ -307,7 +267,7 @@ void look_and_judge(struct judgement *j, struct intake *in,
 		if (!scope.status)
 			scope.status = unknown =
 				status_read("{\"type\":\"status\"}");
-		judge(j, in, &scope, NULL);
+		judge(j, in, &scope, q->routes);
 		j->sight = SEES_NOTHING;
 		j->why = why;
 	}

@@ -61,8 +61,7 @@ struct question {
 	int64_t since, until; /* `until` is PRESENT for now */
 	const char *counters; /* that the snapshot is to have, as in a query */
 	bool wants_raw; /* readings, which only the owner of the history needs */
-	/* Kept from one judgement to the next, or NULL. */
-	struct checked_routes *routes;
+	struct checked_routes *routes; /* kept from one judgement to the next */
 };
 
 /*

@@ -33,6 +33,7 @@ struct load {
 
 struct checker {
 	const struct switch_graph *graph;
+	struct node **hosts;
 	struct route_check *check;
 	struct hop *hops; /* by switch */
 	struct load *loads; /* by outlet */
@@ -163,6 +164,33 @@ static enum fate follow(struct checker *c, uint32_t s)
 	return fate;
 }
 
+static bool arrives(const struct checker *c, uint32_t s)
+{
+	return c->hops[s].round == c->round && c->hops[s].fate == ARRIVES;
+}
+
+/* A pair is on two hosts, so the destination's other rails are no senders. */
+static void leave_out_own_host(struct checker *c, const struct port *to)
+{
+	const struct switch_graph *g = c->graph;
+
+	for_each_adapter(adapter, to->node, c->hosts) {
+		for_each_port(port, adapter) {
+			uint32_t s = port != to && port_is_cabled(port) ?
+					     switch_of(g, port->peer) :
+					     NO_SWITCH;
+
+			if (s == NO_SWITCH ||
+			    !leads_to_active_host(
+				    &g->outlets[outlet_of(g, port->peer)]))
+				continue;
+			c->check->has_rails = true;
+			c->hops[s].flow -= arrives(c, s);
+			c->check->all_pairs -= arrives(c, s);
+		}
+	}
+}
+
 /* Passes each switch's flow on to the next, the farthest first. */
 static void add_flows(struct checker *c)
 {
@@ -200,6 +228,8 @@ static void check_destination(struct checker *c, const struct port *port)
 			continue;
 		fate = follow(c, s);
 		f->all_senders += senders;
+		if (fate == ARRIVES)
+			c->check->all_pairs += senders;
 		if (fate == IS_UNKNOWN)
 			c->loads_are_known = false;
 		if (fate == FAILS) {
@@ -207,6 +237,7 @@ static void check_destination(struct checker *c, const struct port *port)
 			f->senders += senders;
 		}
 	}
+	leave_out_own_host(c, port);
 	add_flows(c);
 	if (f->senders)
 		*APPEND(c->check->faults, c->check->n_faults) = *f;
@@ -272,11 +303,24 @@ static void check_credits(struct checker *c)
 	free(loop);
 }
 
+static void count_both_ways(struct checker *c)
+{
+	const struct switch_graph *g = c->graph;
+
+	c->check->pairs = NEW_ARRAY(uint64_t, g->n_outlets);
+	for (uint32_t s = 0; s < g->n_switches; s++)
+		for_each_trunk(t, g, s)
+			c->check->pairs[t - g->outlets] =
+				c->loads[t - g->outlets].pairs +
+				c->loads[t->back].pairs;
+}
+
 void route_check_init(struct route_check *check, const struct switch_graph *g,
-		      const struct routing *routing)
+		      struct node **hosts, const struct routing *routing)
 {
 	struct checker c = {
 		g,
+		hosts,
 		check,
 		NEW_ARRAY(struct hop, g->n_switches),
 		NEW_ARRAY(struct load, g->n_outlets),
@@ -297,6 +341,8 @@ void route_check_init(struct route_check *check, const struct switch_graph *g,
 		check_uplinks(&c, s);
 	SORT(check->lopsided, check->n_lopsided, by_overload);
 	check_credits(&c);
+	if (c.loads_are_known && c.n_destinations)
+		count_both_ways(&c);
 	free(c.hops);
 	free(c.loads);
 	free(c.turns);
@@ -310,6 +356,7 @@ void route_check_free(struct route_check *check)
 	free(check->faults);
 	free(check->lopsided);
 	free(check->credit_loop);
+	free(check->pairs);
 	*check = (struct route_check){ 0 };
 }
 
@@ -319,7 +366,8 @@ static uint64_t mix(uint64_t key, uint64_t value)
 	return key ^ key >> 29;
 }
 
-static uint64_t mix_outlet(uint64_t key, const struct outlet *outlet)
+static uint64_t mix_outlet(uint64_t key, const struct outlet *outlet,
+			   struct node **hosts)
 {
 	const struct port *port = outlet->port;
 
@@ -328,11 +376,12 @@ static uint64_t mix_outlet(uint64_t key, const struct outlet *outlet)
 		return key;
 	key = mix(mix(key, port->peer->node->info.guid), port->peer->num);
 	key = mix(mix(key, port->info.width), port->info.speed);
+	key = mix(key, hosts[port->peer->node->index]->info.guid);
 	key = mix(mix(key, port->peer->info.lid), port->peer->info.lmc);
 	return mix(key, leads_to_active_host(outlet));
 }
 
-uint64_t route_check_key(const struct switch_graph *g,
+uint64_t route_check_key(const struct switch_graph *g, struct node **hosts,
 			 const struct routing *routing)
 {
 	uint64_t key = 1;
@@ -341,6 +390,6 @@ uint64_t route_check_key(const struct switch_graph *g,
 		key = mix(mix(key, routing->tables[i]->guid),
 			  (uint64_t)routing->tables[i]->since);
 	for (uint32_t o = 0; o < g->n_outlets; o++)
-		key = mix_outlet(key, &g->outlets[o]);
+		key = mix_outlet(key, &g->outlets[o], hosts);
 	return key;
 }

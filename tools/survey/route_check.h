@@ -2,7 +2,7 @@
 /*
  * Follows the forwarding tables from every switch with hosts to every host.
  * The result depends on the tables, on which links are up and active, and on the
- * hosts' LIDs. It names nodes by GUID, so it can be kept while those stay.
+ * hosts' ports. It names nodes by GUID, so it can be kept while those stay.
  *
  * Only a port's base LID is followed. A route is unknown, and nothing is claimed
  * of it, from where it meets a switch whose table is adaptive or not known.
@@ -62,15 +62,27 @@ struct route_check {
 	/* One cycle of ports, each of which waits for credits of the next. */
 	struct port_key *credit_loop;
 	size_t credit_loop_length;
+	/*
+	 * A pair is a sender and a receiver, on two hosts. By outlet, those that cross
+	 * its trunk either way; NULL if any route is unknown.
+	 */
+	uint64_t *pairs, all_pairs;
+	bool has_rails; /* some host has several ports */
 };
 
+/* `hosts` is from group_hosts(). */
 void route_check_init(struct route_check *check,
-		      const struct switch_graph *graph,
+		      const struct switch_graph *graph, struct node **hosts,
 		      const struct routing *routing);
 void route_check_free(struct route_check *check);
 
+static inline const char *pairs_unit(bool has_rails)
+{
+	return has_rails ? "pairs of host ports" : "host pairs";
+}
+
 /* A hash of all that the result depends on, with each table's time for its entries. */
-uint64_t route_check_key(const struct switch_graph *graph,
+uint64_t route_check_key(const struct switch_graph *graph, struct node **hosts,
 			 const struct routing *routing);
 
 #endif
