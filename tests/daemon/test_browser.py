@@ -72,7 +72,9 @@ def test_a_time_out_of_sight_stays_unknown(page, new_daemon, collector, story,
     collector.tick()
     story.unlink(t.leaf2, 0)
     collector.sweep()
-    daemon.finds({on(t.leaf2[0]): "critical switch_down"})
+    # Link events give the finding, but only a snapshot shows what is hidden.
+    wait_for(lambda: "out of sight" in str(fetch_json(
+        daemon.address, "/history", node=t.leaf2.name, port=1)))
     collector.ahead += 50
     collector.tick()
     story.relink(t.leaf2, 0)
