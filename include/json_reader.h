@@ -41,10 +41,31 @@ bool take_opener(struct json_reader *r, char opener);
 const char *next_key(struct json_reader *r);
 bool next_element(struct json_reader *r);
 
+/* next_key() in two steps, for one who can guess the key. */
+bool next_member(struct json_reader *r);
+const char *take_key(struct json_reader *r);
+
+/* Passes the key only if it is this one, and is written plainly. */
+static inline bool pass_key(struct json_reader *r, const char *key)
+{
+	const char *p = r->at;
+
+	if (*p++ != '"')
+		return false;
+	while (*key && *key == *p)
+		key++, p++;
+	if (*key || p[0] != '"' || p[1] != ':')
+		return false;
+	r->at = p + 2;
+	return true;
+}
+
 /* The body must pass the value. */
 #define for_each_member(key, r)                                               \
 	for (const char *key = take_opener(r, '{') ? next_key(r) : NULL; key; \
 	     key = next_key(r))
+#define for_each_unread_key(r) \
+	for (bool in_object = take_opener(r, '{'); in_object && next_member(r);)
 #define for_each_element(r) \
 	for (bool in_array = take_opener(r, '['); in_array && next_element(r);)
 

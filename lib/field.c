@@ -146,20 +146,28 @@ uint64_t take_guid(struct json_reader *r)
 	return guid_parse(take_string(r), &guid) ? guid : 0;
 }
 
+/* Members mostly come in order, so it first tries those from `next` on. */
+static int take_counter(struct json_reader *r, int next)
+{
+	const char *name;
+
+	for (int c = next; c < N_COUNTERS; c++)
+		if (pass_key(r, counters[c].name))
+			return c;
+	return (name = take_key(r)) ? counter_find(name) : -1;
+}
+
 void take_amounts(struct json_reader *r, uint64_t value[N_COUNTERS])
 {
-	/* They are written in order, and most ports have only traffic. */
-	int next = XMIT_BYTES;
+	int next = XMIT_BYTES; /* as most ports have only traffic */
 
-	for_each_member(name, r) {
-		int counter = strcmp(name, counters[next].name) ?
-				      counter_find(name) :
-				      next;
+	for_each_unread_key(r) {
+		int counter = take_counter(r, next);
 		uint64_t amount = take_number(r, INT64_MAX);
 
 		if (counter >= 0)
 			value[counter] = amount;
-		next = (counter + 1) % N_COUNTERS;
+		next = counter + 1;
 	}
 }
 
@@ -341,4 +349,18 @@ const struct field *field_find(const struct field *table,
 		f = f->key ? f + 1 : table;
 	} while (f != *next);
 	return NULL;
+}
+
+const struct field *take_field(struct json_reader *r, const struct field *table,
+			       const struct field **next)
+{
+	const char *key;
+
+	for (const struct field *f = *next; f->key; f++) {
+		if (pass_key(r, f->key)) {
+			*next = f + 1;
+			return f;
+		}
+	}
+	return (key = take_key(r)) ? field_find(table, next, key) : NULL;
 }

@@ -71,6 +71,9 @@ void field_write(struct buf *b, const struct field *f, const void *object,
  */
 const struct field *field_find(const struct field *table,
 			       const struct field **next, const char *key);
+/* The same for the key that comes next, which it passes. */
+const struct field *take_field(struct json_reader *r, const struct field *table,
+			       const struct field **next);
 /* A value of the wrong type, or past its limit, is read as 0. */
 void field_read(struct json_reader *r, const struct field *f, void *object);
 

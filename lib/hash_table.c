@@ -13,10 +13,27 @@ uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
 	return hash;
 }
 
+/* Eight bytes at a time. A key that ends between two such steps repeats some. */
+static uint64_t hash_key(const char *key, size_t size)
+{
+	uint64_t hash = HASH_SEED, word;
+
+	if (size < sizeof(word))
+		return hash_bytes(hash, key, size);
+	for (size_t at = 0; at < size; at += sizeof(word)) {
+		memcpy(&word,
+		       key + (at + sizeof(word) < size ? at :
+							 size - sizeof(word)),
+		       sizeof(word));
+		hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15;
+	}
+	return hash;
+}
+
 /* The slot that has this key, or else the free one where it belongs. */
 static void **slot_of(const struct hash_table *t, const void *key)
 {
-	uint64_t hash = hash_bytes(HASH_SEED, key, t->key_size);
+	uint64_t hash = hash_key(key, t->key_size);
 	size_t mask = t->n_slots - 1, at = (hash ^ hash >> 32) & mask;
 
 	while (t->slots[at] && memcmp(t->slots[at], key, t->key_size) != 0)

@@ -53,10 +53,14 @@ static bool is_digit(char c)
 
 static void pass_digits(struct json_reader *r)
 {
-	if (!is_digit(*r->at))
+	const char *p = r->at;
+
+	while (is_digit(*p))
+		p++;
+	if (p == r->at)
 		give_up(r);
-	while (is_digit(*r->at))
-		r->at++;
+	else
+		r->at = p;
 }
 
 static void pass_number(struct json_reader *r)
@@ -114,6 +118,11 @@ static size_t unescape(const char *p, char **out)
 	return len;
 }
 
+static bool is_plain(char c)
+{
+	return (unsigned char)c >= ' ' && c != '\\';
+}
+
 /* Decodes a string behind those that are kept. Returns its size, or 0. */
 static size_t decode(struct json_reader *r)
 {
@@ -124,15 +133,14 @@ static size_t decode(struct json_reader *r)
 		return give_up(r);
 	start = out = r->strings.data + r->strings.len;
 	for (p = r->at; *p != '"';) {
-		size_t len = 1;
+		size_t len;
 
-		if (*p == '\\')
-			len = unescape(p, &out);
+		if (is_plain(*p))
+			*out++ = *p++;
+		else if (*p == '\\' && (len = unescape(p, &out)))
+			p += len;
 		else
-			*out++ = *p;
-		if (!len || (unsigned char)*p < ' ')
 			return give_up(r);
-		p += len;
 	}
 	*out++ = '\0';
 	r->at = p + 1;
@@ -158,11 +166,21 @@ static bool has_more(struct json_reader *r, char closer)
 	return first || pass(r, ',') || give_up(r);
 }
 
-const char *next_key(struct json_reader *r)
+bool next_member(struct json_reader *r)
 {
-	if (!has_more(r, '}') || !decode(r) || !(pass(r, ':') || give_up(r)))
+	return has_more(r, '}');
+}
+
+const char *take_key(struct json_reader *r)
+{
+	if (!decode(r) || !(pass(r, ':') || give_up(r)))
 		return NULL;
 	return r->strings.data + r->strings.len;
+}
+
+const char *next_key(struct json_reader *r)
+{
+	return next_member(r) ? take_key(r) : NULL;
 }
 
 bool next_element(struct json_reader *r)
@@ -215,29 +233,52 @@ const char *take_string(struct json_reader *r)
 	return r->failed ? NULL : r->strings.data + start;
 }
 
+/* Appends the digits at *p to a number, which stops at its maximum. */
+static uint64_t add_digits(uint64_t n, const char **p)
+{
+	for (; is_digit(**p); ++*p)
+		if (__builtin_mul_overflow(n, 10, &n) ||
+		    __builtin_add_overflow(n, **p - '0', &n))
+			n = UINT64_MAX;
+	return n;
+}
+
+/* Passes a value, and returns where it began. */
+static const char *pass_value(struct json_reader *r)
+{
+	bool is_number = is_digit(peek_value(r));
+	const char *start = r->at;
+
+	if (is_number)
+		pass_number(r);
+	else
+		skip_value(r);
+	return start;
+}
+
 bool take_whole_number(struct json_reader *r, uint64_t *number)
 {
-	const char *p = (peek_value(r), r->at);
-	uint64_t n = 0;
-	bool whole;
+	const char *p = pass_value(r);
+	uint64_t n = add_digits(0, &p);
+	bool whole = p == r->at && !r->failed;
 
-	skip_value(r);
-	for (; is_digit(*p); p++)
-		if (__builtin_mul_overflow(n, 10, &n) ||
-		    __builtin_add_overflow(n, *p - '0', &n))
-			n = UINT64_MAX;
-	whole = p == r->at && !r->failed;
 	*number = whole ? n : 0;
 	return whole;
 }
 
 double take_real(struct json_reader *r)
 {
-	char first = peek_value(r);
-	const char *start = r->at;
+	const char *start = pass_value(r), *p = start;
+	uint64_t n = add_digits(0, &p);
 
-	skip_value(r);
-	return is_digit(first) || first == '-' ? strtod(start, NULL) : 0;
+	/* Times have three decimals, and strtod() is slow. */
+	if (!r->failed && *p == '.' && r->at - p == 4 && n < 1000000000000) {
+		p++;
+		n = add_digits(n, &p);
+		if (p == r->at)
+			return (double)n / 1000;
+	}
+	return is_digit(*start) || *start == '-' ? strtod(start, NULL) : 0;
 }
 
 bool seek_member(struct json_reader *r, const char *key)

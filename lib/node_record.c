@@ -359,8 +359,8 @@ static void read_ports(struct node_reader *reader, struct node *node)
 	for_each_element(r) {
 		const struct field *next = port_fields, *f;
 
-		for_each_member(key, r) {
-			if ((f = field_find(port_fields, &next, key)))
+		for_each_unread_key(r) {
+			if ((f = take_field(r, port_fields, &next)))
 				read_port_field(r, f, &p);
 			else
 				skip_value(r);

@@ -99,8 +99,8 @@ void phy_read(struct json_reader *r, struct phy *phy)
 	const struct field *next = fields, *f;
 
 	*phy = blank_phy();
-	for_each_member(key, r) {
-		if ((f = field_find(fields, &next, key)))
+	for_each_unread_key(r) {
+		if ((f = take_field(r, fields, &next)))
 			field_read(r, f, phy);
 		else
 			skip_value(r);
