@@ -31,7 +31,7 @@ static void measure(struct inquiry *q, struct checked_routes *routes)
 	look_and_judge(&j, &q->intake, &question);
 	printf("%zu %f", j.findings.count, lap());
 
-	survey_init(&e.survey, &j.snapshot.fabric);
+	survey_init(&e.survey, &j.snapshot.fabric, j.snapshot.hosts);
 	for_each_in(f, &j.findings)
 		texts_free(&f->drain_first);
 	lap();

@@ -216,7 +216,7 @@ static char *list_explanations(struct week *w, int64_t since)
 	outages = explain_outages(
 		&(struct scope){ &q.intake.timeline, &q.intake.inventory,
 				 q.judgement.snapshot.status, since, PRESENT },
-		&all.fabric);
+		&all);
 	buf_printf(&b, "%" PRId64 "\n", since);
 	for_each_in_table(struct outages, link, &outages)
 		for_each_in(o, link)

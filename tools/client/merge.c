@@ -128,7 +128,7 @@ void snapshots_load(struct snapshot *parts, struct client *clients, size_t n,
 	for (size_t i = 0; i < n; i++) {
 		parts[i] = (struct snapshot){ 0 };
 		if (clients[i].is_ready &&
-		    !snapshot_load(&parts[i], &clients[i], query)) {
+		    !snapshot_load_part(&parts[i], &clients[i], query)) {
 			snapshot_free(&parts[i]);
 			client_close(&clients[i]);
 		}

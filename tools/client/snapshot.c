@@ -5,6 +5,7 @@
 
 #include "node_record.h"
 #include "protocol.h"
+#include "tools/names/hosts.h"
 #include "tools/names/namesakes.h"
 #include "tools/names/selection.h"
 
@@ -90,6 +91,7 @@ static bool choose(struct snapshot *s, const struct selection *selection,
 
 	free(s->chosen);
 	free(s->nodes);
+	free(s->hosts);
 	s->chosen = NEW_ARRAY(bool, s->fabric.count);
 	s->nodes = NEW_ARRAY(struct node *, s->fabric.count);
 	if (selection->n_words)
@@ -101,6 +103,7 @@ static bool choose(struct snapshot *s, const struct selection *selection,
 		s->nodes[n++] = node;
 	SORT(s->nodes, n, by_name);
 	find_namesakes(s->nodes, n);
+	s->hosts = group_hosts(&s->fabric);
 	s->n_nodes = 0;
 	for (size_t i = 0; i < n; i++)
 		if (s->chosen[s->nodes[i]->index])
@@ -115,6 +118,11 @@ bool snapshot_choose(struct snapshot *s, char *const *words, size_t n,
 
 	return selection_parse(&selection, words, n, fault) &&
 	       choose(s, &selection, fault);
+}
+
+void snapshot_choose_all(struct snapshot *s)
+{
+	choose(s, &(struct selection){ 0 }, NULL);
 }
 
 static bool load_table(struct snapshot *s, struct node_reader *reader,
@@ -144,25 +152,44 @@ static bool is_unchanged(const struct status *now, const struct status *then)
 	       now->changes == then->changes && !strcmp(now->run, then->run);
 }
 
-bool snapshot_load(struct snapshot *s, struct client *client,
-		   const struct query *asked)
+static bool load_status(struct snapshot *s, struct client *client,
+			const struct query *query)
+{
+	*s = (struct snapshot){ .status = client_status(client) };
+	s->now = s->status ? s->status->time : 0;
+	s->fabric.without_counters = !strcmp(query->counters, "none");
+	return s->status;
+}
+
+bool snapshot_load_part(struct snapshot *s, struct client *client,
+			const struct query *asked)
 {
 	struct node_reader reader = { .fabric = &s->fabric };
 	struct query query = *asked;
+	bool ok;
+
+	if (!load_status(s, client, asked))
+		return false;
+	s->lacks_raw = asked->raw && is_unchanged(s->status, asked->has_raw_of);
+	query.raw &= !s->lacks_raw;
+	ok = fetch(&reader, client, nodes_request(&query));
+	node_reader_free(&reader);
+	return ok;
+}
+
+bool snapshot_load(struct snapshot *s, struct client *client,
+		   const struct query *query)
+{
+	struct node_reader reader = { .fabric = &s->fabric };
 	struct selection selection;
 	bool ok;
 
-	*s = (struct snapshot){ .status = client_status(client) };
-	if (!s->status)
+	if (!load_status(s, client, query))
 		return false;
-	s->now = s->status->time;
-	s->lacks_raw = asked->raw && is_unchanged(s->status, asked->has_raw_of);
-	query.raw &= !s->lacks_raw;
-	s->fabric.without_counters = !strcmp(query.counters, "none");
-	s->misnamed = !selection_parse(&selection, query.nodes, query.n_nodes,
+	s->misnamed = !selection_parse(&selection, query->nodes, query->n_nodes,
 				       &client->fault);
-	ok = !s->misnamed && load_table(s, &reader, client, &query, &selection);
-	if (query.may_grow)
+	ok = !s->misnamed && load_table(s, &reader, client, query, &selection);
+	if (query->may_grow)
 		*(s->reader = must(malloc(sizeof(reader)))) = reader;
 	else
 		node_reader_free(&reader);
@@ -194,5 +221,6 @@ void snapshot_free(struct snapshot *s)
 	fabric_free(&s->fabric);
 	free(s->chosen);
 	free(s->nodes);
+	free(s->hosts);
 	*s = (struct snapshot){ 0 };
 }

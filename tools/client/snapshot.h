@@ -27,6 +27,7 @@ struct snapshot {
 	bool *chosen; /* by a node's index */
 	struct node **nodes; /* the chosen ones, in natural order of name */
 	size_t n_nodes;
+	struct node **hosts; /* see group_hosts() */
 	/* Only from snapshots_merge(). `status` is then one of these. */
 	struct status *sources[SOURCE_LIMIT]; /* NULL for a client that failed */
 	bool is_left_out[SOURCE_LIMIT]; /* its view is of no use */
@@ -39,9 +40,16 @@ struct snapshot {
 /* Fails with client->fault. Whatever it returns, the snapshot must be freed. */
 bool snapshot_load(struct snapshot *snapshot, struct client *client,
 		   const struct query *query);
-/* Chooses nodes anew, or all if there are no words, once the table has changed. */
+/* The same for a whole table that is to be merged, so none of it is chosen yet. */
+bool snapshot_load_part(struct snapshot *snapshot, struct client *client,
+			const struct query *query);
+/*
+ * Chooses nodes anew, or all if there are no words. Either must follow any change of
+ * which nodes there are, their names, or whether they are in sight.
+ */
 bool snapshot_choose(struct snapshot *snapshot, char *const *words, size_t n,
 		     struct fault *fault);
+void snapshot_choose_all(struct snapshot *snapshot);
 /* Fetches a port's peer, with all counters. Which nodes are chosen is then lost. */
 bool snapshot_add_peer(struct snapshot *snapshot, struct client *client,
 		       const struct port *port);

@@ -170,7 +170,7 @@ void set_fabric_as_of(struct snapshot *snapshot, const struct scope *scope,
 	struct setter s = { snapshot, scope, marks };
 	struct fabric *fabric = &snapshot->fabric;
 	int64_t until = scope->until;
-	struct fault unused;
+	size_t n_nodes = fabric->count;
 
 	for_each_in(c, &scope->inventory->cables)
 		if (c->seen.first > until ||
@@ -195,5 +195,6 @@ void set_fabric_as_of(struct snapshot *snapshot, const struct scope *scope,
 		for_each_port(port, node)
 			forget_later_readings(&s, port);
 	fabric_remove(fabric, node_is_gone);
-	snapshot_choose(snapshot, NULL, 0, &unused);
+	if (s.differs || fabric->count < n_nodes)
+		snapshot_choose_all(snapshot);
 }

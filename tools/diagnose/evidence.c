@@ -256,7 +256,7 @@ void evidence_init(struct evidence *e, const struct scope *scope,
 				marks,
 				digest };
 	e->outages = outages;
-	survey_init(&e->survey, &s->fabric);
+	survey_init(&e->survey, &s->fabric, s->hosts);
 	e->hosts = e->survey.hosts;
 	e->first_port = NEW_ARRAY(size_t, s->fabric.count);
 	for_each_node(node, &s->fabric) {

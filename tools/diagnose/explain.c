@@ -389,9 +389,11 @@ static void list_cables(struct explainer *x)
 }
 
 struct hash_table explain_outages(const struct scope *scope,
-				  const struct fabric *fabric)
+				  const struct snapshot *snapshot)
 {
-	struct explainer x = { scope, fabric, .outages = { PLACE_KEY_SIZE } };
+	struct explainer x = {
+		scope, &snapshot->fabric, snapshot->hosts, { PLACE_KEY_SIZE }
+	};
 
 	for_each_in_table(struct facts, facts, &scope->timeline->facts) {
 		struct outages found = merge_outages(facts, scope->since,
@@ -407,17 +409,15 @@ struct hash_table explain_outages(const struct scope *scope,
 	}
 	if (!x.outages.count)
 		return x.outages;
-	x.hosts = group_hosts(fabric);
 	list_cables(&x);
 	for_each_in_table(struct outages, link, &x.outages)
 		for_each_in(o, link)
 			explain(&x, link, o);
 	for_each_in_table(struct outages, link, &x.outages)
 		explain_resets(&x, link);
-	for (size_t i = 0; i < fabric->count; i++)
+	for (size_t i = 0; i < x.fabric->count; i++)
 		free(x.cables[i].list);
 	free(x.cables);
-	free(x.hosts);
 	return x.outages;
 }
 

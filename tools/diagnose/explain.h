@@ -18,11 +18,11 @@ struct scope {
 };
 
 /*
- * A table of `struct outages`, for each link that has any. The fabric must still
+ * A table of `struct outages`, for each link that has any. The snapshot must still
  * have all nodes of the inventory, and its cabling does not matter.
  */
 struct hash_table explain_outages(const struct scope *scope,
-				  const struct fabric *fabric);
+				  const struct snapshot *snapshot);
 void outage_table_free(struct hash_table *table);
 
 #endif

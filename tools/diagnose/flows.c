@@ -111,16 +111,16 @@ static size_t spread(struct flows *f, uint32_t first, bool only_up)
 	return n;
 }
 
-struct flows *flows_create(const struct fabric *fabric,
+struct flows *flows_create(const struct snapshot *snapshot,
 			   const struct inventory *inv)
 {
 	struct flows *f = must(calloc(1, sizeof(*f)));
 	const struct switch_graph *g = &f->graph;
 
-	f->fabric = fabric;
+	f->fabric = &snapshot->fabric;
 	f->inv = inv;
-	f->hosts = group_hosts(fabric);
-	switch_graph_init(&f->graph, fabric);
+	f->hosts = snapshot->hosts;
+	switch_graph_init(&f->graph, f->fabric);
 	f->hops = NEW_ARRAY(struct hop, g->n_switches);
 	f->links = NEW_ARRAY(struct link, g->n_outlets);
 	f->distance = NEW_ARRAY(uint32_t, g->n_switches);
@@ -162,7 +162,6 @@ void flows_destroy(struct flows *f)
 	if (!f)
 		return;
 	switch_graph_free(&f->graph);
-	free(f->hosts);
 	free(f->hops);
 	free(f->links);
 	free(f->members);

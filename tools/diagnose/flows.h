@@ -11,7 +11,7 @@
 
 struct flows;
 
-struct flows *flows_create(const struct fabric *fabric,
+struct flows *flows_create(const struct snapshot *snapshot,
 			   const struct inventory *inv);
 void flows_destroy(struct flows *f);
 /* Starts anew for some hosts. `chosen` is by a node's index. */

@@ -80,7 +80,7 @@ void job_basis_init(struct job_basis *b, struct inquiry *q, bool is_shared)
 		return;
 	if (q->db && database_open(&b->opened, q->db, READER))
 		b->db = &b->opened;
-	b->flows = flows_create(&j->snapshot.fabric, &q->intake.inventory);
+	b->flows = flows_create(&j->snapshot, &q->intake.inventory);
 	b->routes = (struct route_history){
 		&intake_routing(&q->intake, &j->snapshot)->routing, b->db,
 		is_shared ? MEMORY_LIMIT : 0

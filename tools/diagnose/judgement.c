@@ -203,7 +203,7 @@ static void judge(struct judgement *j, struct intake *in,
 {
 	/* Of plans and routes, only today's are at hand. */
 	bool is_present = scope->until >= in->inventory.looked;
-	struct hash_table outages = explain_outages(scope, &j->snapshot.fabric);
+	struct hash_table outages = explain_outages(scope, &j->snapshot);
 	struct evidence e;
 
 	add_caveats(j, in, scope);

@@ -4,7 +4,6 @@
 static void add_unseen_hosts(const struct plan_check *check, struct snapshot *s)
 {
 	bool *added = NEW_ARRAY(bool, check->layout.fabric.count);
-	struct fault unused;
 
 	for_each_difference(d, &check->differences) {
 		const struct node *host =
@@ -21,7 +20,7 @@ static void add_unseen_hosts(const struct plan_check *check, struct snapshot *s)
 	if (s->fabric.sorted == s->fabric.count)
 		return;
 	fabric_sort(&s->fabric);
-	snapshot_choose(s, NULL, 0, &unused);
+	snapshot_choose_all(s);
 }
 
 void plan_check_init(struct plan_check *check, struct snapshot *s,

@@ -160,10 +160,9 @@ static void end_node(struct inventory *inv, struct node *node)
 			inventory_end(inv, &inventory_cable(inv, port)->seen);
 }
 
-static void end_replaced(struct inventory *inv, const struct fabric *fabric)
+static void end_replaced(struct inventory *inv, const struct fabric *fabric,
+			 struct node **hosts)
 {
-	struct node **hosts = group_hosts(fabric);
-
 	for_each_node(node, fabric)
 		if (!node->present &&
 		    (node->info.kind == SWITCH ?
@@ -171,7 +170,6 @@ static void end_replaced(struct inventory *inv, const struct fabric *fabric)
 			     adapter_is_swapped(inv, node, hosts)))
 			end_node(inv, node);
 	end_cables_of_whole_hosts(inv, fabric, hosts);
-	free(hosts);
 }
 
 void uncable(const struct fabric *fabric, const struct place *place)
@@ -233,13 +231,14 @@ void add_inventory(struct snapshot *s, struct inventory *inv)
 	add_missing_nodes(&s->fabric, inv);
 	for_each_in(c, &inv->cables)
 		add_missing_cable(inv, c, &s->fabric);
+	snapshot_choose_all(s);
 }
 
 void learn_from_whole(struct snapshot *s, struct inventory *inv)
 {
 	bool *ruled = find_ruled(s);
 
-	end_replaced(inv, &s->fabric);
+	end_replaced(inv, &s->fabric, s->hosts);
 	for_each_in(c, &inv->cables) {
 		if (c->seen.ended)
 			uncable(&s->fabric, &c->place);

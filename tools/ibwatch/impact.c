@@ -190,7 +190,7 @@ static int answer(const struct call *call, struct judgement *j)
 	struct removal removal;
 	struct texts hosts;
 
-	survey_init(&s.survey, &j->snapshot.fabric);
+	survey_init(&s.survey, &j->snapshot.fabric, j->snapshot.hosts);
 	choose(&s, call, j);
 	removal = bundle_close(&s.bundle);
 	removal.switches = s.switches.list;

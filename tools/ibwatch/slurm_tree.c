@@ -80,7 +80,6 @@ static void add_leaf(struct host *host, struct node *leaf)
 
 static void find_hosts(struct tree *tree, const struct snapshot *snapshot)
 {
-	struct node **adapters = group_hosts(tree->fabric);
 	bool *done = NEW_ARRAY(bool, tree->fabric->count);
 	size_t nameless = 0;
 
@@ -91,7 +90,7 @@ static void find_hosts(struct tree *tree, const struct snapshot *snapshot)
 		if (!is_adapter(node) || done[node->index])
 			continue;
 		host.name = slurm_name(node);
-		for_each_adapter(adapter, node, adapters) {
+		for_each_adapter(adapter, node, snapshot->hosts) {
 			done[adapter->index] = true;
 			nameless += !host.name;
 			for_each_port(port, adapter)
@@ -107,7 +106,6 @@ static void find_hosts(struct tree *tree, const struct snapshot *snapshot)
 	if (nameless)
 		note("adapters that are left out, since their names tell no host: %zu",
 		     nameless);
-	free(adapters);
 	free(done);
 }
 

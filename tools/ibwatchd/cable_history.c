@@ -13,7 +13,6 @@
 struct cable_history {
 	const struct published *published;
 	const struct port *ends[2]; /* the second may be NULL */
-	struct node **hosts;
 	struct plot plot;
 	struct intake intake;
 	struct texts caveats;
@@ -43,7 +42,8 @@ static bool is_at_an_end(uint64_t guid, void *context)
 	const struct cable_history *c = context;
 
 	for (int end = 0; end < 2 && c->ends[end]; end++)
-		for_each_adapter(node, c->ends[end]->node, c->hosts)
+		for_each_adapter(node, c->ends[end]->node,
+				 c->published->judgement.snapshot.hosts)
 			if (node->info.guid == guid)
 				return true;
 	return false;
@@ -122,7 +122,7 @@ static void add_outages(struct cable_history *c)
 				     snapshot->status ? snapshot->status :
 							no_status,
 				     c->plot.since, c->plot.until };
-	struct hash_table all = explain_outages(&scope, &snapshot->fabric);
+	struct hash_table all = explain_outages(&scope, snapshot);
 	const struct outages *own = hash_find(&all, &c->plot.facts->place);
 
 	for (size_t i = 0; own && i < own->count; i++) {
@@ -375,7 +375,6 @@ json_t *cable_history_json(struct daemon *daemon,
 	struct cable_history c = {
 		published,
 		{ port, peer_of(port) },
-		group_hosts(&published->judgement.snapshot.fabric),
 		{ port, times->since, earlier(times->until, now) },
 		.links = json_array(),
 		.outages = json_array(),
@@ -401,6 +400,5 @@ json_t *cable_history_json(struct daemon *daemon,
 	intake_free(&c.intake);
 	texts_free(&c.caveats);
 	free(c.plot.repairs.list);
-	free(c.hosts);
 	return json;
 }

@@ -139,19 +139,17 @@ static json_t *mark_options_json(const struct daemon *d)
 json_t *map_json(const struct daemon *daemon, const struct published *published)
 {
 	const struct judgement *j = &published->judgement;
-	struct node **hosts = group_hosts(&j->snapshot.fabric);
 	json_t *nodes = json_array(), *cables = json_array();
 
 	for_each_node(node, &j->snapshot.fabric) {
-		json_array_append_new(nodes,
-				      node_json(node, hosts[node->index]));
+		json_array_append_new(
+			nodes, node_json(node, j->snapshot.hosts[node->index]));
 		for_each_port(port, node)
 			if (port_is_cabled(port) &&
 			    port_leads(port, port->peer))
 				json_array_append_new(cables,
 						      cable_json(j, port));
 	}
-	free(hosts);
 	return json_pack("{so* so so so ss so so}", "file",
 			 published->file ? json_string(published->file) : NULL,
 			 "mark_options", mark_options_json(daemon), "nodes",

@@ -136,12 +136,11 @@ static bool add_ports(struct sampler *s, const struct fabric *fabric,
 	while (s->count < 2 * inv->n_slots)
 		s->sums[s->count++] = (struct sums){ 0 };
 	for_each_in(c, &inv->cables) {
-		for (int end = 0; end < 2; end++) {
-			const struct port *port = cable_end(fabric, c, end);
+		const struct port *port = cable_end(fabric, c, 0);
+
+		for (int end = 0; port && end < 2; end++, port = port->peer) {
 			struct sums *sums = &s->sums[end_index(c, end)];
 
-			if (!port)
-				continue;
 			add_traffic(sums, port, since_last);
 			any_phy |= add_phy(sums, port->phy);
 		}

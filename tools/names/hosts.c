@@ -35,40 +35,51 @@ struct port_phrase host_name(const struct node *node)
 	return w;
 }
 
-int host_order(const struct node *x, const struct node *y)
-{
-	const char *a = x->name, *b = y->name;
-	size_t len;
+/* An adapter, and the first word of its name. */
+struct named {
+	struct span host;
+	struct node *node;
+};
 
-	a += strspn(a, " ");
-	b += strspn(b, " ");
-	len = strcspn(a, " ");
-	return len == strcspn(b, " ") ? strncasecmp(a, b, len) :
-					COMPARE(len, strcspn(b, " "));
+static struct span first_word(const char *name)
+{
+	name += strspn(name, " ");
+	return (struct span){ name, strcspn(name, " ") };
 }
 
-static int by_host(const void *a, const void *b)
+static int by_word(const void *x, const void *y)
 {
-	return host_order(*(struct node *const *)a, *(struct node *const *)b);
+	const struct span *a = x, *b = y;
+
+	return a->len == b->len ? strncasecmp(a->text, b->text, a->len) :
+				  COMPARE(a->len, b->len);
+}
+
+int host_order(const struct node *x, const struct node *y)
+{
+	const struct span a = first_word(x->name), b = first_word(y->name);
+
+	return by_word(&a, &b);
 }
 
 struct node **group_hosts(const struct fabric *fabric)
 {
-	struct node **next = NEW_ARRAY(struct node *, fabric->count),
-		    **named = NULL;
+	struct node **next = NEW_ARRAY(struct node *, fabric->count);
+	struct named *named = NULL;
 	size_t n = 0;
 
 	for_each_node(node, fabric) {
 		next[node->index] = node;
 		if (name_tells_host(node))
-			*APPEND(named, n) = node;
+			*APPEND(named, n) =
+				(struct named){ first_word(node->name), node };
 	}
-	SORT(named, n, by_host);
+	SORT(named, n, by_word);
 	for (size_t i = 1; i < n; i++) {
-		if (by_host(&named[i - 1], &named[i]))
+		if (by_word(&named[i - 1], &named[i]))
 			continue;
-		next[named[i]->index] = next[named[i - 1]->index];
-		next[named[i - 1]->index] = named[i];
+		next[named[i].node->index] = next[named[i - 1].node->index];
+		next[named[i - 1].node->index] = named[i].node;
 	}
 	free(named);
 	return next;

@@ -1,40 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "order.h"
 
-#include <ctype.h>
+static bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+/* Compares the numbers that two texts begin with, and passes them if they are equal. */
+static int number_order(const char **x, const char **y)
+{
+	const char *a = *x, *b = *y;
+	int order = 0;
+
+	while (*a == '0')
+		a++;
+	while (*b == '0')
+		b++;
+	for (; is_digit(*a) && is_digit(*b); a++, b++)
+		order = order ? order : *a - *b;
+	*x = a, *y = b;
+	return is_digit(*a) || is_digit(*b) ? is_digit(*a) - is_digit(*b) :
+					      order;
+}
 
 /* strverscmp() would take the 010 of cn010 for a fraction. */
 int natural_order(const char *a, const char *b)
 {
-	size_t same = 0;
+	int order = 0;
 
-	/* What both begin with is passed quickly, up to the number that it ends in. */
-	while (a[same] && a[same] == b[same])
-		same++;
-	while (same && isdigit((unsigned char)a[same - 1]))
-		same--;
-	a += same, b += same;
-	while (*a && *b) {
-		size_t x, y;
-		int order;
-
-		if (!isdigit((unsigned char)*a) ||
-		    !isdigit((unsigned char)*b)) {
-			if (*a != *b)
-				break;
-			a++, b++;
-			continue;
-		}
-		a += strspn(a, "0");
-		b += strspn(b, "0");
-		x = strspn(a, "0123456789");
-		y = strspn(b, "0123456789");
-		order = x == y ? strncmp(a, b, x) : COMPARE(x, y);
-		if (order)
-			return order;
-		a += x, b += y;
+	while (!order && (*a || *b)) {
+		if (is_digit(*a) && is_digit(*b))
+			order = number_order(&a, &b);
+		else
+			order = (unsigned char)*a++ - (unsigned char)*b++;
 	}
-	return COMPARE((unsigned char)*a, (unsigned char)*b);
+	return order;
 }
 
 int node_order(const struct node *a, const struct node *b)

@@ -4,9 +4,12 @@
 #include "tools/names/hosts.h"
 #include "tools/names/parts.h"
 
-void survey_init(struct survey *s, const struct fabric *fabric)
+void survey_init(struct survey *s, const struct fabric *fabric,
+		 struct node **hosts)
 {
-	s->hosts = group_hosts(fabric);
+	s->hosts = NEW_ARRAY(struct node *, fabric->count);
+	for (size_t i = 0; i < fabric->count; i++)
+		s->hosts[i] = hosts[i];
 	s->chips = group_chips(fabric);
 	switch_graph_init(&s->graph, fabric);
 	shape_init(&s->shape, fabric, &s->graph, s->hosts);

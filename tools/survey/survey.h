@@ -13,7 +13,9 @@ struct survey {
 	struct shape shape;
 };
 
-void survey_init(struct survey *survey, const struct fabric *fabric);
+/* `hosts` is from group_hosts(). */
+void survey_init(struct survey *survey, const struct fabric *fabric,
+		 struct node **hosts);
 void survey_free(struct survey *survey);
 
 /* An adapter of the same host whose name tells that host; or else the node itself. */

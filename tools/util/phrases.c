@@ -81,7 +81,7 @@ struct port_phrase shorten(const char *name)
 	if (!parse_managed_name(name, &m) || !m.own.len ||
 	    !is_plain(m.own, HOST_NAME_LETTERS) ||
 	    !is_plain(m.chip, HOST_NAME_LETTERS "/")) {
-		sprintf(w.s, "%.*s", NAME_LIMIT, name);
+		*(char *)mempcpy(w.s, name, strnlen(name, NAME_LIMIT)) = '\0';
 		return w;
 	}
 	/* U1 is the only chip, but not in an XDR switch such as the Q3400. */
