@@ -315,6 +315,8 @@ static void mark_in_vain(struct week *w)
 {
 	if (!w->suspect)
 		return;
+	/* A fault rests during a leap, so its finding may have aged out. */
+	pass_sweeps(&w->site, SWEEPS_TO_FIND);
 	write_diary(w, "%s is marked repaired, and nothing is done",
 		    name_of(w->suspect));
 	w->must_stay_open = true;
