@@ -167,26 +167,29 @@ bool snapshots_merge(struct snapshot *all, struct snapshot parts[SOURCE_LIMIT],
 {
 	enum freshness freshness[SOURCE_LIMIT] = { 0 };
 	struct texts troubles = { 0 };
-	size_t best = n;
+	size_t order[SOURCE_LIMIT], count = 0;
 
 	rank(parts, clients, n, freshness, &troubles);
-	for (size_t i = 0; i < n; i++)
-		if (parts[i].status &&
-		    (best == n || freshness[i] > freshness[best]))
-			best = i;
-	*all = best < n ? parts[best] : (struct snapshot){ 0 };
-	all->troubles = troubles;
-	for (enum freshness level = FRESH; level > NO_USE; level--)
+	/* If none is of use, the first still says why. */
+	for (int level = FRESH; level >= NO_USE; level--)
 		for (size_t i = 0; i < n; i++)
-			if (i != best && freshness[i] == level)
-				add_part(&all->fabric, &parts[i].fabric, level);
+			if (parts[i].status && (int)freshness[i] == level &&
+			    (level > NO_USE || !count))
+				order[count++] = i;
+	*all = count ? parts[order[0]] : (struct snapshot){ 0 };
+	all->troubles = troubles;
+	for (size_t k = 0; k < count; k++) {
+		all->heard.list[all->heard.count++] = order[k];
+		if (k)
+			add_part(&all->fabric, &parts[order[k]].fabric,
+				 freshness[order[k]]);
+	}
 	for (size_t i = 0; i < n; i++) {
 		all->sources[i] = parts[i].status;
-		all->is_left_out[i] = i != best && freshness[i] == NO_USE;
 		parts[i].status = NULL;
-		if (i != best)
+		if (!count || i != order[0])
 			snapshot_free(&parts[i]);
 	}
 	*fault = clients->fault;
-	return best < n;
+	return count;
 }

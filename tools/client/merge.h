@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /*
  * One snapshot from those of several collectors, of one subnet or of several.
- * Each port is taken from the first collector that has current data on it.
+ *
+ * One rule holds wherever several tell of the same thing: it counts once, from the
+ * first that has it. For what is so now, such as a port, a forwarding table or a
+ * subnet's managers, they are heard in order of freshness, which is set here. For
+ * events they are heard as they come, and history/overlap.h finds the repeats.
  */
 #ifndef IBWATCH_MERGE_H
 #define IBWATCH_MERGE_H

@@ -30,7 +30,9 @@ struct snapshot {
 	struct node **hosts; /* see group_hosts() */
 	/* Only from snapshots_merge(). `status` is then one of these. */
 	struct status *sources[SOURCE_LIMIT]; /* NULL for a client that failed */
-	bool is_left_out[SOURCE_LIMIT]; /* its view is of no use */
+	struct {
+		size_t list[SOURCE_LIMIT], count;
+	} heard; /* those whose views are of use, in the order in which they count */
 	struct texts troubles; /* a sentence for each that is not fresh */
 	struct node_reader *reader; /* only if it may grow */
 	bool lacks_raw; /* which the query asked for, but had already */

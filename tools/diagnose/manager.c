@@ -4,7 +4,6 @@
 
 #include "marked.h"
 #include "rules.h"
-#include "tools/client/health.h"
 
 #define STORM_OF_SWEEPS 30 /* heavy ones, in ten minutes */
 /* A new master needs some time to discover the fabric. */
@@ -194,24 +193,19 @@ static void judge_subnet(const struct subnet *n)
 		report_no_master(n);
 }
 
-/* A master that meets a duplicate GUID reads no more counters, but still tells of it. */
-static bool sees_cabling(const struct snapshot *s, size_t index)
+static const struct status *heard(const struct snapshot *s, size_t turn)
 {
-	struct fault unused;
-
-	return s->sources[index] && !s->is_left_out[index] &&
-	       topology_is_current(s->sources[index], &unused);
+	return s->sources[s->heard.list[turn]];
 }
 
-/* Whether an earlier collector has told of the same subnet. */
-static bool is_told(const struct snapshot *s, size_t index)
+/* Whether a collector before this one has told of the same subnet. */
+static bool is_told(const struct snapshot *s, size_t turn)
 {
-	struct status *const *sources = s->sources;
-	const struct managers *own = &sources[index]->managers;
+	const struct managers *own = &heard(s, turn)->managers;
 
-	for (size_t i = 0; i < index; i++)
-		for (size_t k = 0; sees_cabling(s, i) && k < own->count; k++)
-			if (find_manager(&sources[i]->managers,
+	for (size_t i = 0; i < turn; i++)
+		for (size_t k = 0; k < own->count; k++)
+			if (find_manager(&heard(s, i)->managers,
 					 own->list[k].guid))
 				return true;
 	return false;
@@ -219,15 +213,14 @@ static bool is_told(const struct snapshot *s, size_t index)
 
 void find_manager_trouble(const struct evidence *e, struct symptoms *symptoms)
 {
-	struct status *const *sources = e->snapshot->sources;
+	const struct snapshot *s = e->snapshot;
 
 	/* Only the present managers are known, and only to who sees the fabric. */
-	if (e->scope.until != PRESENT || e->is_cut_off ||
-	    !e->snapshot->fabric.count)
+	if (e->scope.until != PRESENT || e->is_cut_off || !s->fabric.count)
 		return;
-	for (size_t i = 0; i < SOURCE_LIMIT; i++)
-		if (sees_cabling(e->snapshot, i) && !is_told(e->snapshot, i))
-			judge_subnet(&(struct subnet){ e, sources[i],
-						       &sources[i]->managers,
+	for (size_t i = 0; i < s->heard.count; i++)
+		if (!is_told(s, i))
+			judge_subnet(&(struct subnet){ e, heard(s, i),
+						       &heard(s, i)->managers,
 						       symptoms });
 }

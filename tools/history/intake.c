@@ -185,8 +185,7 @@ struct shared_routing *intake_routing(struct intake *in,
 		new = routing_share(must(calloc(1, sizeof(*new))));
 		new->serial = (in->routing ? in->routing->serial : 0) + has_any;
 		routing_release(in->routing);
-		if (!routing_fetch_all(&new->routing, in->feed.clients,
-				       in->feed.count, s))
+		if (!routing_fetch_all(&new->routing, in->feed.clients, s))
 			buf_free(&key); /* so that we ask again */
 		if (has_any)
 			routing_add_lids(&new->routing, &s->fabric,

@@ -93,23 +93,21 @@ bool routing_fetch(struct routing *r, struct client *client,
 	return ok;
 }
 
-bool routing_fetch_all(struct routing *r, struct client *clients, size_t n,
+bool routing_fetch_all(struct routing *r, struct client *clients,
 		       const struct snapshot *s)
 {
 	bool ok = true;
 
-	/* A stale collector has stale tables, and the first to tell one counts. */
-	for (int stale = 0; stale < 2; stale++) {
-		for (struct client *c = clients; c < clients + n; c++) {
-			const struct status *status = s->sources[c - clients];
+	for (size_t k = 0; k < s->heard.count; k++) {
+		const struct status *status = s->sources[s->heard.list[k]];
+		struct client *c = &clients[s->heard.list[k]];
 
-			if (!status || is_stale(status) != stale ||
-			    (stale && status != s->status))
-				continue;
-			if (!c->is_ready || !routing_fetch(r, c, status, 0)) {
-				client_close(c);
-				ok = false;
-			}
+		/* A stale collector has stale tables, which are better only than none. */
+		if (k && is_stale(status))
+			continue;
+		if (!c->is_ready || !routing_fetch(r, c, status, 0)) {
+			client_close(c);
+			ok = false;
 		}
 	}
 	return ok;

@@ -33,7 +33,7 @@ int64_t routing_since(const struct routing *r);
 bool routing_fetch(struct routing *r, struct client *client,
 		   const struct status *status, uint64_t guid);
 /* The same from all sockets of a snapshot. Returns whether none of them failed. */
-bool routing_fetch_all(struct routing *r, struct client *clients, size_t n,
+bool routing_fetch_all(struct routing *r, struct client *clients,
 		       const struct snapshot *s);
 /* Adds the LIDs of the inventory's cables, which are then stored like a table. */
 void routing_add_lids(struct routing *r, const struct fabric *fabric,
