@@ -35,6 +35,12 @@ static struct grade grade_of(const struct finding *f)
 			       has_warning(f, CAUSE_LINK_DOWN) };
 }
 
+static struct place stored_place(const json_t *record)
+{
+	return place_of_ends(get_end(json_object_get(record, "port")),
+			     get_end(json_object_get(record, "peer")));
+}
+
 static struct grade stored_grade(const json_t *record)
 {
 	const json_t *also = json_object_get(record, "also");
@@ -77,7 +83,8 @@ void tracker_resume(struct tracker *t, struct incidents stored)
 			continue;
 		}
 		*PUSH(&t->incidents) =
-			(struct tracked){ *one, stored_grade(one->record),
+			(struct tracked){ *one, stored_place(one->record),
+					  stored_grade(one->record),
 					  stored_grade(one->told) };
 	}
 	free(stored.list);
@@ -103,15 +110,15 @@ static void tell_if_worse(struct tracked *one, struct grade grade,
 	one->is_unsaved = true;
 }
 
-static void keep_if_worse(struct tracked *one, struct grade grade,
+static bool keep_if_worse(struct tracked *one, struct grade grade,
 			  json_t *record)
 {
 	if (one->incident.record && !is_worse(grade, one->worst))
-		return;
+		return false;
 	json_decref(one->incident.record);
 	one->incident.record = json_deep_copy(record);
 	one->worst = grade;
-	one->is_unsaved = true;
+	return one->is_unsaved = true;
 }
 
 static void close_incident(struct tracked *one, int64_t time, json_t *changes)
@@ -270,7 +277,8 @@ static void follow(struct tracked *one, const struct finding *f,
 	    (is_quiet || (one->incident.told && !is_worse(grade, one->told))))
 		return;
 	record = finding_json((struct view){ f });
-	keep_if_worse(one, grade, record);
+	if (keep_if_worse(one, grade, record))
+		one->place = place_of(f->symptoms.list->port);
 	keep_repairs(one, f->repairs);
 	if (!is_quiet)
 		tell_if_worse(one, grade, record, changes);
@@ -278,10 +286,9 @@ static void follow(struct tracked *one, const struct finding *f,
 }
 
 /* Whether a link or switch is where it cannot be seen, and so cannot be called mended. */
-static bool is_out_of_sight(const struct judgement *j, struct end end)
+static bool is_out_of_sight(const struct judgement *j, struct place place)
 {
-	const struct port *port =
-		node_port(fabric_find(&j->snapshot.fabric, end.guid), end.num);
+	const struct port *port = port_at_place(&j->snapshot.fabric, &place, 0);
 
 	if (!port)
 		return false;
@@ -295,11 +302,7 @@ static const struct finding *close_if_over(struct tracked *one,
 					   const struct inventory *inventory,
 					   json_t *changes)
 {
-	struct end port =
-		get_end(json_object_get(one->incident.record, "port"));
-	struct end peer =
-		get_end(json_object_get(one->incident.record, "peer"));
-	const struct place place = place_of_ends(port, peer);
+	const struct place place = one->place;
 	const struct finding *f = finding_at(&j->findings, place);
 	bool is_serious = f && f->symptoms.list->severity > INFO;
 
@@ -308,8 +311,8 @@ static const struct finding *close_if_over(struct tracked *one,
 			   has_warning(f, CAUSE_SWITCH_DOWN)))
 		return f;
 	if (j->sight == SEES_ALL && !j->is_forgetful &&
-	    !(f && is_marked(f, MAINTENANCE)) && !is_out_of_sight(j, port) &&
-	    (port.name || !j->snapshot.troubles.count)) {
+	    !(f && is_marked(f, MAINTENANCE)) && !is_out_of_sight(j, place) &&
+	    (place.guid[0] || !j->snapshot.troubles.count)) {
 		keep_last_repairs(one, j, inventory, place);
 		close_incident(one, j->time, changes);
 	}

@@ -15,6 +15,7 @@ struct grade {
 
 struct tracked {
 	struct incident incident;
+	struct place place; /* WHOLE_FABRIC for news of the watching itself */
 	struct grade worst, told;
 	bool is_unsaved;
 };
