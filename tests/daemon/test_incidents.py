@@ -232,6 +232,30 @@ def test_a_restart_opens_no_second_one(collector, daemon, story, t):
         "link_down"]
 
 
+def test_what_is_retired_ends_after_keep(collector, daemon, story, t):
+    def ended(table):
+        return query(daemon.db, f"SELECT count(ended) FROM {table}")[0][0]
+    collector.tick()
+    for gone in t.cn006, t.core1[3]:
+        story.unlink(gone, 0)
+    collector.sweep()
+    collector.ibwatch("mark", "retired", "cn006")
+    collector.ibwatch("mark", "retired", "core1", 3)
+    collector.restart()
+    collector.sweep()
+    daemon.finds({})
+    daemon.has_stored(story.status_record())
+    daemon.stop()
+    assert ended("cables") == ended("nodes") == 0
+    for table, column in ("marks", "time"), ("spans", "from_time"):
+        query(daemon.db, f"UPDATE {table} SET {column} = {column} - ?",
+              400 * DAY * 1000)
+    daemon.start()
+    collector.sweep()
+    wait_for(lambda: (ended("cables"), ended("nodes")) == (2, 1))
+    daemon.finds({})
+
+
 def test_what_has_ended_goes_after_keep(collector, daemon, new_daemon,
                                         fail_for, story, t):
     fail_for(t.leaf1[1], HOUR)

@@ -20,35 +20,23 @@ span_of(const struct setter *s, struct place place, enum condition condition)
 /* What has come back since it was retired is retired no more. */
 static bool is_retired(const struct setter *s, const struct known_cable *c)
 {
-	const struct place places[] = { c->place,
-					place_of_node(c->place.guid[0]),
-					place_of_node(c->place.guid[1]) };
-	const struct time_span *gone = span_of(s, c->place, IS_DOWN);
+	const struct mark *m =
+		retirement_of(s->marks, c->place, s->scope->until);
+	const struct time_span *gone;
 
+	if (!m)
+		return false;
+	gone = span_of(s, c->place, IS_DOWN);
 	gone = gone ? gone : span_of(s, c->place, IS_HIDDEN);
-	for (size_t i = 0; gone && i < ARRAY_SIZE(places); i++) {
-		struct marks here = marks_at(s->marks, places[i]);
-
-		for_each_in(m, &here)
-			if (m->kind == RETIRED && !m->rate.width &&
-			    gone->from.time <= m->time &&
-			    m->time <= s->scope->until)
-				return true;
-	}
-	return false;
+	return gone && gone->from.time <= m->time;
 }
 
 static bool is_accepted(const struct setter *s, struct place place,
 			struct rate rate)
 {
-	struct marks here = marks_at(s->marks, place);
+	struct rate least = accepted_rate(s->marks, place, s->scope->until);
 
-	for_each_in(m, &here)
-		if (m->kind == RETIRED && m->rate.width &&
-		    mark_holds_at(m, s->scope->until) &&
-		    rate_bps(rate) >= rate_bps(m->rate))
-			return true;
-	return false;
+	return least.width && rate_bps(rate) >= rate_bps(least);
 }
 
 /* A cable that has ended since gets its ports back, if it had them then. */

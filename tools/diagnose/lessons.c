@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "lessons.h"
 
+#include "text.h"
+#include "tools/client/health.h"
 #include "tools/history/modules.h"
 #include "tools/history/notes.h"
 #include "wording.h"
@@ -98,6 +100,41 @@ void learn_from_judgement(struct intake *in, const struct judgement *j)
 		if (m->failed && is_cleared(&in->inventory, j, m))
 			module_set_failed(&in->inventory, m,
 					  (struct place){ 0 }, 0);
+}
+
+/* Whether a node is an adapter of a host that the judgement still has. */
+static bool is_of_known_host(const struct judgement *j,
+			     const struct known_node *node)
+{
+	char host[NAME_LIMIT + 1];
+
+	if (!node || node->info.kind != HOST || name_is_factory_set(node->name))
+		return false;
+	name_host(node->name, host);
+	return search_name(&(struct search){ &j->names }, host) != NO_MATCH;
+}
+
+void end_retired_cables(struct inventory *inv, const struct judgement *j,
+			int64_t before)
+{
+	/* A collector would tell us again of what it has seen in its run. */
+	for (size_t i = 0; i < SOURCE_LIMIT; i++)
+		if (j->snapshot.sources[i])
+			before = earlier(before,
+					 run_start(j->snapshot.sources[i]));
+	for_each_in(c, &inv->cables) {
+		const struct mark *m =
+			c->seen.last ?
+				retirement_of(&j->marks, c->place, before) :
+				NULL;
+
+		if (m && j->sight == SEES_ALL &&
+		    !cable_end(&j->snapshot.fabric, c, 0) &&
+		    !is_of_known_host(j,
+				      inventory_node(inv, c->place.guid[0])) &&
+		    !is_of_known_host(j, inventory_node(inv, c->place.guid[1])))
+			inventory_end(inv, &c->seen);
+	}
 }
 
 json_t *findings_note(const struct judgement *j)

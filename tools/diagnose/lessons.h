@@ -7,6 +7,12 @@
 
 /* Remembers since when each finding is open, and which cables have failed. */
 void learn_from_judgement(struct intake *in, const struct judgement *j);
+/*
+ * Ends the cables that were retired before a time. A host's stay as long as the host
+ * does, since they are why it may lack a rail.
+ */
+void end_retired_cables(struct inventory *inv, const struct judgement *j,
+			int64_t before);
 
 /* The findings' records by id, as they are stored for the next start and for `path`. */
 json_t *findings_note(const struct judgement *j);

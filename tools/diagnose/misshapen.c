@@ -244,13 +244,8 @@ static void report_short_leaf(const struct evidence *e,
 static bool has_own_rate(const struct evidence *e, const bool *ruled,
 			 const struct port *port)
 {
-	struct marks here = marks_at(e->marks, place_of(port));
-
-	for_each_in(m, &here)
-		if (m->kind == RETIRED && m->rate.width &&
-		    mark_holds_at(m, e->scope.until))
-			return true;
-	return ruled[port->node->index] || ruled[port->peer->node->index];
+	return accepted_rate(e->marks, place_of(port), e->scope.until).width ||
+	       ruled[port->node->index] || ruled[port->peer->node->index];
 }
 
 static void report_slow(const struct slow_links *slow,

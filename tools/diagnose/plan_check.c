@@ -47,16 +47,6 @@ void plan_check_free(struct plan_check *check)
 	layout_free(&check->layout);
 }
 
-static bool is_retired(const struct evidence *e, struct place place)
-{
-	struct marks here = marks_at(e->marks, place);
-
-	for_each_in(m, &here)
-		if (m->kind == RETIRED && !m->rate.width)
-			return true;
-	return false;
-}
-
 /* Whether another rule or a mark speaks for this planned cable. */
 static bool is_accounted_for(const struct evidence *e,
 			     const struct difference *d)
@@ -67,9 +57,7 @@ static bool is_accounted_for(const struct evidence *e,
 	return (d->empty[0] && port_is_cabled(d->empty[0]) &&
 		d->empty[0]->peer == d->empty[1]) ||
 	       is_aggregation_node(d->planned_peer->node) ||
-	       is_retired(e, place) ||
-	       is_retired(e, place_of_node(place.guid[0])) ||
-	       is_retired(e, place_of_node(place.guid[1]));
+	       retirement_of(e->marks, place, e->scope.until);
 }
 
 static void report_missing(const struct evidence *e, const struct difference *d,
@@ -82,7 +70,8 @@ static void report_missing(const struct evidence *e, const struct difference *d,
 	const struct node *lacking;
 	struct symptom *f;
 
-	if (is_accounted_for(e, d) || is_retired(e, place_of(d->empty[end])))
+	if (is_accounted_for(e, d) ||
+	    retirement_of(e->marks, place_of(d->empty[end]), e->scope.until))
 		return;
 	f = symptom_add(symptoms, CAUSE_LINK_DOWN, WARNING, d->empty[end],
 			"Check that the cable is in place and that both ends "

@@ -100,6 +100,38 @@ struct marks marks_at(const struct marks *marks, struct place place)
 			       end - first };
 }
 
+const struct mark *retirement_of(const struct marks *marks, struct place place,
+				 int64_t time)
+{
+	const struct place places[] = { place, place_of_node(place.guid[0]),
+					place_of_node(place.guid[1]) };
+	const struct mark *latest = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		struct marks here = marks_at(marks, places[i]);
+
+		for_each_in(m, &here)
+			if (m->kind == RETIRED && !m->rate.width &&
+			    m->time <= time &&
+			    (!latest || m->time > latest->time))
+				latest = m;
+	}
+	return latest;
+}
+
+struct rate accepted_rate(const struct marks *marks, struct place place,
+			  int64_t time)
+{
+	struct marks here = marks_at(marks, place);
+	struct rate rate = { 0 };
+
+	for_each_in(m, &here)
+		if (m->kind == RETIRED && m->rate.width &&
+		    mark_holds_at(m, time))
+			rate = m->rate;
+	return rate;
+}
+
 json_t *mark_json(const struct mark *m)
 {
 	return json_pack("{sI ss so so ss ss}", "id", (json_int_t)m->id, "kind",

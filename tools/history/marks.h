@@ -37,6 +37,13 @@ bool marks_equal(const struct marks *a, const struct marks *b);
 /* The marks at exactly this place. They stay in the list. */
 struct marks marks_at(const struct marks *marks, struct place place);
 
+/* The latest mark, made by a time, that calls a link or either of its nodes gone; or NULL. */
+const struct mark *retirement_of(const struct marks *marks, struct place place,
+				 int64_t time);
+/* The rate that a mark accepts for a link at a time. It is unknown if none does. */
+struct rate accepted_rate(const struct marks *marks, struct place place,
+			  int64_t time);
+
 static inline bool mark_holds(const struct mark *mark, int64_t now)
 {
 	return !mark->ended && (!mark->until || now <= mark->until);

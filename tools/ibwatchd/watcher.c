@@ -225,6 +225,9 @@ static void judge_now(struct watcher *w)
 	w->has_news = false;
 	look_and_judge(&p->judgement, &w->intake, &question);
 	learn_from_judgement(&w->intake, &p->judgement);
+	end_retired_cables(&w->intake.inventory, &p->judgement,
+			   question.since + USUAL_WINDOW_MS -
+				   w->daemon->keep.events_ms);
 	for (size_t i = 0; i < w->daemon->n_sockets; i++)
 		p->faults[i] = w->clients[i].fault;
 	sample(w, p);
