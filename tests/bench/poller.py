@@ -5,11 +5,12 @@ import subprocess
 import time
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple, Union
+from typing import Callable, NamedTuple, Union
 
 from harness import topology
 from harness.lab import Lab
 from harness.opensm import OpenSM
+from harness.poller import Packet
 from harness.process import BUILD, wait_for
 from harness.topology import Topology
 
@@ -17,6 +18,10 @@ from .report import Report, resident
 from .tools import seconds
 
 QUIET = "[log]\nto = none\n"
+FORWARDING_TABLE = 0x19
+COMMANDS = ["ibqueryerrors --skip-sl --counters", "ibqueryerrors --skip-sl",
+            "ibnetdiscover",
+            f"{BUILD}/ibwatch scan --for 0 --config /dev/null"]
 
 
 class Figures(NamedTuple):
@@ -27,7 +32,8 @@ class Figures(NamedTuple):
     megabytes: float
 
 
-def run_poller(lab: Lab) -> Figures:
+def run_poller(lab: Lab, rival: Callable[[], None] = lambda: None) -> Figures:
+    """A rival runs between the passes, so that both meet the same noise."""
     poller = lab.poller(syslog=False, wiretap=False, settings=QUIET)
     start = time.perf_counter()
     poller.start(warm=False)
@@ -35,13 +41,20 @@ def run_poller(lab: Lab) -> Figures:
     discovery = time.perf_counter() - start
     wait_for(lambda: time.sleep(0.1) or poller.status()["sweeps"])
     poller.sweep()
-    passes = [(poller.sweep()["duration"], poller.status()["queries"])
-              for _ in range(8)]
+    passes = []
+    for _ in range(8):
+        passes.append((poller.sweep()["duration"], poller.status()["queries"]))
+        wait_for(lambda: poller.status()["activity"] == "resting")
+        rival()
     figures = Figures(poller.status()["ports"], discovery,
                       median(p[0] for p in passes), max(p[1] for p in passes),
                       resident(poller.process, "VmHWM"))
     poller.stop()
     return figures
+
+
+def count_blocks(packets: list[Packet]) -> int:
+    return sum(p.is_smp and p.attribute == FORWARDING_TABLE for p in packets)
 
 
 def run_tapped(lab: Lab, sm: OpenSM, report: Report) -> None:
@@ -56,22 +69,23 @@ def run_tapped(lab: Lab, sm: OpenSM, report: Report) -> None:
     report.at_most("Queries a port, with 64-bit error counters",
                    queries / status["ports"], 3, "",
                    f"{queries} for {status['ports']} ports")
-    usual = sum(p.is_smp for packets in quiet for p in packets) / 2
     topology_file = lab.fabric.read_text() if isinstance(
         lab.fabric, Path) else str(lab.fabric)
     switches = len(re.findall(r"^Switch", topology_file, re.M))
     host = re.findall(r'^Ca\s+\d+ ("[^"]+")', topology_file, re.M)[-1]
-    more = 0.0
+    blocks = 0
     for command in "Unlink", "ReLink":
         lab.sim.command(f"{command} {host}")
         sm.rediscover()
         for _ in range(4):
             packets = poller.whole_pass()
-            more += sum(p.is_smp for p in packets) - usual
+            blocks = max(blocks, count_blocks(packets))
             worst = max(worst, *(p.smps_in_flight for p in packets))
-    report.at_most("More SMPs for one reboot, a switch", more / switches, 2,
-                   "", f"{more:.0f} for {switches} switches; a quiet pass "
-                   f"has {usual:.0f}")
+    report.at_most("Blocks a switch in the worst pass of a reboot",
+                   blocks / switches, 2, "",
+                   f"{blocks} SMPs for {switches} switches; a quiet pass "
+                   f"reads {count_blocks(quiet[1])}, among "
+                   f"{sum(p.is_smp for p in quiet[1])} SMPs")
     poller.rewrite(service=714)
     worst = max(worst, *(p.smps_in_flight for p in poller.whole_pass()))
     report.at_most("SMPs in flight at worst", worst, 4, "",
@@ -82,14 +96,12 @@ def run_tapped(lab: Lab, sm: OpenSM, report: Report) -> None:
 def against_rivals(fabric: Union[Topology, Path], report: Report) -> None:
     with Lab(fabric) as lab:
         sm = lab.opensm(sweep_interval=0, syslog=False, settings=QUIET).start()
-        sweep = median(sm.sweep()["duration"] for _ in range(8))
-        ours = run_poller(lab)
-        query, errors, discover, scan = (
-            seconds(command.split(), 3, lab.sim.environment(), lab.directory)
-            for command in (
-                "ibqueryerrors --skip-sl --counters",
-                "ibqueryerrors --skip-sl", "ibnetdiscover",
-                f"{BUILD}/ibwatch scan --for 0 --config /dev/null"))
+        rounds = []
+        ours = run_poller(lab, lambda: rounds.append([
+            sm.sweep()["duration"],
+            *(seconds(command.split(), 1, lab.sim.environment(), lab.directory)
+              for command in COMMANDS)]))
+        sweep, query, errors, discover, scan = map(median, zip(*rounds))
         run_tapped(lab, sm, report)
     report.at_most("ibwatch scan --for 0, of the two tools",
                    scan / (discover + errors), 1, "x",

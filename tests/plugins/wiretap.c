@@ -71,9 +71,9 @@ static int64_t queue_empty_at;
 /* What each query that is in flight asked, by the end of its transaction id. */
 static struct sent {
 	uint64_t key;
-	int64_t served_at;
+	int64_t served_at, flies_until;
 	unsigned int lid, queue_pair, p_key_index, umad;
-	bool is_lost, was_extended;
+	bool is_smp, is_lost, was_extended;
 } sent[65536];
 
 static bool is_smp(const uint8_t *mad)
@@ -81,10 +81,27 @@ static bool is_smp(const uint8_t *mad)
 	return (mad[CLASS] & 0x7f) == 1;
 }
 
-static void count_flying(const uint8_t *mad, int change)
+/* ibsim leaves some queries without any reply, which the kernel would time out. */
+static void count_flying(const struct sent *new)
 {
-	flying += change;
-	smps_flying += is_smp(mad) ? change : 0;
+	static const struct sent *all[256];
+	int64_t now = now_ns();
+	int kept = 0;
+
+	smps_flying = new->is_smp;
+	for (int i = 0; i < flying; i++) {
+		if (all[i]->flies_until <= now || kept == ARRAY_SIZE(all) - 1)
+			continue;
+		smps_flying += all[i]->is_smp;
+		all[kept++] = all[i];
+	}
+	all[kept] = new;
+	flying = kept + 1;
+}
+
+static struct sent *query_of(const uint8_t *mad)
+{
+	return &sent[big_endian(mad + TRANSACTION, 2)];
 }
 
 __attribute__((constructor)) static void find_replayer(void)
@@ -185,7 +202,7 @@ static void answer_by_replay(const uint8_t *mad, unsigned int lid)
 static int receive_own(void *umad)
 {
 	n_own--;
-	count_flying(own_replies[n_own].mad, -1);
+	query_of(own_replies[n_own].mad)->flies_until = 0;
 	memcpy(umad_get_mad(umad), own_replies[n_own].mad, PACKET_SIZE);
 	((ib_user_mad_t *)umad)->status =
 		own_replies[n_own].is_lost ? ETIMEDOUT : 0;
@@ -197,17 +214,19 @@ EXPORTED int umad_send(int port, int agent, void *umad, int length, int timeout,
 {
 	const ib_mad_addr_t *address = umad_get_mad_addr(umad);
 	uint8_t *mad = umad_get_mad(umad);
-	struct sent *s = &sent[big_endian(mad + TRANSACTION, 2)];
+	struct sent *s = query_of(mad);
 	uint64_t attribute = big_endian(mad + ATTRIBUTE, 2);
 
 	if (mad[CLASS] == 0x81 && !mad[HOPS] && attribute == 0x11)
 		read_rules();
 	*s = (struct sent){
 		.key = big_endian(mad + 24, 8),
+		.flies_until = now_ns() + timeout * MS,
 		.lid = be16toh(address->lid),
 		.queue_pair = be32toh(address->qpn),
 		.p_key_index = address->pkey_index,
 		.umad = (unsigned int)port / HANDLE_STEP,
+		.is_smp = is_smp(mad),
 		.is_lost = (uint64_t)timeout < rule("patience"),
 		.was_extended = mad[CLASS] == 4 && attribute == 0x1d,
 	};
@@ -220,7 +239,7 @@ EXPORTED int umad_send(int port, int agent, void *umad, int length, int timeout,
 		s->served_at = queue_empty_at +=
 			(int64_t)rule("service") * 1000;
 	}
-	count_flying(mad, 1);
+	count_flying(s);
 	log_packet(mad, s);
 	if (replayer >= 0) {
 		answer_by_replay(mad, s->lid);
@@ -337,14 +356,14 @@ EXPORTED int umad_recv(int port, void *umad, int *length, int timeout)
 
 	int result = REAL(umad_recv)(port % HANDLE_STEP, umad, length, timeout);
 	uint8_t *mad = umad_get_mad(umad);
-	const struct sent *s = &sent[big_endian(mad + TRANSACTION, 2)];
+	struct sent *s = query_of(mad);
 	int64_t wait = s->served_at - now_ns();
 
 	if (result < 0)
 		return result;
 	if (wait > 0)
 		usleep((useconds_t)(wait / 1000));
-	count_flying(mad, -1);
+	s->flies_until = 0;
 	replies++;
 	if (vanishes(mad, s))
 		return -(errno = ETIMEDOUT);
