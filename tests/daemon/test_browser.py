@@ -12,7 +12,6 @@ import pytest
 from selenium.webdriver import ActionChains, Keys
 
 from harness.daemon import Daemon
-from harness.findings import on
 from harness.opensm import ibwatch
 from harness.process import BUILD, wait_for
 from harness.story import HOUR

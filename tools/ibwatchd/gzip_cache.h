@@ -25,7 +25,7 @@ void gzip_cache_free(void);
 struct delivery *delivery_start(struct gzip_reply *reply, const char *ending,
 				size_t len, bool gzip);
 uint64_t delivery_size(const struct delivery *delivery);
-/* Returns how much it wrote, or -1 if the gzip_cache.has been taken away. */
+/* Returns how much it wrote, or -1 if the reply has been taken away. */
 ssize_t delivery_read(struct delivery *delivery, char *to, size_t room);
 void delivery_free(struct delivery *delivery);
 
