@@ -35,13 +35,28 @@ def test_the_sound_link_of_a_module_is_not_drained(story, t):
     assert story.records("diagnose")[0]["drain_first"] == ["cn001", "cn002"]
 
 
-def test_an_xdr_cable_is_one_finding(story, t):
+@pytest.fixture
+def chips(story, t):
+    """Of an XDR switch, with one host and an uplink each."""
     chips = [t.switch(f"MF0;xdr:Q3400_RA/U{i + 1}", 4) for i in range(4)]
     host = t.host("gpu1 mlx5_0", chips[0][1], ports=4)
     for i, chip in enumerate(chips):
         story.report(chip, system_guid=chips[0][0].json["guid"])
         t.cable(chip[4], t.core1[7 + i])
         t.cable(chip[1], host[i + 1])
+    return chips
+
+
+@pytest.mark.parametrize("num, pull", [([], "cuts_off"), ([1], "safe")])
+def test_pulling_one_xdr_plane_takes_all_four(story, chips, num, pull):
+    [impact] = story.records("impact", chips[2][0].json["guid"], *num)
+    assert impact["pull"] == pull
+    assert sorted((end["name"], end["num"]) for end in impact["cut_off"]) == [
+        ("gpu1 mlx5_0", plane) for plane in (1, 2, 3, 4)]
+
+
+def test_an_xdr_cable_is_one_finding(story, chips):
+    for chip in chips:
         story.errors(chip[1], SymbolErrorCounter=5000)
     [finding], [_] = story.records("diagnose"), work_list(story)
     assert finding["hosts"] == ["gpu1"] and len(finding["also"]) == 3
