@@ -232,9 +232,16 @@ def test_a_restart_opens_no_second_one(collector, daemon, story, t):
         "link_down"]
 
 
-def test_what_is_retired_ends_after_keep(collector, daemon, story, t):
-    def ended(table):
-        return query(daemon.db, f"SELECT count(ended) FROM {table}")[0][0]
+@pytest.mark.parametrize("is_retired_again", [False, True])
+def test_a_retired_host_ends_after_keep(collector, daemon, story, t,
+                                        is_retired_again):
+    def count_ended():
+        collector.sweep()
+        daemon.has_stored(story.status_record())
+        daemon.finds({})
+        daemon.stop()  # which stores the last judgement
+        return query(daemon.db, "SELECT (SELECT count(ended) FROM cables),"
+                     " count(ended) FROM nodes")[0]
     collector.tick()
     for gone in t.cn006, t.core1[3]:
         story.unlink(gone, 0)
@@ -242,18 +249,17 @@ def test_what_is_retired_ends_after_keep(collector, daemon, story, t):
     collector.ibwatch("mark", "retired", "cn006")
     collector.ibwatch("mark", "retired", "core1", 3)
     collector.restart()
-    collector.sweep()
-    daemon.finds({})
-    daemon.has_stored(story.status_record())
-    daemon.stop()
-    assert ended("cables") == ended("nodes") == 0
-    for table, column in ("marks", "time"), ("spans", "from_time"):
-        query(daemon.db, f"UPDATE {table} SET {column} = {column} - ?",
-              400 * DAY * 1000)
+    assert count_ended() == (0, 0)
+    if is_retired_again:
+        query(daemon.db, "INSERT INTO marks (id, kind, time, who, message,"
+              " place, guid, num, peer_guid, peer_num) SELECT id + 2, kind,"
+              " time, who, message, place, guid, num, peer_guid, peer_num"
+              " FROM marks")
+    for change in ("marks SET time = time - ? WHERE id <= 2",
+                   "spans SET from_time = from_time - ?"):
+        query(daemon.db, f"UPDATE {change}", 400 * DAY * 1000)
     daemon.start()
-    collector.sweep()
-    wait_for(lambda: (ended("cables"), ended("nodes")) == (2, 1))
-    daemon.finds({})
+    assert count_ended() == ((0, 0) if is_retired_again else (1, 1))
 
 
 def test_what_has_ended_goes_after_keep(collector, daemon, new_daemon,

@@ -114,6 +114,16 @@ static bool is_of_known_host(const struct judgement *j,
 	return search_name(&(struct search){ &j->names }, host) != NO_MATCH;
 }
 
+/* Whether what stays of the fabric would seem to lack a cable. */
+static bool is_missed(const struct inventory *inv, const struct judgement *j,
+		      const struct place *cable)
+{
+	return (port_at_place(&j->snapshot.fabric, cable, 0) &&
+		port_at_place(&j->snapshot.fabric, cable, 1)) ||
+	       is_of_known_host(j, inventory_node(inv, cable->guid[0])) ||
+	       is_of_known_host(j, inventory_node(inv, cable->guid[1]));
+}
+
 void end_retired_cables(struct inventory *inv, const struct judgement *j,
 			int64_t before)
 {
@@ -125,14 +135,11 @@ void end_retired_cables(struct inventory *inv, const struct judgement *j,
 	for_each_in(c, &inv->cables) {
 		const struct mark *m =
 			c->seen.last ?
-				retirement_of(&j->marks, c->place, before) :
+				retirement_of(&j->marks, c->place, PRESENT) :
 				NULL;
 
-		if (m && j->sight == SEES_ALL &&
-		    !cable_end(&j->snapshot.fabric, c, 0) &&
-		    !is_of_known_host(j,
-				      inventory_node(inv, c->place.guid[0])) &&
-		    !is_of_known_host(j, inventory_node(inv, c->place.guid[1])))
+		if (m && m->time < before && j->sight == SEES_ALL &&
+		    !is_missed(inv, j, &c->place))
 			inventory_end(inv, &c->seen);
 	}
 }

@@ -8,8 +8,8 @@
 /* Remembers since when each finding is open, and which cables have failed. */
 void learn_from_judgement(struct intake *in, const struct judgement *j);
 /*
- * Ends the cables that were retired before a time. A host's stay as long as the host
- * does, since they are why it may lack a rail.
+ * Ends the cables of the hosts and switches that were retired before a time. A single
+ * rail or trunk stays, since it tells why its host or switch is unlike its peers.
  */
 void end_retired_cables(struct inventory *inv, const struct judgement *j,
 			int64_t before);
