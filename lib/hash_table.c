@@ -25,9 +25,10 @@ static uint64_t hash_key(const char *key, size_t size)
 		       key + (at + sizeof(word) < size ? at :
 							 size - sizeof(word)),
 		       sizeof(word));
-		hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15;
+		hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+		hash ^= hash >> 32;
 	}
-	return hash;
+	return hash * 0x9e3779b97f4a7c15;
 }
 
 /* The slot that has this key, or else the free one where it belongs. */
