@@ -32,7 +32,7 @@ struct snapshot {
 	struct status *sources[SOURCE_LIMIT]; /* NULL for a client that failed */
 	struct {
 		size_t list[SOURCE_LIMIT], count;
-	} heard; /* those whose views are of use, in the order in which they count */
+	} heard; /* those of use, freshest first; or else one that says why not */
 	struct texts troubles; /* a sentence for each that is not fresh */
 	struct node_reader *reader; /* only if it may grow */
 	bool lacks_raw; /* which the query asked for, but had already */

@@ -169,11 +169,9 @@ struct shared_routing *intake_routing(struct intake *in,
 	struct buf key = { 0 };
 	bool has_any = false;
 
-	for (size_t i = 0; i < in->feed.count; i++) {
-		const struct status *status = s->sources[i];
+	for (size_t k = 0; k < s->heard.count; k++) {
+		const struct status *status = s->sources[s->heard.list[k]];
 
-		if (!status)
-			continue;
 		buf_printf(&key, "%s %" PRIu64 " %d ", status->run,
 			   status->routings, is_stale(status));
 		has_any |= status->routings || status->routes;
