@@ -110,6 +110,7 @@ static void tell_if_worse(struct tracked *one, struct grade grade,
 	one->is_unsaved = true;
 }
 
+/* Returns whether it is. */
 static bool keep_if_worse(struct tracked *one, struct grade grade,
 			  json_t *record)
 {
@@ -118,7 +119,8 @@ static bool keep_if_worse(struct tracked *one, struct grade grade,
 	json_decref(one->incident.record);
 	one->incident.record = json_deep_copy(record);
 	one->worst = grade;
-	return one->is_unsaved = true;
+	one->is_unsaved = true;
+	return true;
 }
 
 static void close_incident(struct tracked *one, int64_t time, json_t *changes)
@@ -286,9 +288,11 @@ static void follow(struct tracked *one, const struct finding *f,
 }
 
 /* Whether a link or switch is where it cannot be seen, and so cannot be called mended. */
-static bool is_out_of_sight(const struct judgement *j, struct place place)
+static bool is_out_of_sight(const struct judgement *j, struct place place,
+			    int end)
 {
-	const struct port *port = port_at_place(&j->snapshot.fabric, &place, 0);
+	const struct port *port =
+		port_at_place(&j->snapshot.fabric, &place, end);
 
 	if (!port)
 		return false;
@@ -311,7 +315,8 @@ static const struct finding *close_if_over(struct tracked *one,
 			   has_warning(f, CAUSE_SWITCH_DOWN)))
 		return f;
 	if (j->sight == SEES_ALL && !j->is_forgetful &&
-	    !(f && is_marked(f, MAINTENANCE)) && !is_out_of_sight(j, place) &&
+	    !(f && is_marked(f, MAINTENANCE)) &&
+	    !is_out_of_sight(j, place, 0) && !is_out_of_sight(j, place, 1) &&
 	    (place.guid[0] || !j->snapshot.troubles.count)) {
 		keep_last_repairs(one, j, inventory, place);
 		close_incident(one, j->time, changes);
