@@ -55,9 +55,8 @@ static void put_back(const struct setter *s, const struct known_cable *c)
 }
 
 static void set_rate(const struct setter *s, const struct known_cable *c,
-		     struct port *port)
+		     const struct time_span *slow, struct port *port)
 {
-	const struct time_span *slow = span_of(s, c->place, IS_SLOW);
 	struct rate rate = port_rate(port);
 
 	if (slow &&
@@ -77,16 +76,22 @@ static void set_rate(const struct setter *s, const struct known_cable *c,
 static void set_state(struct setter *s, const struct known_cable *c,
 		      struct port *port)
 {
-	const struct time_span *hidden = span_of(s, c->place, IS_HIDDEN);
+	const struct spans *spans =
+		facts_at(s->scope->timeline, c->place)->spans;
+	int64_t until = s->scope->until;
+	const struct time_span *hidden = span_at(&spans[IS_HIDDEN], until);
 	const struct time_span *span = hidden ? hidden :
-						span_of(s, c->place, IS_DOWN);
+						span_at(&spans[IS_DOWN], until);
 	uint8_t state = hidden ? LINK_UNREACHABLE : span ? LINK_DOWN : LINK_UP;
 
-	s->differs |= state != port->state;
-	port->state = state;
-	port->state_time = span && span->onset == WATCHED ? span->from.time : 0;
-	if (state == LINK_UP)
-		set_rate(s, c, port);
+	for (int end = 0; end < 2; end++, port = port->peer) {
+		s->differs |= state != port->state;
+		port->state = state;
+		port->state_time =
+			span && span->onset == WATCHED ? span->from.time : 0;
+		if (state == LINK_UP)
+			set_rate(s, c, span_at(&spans[IS_SLOW], until), port);
+	}
 }
 
 static bool is_own_port(const struct setter *s, const struct port *port)
@@ -172,10 +177,8 @@ void set_fabric_as_of(struct snapshot *snapshot, const struct scope *scope,
 		struct port *port = cable_end(fabric, c, 0);
 
 		s.differs |= c->seen.first > until;
-		if (port) {
+		if (port)
 			set_state(&s, c, port);
-			set_state(&s, c, port->peer);
-		}
 	}
 	if (s.differs)
 		set_sight(&s);

@@ -13,7 +13,7 @@ struct checked_routes {
 	int64_t rerouted; /* when any table last changed */
 	/* Up to when the collector's tables are known to have been right. */
 	int64_t confirmed;
-	bool is_stale; /* they are, so the check may be of another cabling */
+	bool is_stale; /* the tables are, so the check may be of another cabling */
 };
 
 /* Checks the tables, unless they are stale or nothing has changed. */

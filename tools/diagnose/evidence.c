@@ -6,13 +6,6 @@
 /* A reading that covers more than this has had a pause in it. */
 #define LONGEST_SWEEP_MS 600000
 
-static const struct port *leading_end(const struct port *port)
-{
-	return port_is_cabled(port) && !port_leads(port, port->peer) ?
-		       port->peer :
-		       port;
-}
-
 size_t port_index(const struct evidence *e, const struct port *port)
 {
 	return e->first_port[port->node->index] +
@@ -21,7 +14,7 @@ size_t port_index(const struct evidence *e, const struct port *port)
 
 const struct link *link_at(const struct evidence *e, const struct port *port)
 {
-	return &e->links[port_index(e, leading_end(port))];
+	return &e->links[e->link_of_port[port_index(e, port)]];
 }
 
 const struct rises *errors_at(const struct evidence *e, const struct port *port)
@@ -232,11 +225,14 @@ static void add_facts(struct evidence *e, struct link *link)
 
 static void add_link(struct evidence *e, const struct port *port)
 {
-	struct link *link = &e->links[port_index(e, port)];
+	struct link *link = &e->links[e->n_links];
 	const struct place place = place_of(port);
 
 	link->ends[0] = port;
 	link->ends[1] = port_is_cabled(port) ? port->peer : NULL;
+	for (int end = 0; end < 2 && link->ends[end]; end++)
+		e->link_of_port[port_index(e, link->ends[end])] = e->n_links;
+	e->n_links++;
 	link->facts = facts_at(e->scope.timeline, place);
 	link->is_flipped = end_of_place(&place, port_end(port));
 	if (link->facts->place.guid[0])
@@ -267,9 +263,11 @@ void evidence_init(struct evidence *e, const struct scope *scope,
 	e->is_cut_off = in_sight == 1;
 	find_dead(e);
 	e->links = NEW_ARRAY(struct link, e->n_ports);
+	e->link_of_port = NEW_ARRAY(uint32_t, e->n_ports);
 	for_each_node(node, &s->fabric)
 		for_each_port(port, node)
-			if (leading_end(port) == port)
+			if (!port_is_cabled(port) ||
+			    port_leads(port, port->peer))
 				add_link(e, port);
 }
 
@@ -282,6 +280,7 @@ void evidence_free(struct evidence *e)
 	}
 	outage_table_free(&e->outages);
 	free(e->links);
+	free(e->link_of_port);
 	free(e->first_port);
 	survey_free(&e->survey);
 	free(e->dead);

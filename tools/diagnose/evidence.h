@@ -36,16 +36,16 @@ struct evidence {
 	struct node **hosts; /* the survey's; see group_hosts() */
 	bool is_cut_off; /* the collector can see nothing but its own node */
 	bool *dead; /* by a node's index; see switch_is_dead() */
-	struct link *links; /* one for each port, used at leading ends */
+	struct link *links; /* a port that has no cable is one too */
+	uint32_t n_links, *link_of_port;
 	size_t n_ports;
 	size_t *first_port; /* of each node */
 	struct hash_table outages;
 };
 
-#define for_each_link(l, evidence)                             \
-	for (const struct link *l = (evidence)->links;         \
-	     l < (evidence)->links + (evidence)->n_ports; l++) \
-		if (l->ends[0])
+#define for_each_link(l, evidence)                     \
+	for (const struct link *l = (evidence)->links; \
+	     l < (evidence)->links + (evidence)->n_links; l++)
 
 /* The fabric must be as of that time. It takes over the table of outages. */
 void evidence_init(struct evidence *evidence, const struct scope *scope,

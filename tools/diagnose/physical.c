@@ -151,12 +151,13 @@ void add_spoiled_packets(const struct evidence *e, struct symptoms *symptoms)
 	for_each_link(link, e) {
 		for (int end = 0; link->ends[1] && end < 2; end++) {
 			struct symptom *f =
-				nearest[link->ends[!end]->node->index];
+				tally_of(&link->errors[end],
+					 COUNTER(RCV_REMOTE_ERRORS))
+						.sum ?
+					nearest[link->ends[!end]->node->index] :
+					NULL;
 
-			if (f && link_at(e, f->port) != link &&
-			    tally_of(&link->errors[end],
-				     COUNTER(RCV_REMOTE_ERRORS))
-				    .sum)
+			if (f && link_at(e, f->port) != link)
 				*PUSH(&f->affected) = link->ends[end];
 		}
 	}

@@ -162,7 +162,7 @@ static void judge_claim(const struct evidence *e, const struct link *link,
 
 void add_unproven_repairs(const struct evidence *e, struct symptoms *symptoms)
 {
-	bool *has_failed = NEW_ARRAY(bool, e->n_ports);
+	bool *has_failed = NEW_ARRAY(bool, e->n_links);
 
 	for_each_in(s, symptoms)
 		has_failed[link_at(e, s->port) - e->links] |=

@@ -262,7 +262,7 @@ static void report_arrival(const struct evidence *e, const struct link *link,
 void compare_serials(const struct evidence *e, struct symptoms *symptoms)
 {
 	struct failures all = list_failures(e);
-	bool *has_failed = NEW_ARRAY(bool, all.count ? e->n_ports : 0);
+	bool *has_failed = NEW_ARRAY(bool, all.count ? e->n_links : 0);
 	const struct known_module *bad;
 
 	for_each_in(f, symptoms) {

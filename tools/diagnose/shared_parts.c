@@ -35,7 +35,7 @@ static void join_xdr(struct symptom *s, struct node *const *chips)
 static struct symptom **list_failures(const struct evidence *e,
 				      struct symptoms *symptoms)
 {
-	struct symptom **worst = NEW_ARRAY(struct symptom *, e->n_ports);
+	struct symptom **worst = NEW_ARRAY(struct symptom *, e->n_links);
 
 	for_each_in(s, symptoms) {
 		struct symptom **at = &worst[link_at(e, s->port) - e->links];

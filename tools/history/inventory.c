@@ -237,17 +237,12 @@ void inventory_prune(struct database *db, int64_t before)
 
 void inventory_copy(struct inventory *to, const struct inventory *from)
 {
-	*to = (struct inventory){ .n_slots = from->n_slots,
-				  .looked = from->looked,
-				  .changes = from->changes };
-	for_each_in(n, &from->nodes)
-		*PUSH(&to->nodes) = (struct known_node){ n->info,
-							 copy_text(n->name),
-							 n->seen };
-	for_each_in(c, &from->cables)
-		*PUSH(&to->cables) = *c;
-	for_each_in(m, &from->modules)
-		*PUSH(&to->modules) = *m;
+	*to = *from;
+	to->nodes.list = COPY_LIST(&from->nodes);
+	to->cables.list = COPY_LIST(&from->cables);
+	to->modules.list = COPY_LIST(&from->modules);
+	for_each_in(n, &to->nodes)
+		n->name = copy_text(n->name);
 }
 
 void inventory_free(struct inventory *inv)

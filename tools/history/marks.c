@@ -51,12 +51,9 @@ void marks_load(struct marks *marks, struct database *db)
 
 struct marks marks_copy(const struct marks *marks)
 {
-	struct marks copy = { 0 };
+	struct marks copy = { COPY_LIST(marks), marks->count };
 
-	for_each_in(from, marks) {
-		struct mark *m = PUSH(&copy);
-
-		*m = *from;
+	for_each_in(m, &copy) {
 		m->who = copy_text(m->who);
 		m->message = copy_text(m->message);
 		m->place_text = copy_text(m->place_text);

@@ -212,10 +212,11 @@ bool *find_ruled(const struct snapshot *s)
 static void check_rate(const struct snapshot *s, const struct known_cable *c,
 		       const bool *ruled)
 {
-	struct port *port = c->seen.last ? NULL : cable_end(&s->fabric, c, 0);
+	struct port *port = port_at_place(&s->fabric, &c->place, 0);
 	struct rate rate;
 
-	if (!port || !port_is_up(port) ||
+	if (c->seen.last || !port || rate_equal(port_rate(port), c->best) ||
+	    !cable_end(&s->fabric, c, 0) || !port_is_up(port) ||
 	    rate_bps(rate = link_rate(port)) <= 0 ||
 	    rate_bps(rate) >= rate_bps(c->best) || ruled[port->node->index] ||
 	    ruled[port->peer->node->index])

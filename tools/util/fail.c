@@ -78,3 +78,14 @@ void *grow(void *array, size_t n, size_t size)
 	memset((char *)array + n * size, 0, size);
 	return array;
 }
+
+void *copy_list(const void *list, size_t n, size_t size)
+{
+	size_t room = 1;
+
+	while (room < n)
+		room *= 2;
+	return n ? memcpy(must(reallocarray(NULL, room, size)), list,
+			  n * size) :
+		   NULL;
+}

@@ -48,6 +48,11 @@ void *grow(void *array, size_t n, size_t size);
 /* A zeroed element at the end of such a struct's list. */
 #define PUSH(array) APPEND((array)->list, (array)->count)
 
+/* A copy of such a struct's list, which can grow as that can. */
+void *copy_list(const void *list, size_t n, size_t size);
+#define COPY_LIST(array) \
+	copy_list((array)->list, (array)->count, sizeof(*(array)->list))
+
 static inline int64_t earlier(int64_t a, int64_t b)
 {
 	return a < b ? a : b;
