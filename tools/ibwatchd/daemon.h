@@ -26,7 +26,7 @@ struct published {
 	struct fault
 		faults[SOURCE_LIMIT]; /* of the collectors that gave no answer */
 	uint64_t serial;
-	uint64_t sweeps; /* whose end the watcher has seen */
+	uint64_t sweeps; /* that had ended before its snapshot was taken */
 	double seconds; /* that it took to make */
 	int64_t made; /* monotonic */
 	size_t users;

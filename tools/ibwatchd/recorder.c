@@ -277,7 +277,6 @@ void *recorder_run(void *context)
 		bool ok = have_database(r);
 		bool busy = ok && keep_house(&r->house, &r->db, &d->keep);
 
-		/* Whoever sees the events of a sweep should find its inventory too. */
 		ok = ok && save_latest_judgement(r);
 		if (ok) {
 			look_for_edits(r);

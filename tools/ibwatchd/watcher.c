@@ -198,7 +198,6 @@ static void publish(struct watcher *w, struct published *p, int64_t start)
 	p->plans = plans_share(w->intake.plans);
 	texts_add_all(&p->troubles, &w->intake.troubles);
 	p->file = w->daemon->file.path;
-	p->sweeps = w->sweeps;
 	p->made = now_ns();
 	p->seconds = (double)(p->made - start) / SECOND;
 	/* A storm of link events leaves half of the time to others. */
@@ -223,6 +222,7 @@ static void judge_now(struct watcher *w)
 	/* A batch has the last position of each run only if a new run starts another. */
 	close_batch(w);
 	w->has_news = false;
+	p->sweeps = w->sweeps;
 	look_and_judge(&p->judgement, &w->intake, &question);
 	learn_from_judgement(&w->intake, &p->judgement);
 	end_retired_cables(&w->intake.inventory, &p->judgement,
