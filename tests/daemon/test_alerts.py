@@ -76,11 +76,13 @@ def test_an_alert_reaches_those_who_look_after_its_host(home, cleanup):
              f"--web.listen-address={prometheus}"]):
         cleanup.callback(stop, spawn([*command, "--log.level=warn"], cwd=home))
 
-    wait_for(lambda: len(told) >= 4, "the alerts")
-    assert told == {("/other-hosts", "firing", "north", "cn002"),
-                    ("/gpu-hosts", "firing", "south", "gpu01"),
-                    ("/fabric", "firing", "north", "leaf1"),
-                    ("/fabric", "firing", "south", "leaf2")}
+    def firing():
+        return {alert for alert in told.copy() if alert[1] == "firing"}
+    wait_for(lambda: len(firing()) >= 4, "the alerts")
+    assert firing() == {("/other-hosts", "firing", "north", "cn002"),
+                        ("/gpu-hosts", "firing", "south", "gpu01"),
+                        ("/fabric", "firing", "north", "leaf1"),
+                        ("/fabric", "firing", "south", "leaf2")}
     collector.ibwatch("mark", "repaired", "cn002")
     wait_for(lambda: ("/other-hosts", "resolved", "north", "cn002") in told)
 
@@ -89,6 +91,6 @@ def test_an_alert_reaches_those_who_look_after_its_host(home, cleanup):
                for target in panel["targets"]]
     assert all('{cluster=~"$cluster"}' in query for query in queries)
     for chosen, clusters in ("south", 1), (".*", 2):
-        assert clusters == len(fetch_json(
+        wait_for(lambda: clusters == len(fetch_json(
             prometheus, "/api/v1/query",
-            query=queries[0].replace("$cluster", chosen))["data"]["result"])
+            query=queries[0].replace("$cluster", chosen))["data"]["result"]))

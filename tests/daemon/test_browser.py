@@ -68,6 +68,7 @@ def test_what_is_unknown_is_not_called_clean(page, daemon, collector, t,
 def test_a_time_out_of_sight_stays_unknown(page, new_daemon, collector, story,
                                            t, has_db):
     daemon = new_daemon(db=collector.db if has_db else None)
+    daemon.finds({})
     collector.tick()
     story.unlink(t.leaf2, 0)
     collector.sweep()
@@ -128,6 +129,7 @@ def test_a_frozen_collector_leaves_no_view_ok(page, daemon, collector, t):
 
 def test_a_gap_is_drawn_as_one(page, daemon, collector, story, t):
     collector.sweep()
+    daemon.has_stored(story.status_record())
     collector.ahead += 3 * HOUR
     collector.restart()
     collector.sweep()

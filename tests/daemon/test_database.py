@@ -71,7 +71,7 @@ def test_the_events_view_gives_the_records(collector, daemon, story, t):
     assert [record for _, _, record in events(daemon.db)] == told
     assert collector.records("events") == told
     assert collector.records("events", "cn003") == told[2:]
-    assert collector.records("events", "--until", f"@{story.now - 5}"
+    assert collector.records("events", "--until", f"@{told[1]['time'] + 1}"
                              ) == told[:2]
     assert query(daemon.db, "SELECT name, num, PortRcvErrors FROM errors JOIN "
                  "ends ON id = ends WHERE PortRcvErrors") == [
@@ -239,10 +239,10 @@ def test_migration_with_little_room(collector, new_daemon, home, story, t):
         with contextlib.suppress(sqlite3.DatabaseError):
             for stale in home.glob("copy.db*"):
                 stale.unlink()
-            return is_converted(shutil.copy(inside, home / "copy.db"))
+            copy = shutil.copy(inside, home / "copy.db")
+            return is_converted(copy) and events(copy) == before
     daemon.wait_until_said("recording to")
-    wait_for(copy_is_converted)
-    assert events(home / "copy.db") == before
+    assert wait_for(copy_is_converted)
 
 
 @pytest.mark.parametrize("upgraded", [False, True])

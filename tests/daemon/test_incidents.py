@@ -16,6 +16,16 @@ def count(daemon, condition):
                  )[0][0]
 
 
+def pass_time(collector, daemon, seconds):
+    """Returns once the notifier has stored what it saw after that time."""
+    def drained():
+        return query(daemon.db, "SELECT total(drained) FROM incidents")[0][0]
+    before = drained()
+    collector.ahead += seconds
+    collector.sweep()
+    wait_for(lambda: drained() >= before + 1000 * (seconds - 1))
+
+
 @pytest.fixture
 def fail_for(collector, daemon, story):
     def fail(port, seconds):
@@ -23,8 +33,7 @@ def fail_for(collector, daemon, story):
         story.errors(port, 0, interval=0.001, SymbolErrorCounter=5000)
         collector.sweep()
         wait_for(lambda: count(daemon, "closed IS NULL"))
-        collector.ahead += seconds
-        collector.sweep()
+        pass_time(collector, daemon, seconds)
         collector.ibwatch("mark", "repaired", port.node.name, port.num)
         collector.sweep()
         collector.read_clean()
@@ -93,16 +102,6 @@ def test_parts_are_blamed_only_for_their_own_faults(collector, daemon, story,
     daemon.stop()  # which stores the inventory
     [part] = collector.records("incidents", "--by", "part")
     assert (part["count"], part["installed"], part["failed"]) == (1, 2, 1)
-
-
-def pass_time(collector, daemon, seconds):
-    """Returns once the notifier has stored what it saw after that time."""
-    def drained():
-        return query(daemon.db, "SELECT sum(drained) FROM incidents")
-    before = drained()
-    collector.ahead += seconds
-    collector.sweep()
-    wait_for(lambda: drained() != before)
 
 
 def host_hours(collector):

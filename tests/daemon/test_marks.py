@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """Closing the loop: what an admin says of a cable."""
 import getpass
+import signal
 
 import pytest
 
@@ -299,11 +300,15 @@ def test_marks_outlive_their_database(collector, daemon, mark, home,
                                       is_running):
     mark("maintenance", "leaf1", "--for", "1h", "-m", "new fans")
     before = collector.records("mark", "--list")
-    if not is_running:
+    if is_running:  # so that all its files move at once
+        daemon.process.send_signal(signal.SIGSTOP)
+    else:
         daemon.stop()
-    for file in home.glob("history.db*"):
+    for file in list(home.glob("history.db*")):
         file.rename(home / f"old-{file.name}")
-    if not is_running:
+    if is_running:
+        daemon.process.send_signal(signal.SIGCONT)
+    else:
         daemon.start()
     wait_for(lambda: collector.ibwatch("mark", "--list").stdout)
     assert collector.records("mark", "--list") == before != []

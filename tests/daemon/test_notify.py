@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """--notify."""
 import json
+import os
 import signal
 
 import pytest
@@ -18,7 +19,7 @@ class Program:
         self.home, self.path, self.taken = home, home / "notify", 0
         self.path.write_text(f"""#!/bin/sh
 cd {home}
-[ ! -e fail ] || exit 1
+[ ! -e fail ] || [ "$MENDED" ] || exit 1
 while [ -e hang ]; do touch hanging; sleep 0.02; done
 jq -ces 'select(tostring | contains("poison") | not)' >>batches
 """)
@@ -78,13 +79,14 @@ def test_nothing_is_lost_or_repeated(collector, daemon, program, story, t,
     collector.sweep()
     wait_for(lambda: waiting() == 2)
     daemon.stop(how)
-    (home / "fail").unlink()
-    daemon.start()
+    # A program that the old daemon has left running must still fail.
+    mended = dict(os.environ, MENDED="1")
+    daemon.start(env=mended)
     assert program.next() == ["opened link_down"]
     assert program.next() == ["opened degraded"]
     wait_for(lambda: waiting() == 0)
     daemon.stop(how)
-    daemon.start()
+    daemon.start(env=mended)
     story.errors(t.leaf1[2], 0, SymbolErrorCounter=5000)
     collector.sweep()
     assert program.next() == ["opened physical"]

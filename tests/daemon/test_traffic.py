@@ -92,11 +92,11 @@ def test_old_traffic_and_routes_are_pruned(collector, new_daemon, story, t):
 
     def count(table):
         return query(daemon.db, f"SELECT count(*) FROM {table}")[0][0]
+    wait_for(lambda: count("samples"))
     for exits in [], [t.leaf1[12]]:
         story.route(*exits, ago=0)
         collector.sweep()
         wait_for(lambda: count("routes") == 4 + len(exits))
-    assert count("samples")
     wait_for(lambda: collector.sweep() or (
         count("routes"), count("samples")) == (4, 0))
 

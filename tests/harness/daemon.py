@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-"""ibwatchd on a port of loopback that it picks itself."""
+"""ibwatchd on a port of loopback that it keeps through restarts."""
 import contextlib
 import os
 import re
@@ -11,7 +11,7 @@ from typing import Any, Optional
 
 from .findings import by_place
 from .process import BUILD, PATIENCE, spawn, stop, wait_for
-from .web import fetch, fetch_json
+from .web import fetch, fetch_json, free_address
 
 
 def query(db: Path, text: str, *parameters: object) -> list[tuple]:
@@ -27,7 +27,7 @@ class Daemon:
         self.output = socket.with_name("ibwatchd.out")
         self.command = [*before, BUILD / "ibwatchd", "--socket", socket,
                         *(["--db", db] if db else []), *options]
-        self.address = "127.0.0.1:0"
+        self.address = free_address()
         self.process: Optional[subprocess.Popen] = None
 
     def launch(self, **options: Any) -> None:
@@ -40,7 +40,7 @@ class Daemon:
 
     def start(self, **options: Any) -> "Daemon":
         self.launch(**options)
-        self.address = self.wait_until_said(r"listening on http://(.*)/")[1]
+        self.wait_until_said("listening on")
         return self
 
     def wait_until_said(self, pattern: str) -> re.Match:

@@ -25,6 +25,7 @@ class StandIn:
         self.db = directory / "history.db"
         self.lock = threading.Lock()
         self.clients: dict[socket.socket, bool] = {}  # and whether it follows
+        self.shown: dict[socket.socket, list] = {}  # as of its last status
         self.listener: Optional[socket.socket] = None
         self.ahead = 0.0  # its clock, in seconds
         self.events: list[dict] = []
@@ -97,12 +98,14 @@ class StandIn:
                         map(line, [*reply, {"type": "end", "id": 1}])))
         with self.lock:
             self.clients.pop(client, None)
+            self.shown.pop(client, None)
 
     def _answer(self, client: socket.socket, request: dict) -> list[dict]:
         if request["op"] == "status":
+            self.shown[client] = self.nodes
             return [{**self.status, "time": time.time() + self.ahead}]
         if request["op"] == "nodes":
-            return self.nodes
+            return self.shown.get(client, self.nodes)
         if request["op"] == "routes":
             return list(self.story.tables.values())
         self.clients[client] = request.get("types") != []
