@@ -52,6 +52,19 @@ def test_a_new_serial_is_a_repair(collector, daemon, plug, fail, t):
     daemon.finds({on(t.leaf1[1]): "warning physical"})
 
 
+def test_a_new_transceiver_at_each_end_is_a_repair(collector, daemon, story,
+                                                   fail, t):
+    for serials in "AB", "CB", "CD":
+        collector.tick()
+        for end, serial in zip((t.leaf1[1], t.cn001[1]), serials):
+            story.phy(end, serial=serial)
+        collector.sweep()
+        wait_for(lambda: {(serial,) for serial in serials} <= set(
+            query(daemon.db, "SELECT serial FROM modules")))
+    assert [r["message"] for r in fail(t.leaf1[1])["repairs"]] == [
+        "serial C in place of A", "serial D in place of B"]
+
+
 def test_a_sound_cables_successor_starts_afresh(plug, fail, t):
     plug(t.leaf1[1], "OLD")
     plug(t.leaf1[1], "NEW")

@@ -286,6 +286,19 @@ void judge_again(struct judgement *j, const struct judgement *first,
 	judge(j, in, &scope, q->routes);
 }
 
+struct repairs repairs_at(const struct judgement *j,
+			  const struct inventory *inventory,
+			  const struct port *port)
+{
+	const struct evidence e = {
+		.scope = { .inventory = inventory, .until = PRESENT },
+		.snapshot = &j->snapshot,
+		.marks = &j->marks,
+	};
+
+	return repairs_of(&e, port);
+}
+
 void judgement_fail(struct judgement *j, const struct fault *why)
 {
 	*j = (struct judgement){ .snapshot.now = unix_ms(),

@@ -76,6 +76,10 @@ void look_and_judge(struct judgement *j, struct intake *in,
  */
 void judge_again(struct judgement *j, const struct judgement *first,
 		 struct intake *in, const struct question *question);
+/* The repairs of any link, with or without a finding. The inventory is the judgement's. */
+struct repairs repairs_at(const struct judgement *j,
+			  const struct inventory *inventory,
+			  const struct port *port);
 /* A judgement of nothing, in place of one that cannot be made. */
 void judgement_fail(struct judgement *j, const struct fault *why);
 void judgement_free(struct judgement *j);

@@ -57,21 +57,40 @@ const struct module_label *label_at(const struct evidence *e,
 	return m ? &m->label : NULL;
 }
 
+/* Both ends of a new cable tell its serial, each when it is next read. */
+static bool was_told_before(const struct known_module *new,
+			    struct modules others, bool wins_tie)
+{
+	for_each_in(other, &others)
+		if (other > others.list &&
+		    is_same_module(&other->label, &new->label) &&
+		    other->seen.first > new[-1].seen.first &&
+		    other->seen.first < new->seen.first + !wins_tie)
+			return true;
+	return false;
+}
+
 void add_swaps(struct repairs *repairs, const struct evidence *e,
 	       const struct port *port)
 {
-	struct modules here = modules_of(e, port), m = here;
+	const struct modules ends[] = { modules_of(e, port),
+					port_is_cabled(port) ?
+						modules_of(e, port->peer) :
+						(struct modules){ 0 } };
 
-	/* Both ends of a cable have one serial, so one end's list will do. */
-	if (port_is_cabled(port) && modules_of(e, port->peer).count > m.count)
-		m = modules_of(e, port->peer);
-	for (size_t i = 1; i < m.count; i++) {
-		struct repair *r = PUSH(repairs);
+	for (int end = 0; end < 2; end++) {
+		for_each_in(m, &ends[end]) {
+			struct repair *r;
 
-		r->time = m.list[i].seen.first;
-		memcpy(r->serial, m.list[i].label.serial, sizeof(r->serial));
-		memcpy(r->old_serial, m.list[i - 1].label.serial,
-		       sizeof(r->serial));
+			if (m == ends[end].list ||
+			    was_told_before(m, ends[!end], !end))
+				continue;
+			r = PUSH(repairs);
+			r->time = m->seen.first;
+			memcpy(r->serial, m->label.serial, sizeof(r->serial));
+			memcpy(r->old_serial, m[-1].label.serial,
+			       sizeof(r->serial));
+		}
 	}
 }
 

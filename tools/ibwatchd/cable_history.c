@@ -157,13 +157,9 @@ static void add_marks_at(struct cable_history *c, struct place place,
 	const struct marks here =
 		marks_at(&c->published->judgement.marks, place);
 
-	for_each_in(m, &here) {
-		if (m->kind == REPAIRED && !with_repairs)
-			continue;
-		json_array_append_new(c->marks, mark_json(m));
-		if (m->kind == REPAIRED)
-			*PUSH(&c->plot.repairs) = m->time;
-	}
+	for_each_in(m, &here)
+		if (m->kind != REPAIRED || with_repairs)
+			json_array_append_new(c->marks, mark_json(m));
 }
 
 static void add_marks(struct cable_history *c)
@@ -173,39 +169,6 @@ static void add_marks(struct cable_history *c)
 	for (int end = 0; end < 2 && c->ends[end]; end++)
 		add_marks_at(c, place_of_node(c->ends[end]->node->info.guid),
 			     c->ends[end]->node->info.kind != SWITCH);
-}
-
-static struct modules modules_of(const struct cable_history *c, int end)
-{
-	return c->ends[end] ? modules_at(&c->published->inventory, c->ends[end],
-					 PRESENT) :
-			      (struct modules){ 0 };
-}
-
-/* Both ends of a new cable tell its serial, each when it is next read. */
-static bool other_end_told_first(const struct cable_history *c, int end,
-				 const struct known_module *new)
-{
-	const struct modules others = modules_of(c, !end);
-
-	for_each_in(other, &others)
-		if (is_same_module(&other->label, &new->label) &&
-		    other->seen.first > new[-1].seen.first &&
-		    other->seen.first < new->seen.first)
-			return true;
-	return false;
-}
-
-static void add_swaps(struct cable_history *c)
-{
-	for (int end = 0; end < 2; end++) {
-		const struct modules stays = modules_of(c, end);
-
-		for (size_t i = 1; i < stays.count; i++)
-			if (!other_end_told_first(c, end, &stays.list[i]))
-				*PUSH(&c->plot.repairs) =
-					stays.list[i].seen.first;
-	}
 }
 
 /* The database or the collectors will do. */
@@ -331,7 +294,8 @@ static void add_all_unknown(struct cable_history *c, const char *doubt)
 
 static json_t *end_details(const struct cable_history *c, int end)
 {
-	const struct modules stays = modules_of(c, end);
+	const struct modules stays =
+		modules_at(&c->published->inventory, c->ends[end], PRESENT);
 	json_t *modules = json_array();
 	json_t *json = json_pack("{so so}", "modules", modules, "worst",
 				 plot_worst_rates(&c->plot, end));
@@ -384,7 +348,8 @@ json_t *cable_history_json(struct daemon *daemon,
 	json_t *json = NULL;
 
 	add_marks(&c);
-	add_swaps(&c);
+	c.plot.repairs =
+		repairs_at(&published->judgement, &published->inventory, port);
 	if (read_history(&c, daemon, fault)) {
 		feed_caveats(&c.intake.feed, c.plot.since, c.plot.until,
 			     &c.caveats);

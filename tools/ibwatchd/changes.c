@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include "tools/client/health.h"
-#include "tools/diagnose/marked.h"
 #include "tools/diagnose/wording.h"
 
 #define BLIND_ID "collector"
@@ -247,17 +246,12 @@ static void keep_last_repairs(struct tracked *one, const struct judgement *j,
 			      const struct inventory *inventory,
 			      struct place place)
 {
-	const struct evidence e = {
-		.scope = { .inventory = inventory, .until = PRESENT },
-		.snapshot = &j->snapshot,
-		.marks = &j->marks,
-	};
 	const struct port *port = port_at_place(&j->snapshot.fabric, &place, 0);
 	struct repairs repairs;
 
 	if (!port || !same_place(place_of(port), place))
 		return;
-	repairs = repairs_of(&e, port);
+	repairs = repairs_at(j, inventory, port);
 	keep_repairs(one, repairs);
 	free(repairs.list);
 }

@@ -31,7 +31,7 @@ static bool shows_reading(const struct plot *p, const struct column *c,
 			  int64_t from)
 {
 	for_each_in(repair, &p->repairs)
-		if (from < *repair && *repair < start_of(p, c + 1))
+		if (from < repair->time && repair->time < start_of(p, c + 1))
 			return false;
 	return !is_down_throughout(p, c);
 }
@@ -206,8 +206,8 @@ void plot_members(json_t *object, const struct plot *p)
 	json_t *steps = json_array(), *samples = json_array();
 	json_t *repairs = json_array();
 
-	for_each_in(time, &p->repairs)
-		json_array_append_new(repairs, time_json(*time));
+	for_each_in(repair, &p->repairs)
+		json_array_append_new(repairs, time_json(repair->time));
 	for (int i = 0; i < PLOT_STEPS; i++) {
 		const struct column *step = &p->steps[i];
 

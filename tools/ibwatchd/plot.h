@@ -3,7 +3,7 @@
 #ifndef IBWATCH_PLOT_H
 #define IBWATCH_PLOT_H
 
-#include "tools/diagnose/outages.h"
+#include "tools/diagnose/finding.h"
 #include "tools/history/series.h"
 
 #define PLOT_STEPS 96
@@ -12,10 +12,7 @@
 struct plot {
 	const struct port *port;
 	int64_t since, until;
-	struct {
-		int64_t *list;
-		size_t count;
-	} repairs; /* their times, in any order */
+	struct repairs repairs;
 
 	struct column {
 		uint64_t amount[2][N_COUNTERS];
