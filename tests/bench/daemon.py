@@ -228,7 +228,8 @@ def measure_job(lab: Lab, sm: OpenSM, links: list[dict],
                    ours / median(sweeps), 1, "x", f"{ours * 1000:.0f} ms "
                    f"against {median(sweeps) * 1000:.0f} ms")
     calm.start().wait_until_said("recording to")
-    measure_many_jobs(calm, links, sm.sweep()["duration"], report)
+    measure_many_jobs(calm, links, median(
+        sm.sweep()["duration"] for _ in range(5)), report)
     calm.stop()
 
 

@@ -8,22 +8,16 @@
 
 enum fate { ON_THE_WAY, ARRIVES, IS_UNKNOWN, STRAYS };
 
-/* These two are by the graph's switches and outlets. */
+/* One for each of the graph's switches. */
 struct hop {
 	const struct routes *routes;
 	uint32_t leaf; /* its place among the leaves, or NONE */
 	uint32_t subnet; /* the same for switches that cables connect */
 
 	uint32_t round; /* the receiver for which the members below hold */
-	uint32_t exit; /* an outlet */
+	uint32_t exit, next; /* an outlet, and the switch behind it */
 	int32_t senders; /* whose packets pass it */
 	enum fate fate;
-};
-
-struct link {
-	int32_t now; /* the pairs that leave by it */
-	int32_t most; /* that have crossed it either way */
-	bool is_possible;
 };
 
 struct member {
@@ -46,7 +40,8 @@ struct flows {
 	struct node **hosts; /* see group_hosts() */
 	struct switch_graph graph;
 	struct hop *hops;
-	struct link *links;
+	int32_t *leaving; /* by outlet: the pairs that are counted now */
+	struct crossing *crossings; /* by outlet */
 	struct member *members;
 	struct leaf *leaves;
 	size_t n_members, n_leaves;
@@ -122,7 +117,8 @@ struct flows *flows_create(const struct snapshot *snapshot,
 	f->hosts = snapshot->hosts;
 	switch_graph_init(&f->graph, f->fabric);
 	f->hops = NEW_ARRAY(struct hop, g->n_switches);
-	f->links = NEW_ARRAY(struct link, g->n_outlets);
+	f->leaving = NEW_ARRAY(int32_t, g->n_outlets);
+	f->crossings = NEW_ARRAY(struct crossing, g->n_outlets);
 	f->distance = NEW_ARRAY(uint32_t, g->n_switches);
 	f->queue = NEW_ARRAY(uint32_t, g->n_switches);
 	f->path = NEW_ARRAY(uint32_t, g->n_switches);
@@ -142,7 +138,8 @@ void flows_choose(struct flows *f, const bool *chosen)
 {
 	bool *done = NEW_ARRAY(bool, f->fabric->count);
 
-	memset(f->links, 0, f->graph.n_outlets * sizeof(*f->links));
+	memset(f->leaving, 0, f->graph.n_outlets * sizeof(*f->leaving));
+	memset(f->crossings, 0, f->graph.n_outlets * sizeof(*f->crossings));
 	while (f->n_leaves)
 		f->hops[f->leaves[--f->n_leaves].hop].leaf = NONE;
 	free(f->unknown);
@@ -163,7 +160,8 @@ void flows_destroy(struct flows *f)
 		return;
 	switch_graph_free(&f->graph);
 	free(f->hops);
-	free(f->links);
+	free(f->leaving);
+	free(f->crossings);
 	free(f->members);
 	free(f->leaves);
 	free(f->distance);
@@ -227,7 +225,7 @@ static enum fate follow(struct flows *f, uint32_t at, const struct member *to)
 		hop->fate = take_exit(f, at, to);
 		f->path[length++] = at;
 		if (hop->fate == ON_THE_WAY)
-			at = f->graph.outlets[hop->exit].to;
+			at = hop->next = f->graph.outlets[hop->exit].to;
 	}
 	fate = at == NONE || f->hops[at].fate == ON_THE_WAY ? STRAYS :
 							      f->hops[at].fate;
@@ -277,8 +275,8 @@ static void count_receiver(struct flows *f, const struct member *to,
 	while (f->n_ordered) {
 		const struct hop *hop = &f->hops[f->order[--f->n_ordered]];
 
-		f->links[hop->exit].now += hop->senders;
-		f->hops[f->graph.outlets[hop->exit].to].senders += hop->senders;
+		f->leaving[hop->exit] += hop->senders;
+		f->hops[hop->next].senders += hop->senders;
 		f->hash += (uint64_t)hop->senders * (hop->exit + 1) *
 			   (hop->exit + to->link + 1) * (to->link + 1);
 	}
@@ -323,13 +321,11 @@ static uint16_t lid_of(const struct flows *f, const struct routing *routing,
 static void keep_most(struct flows *f)
 {
 	for (uint32_t o = 0; o < f->graph.n_outlets; o++) {
-		struct link *l = &f->links[o], *back;
+		uint32_t back = f->leaving[o] ? f->graph.outlets[o].back : o;
+		uint32_t both = (uint32_t)(f->leaving[o] + f->leaving[back]);
 
-		if (!l->now)
-			continue;
-		back = &f->links[f->graph.outlets[o].back];
-		if (l->now + back->now > l->most)
-			l->most = back->most = l->now + back->now;
+		if (both > f->crossings[o].pairs)
+			f->crossings[o].pairs = f->crossings[back].pairs = both;
 	}
 	f->most_pairs = later(f->most_pairs, f->pairs);
 }
@@ -386,8 +382,8 @@ static void mark_shortest(struct flows *f, uint32_t to, bool only_up,
 			    distance[t->to] + 1 != distance[queue[n]])
 				continue;
 			wanted[t->to] = true;
-			f->links[t - f->graph.outlets].is_possible = true;
-			f->links[t->back].is_possible = true;
+			f->crossings[t - f->graph.outlets].is_possible = true;
+			f->crossings[t->back].is_possible = true;
 		}
 	}
 }
@@ -405,16 +401,12 @@ void flows_finish(struct flows *f)
 	free(wanted);
 }
 
-struct crossing flows_across(const struct flows *f, const struct node *node,
-			     unsigned int num)
+const struct crossing *flows_at(const struct flows *f, size_t node_index)
 {
-	uint32_t s = f->graph.by_node[node->index];
-	const struct link *l;
+	uint32_t s = f->graph.by_node[node_index];
 
-	if (s == NO_SWITCH)
-		return (struct crossing){ 0 };
-	l = &f->links[f->graph.switches[s].first + num];
-	return (struct crossing){ (uint64_t)l->most, l->is_possible };
+	return s == NO_SWITCH ? NULL :
+				&f->crossings[f->graph.switches[s].first];
 }
 
 bool flows_are_known(const struct flows *f)

@@ -28,13 +28,12 @@ bool flows_add(struct flows *f, const struct routing *routing,
 void flows_finish(struct flows *f);
 
 struct crossing {
-	uint64_t pairs; /* the most at any of those times */
+	uint32_t pairs; /* the most at any of those times */
 	bool is_possible; /* on a shortest path of a pair whose route is not known */
 };
 
-/* Of the cable at a port, which it does not look at. */
-struct crossing flows_across(const struct flows *f, const struct node *node,
-			     unsigned int num);
+/* One for each port of a switch, about its cable; NULL for another node. */
+const struct crossing *flows_at(const struct flows *f, size_t node_index);
 /* The most in all. */
 uint64_t flows_pairs(const struct flows *f);
 bool flows_are_known(const struct flows *f);

@@ -70,13 +70,15 @@ static enum where where_is_trunk(struct crossing crossing)
 
 static enum where where_is_cable(struct job_walk *s, const struct port *port)
 {
+	const struct crossing *crossings =
+		flows_at(s->flows, port->node->index);
 	size_t node = port->node->index;
 
 	if (s->is_near[node] &&
 	    (s->chosen[node] ||
 	     (port_is_cabled(port) && s->chosen[port->peer->node->index])))
 		return OWN;
-	return where_is_trunk(flows_across(s->flows, port->node, port->num));
+	return crossings ? where_is_trunk(crossings[port->num]) : NOWHERE;
 }
 
 /* Of a switch's cables or a congestion's, the one that matters most counts. */
@@ -88,11 +90,13 @@ static void touch(struct job_walk *s, struct shown *shown,
 	for (const struct port *port = at; port < end; port++) {
 		enum where where = where_is_cable(s, port);
 		uint64_t pairs =
-			flows_across(s->flows, port->node, port->num).pairs;
+			where == ON_PATH ?
+				flows_at(s->flows, port->node->index)[port->num]
+					.pairs :
+				0;
 
 		shown->where = where > shown->where ? where : shown->where;
-		if (where == ON_PATH && pairs > shown->pairs)
-			shown->pairs = pairs;
+		shown->pairs = pairs > shown->pairs ? pairs : shown->pairs;
 	}
 }
 
@@ -179,27 +183,28 @@ static void add_findings(struct job_walk *s)
 	answer_conclude(a);
 }
 
+/* This is most of a small job's time, so it looks at few of the ports themselves. */
 static void list_crossed(struct job_walk *s)
 {
-	struct job *job = s->job;
+	for (size_t n = 0; n < s->fabric->count; n++) {
+		const struct node *node = s->fabric->entries[n].node;
+		const struct port_summary *ports = s->basis->ports[n];
+		const struct crossing *crossings = flows_at(s->flows, n);
 
-	for_each_node(node, s->fabric) {
-		bool is_near = s->is_near[node->index];
-
-		if (node->info.kind != SWITCH && !is_near)
-			continue;
-		for (unsigned int i = 0; i < node_ports(node); i++) {
-			const struct port *port = &node->ports[i];
+		for (unsigned int i = 0;
+		     (crossings || s->is_near[n]) && i < node_ports(node);
+		     i++) {
 			enum where where =
-				is_near ? where_is_cable(s, port) :
-					  where_is_trunk(flows_across(s->flows,
-								      node, i));
+				crossings ? where_is_trunk(crossings[i]) :
+					    NOWHERE;
 
-			if (where && s->basis->ports[node->index][i].is_cabled)
-				*PUSH(&job->crossed) = (struct crossed){
-					port, where,
-					s->basis->ports[node->index][i]
-				};
+			if (s->is_near[n] &&
+			    (s->chosen[n] || s->chosen[ports[i].peer]))
+				where = OWN;
+			if (where && ports[i].is_cabled)
+				*PUSH(&s->job->crossed) =
+					(struct crossed){ &node->ports[i],
+							  where, ports[i] };
 		}
 	}
 }

@@ -61,6 +61,9 @@ static void sum_up_ports(struct job_basis *b)
 			*next++ = (struct port_summary){
 				port_end_index(&b->inquiry->intake.inventory,
 					       port),
+				(uint32_t)(port_is_cabled(port) ? port->peer :
+								  port)
+					->node->index,
 				port_is_cabled(port),
 				port_is_up(port) && !port_is_read(port)
 			};

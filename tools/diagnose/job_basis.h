@@ -13,6 +13,7 @@
 /* What each job asks of thousands of ports, in a form that is quick to read. */
 struct port_summary {
 	size_t end; /* see series.h */
+	uint32_t peer; /* the index of the node at the far end, or else of its own */
 	bool is_cabled, is_unread;
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "kept_steps.h"
 
-#define BLOCK 16 /* steps that are summed in advance */
+#define STRIDE 8 /* from each so many steps on, the rest is summed in advance */
 
 struct sums {
 	struct load_sum *list;
@@ -23,24 +23,28 @@ static void add_step(const struct step *step, void *context)
 	}
 }
 
-static struct load_sum *block_of(const struct kept_steps *kept, size_t step)
+/* Each end's sum from a step on, which is a multiple of STRIDE. */
+static struct load_sum *tail_from(const struct kept_steps *kept, size_t step)
 {
-	return kept->blocks + step / BLOCK * kept->n_ends;
+	return kept->tails + step / STRIDE * kept->n_ends;
 }
 
-static void sum_blocks(struct kept_steps *kept)
+static void sum_tails(struct kept_steps *kept)
 {
-	size_t n_blocks = kept->count / BLOCK;
+	struct sums sums = { 0 };
 
 	for_each_in(step, kept)
-		if (step->count > kept->n_ends)
-			kept->n_ends = step->count;
-	kept->blocks = NEW_ARRAY(struct load_sum, n_blocks * kept->n_ends);
-	for (size_t i = 0; i < n_blocks * kept->n_ends; i++)
-		kept->blocks[i].end = i % kept->n_ends;
-	for (size_t i = 0; i < n_blocks * BLOCK; i++)
-		add_step(&kept->list[i],
-			 &(struct sums){ block_of(kept, i), kept->n_ends });
+		while (sums.count < step->count)
+			PUSH(&sums)->end = kept->n_ends++;
+	kept->tails = NEW_ARRAY(struct load_sum,
+				(kept->count / STRIDE + 1) * kept->n_ends);
+	for (size_t i = kept->count; sums.count && i--;) {
+		add_step(&kept->list[i], &sums);
+		if (i % STRIDE == 0)
+			memcpy(tail_from(kept, i), sums.list,
+			       sums.count * sizeof(*sums.list));
+	}
+	free(sums.list);
 }
 
 struct keeper {
@@ -65,7 +69,7 @@ void steps_keep(struct kept_steps *kept, int64_t since, int64_t until,
 	steps_recall(kept, &(struct step_filter){ TRAFFIC_SERIES, since, until,
 						  NULL, keep_step, &k });
 	if ((kept->is_kept = k.size <= room))
-		sum_blocks(kept);
+		sum_tails(kept);
 	else
 		kept_steps_free(kept);
 }
@@ -86,48 +90,21 @@ void steps_recall(const struct kept_steps *kept, const struct step_filter *f)
 			f->take(step, f->context);
 }
 
-static bool begins_whole_block(const struct kept_steps *kept, size_t first,
-			       int64_t since, int64_t until)
-{
-	bool is_whole = first % BLOCK == 0 && first + BLOCK <= kept->count;
-
-	for (size_t i = first; is_whole && i < first + BLOCK; i++)
-		is_whole = reaches_into(&kept->list[i], since, until);
-	return is_whole;
-}
-
-static void add_block(const struct kept_steps *kept, size_t first,
-		      const struct sums *sums)
-{
-	const struct load_sum *block = block_of(kept, first);
-
-	for_each_in(sum, sums) {
-		if (sum->end < kept->n_ends) {
-			sum->weighted += block[sum->end].weighted;
-			sum->ms += block[sum->end].ms;
-		}
-	}
-}
-
 void sum_loads(struct load_sum *list, size_t n, const struct kept_steps *kept,
 	       int64_t since, int64_t until)
 {
+	struct kept_steps head = *kept;
 	struct sums sums = { list, n };
 
-	if (!kept->is_kept) {
-		steps_recall(kept, &(struct step_filter){ TRAFFIC_SERIES, since,
-							  until, NULL, add_step,
-							  &sums });
-		return;
-	}
-	for (size_t i = 0; i < kept->count; i++) {
-		if (begins_whole_block(kept, i, since, until)) {
-			add_block(kept, i, &sums);
-			i += BLOCK - 1;
-		} else if (reaches_into(&kept->list[i], since, until)) {
-			add_step(&kept->list[i], &sums);
-		}
-	}
+	for (size_t i = kept->count;
+	     i-- && reaches_into(&kept->list[i], since, until);)
+		if (i % STRIDE == 0)
+			head.count = i;
+	for_each_in(sum, &sums)
+		if (head.count < kept->count && sum->end < kept->n_ends)
+			*sum = tail_from(kept, head.count)[sum->end];
+	steps_recall(&head, &(struct step_filter){ TRAFFIC_SERIES, since, until,
+						   NULL, add_step, &sums });
 }
 
 void kept_steps_free(struct kept_steps *kept)
@@ -135,6 +112,6 @@ void kept_steps_free(struct kept_steps *kept)
 	for_each_in(step, kept)
 		free(step->data);
 	free(kept->list);
-	free(kept->blocks);
+	free(kept->tails);
 	*kept = (struct kept_steps){ kept->db };
 }

@@ -17,8 +17,7 @@ struct kept_steps {
 	struct step *list;
 	size_t count;
 	bool is_kept;
-	/* For each block of steps, the sum of each end. */
-	struct load_sum *blocks;
+	struct load_sum *tails; /* see tail_from() */
 	size_t n_ends;
 };
 
@@ -28,7 +27,7 @@ void steps_keep(struct kept_steps *kept, int64_t since, int64_t until,
 /* steps_read(), for traffic within that window. */
 void steps_recall(const struct kept_steps *kept,
 		  const struct step_filter *filter);
-/* Adds the steps that reach into a window to sums whose `end` is set. */
+/* Sums the steps that reach into a window. Each sum starts with only `end` set. */
 void sum_loads(struct load_sum *sums, size_t n, const struct kept_steps *kept,
 	       int64_t since, int64_t until);
 void kept_steps_free(struct kept_steps *kept);
