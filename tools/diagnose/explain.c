@@ -58,7 +58,8 @@ static int64_t sweeps_after(const struct explainer *x, const struct outage *o,
 			    int64_t time, int sweeps)
 {
 	if (!o->was_seen)
-		time = end_of_sweep_that_read(x->scope->timeline, time);
+		time = end_of_sweep_that_read(x->scope->timeline, time,
+					      x->scope->status->sweep_time);
 	return sweeps_later(x, time, sweeps);
 }
 

@@ -400,15 +400,17 @@ int64_t end_of_sweep_after(const struct timeline *t, struct stamp moment,
 	return i < t->sweeps.count ? earlier(assumed, s[i].end.time) : assumed;
 }
 
-int64_t end_of_sweep_that_read(const struct timeline *t, int64_t time)
+int64_t end_of_sweep_that_read(const struct timeline *t, int64_t time,
+			       int64_t period)
 {
 	const struct moment key = { t, { time - 1 } };
 	size_t i = LOWER_BOUND(&key, t->sweeps.list, t->sweeps.count,
 			       is_past_sweep);
+	int64_t end = i < t->sweeps.count ? t->sweeps.list[i].end.time :
+					    ONGOING;
 
-	if (!i)
-		return time;
-	return i < t->sweeps.count ? t->sweeps.list[i].end.time : ONGOING;
+	/* The first sweep that is known may be a later one. */
+	return i || end - time < period ? end : time;
 }
 
 /* Removes the first n elements of a list. */
