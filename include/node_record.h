@@ -12,6 +12,7 @@ struct record_options {
 	bool (*shows)(const struct port *port);
 	counter_set counters;
 	bool raw;
+	bool only_counters; /* and what is needed to tell whose they are */
 	uint64_t seq; /* of the latest event, which `raw` also asks for */
 };
 
@@ -29,9 +30,10 @@ struct loose_end {
 	uint8_t num;
 };
 
-/* Start it with only the fabric set. */
+/* Start it with only the first two set. */
 struct node_reader {
 	struct fabric *fabric;
+	bool takes_only_meters; /* of the nodes that the sorted table has */
 	struct json_reader json;
 	struct loose_end *ends;
 	size_t n_ends, ends_size;

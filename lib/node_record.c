@@ -20,6 +20,8 @@ enum {
 	IN_PORT_RECORD = BIT(8), /* no condition: `port` records have it too */
 	OF_METER = BIT(9), /* no condition: where its member is */
 	METERED = COUNTED | OF_METER,
+	IS_KEY = BIT(
+		10), /* no condition: even a record of only counters has it */
 };
 
 enum {
@@ -40,13 +42,13 @@ enum {
 
 /* clang-format off */
 static const struct field node_fields[] = {
-	{ "guid",           ALWAYS,    NODE(info.guid),           GUID },
+	{ "guid",           IS_KEY,    NODE(info.guid),           GUID },
 	{ "name",           ALWAYS,    NODE(name),                TEXT },
-	{ "kind",           ALWAYS,    NODE(info.kind),           WORD, WORDS(kind_names) },
+	{ "kind",           IS_KEY,    NODE(info.kind),           WORD, WORDS(kind_names) },
 	{ "system_guid",    ALWAYS,    NODE(info.system_guid),    GUID },
 	{ "vendor",         ALWAYS,    NODE(info.vendor),         NUMBER, UINT32_MAX },
 	{ "device",         ALWAYS,    NODE(info.device),         NUMBER, UINT16_MAX },
-	{ "last_port",      ALWAYS,    NODE(info.last_port),      NUMBER, UINT8_MAX },
+	{ "last_port",      IS_KEY,    NODE(info.last_port),      NUMBER, UINT8_MAX },
 	{ "enhanced_port0", NOT_EMPTY, NODE(info.enhanced_port0), TRUE_IF_SET },
 	{ "absent",         NOT_EMPTY, NODE(present),             TRUE_IF_CLEAR },
 	{ "description",    RENAMED,   NODE(description),         TEXT },
@@ -61,7 +63,7 @@ static const struct field report_fields[] = {
 };
 
 static const struct field port_fields[] = {
-	{ "num",              ALWAYS,   PORT(num),                   NUMBER, UINT8_MAX },
+	{ "num",              IS_KEY,   PORT(num),                   NUMBER, UINT8_MAX },
 	{ "peer",             HAS_PEER, DERIVED,                     PEER_GUID },
 	{ "peer_num",         HAS_PEER, DERIVED,                     PEER_NUM },
 	{ "state",            CHANGED,  PORT(state),                 WORD, WORDS(state_names) },
@@ -214,10 +216,16 @@ static void read_port_field(struct json_reader *r, const struct field *f,
 /* The conditions that hold for a port, whatever a field's value. */
 static unsigned int conditions(const struct port *port, bool counted, bool raw)
 {
-	return NOT_EMPTY | CHANGED | IN_PORT_RECORD | OF_METER |
+	return NOT_EMPTY | CHANGED | IN_PORT_RECORD | OF_METER | IS_KEY |
 	       (port->peer ? HAS_PEER : 0) |
 	       (port->state == LINK_UP ? IS_UP : IS_NOT_UP) |
 	       (counted ? COUNTED : 0) | (raw ? RAW_WANTED : 0);
+}
+
+static bool is_wanted(const struct field *f, const struct record_options *o)
+{
+	return !o->only_counters ||
+	       ((f->when & (IS_KEY | COUNTED)) && f->type != PHY);
 }
 
 static void write_port(struct buf *b, const struct port *port,
@@ -228,7 +236,7 @@ static void write_port(struct buf *b, const struct port *port,
 
 	buf_str(b, "{");
 	for (const struct field *f = port_fields; f->key; f++) {
-		if ((f->when & ~met) ||
+		if ((f->when & ~met) || !is_wanted(f, o) ||
 		    ((f->when & CHANGED) &&
 		     !field_differs(f, owner(f, port), owner(f, before),
 				    o->counters)) ||
@@ -252,12 +260,11 @@ size_t node_record_write(struct buf *b, struct node *node,
 
 	record_begin(b, "node", o->id);
 	for (const struct field *f = node_fields; f->key; f++)
-		if (f->when == RENAMED ?
-			    renamed :
-			    f->when == ALWAYS || !field_is_empty(f, node, 0))
+		if (is_wanted(f, o) && (f->when != RENAMED || renamed) &&
+		    (f->when != NOT_EMPTY || !field_is_empty(f, node, 0)))
 			field_write(b, f, node, 0);
 	for (const struct field *f = report_fields; node->report && f->key; f++)
-		if (!field_is_empty(f, node->report, 0))
+		if (is_wanted(f, o) && !field_is_empty(f, node->report, 0))
 			field_write(b, f, node->report, 0);
 	if (o->raw && o->seq)
 		put_number(b, "seq", o->seq);
@@ -321,23 +328,30 @@ static bool add_loose_end(struct node_reader *reader, struct loose_end end)
 	return true;
 }
 
+static void move_port(struct node_reader *reader, struct port *port,
+		      struct port_in_progress *p)
+{
+	free(port->phy);
+	p->port.node = port->node;
+	p->port.listed = true;
+	p->port.meter = port->meter;
+	*port = p->port;
+	if (p->peer_guid && p->peer_num <= UINT8_MAX)
+		reader->json.failed |= !add_loose_end(
+			reader, (struct loose_end){ port, p->peer_guid,
+						    (uint8_t)p->peer_num });
+}
+
 /* Moves a port into its node, and keeps only what the next one inherits. */
 static void finish_port(struct node_reader *reader, struct node *node,
 			struct port_in_progress *p)
 {
 	struct port *port = node_port(node, p->port.num);
 
-	free(port ? port->phy : p->port.phy);
-	if (port) {
-		p->port.node = node;
-		p->port.listed = true;
-		p->port.meter = port->meter;
-		*port = p->port;
-	}
-	if (port && p->peer_guid && p->peer_num <= UINT8_MAX)
-		reader->json.failed |= !add_loose_end(
-			reader, (struct loose_end){ port, p->peer_guid,
-						    (uint8_t)p->peer_num });
+	if (port && !reader->takes_only_meters)
+		move_port(reader, port, p);
+	else
+		free(p->port.phy);
 	if (port && !reader->fabric->without_counters) {
 		free(port->meter->baseline);
 		*port->meter = p->meter;
@@ -369,12 +383,14 @@ static void read_ports(struct node_reader *reader, struct node *node)
 	}
 }
 
-static struct node *find_or_add(struct fabric *fabric,
+static struct node *find_or_add(const struct node_reader *reader,
 				const struct node_info *info)
 {
-	struct node *node = fabric_find(fabric, info->guid);
+	struct node *node = fabric_find(reader->fabric, info->guid);
 
-	return node ? node : fabric_add(fabric, info);
+	return node || reader->takes_only_meters ?
+		       node :
+		       fabric_add(reader->fabric, info);
 }
 
 /* Gives a new node all but its ports. */
@@ -425,7 +441,7 @@ bool node_record_read(struct node_reader *reader, const char *line)
 			skip_value(r);
 		} else if (!node && read.info.guid && read.info.kind &&
 			   read.info.last_port) {
-			node = find_or_add(reader->fabric, &read.info);
+			node = find_or_add(reader, &read.info);
 			read_ports(reader, node);
 		} else {
 			ports = r->at;
@@ -435,12 +451,13 @@ bool node_record_read(struct node_reader *reader, const char *line)
 	if (!json_reader_done(r) || !type || strcmp(type, "node") != 0)
 		return false;
 	if (!node)
-		node = find_or_add(reader->fabric, &read.info);
+		node = find_or_add(reader, &read.info);
 	if (ports) {
 		r->at = ports;
 		read_ports(reader, node);
 	}
-	return node && describe(node, &read) && !r->failed;
+	return (reader->takes_only_meters || (node && describe(node, &read))) &&
+	       !r->failed;
 }
 
 void node_reader_connect(struct node_reader *reader)

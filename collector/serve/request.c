@@ -14,6 +14,11 @@ static const char *word(struct request *r, const char *key,
 	return seek_member(&r->json, key) ? take_string(&r->json) : otherwise;
 }
 
+static bool is_true(struct request *r, const char *key)
+{
+	return seek_member(&r->json, key) && peek_value(&r->json) == 't';
+}
+
 /* Passes each string of a member, which must be a list of them, to `add`. */
 static bool read_list(struct request *r, const char *key,
 		      bool (*add)(struct request *, const char *))
@@ -140,10 +145,10 @@ static const char *parse_filters(struct request *r)
 		       !seek_member(&r->json, "guids") &&
 		       !seek_member(&r->json, "lids");
 	r->only_some_ports = only;
-	r->options =
-		(struct record_options){ r->id, tests[only], counter_sets[set],
-					 seek_member(&r->json, "raw") &&
-						 peek_value(&r->json) == 't' };
+	r->options = (struct record_options){ r->id, tests[only],
+					      counter_sets[set],
+					      is_true(r, "raw"),
+					      is_true(r, "only_counters") };
 	return NULL;
 }
 

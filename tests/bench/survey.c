@@ -24,25 +24,23 @@ static void measure(struct inquiry *q, struct checked_routes *routes)
 	const struct question question = { q->window.since, PRESENT, "all",
 					   .routes = routes };
 	struct judgement j;
-	struct evidence e = { .snapshot = &j.snapshot };
+	struct evidence e = { .snapshot = &j.snapshot, .survey = &j.survey };
 	struct route_check check;
 
 	lap();
 	look_and_judge(&j, &q->intake, &question);
 	printf("%zu %f", j.findings.count, lap());
 
-	survey_init(&e.survey, &j.snapshot.fabric, j.snapshot.hosts);
 	for_each_in(f, &j.findings)
 		texts_free(&f->drain_first);
 	lap();
 	judge_pulls(&e, &j.findings);
 	printf(" %f", lap());
-	route_check_init(&check, &e.survey.graph, e.survey.hosts,
+	route_check_init(&check, &j.survey.graph, j.survey.hosts,
 			 &q->intake.routing->routing);
 	printf(" %f\n", lap());
 
 	route_check_free(&check);
-	survey_free(&e.survey);
 	judgement_free(&j);
 }
 

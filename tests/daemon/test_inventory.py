@@ -6,6 +6,7 @@ from harness.daemon import query
 from harness.findings import diagnose, on
 from harness.process import wait_for
 from harness.story import HOUR
+from harness.web import fetch_json
 
 
 def break_three_things(story, t):
@@ -153,3 +154,24 @@ def test_the_last_known_findings(collector, daemon, story, t):
         assert " s ago: critical physical: " in collector.ibwatch(
             "diagnose", "cn002").stdout
         daemon.start()
+
+
+def test_a_new_adapter_changes_no_outage_of_another(collector, new_daemon,
+                                                    story, t):
+    def reasons():
+        return [link["why"] for link in fetch_json(
+            daemon.address, "/history", node="gpu1 mlx5_0", port=1)["links"]
+            if link["event"] == "down"]
+    rails = [t.host(f"gpu1 mlx5_{i}", t.leaf1[5 + i]) for i in range(2)]
+    story.cycle(rails[0], 3600, 120)
+    daemon = new_daemon()
+    # The other rail stayed up, so that was no reboot.
+    assert reasons() == [None]
+    collector.tick()
+    story.unlink(rails[1], 0)
+    story.remove(rails[1][1])
+    new = t.host("gpu1 mlx5_1", t.leaf1[6])
+    collector.sweep()
+    wait_for(lambda: fetch_json(daemon.address, "/nodes", node=new.name)[
+        "guids"] == [new[1].json["guid"]])
+    assert reasons() == [None]

@@ -256,7 +256,8 @@ static void the_key_changes_with_tables_links_and_lids(void **state)
 
 	add_routed_tree(&r, true);
 	for (int change = 0; change < 4; change++) {
-		key = route_check_key(&r.c.graph, r.c.hosts, &r.routing);
+		key = route_check_key(cabling_key(&r.c.graph, r.c.hosts),
+				      &r.routing);
 		if (change == 1)
 			r.routing.tables[3]->since++;
 		if (change == 2)
@@ -265,7 +266,8 @@ static void the_key_changes_with_tables_links_and_lids(void **state)
 		if (change == 3)
 			node_port(r.c.leaves[0], 5)->peer->info.lid = 99;
 		index_cluster(&r.c);
-		assert_int_equal(key == route_check_key(&r.c.graph, r.c.hosts,
+		assert_int_equal(key == route_check_key(cabling_key(&r.c.graph,
+								    r.c.hosts),
 							&r.routing),
 				 !change);
 	}

@@ -206,17 +206,14 @@ void mark_and_check(struct week *w, enum mark_kind kind,
 /* Those of the last half day, so that none ages out between two calls. */
 static char *list_explanations(struct week *w, int64_t since)
 {
-	struct snapshot all = { .fabric.without_counters = true };
 	struct hash_table outages;
 	struct buf b = { 0 };
 	struct inquiry q;
 
 	ask_command(&w->site, &q, 0);
-	add_inventory(&all, &q.intake.inventory);
-	outages = explain_outages(
-		&(struct scope){ &q.intake.timeline, &q.intake.inventory,
-				 q.judgement.snapshot.status, since, PRESENT },
-		&all);
+	outages = explain_outages(&(struct scope){
+		&q.intake.timeline, &q.intake.inventory, &q.judgement.devices,
+		q.judgement.snapshot.status, since, PRESENT });
 	buf_printf(&b, "%" PRId64 "\n", since);
 	for_each_in_table(struct outages, link, &outages)
 		for_each_in(o, link)
@@ -228,7 +225,6 @@ static char *list_explanations(struct week *w, int64_t since)
 					   id_of_place(link->place).s,
 					   o->noticed.time, o->explanation);
 	outage_table_free(&outages);
-	snapshot_free(&all);
 	inquiry_free(&q);
 	return buf_text(&b);
 }

@@ -43,11 +43,6 @@ static bool fetch_named(struct node_reader *reader, struct client *client,
 	return fetch(reader, client, request);
 }
 
-static int by_guid(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* Fetches the peers of the chosen nodes that the first answer did not bring. */
 static bool fetch_peers(struct node_reader *reader, struct client *client,
 			const struct query *query, const bool *chosen)
@@ -146,9 +141,9 @@ static bool load_table(struct snapshot *s, struct node_reader *reader,
 		choose(s, selection, &client->fault));
 }
 
-static bool is_unchanged(const struct status *now, const struct status *then)
+bool table_is_unchanged(const struct status *then, const struct status *now)
 {
-	return then && now->changes != NO_COUNT &&
+	return then && now && now->changes != NO_COUNT &&
 	       now->changes == then->changes && !strcmp(now->run, then->run);
 }
 
@@ -170,7 +165,8 @@ bool snapshot_load_part(struct snapshot *s, struct client *client,
 
 	if (!load_status(s, client, asked))
 		return false;
-	s->lacks_raw = asked->raw && is_unchanged(s->status, asked->has_raw_of);
+	s->lacks_raw = asked->raw &&
+		       table_is_unchanged(asked->has_raw_of, s->status);
 	query.raw &= !s->lacks_raw;
 	ok = fetch(&reader, client, nodes_request(&query));
 	node_reader_free(&reader);
@@ -223,4 +219,45 @@ void snapshot_free(struct snapshot *s)
 	free(s->nodes);
 	free(s->hosts);
 	*s = (struct snapshot){ 0 };
+}
+
+static bool keep_record(const char *line, void *records)
+{
+	buf_add(records, line, strlen(line) + 1);
+	return !((struct buf *)records)->failed;
+}
+
+bool traffic_update_load(struct traffic_update *u, struct client *client,
+			 const struct status *then)
+{
+	status_free(u->status);
+	u->status = client_status(client);
+	buf_clear(&u->records);
+	return table_is_unchanged(then, u->status) &&
+	       client_ask(client,
+			  json_pack("{ss sb}", "op", "nodes", "only_counters",
+				    true),
+			  keep_record, &u->records);
+}
+
+bool snapshot_update(struct snapshot *s, const struct traffic_update *u)
+{
+	struct node_reader reader = { &s->fabric, .takes_only_meters = true };
+	bool ok = true;
+
+	status_free(s->status);
+	s->status = s->sources[0] = status_copy(u->status);
+	s->now = s->status->time;
+	for (size_t at = 0; ok && at < u->records.len;
+	     at += strlen(u->records.data + at) + 1)
+		ok = node_record_read(&reader, u->records.data + at);
+	node_reader_free(&reader);
+	return ok;
+}
+
+void traffic_update_free(struct traffic_update *u)
+{
+	status_free(u->status);
+	buf_free(&u->records);
+	u->status = NULL;
 }

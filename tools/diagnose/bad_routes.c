@@ -63,14 +63,12 @@ void check_routes(struct checked_routes *r, const struct evidence *e,
 	if ((r->is_stale = tables_are_stale(e->snapshot)))
 		return;
 	r->confirmed = confirmed_time(e->snapshot->status);
-	key = routing->count ?
-		      route_check_key(&e->survey.graph, e->hosts, routing) :
-		      0;
+	key = routing->count ? route_check_key(e->survey->key, routing) : 0;
 	if (key == r->key)
 		return;
 	r->key = key;
 	r->rerouted = routing_since(routing);
-	route_check_init(&r->check, &e->survey.graph, e->hosts, routing);
+	route_check_init(&r->check, &e->survey->graph, e->hosts, routing);
 	keep_ages(&r->check, &old);
 	route_check_free(&old);
 }
@@ -83,7 +81,7 @@ void checked_routes_free(struct checked_routes *r)
 void count_pairs(const struct evidence *e, const struct checked_routes *r,
 		 struct symptoms *symptoms)
 {
-	const struct switch_graph *g = &e->survey.graph;
+	const struct switch_graph *g = &e->survey->graph;
 
 	for_each_in(s, symptoms) {
 		if (r->is_stale || !r->check.pairs || !link_is_up(s->port) ||

@@ -149,43 +149,20 @@ static struct symptom *blame(const struct evidence *e, struct symptoms *all,
 	return f;
 }
 
-/* The port of each end_index() that is still cabled as it was; or NULL. */
-static const struct port **list_ends(const struct evidence *e)
-{
-	const struct inventory *inv = e->scope.inventory;
-	const struct port **ports =
-		NEW_ARRAY(const struct port *, e->digest->n_stalls);
-
-	for (size_t i = 0; e->digest->n_stalls && i < inv->cables.count; i++) {
-		for (int end = 0; end < 2; end++) {
-			size_t at = end_index(&inv->cables.list[i], end);
-
-			if (at < e->digest->n_stalls &&
-			    (e->digest->stalls[at].as_root.last ||
-			     e->digest->stalls[at].held_up.last))
-				ports[at] = cable_end(&e->snapshot->fabric,
-						      &inv->cables.list[i],
-						      end);
-		}
-	}
-	return ports;
-}
-
 /* What held a port up when it discarded, if the history tells; or NULL. */
 static const struct port *root_of_discards(const struct evidence *e,
-					   const struct port *port,
-					   const struct port *const *ends)
+					   const struct port *port)
 {
 	struct tally t = tally_of(errors_at(e, port), DISCARDED);
 	const struct stalls *s = stalls_at(e, port);
 
 	return s && t.last >= s->held_up.first && t.first <= s->held_up.last ?
-		       ends[s->root] :
+		       e->ends[s->root] :
 		       NULL;
 }
 
 static void blame_present(const struct evidence *e, struct symptoms *symptoms,
-			  struct blame *blames, const struct port *const *ends)
+			  struct blame *blames)
 {
 	const struct port **ports = NULL;
 	struct pressed *list = NULL;
@@ -211,7 +188,7 @@ static void blame_present(const struct evidence *e, struct symptoms *symptoms,
 		bool discards = pressure_at(e, ports[i]).daily_discards >=
 				e->limit[DISCARDS];
 		const struct port *root =
-			discards ? root_of_discards(e, ports[i], ends) : NULL;
+			discards ? root_of_discards(e, ports[i]) : NULL;
 		struct symptom *f = blame(e, symptoms, blames, ports[i],
 					  root ? root : ports[list[i].root->id],
 					  list[i].excess);
@@ -224,8 +201,9 @@ static void blame_present(const struct evidence *e, struct symptoms *symptoms,
 }
 
 static void blame_past(const struct evidence *e, struct symptoms *symptoms,
-		       struct blame *blames, const struct port *const *ends)
+		       struct blame *blames)
 {
+	const struct port *const *ends = e->ends;
 	double limit = e->limit[STALL_PERCENT] / 100;
 
 	for (size_t at = 0; at < e->digest->n_stalls; at++) {
@@ -244,13 +222,11 @@ static void blame_past(const struct evidence *e, struct symptoms *symptoms,
 void find_congestion(const struct evidence *e, struct symptoms *symptoms)
 {
 	struct blame *blames = NEW_ARRAY(struct blame, e->n_ports);
-	const struct port **ends = list_ends(e);
 	size_t first = symptoms->count;
 
-	blame_present(e, symptoms, blames, ends);
-	blame_past(e, symptoms, blames, ends);
+	blame_present(e, symptoms, blames);
+	blame_past(e, symptoms, blames);
 	for (size_t i = first; i < symptoms->count; i++)
 		describe(e, &symptoms->list[i]);
-	free(ends);
 	free(blames);
 }

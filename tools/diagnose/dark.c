@@ -7,8 +7,8 @@
 #define TOGETHER_MS 600000
 
 struct dark_host {
-	struct node *adapter; /* any of its own */
 	int64_t since;
+	struct node *adapter; /* any of its own */
 };
 
 struct dark_hosts {
@@ -40,12 +40,6 @@ static int64_t dark_since(const struct evidence *e, struct node *one)
 	return since;
 }
 
-static int by_time(const void *a, const void *b)
-{
-	return COMPARE(((const struct dark_host *)a)->since,
-		       ((const struct dark_host *)b)->since);
-}
-
 /* Returns how many hosts there are in all. */
 static size_t list_dark_hosts(const struct evidence *e, struct dark_hosts *dark)
 {
@@ -60,10 +54,10 @@ static size_t list_dark_hosts(const struct evidence *e, struct dark_hosts *dark)
 		for_each_adapter(adapter, node, e->hosts)
 			is_counted[adapter->index] = true;
 		if ((since = dark_since(e, node)))
-			*PUSH(dark) = (struct dark_host){ node, since };
+			*PUSH(dark) = (struct dark_host){ since, node };
 		all++;
 	}
-	SORT(dark->list, dark->count, by_time);
+	SORT(dark->list, dark->count, by_number);
 	free(is_counted);
 	return all;
 }

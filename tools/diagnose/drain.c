@@ -212,11 +212,6 @@ static bool is_chosen(const bool *chosen, const struct node *node)
 	return chosen ? chosen[node->index] : name_tells_host(node);
 }
 
-static int by_id(const void *a, const void *b)
-{
-	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 void list_marks(struct buf *ids, const struct judgement *j, const bool *chosen)
 {
 	int64_t *list = NULL;
@@ -230,7 +225,7 @@ void list_marks(struct buf *ids, const struct judgement *j, const bool *chosen)
 		for_each_in(node, &f->nodes)
 			if (f->mark && is_chosen(chosen, *node))
 				*APPEND(list, count) = f->mark->id;
-	SORT(list, count, by_id);
+	SORT(list, count, by_number);
 	for (size_t i = 0; i < count && listed <= MARKS_TO_LIST; i++) {
 		if (i && list[i] == list[i - 1])
 			continue;

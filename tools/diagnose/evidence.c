@@ -240,8 +240,9 @@ static void add_link(struct evidence *e, const struct port *port)
 }
 
 void evidence_init(struct evidence *e, const struct scope *scope,
-		   const struct snapshot *s, struct hash_table outages,
-		   const struct marks *marks, const struct digest *digest)
+		   const struct snapshot *s, const struct survey *survey,
+		   const struct port *const *ends, const struct marks *marks,
+		   const struct digest *digest)
 {
 	size_t in_sight = 0;
 
@@ -250,10 +251,11 @@ void evidence_init(struct evidence *e, const struct scope *scope,
 				scope->status->limit,
 				s,
 				marks,
-				digest };
-	e->outages = outages;
-	survey_init(&e->survey, &s->fabric, s->hosts);
-	e->hosts = e->survey.hosts;
+				digest,
+				survey,
+				survey->hosts,
+				ends };
+	e->outages = explain_outages(scope);
 	e->first_port = NEW_ARRAY(size_t, s->fabric.count);
 	for_each_node(node, &s->fabric) {
 		e->first_port[node->index] = e->n_ports;
@@ -282,7 +284,6 @@ void evidence_free(struct evidence *e)
 	free(e->links);
 	free(e->link_of_port);
 	free(e->first_port);
-	survey_free(&e->survey);
 	free(e->dead);
 }
 

@@ -32,8 +32,9 @@ struct evidence {
 	const struct snapshot *snapshot;
 	const struct marks *marks;
 	const struct digest *digest;
-	struct survey survey;
+	const struct survey *survey;
 	struct node **hosts; /* the survey's; see group_hosts() */
+	const struct port *const *ends; /* see ports_of_ends() */
 	bool is_cut_off; /* the collector can see nothing but its own node */
 	bool *dead; /* by a node's index; see switch_is_dead() */
 	struct link *links; /* a port that has no cable is one too */
@@ -47,10 +48,11 @@ struct evidence {
 	for (const struct link *l = (evidence)->links; \
 	     l < (evidence)->links + (evidence)->n_links; l++)
 
-/* The fabric must be as of that time. It takes over the table of outages. */
+/* The fabric and its survey must be as of that time. */
 void evidence_init(struct evidence *evidence, const struct scope *scope,
-		   const struct snapshot *snapshot, struct hash_table outages,
-		   const struct marks *marks, const struct digest *digest);
+		   const struct snapshot *snapshot, const struct survey *survey,
+		   const struct port *const *ends, const struct marks *marks,
+		   const struct digest *digest);
 void evidence_free(struct evidence *evidence);
 
 /* For arrays with an element for each port. */

@@ -6,8 +6,6 @@
  */
 #include "explain.h"
 
-#include "tools/names/hosts.h"
-
 /* A host that shuts down takes its links down within this time. */
 #define TOGETHER_MS 60000
 /* No host is back from a reboot sooner than this. */
@@ -20,10 +18,8 @@
 
 struct explainer {
 	const struct scope *scope;
-	const struct fabric *fabric;
-	struct node **hosts;
 	struct hash_table outages;
-	/* By a node's index: every cable that it has ever had. */
+	/* For each of the devices, every cable that it has ever had. */
 	struct cables {
 		const struct known_cable **list;
 		size_t count;
@@ -35,13 +31,19 @@ struct suspect {
 	const struct outages *link;
 	const struct outage *outage;
 	int end;
-	struct node *node;
+	const struct device_info *device;
 	bool has_started; /* it says itself that it did so in this outage */
 	size_t witnesses; /* its links that dropped then, this one included */
 	uint32_t most_drops; /* that any of the others had in that time */
 };
 
 enum answer { NO, NOT_YET, CANNOT_TELL, YES };
+
+static struct cables *cables_of(const struct explainer *x,
+				const struct device_info *device)
+{
+	return &x->cables[device - x->scope->devices->list];
+}
 
 /* When the next so many sweeps had ended. */
 static int64_t sweeps_later(const struct explainer *x, int64_t time, int sweeps)
@@ -92,9 +94,8 @@ static bool has_started(const struct explainer *x, const struct suspect *s)
 		return false;
 	if (o > s->link->list)
 		from = later(from, o[-1].to + UPTIME_SLACK_MS);
-	runs = spans_after(spans_of(x, place_of_node(s->node->info.guid),
-				    IS_RUNNING),
-			   from);
+	runs = spans_after(
+		spans_of(x, place_of_node(s->device->guid), IS_RUNNING), from);
 	for_each_in(run, &runs)
 		if (run->from.time >= from)
 			return run->from.time <= o->to + UPTIME_SLACK_MS &&
@@ -105,9 +106,9 @@ static bool has_started(const struct explainer *x, const struct suspect *s)
 /* Whether the device has said, well after the outage, that it ran throughout. */
 static bool has_run_on(const struct explainer *x, const struct suspect *s)
 {
-	const struct time_span *run = span_at(
-		spans_of(x, place_of_node(s->node->info.guid), IS_RUNNING),
-		s->outage->earliest);
+	const struct time_span *run =
+		span_at(spans_of(x, place_of_node(s->device->guid), IS_RUNNING),
+			s->outage->earliest);
 
 	return run && sweeps_after(x, s->outage, s->outage->to, 2) <=
 			      earlier(run->to - 1, x->scope->until);
@@ -134,15 +135,16 @@ static enum answer has_been_read(const struct explainer *x,
 	return sweeps_later(x, turn, SWEEPS_TO_ANSWER) > until ? NOT_YET : NO;
 }
 
-/* Whether a link of `node` is known to have stayed up. Counts it if it dropped. */
+/* Whether a link of `device` is known to have stayed up. Counts it if it dropped. */
 static bool stayed_up(const struct explainer *x, struct suspect *s,
-		      const struct node *node, const struct known_cable *c)
+		      const struct device_info *device,
+		      const struct known_cable *c)
 {
 	const struct outages *all = hash_find(&x->outages, &c->place);
 	const struct outage *o = s->outage;
 	struct outages near = all ? outages_from(all, o->earliest) :
 				    (struct outages){ 0 };
-	int end = c->place.guid[0] != node->info.guid;
+	int end = c->place.guid[0] != device->guid;
 	bool was_down = false;
 	uint32_t drops = 0;
 
@@ -168,24 +170,25 @@ static bool stayed_up(const struct explainer *x, struct suspect *s,
  * When a switch restarts, its links to hosts go out of sight, and only a host's
  * counter may tell of them. Its other links are sure to be noticed.
  */
-static bool is_sure_witness(const struct explainer *x, const struct node *node,
+static bool is_sure_witness(const struct explainer *x,
+			    const struct device_info *device,
 			    const struct known_cable *c)
 {
-	int far = c->place.guid[0] == node->info.guid;
-	const struct known_node *peer =
-		inventory_node(x->scope->inventory, c->place.guid[far]);
+	int far = c->place.guid[0] == device->guid;
+	const struct device_info *peer =
+		find_device(x->scope->devices, c->place.guid[far]);
 
-	return node->info.kind != SWITCH || !peer ||
-	       peer->info.kind == SWITCH ||
+	return !device->is_switch || !peer || peer->is_switch ||
 	       c->port_guid[far] == x->scope->status->own_port;
 }
 
 static bool another_link_stayed_up(const struct explainer *x, struct suspect *s,
-				   const struct node *node)
+				   const struct device_info *device)
 {
-	for_each_in(c, &x->cables[node->index])
+	for_each_in(c, cables_of(x, device))
 		if (!same_place((*c)->place, s->link->place) &&
-		    stayed_up(x, s, node, *c) && is_sure_witness(x, node, *c))
+		    stayed_up(x, s, device, *c) &&
+		    is_sure_witness(x, device, *c))
 			return true;
 	return false;
 }
@@ -201,7 +204,7 @@ static enum answer has_restarted(const struct explainer *x, struct suspect *s)
 	if (!s->has_started && (o->was_kept[s->end] || o->is_too_quick))
 		return NO;
 	/* Two switches that restart together wipe all trace of it on their trunk. */
-	if (another_link_stayed_up(x, s, s->node) && !s->has_started)
+	if (another_link_stayed_up(x, s, s->device) && !s->has_started)
 		return sweeps_after(x, o, o->noticed.time, 1) >
 				       x->scope->until ?
 			       NOT_YET :
@@ -260,10 +263,9 @@ static void explain_by_host(const struct explainer *x, struct suspect *s,
 
 	if (answer == NO && reason != DOWN_BY_RESTART)
 		return;
-	o->device = s->node->info.guid;
-	for_each_adapter(other, s->node, x->hosts)
-		is_alone |= other != s->node &&
-			    another_link_stayed_up(x, s, other);
+	o->device = s->device->guid;
+	for_each_sibling(other, s->device)
+		is_alone |= another_link_stayed_up(x, s, other);
 	if (s->has_started || reason == DOWN_BY_RESTART)
 		o->explanation = is_alone ? ADAPTER_RESET : HOST_REBOOT;
 	else if (answer == NOT_YET)
@@ -291,15 +293,15 @@ static void explain(const struct explainer *x, const struct outages *link,
 		enum answer answer = NO;
 
 		*s = (struct suspect){ link, o, end,
-				       fabric_find(x->fabric,
+				       find_device(x->scope->devices,
 						   link->place.guid[end]) };
-		if (s->node && s->node->info.kind == SWITCH)
+		if (s->device && s->device->is_switch)
 			answer = switch_has_restarted(x, s);
 		is_pending |= answer == NOT_YET;
 		if (answer == YES && s->witnesses > most) {
 			most = s->witnesses;
 			o->explanation = SWITCH_RESTART;
-			o->device = s->node->info.guid;
+			o->device = s->device->guid;
 			o->other_drops =
 				o->count -
 				(uint32_t)earlier(o->count,
@@ -307,7 +309,7 @@ static void explain(const struct explainer *x, const struct outages *link,
 		}
 	}
 	for (int end = 0; end < 2 && !o->explanation; end++)
-		if (ends[end].node && is_adapter(ends[end].node))
+		if (ends[end].device && ends[end].device->is_adapter)
 			explain_by_host(x, &ends[end], o, reason);
 	if (o->explanation > PENDING)
 		return;
@@ -320,21 +322,21 @@ static void explain(const struct explainer *x, const struct outages *link,
 		o->explanation = PENDING;
 }
 
-static bool may_be_reset(const struct outage *o, const struct node *adapter)
+static bool may_be_reset(const struct outage *o,
+			 const struct device_info *adapter)
 {
-	return o->device == adapter->info.guid &&
-	       (o->resembles == ADAPTER_RESET ||
-		o->explanation == ADAPTER_RESET);
+	return o->device == adapter->guid && (o->resembles == ADAPTER_RESET ||
+					      o->explanation == ADAPTER_RESET);
 }
 
 /* How often an adapter may have been reset around the time of another's outage. */
 static uint32_t resets_around(const struct explainer *x,
-			      const struct node *adapter,
+			      const struct device_info *adapter,
 			      const struct outage *when)
 {
 	uint32_t most = 0;
 
-	for_each_in(c, &x->cables[adapter->index]) {
+	for_each_in(c, cables_of(x, adapter)) {
 		const struct outages *link =
 			hash_find(&x->outages, &(*c)->place);
 		const struct outages near =
@@ -359,15 +361,15 @@ static uint32_t resets_around(const struct explainer *x,
 static void explain_resets(const struct explainer *x, struct outages *link)
 {
 	for_each_in(o, link) {
-		struct node *adapter = fabric_find(x->fabric, o->device);
+		const struct device_info *adapter =
+			find_device(x->scope->devices, o->device);
 		uint32_t own;
 
 		if (o->resembles != ADAPTER_RESET || o->explanation)
 			continue;
 		own = resets_around(x, adapter, o);
-		for_each_adapter(other, adapter, x->hosts)
-			if (other != adapter &&
-			    2 * resets_around(x, other, o) >= own)
+		for_each_sibling(other, adapter)
+			if (2 * resets_around(x, other, o) >= own)
 				o->explanation = ADAPTER_RESET;
 		if (!o->explanation && o->count == 1 &&
 		    sweeps_after(x, o, o->to, 2) > x->scope->until)
@@ -377,24 +379,21 @@ static void explain_resets(const struct explainer *x, struct outages *link)
 
 static void list_cables(struct explainer *x)
 {
-	x->cables = NEW_ARRAY(struct cables, x->fabric->count);
+	x->cables = NEW_ARRAY(struct cables, x->scope->devices->count);
 	for_each_in(c, &x->scope->inventory->cables) {
 		for (int end = 0; end < 2; end++) {
-			const struct node *node =
-				fabric_find(x->fabric, c->place.guid[end]);
+			const struct device_info *device = find_device(
+				x->scope->devices, c->place.guid[end]);
 
-			if (node)
-				*PUSH(&x->cables[node->index]) = c;
+			if (device)
+				*PUSH(cables_of(x, device)) = c;
 		}
 	}
 }
 
-struct hash_table explain_outages(const struct scope *scope,
-				  const struct snapshot *snapshot)
+struct hash_table explain_outages(const struct scope *scope)
 {
-	struct explainer x = {
-		scope, &snapshot->fabric, snapshot->hosts, { PLACE_KEY_SIZE }
-	};
+	struct explainer x = { scope, { PLACE_KEY_SIZE } };
 
 	for_each_in_table(struct facts, facts, &scope->timeline->facts) {
 		struct outages found = merge_outages(facts, scope->since,
@@ -416,7 +415,7 @@ struct hash_table explain_outages(const struct scope *scope,
 			explain(&x, link, o);
 	for_each_in_table(struct outages, link, &x.outages)
 		explain_resets(&x, link);
-	for (size_t i = 0; i < x.fabric->count; i++)
+	for (size_t i = 0; i < scope->devices->count; i++)
 		free(x.cables[i].list);
 	free(x.cables);
 	return x.outages;

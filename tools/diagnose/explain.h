@@ -6,6 +6,7 @@
 #ifndef IBWATCH_EXPLAIN_H
 #define IBWATCH_EXPLAIN_H
 
+#include "devices.h"
 #include "outages.h"
 #include "tools/history/inventory.h"
 
@@ -13,16 +14,13 @@
 struct scope {
 	const struct timeline *timeline;
 	const struct inventory *inventory;
+	const struct devices *devices;
 	const struct status *status; /* of the collector, for its settings */
 	int64_t since, until; /* `until` is PRESENT for now */
 };
 
-/*
- * A table of `struct outages`, for each link that has any. The snapshot must still
- * have all nodes of the inventory, and its cabling does not matter.
- */
-struct hash_table explain_outages(const struct scope *scope,
-				  const struct snapshot *snapshot);
+/* A table of `struct outages`, for each link that has any. */
+struct hash_table explain_outages(const struct scope *scope);
 void outage_table_free(struct hash_table *table);
 
 #endif

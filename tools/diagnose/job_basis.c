@@ -154,19 +154,13 @@ static struct judgement *judge_from(struct job_basis *b, int64_t since)
 	return j;
 }
 
-static int by_since(const void *a, const void *b)
-{
-	return COMPARE(((const struct start *)a)->since,
-		       ((const struct start *)b)->since);
-}
-
 const struct judgement *judgement_since(struct job_basis *b, int64_t since,
 					agree_fn *agree, void *context)
 {
 	struct start new = { since };
 	const struct start *next =
 		b->starts.list +
-		LOWER_BOUND(&new, b->starts.list, b->starts.count, by_since);
+		LOWER_BOUND(&new, b->starts.list, b->starts.count, by_number);
 
 	if (next < b->starts.list + b->starts.count &&
 	    (next->since == since ||
@@ -176,6 +170,6 @@ const struct judgement *judgement_since(struct job_basis *b, int64_t since,
 		forget_later_starts(b);
 	new.judgement = judge_from(b, since);
 	*PUSH(&b->starts) = new;
-	SORT(b->starts.list, b->starts.count, by_since);
+	SORT(b->starts.list, b->starts.count, by_number);
 	return new.judgement;
 }

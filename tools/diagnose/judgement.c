@@ -195,24 +195,20 @@ static void add_caveats(struct judgement *j, const struct intake *in,
 			&j->caveats,
 			"the inventory is damaged, so what broke before a restart may be missing");
 	texts_add_all(&j->caveats, &in->troubles);
+	texts_add_all(&j->caveats, &j->plan_check.caveats);
 }
 
 /* It changes nothing in the intake, but may have it fetch the routes. */
 static void judge(struct judgement *j, struct intake *in,
 		  const struct scope *scope, struct checked_routes *routes)
 {
-	/* Of plans and routes, only today's are at hand. */
-	bool is_present = scope->until >= in->inventory.looked;
-	struct hash_table outages = explain_outages(scope, &j->snapshot);
 	struct evidence e;
 
 	add_caveats(j, in, scope);
 	j->marks = marks_copy(&in->marks);
-	if (!j->is_second)
-		set_fabric_as_of(&j->snapshot, scope, &j->marks);
-	plan_check_init(&j->plan_check, &j->snapshot,
-			is_present ? in->plans : NULL, &j->caveats);
-	evidence_init(&e, scope, &j->snapshot, outages, &j->marks, &in->digest);
+	evidence_init(&e, scope, &j->snapshot, &j->survey, j->ends, &j->marks,
+		      &in->digest);
+	/* Of the routes, only today's are at hand. */
 	if (scope->until == PRESENT) {
 		check_routes(routes, &e,
 			     &intake_routing(in, &j->snapshot)->routing);
@@ -246,44 +242,79 @@ static const struct status *last_status(const struct feed *feed)
 	return last;
 }
 
+/* Turns the whole fabric of the intake into that of the time that is judged. */
+static void prepare_fabric(struct judgement *j, const struct intake *in,
+			   const struct scope *scope)
+{
+	/* Of the plans, only today's are at hand. */
+	bool is_present = scope->until >= in->inventory.looked;
+
+	j->devices = list_devices(&j->snapshot);
+	set_fabric_as_of(&j->snapshot, scope, &in->marks);
+	plan_check_init(&j->plan_check, &j->snapshot,
+			is_present ? in->plans : NULL);
+	j->ends = ports_of_ends(&in->inventory, &j->snapshot.fabric);
+	survey_init(&j->survey, &j->snapshot.fabric, j->snapshot.hosts);
+	index_names(&j->names, &j->snapshot.fabric);
+}
+
+static struct scope scope_of(const struct judgement *j, const struct intake *in,
+			     const struct question *q)
+{
+	return (struct scope){ &in->timeline,	   &in->inventory, &j->devices,
+			       j->snapshot.status, q->since,	   q->until };
+}
+
 void look_and_judge(struct judgement *j, struct intake *in,
 		    const struct question *q)
 {
 	const struct query query = { .counters = q->counters,
 				     .raw = q->wants_raw };
-	struct scope scope = { &in->timeline, &in->inventory, NULL, q->since,
-			       q->until };
 	struct status *unknown = NULL;
+	struct scope scope;
 	struct fault why;
+	bool is_live;
 
 	*j = (struct judgement){ 0 };
-	if (intake_look(in, &j->snapshot, &query, &why)) {
-		scope.status = j->snapshot.status;
-		judge(j, in, &scope, q->routes);
-	} else {
+	is_live = intake_look(in, &j->snapshot, &query, &why);
+	scope = scope_of(j, in, q);
+	if (!is_live) {
 		scope.until = earlier(q->until, later(in->inventory.looked,
 						      in->feed.end));
 		scope.status = last_status(&in->feed);
-		if (!scope.status)
-			scope.status = unknown =
-				status_read("{\"type\":\"status\"}");
-		judge(j, in, &scope, q->routes);
+	}
+	if (!scope.status)
+		scope.status = unknown = status_read("{\"type\":\"status\"}");
+	prepare_fabric(j, in, &scope);
+	judge(j, in, &scope, q->routes);
+	if (!is_live) {
 		j->sight = SEES_NOTHING;
 		j->why = why;
 	}
 	status_free(unknown);
-	index_names(&j->names, &j->snapshot.fabric);
 }
 
 void judge_again(struct judgement *j, const struct judgement *first,
 		 struct intake *in, const struct question *q)
 {
-	const struct scope scope = { &in->timeline, &in->inventory,
-				     first->snapshot.status, q->since,
-				     q->until };
+	const struct scope scope = scope_of(first, in, q);
 
-	*j = (struct judgement){ first->snapshot, first->names, true };
+	*j = (struct judgement){
+		first->snapshot, first->devices,    first->ends, first->names,
+		first->survey,	 first->plan_check, true
+	};
 	judge(j, in, &scope, q->routes);
+}
+
+void judge_in_place(struct judgement *j, struct intake *in,
+		    const struct question *q)
+{
+	struct judgement old = *j;
+
+	judge_again(j, &old, in, q);
+	j->borrows_fabric = false;
+	old.borrows_fabric = true;
+	judgement_free(&old);
 }
 
 struct repairs repairs_at(const struct judgement *j,
@@ -312,7 +343,6 @@ void judgement_free(struct judgement *j)
 	findings_free(&j->findings);
 	symptoms_free(&j->symptoms);
 	marks_free(&j->marks);
-	plan_check_free(&j->plan_check);
 	free(j->unseen.list);
 	free(j->half_read.list);
 	free(j->not_counting.list);
@@ -321,8 +351,12 @@ void judgement_free(struct judgement *j)
 	free(j->unsettled.list);
 	free(j->lapsed.list);
 	texts_free(&j->caveats);
-	if (j->is_second)
+	if (j->borrows_fabric)
 		return;
+	plan_check_free(&j->plan_check);
+	survey_free(&j->survey);
+	free(j->devices.list);
+	free(j->ends);
 	name_index_free(&j->names);
 	snapshot_free(&j->snapshot);
 }

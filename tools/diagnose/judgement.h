@@ -14,9 +14,15 @@
 #include "tools/names/selection.h"
 
 struct judgement {
+	/* The fabric that is judged, and what follows from its cabling alone. */
 	struct snapshot snapshot; /* without a status if there is no collector */
+	struct devices devices;
+	const struct port **ends; /* see ports_of_ends() */
 	struct name_index names;
-	bool is_second; /* so that those two belong to the first; see judge_again() */
+	struct survey survey;
+	struct plan_check plan_check;
+	bool borrows_fabric; /* from another judgement; see judge_again() */
+
 	int64_t time; /* of the findings */
 	int64_t begin; /* of the time that the evidence covers, or 0 */
 	struct texts caveats; /* on what it does not cover */
@@ -54,7 +60,6 @@ struct judgement {
 	/* What the findings point into. */
 	struct symptoms symptoms;
 	struct marks marks;
-	struct plan_check plan_check;
 };
 
 struct question {
@@ -71,11 +76,14 @@ struct question {
 void look_and_judge(struct judgement *j, struct intake *in,
 		    const struct question *question);
 /*
- * The same question with another `since`, on the snapshot of a first judgement that
- * saw the fabric and must outlive it. The intake must not have looked since.
+ * Judges once more the fabric of a judgement that saw it. The intake must have taken in
+ * nothing but sweeps since. The first of these makes another judgement, which must not
+ * outlive the first, and the second replaces the verdict.
  */
 void judge_again(struct judgement *j, const struct judgement *first,
 		 struct intake *in, const struct question *question);
+void judge_in_place(struct judgement *j, struct intake *in,
+		    const struct question *question);
 /* The repairs of any link, with or without a finding. The inventory is the judgement's. */
 struct repairs repairs_at(const struct judgement *j,
 			  const struct inventory *inventory,

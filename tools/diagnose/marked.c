@@ -22,13 +22,12 @@ static struct selected select_marks(const struct evidence *e,
 				    const struct port *port,
 				    enum mark_kind kind)
 {
-	const struct place place = place_of(port);
-	const struct place places[] = { place, place_of_node(place.guid[0]),
-					place_of_node(place.guid[1]) };
 	struct selected s = { 0 };
 
-	for (size_t i = 0; e->marks->count && i < (port->num ? 3U : 1U); i++) {
-		struct marks here = marks_at(e->marks, places[i]);
+	for (int i = 0; e->marks->count && i < (port->num ? 3 : 1); i++) {
+		const struct place link = place_of(port);
+		struct marks here = marks_at(
+			e->marks, i ? place_of_node(link.guid[i - 1]) : link);
 
 		for_each_in(m, &here)
 			if (m->kind == kind && m->time <= e->scope.until)
@@ -311,12 +310,6 @@ static bool is_still_known(const struct finding *f, const struct mark *m)
 	return (int)worst->severity < severity && worst->for_its_host > INFO;
 }
 
-static int by_time(const void *a, const void *b)
-{
-	return COMPARE(((const struct repair *)a)->time,
-		       ((const struct repair *)b)->time);
-}
-
 struct repairs repairs_of(const struct evidence *e, const struct port *port)
 {
 	struct selected marks = select_repairs(e, port);
@@ -325,7 +318,7 @@ struct repairs repairs_of(const struct evidence *e, const struct port *port)
 	add_swaps(&all, e, port);
 	for_each_in(m, &marks)
 		*PUSH(&all) = (struct repair){ (*m)->time, *m };
-	SORT(all.list, all.count, by_time);
+	SORT(all.list, all.count, by_number);
 	free(marks.list);
 	return all;
 }

@@ -146,7 +146,7 @@ static void word_short_hosts(struct symptom *s, const struct short_host *h)
 static void report_short_hosts(const struct evidence *e, size_t leader,
 			       struct symptoms *symptoms)
 {
-	const struct shape *shape = &e->survey.shape;
+	const struct shape *shape = &e->survey->shape;
 	const struct short_host *first = NULL;
 	struct symptom *s = NULL;
 
@@ -272,7 +272,7 @@ static void report_slow(const struct slow_links *slow,
 
 static void report_all_slow(const struct evidence *e, struct symptoms *symptoms)
 {
-	const struct shape *shape = &e->survey.shape;
+	const struct shape *shape = &e->survey->shape;
 	bool *ruled = find_ruled(e->snapshot);
 
 	for (size_t i = 0; i < shape->n_slow; i++) {
@@ -322,7 +322,7 @@ static void report_firmware(const struct odd_firmware *odd,
 
 void find_misshapen(const struct evidence *e, struct symptoms *symptoms)
 {
-	const struct shape *shape = &e->survey.shape;
+	const struct shape *shape = &e->survey->shape;
 
 	for (size_t i = 0; i < shape->n_short_hosts; i++)
 		if (shape->short_hosts[i].leader == i)
@@ -354,7 +354,7 @@ static void add_siblings(struct symptom *s, const struct node *const *siblings)
 
 void add_hosts_of_stand_ins(const struct evidence *e, struct symptoms *symptoms)
 {
-	const struct shape *shape = &e->survey.shape;
+	const struct shape *shape = &e->survey->shape;
 	const struct node **siblings;
 
 	if (!shape->n_stand_ins)

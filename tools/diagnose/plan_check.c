@@ -24,7 +24,7 @@ static void add_unseen_hosts(const struct plan_check *check, struct snapshot *s)
 }
 
 void plan_check_init(struct plan_check *check, struct snapshot *s,
-		     const struct plans *plans, struct texts *caveats)
+		     const struct plans *plans)
 {
 	json_t *fault;
 	size_t i;
@@ -32,10 +32,10 @@ void plan_check_init(struct plan_check *check, struct snapshot *s,
 	if (!plans || !plans->plan.count)
 		return;
 	if (*plans->plan.remark.text)
-		texts_add(caveats, "%s", plans->plan.remark.text);
+		texts_add(&check->caveats, "%s", plans->plan.remark.text);
 	lay_out(&check->layout, &plans->plan, &s->fabric, false);
 	json_array_foreach(check->layout.faults, i, fault)
-		texts_add(caveats, "the plan is not checked at %s",
+		texts_add(&check->caveats, "the plan is not checked at %s",
 			  json_string_value(fault));
 	check->differences = compare_plan(&check->layout, &s->fabric);
 	add_unseen_hosts(check, s);
@@ -43,6 +43,7 @@ void plan_check_init(struct plan_check *check, struct snapshot *s,
 
 void plan_check_free(struct plan_check *check)
 {
+	texts_free(&check->caveats);
 	free(check->differences.list);
 	layout_free(&check->layout);
 }

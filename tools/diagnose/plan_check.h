@@ -11,14 +11,15 @@
 struct plan_check {
 	struct layout layout;
 	struct differences differences;
+	struct texts caveats; /* on what is wrong with the plans */
 };
 
 /*
  * Adds to the snapshot the hosts that are planned and have never been seen, so
- * that they can be asked about, and to the caveats what is wrong with the plans.
+ * that they can be asked about.
  */
 void plan_check_init(struct plan_check *check, struct snapshot *snapshot,
-		     const struct plans *plans, struct texts *caveats);
+		     const struct plans *plans);
 void plan_check_free(struct plan_check *check);
 
 void find_miscabled(const struct evidence *evidence,

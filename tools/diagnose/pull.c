@@ -214,20 +214,20 @@ void judge_pulls(const struct evidence *e, struct findings *findings)
 		return;
 	bundles = NEW_ARRAY(struct bundle, findings->count);
 	removals = NEW_ARRAY(struct removal, findings->count);
-	plan = plan_pulls(&e->survey, e->snapshot);
+	plan = plan_pulls(e->survey, e->snapshot);
 	/* The worst cables get the room that there is. */
 	for (size_t i = 0; i < findings->count; i++) {
 		if (!has_cable_in_sight(&findings->list[i]))
 			continue;
 		for_each_in(s, &findings->list[i].symptoms)
-			bundle_add(&bundles[i], &e->survey, s->port);
+			bundle_add(&bundles[i], e->survey, s->port);
 		removals[i] = bundle_close(&bundles[i]);
 		pull_plan_take(plan, &removals[i]);
 	}
 	/* Each is then judged with all the safe ones out, also those after it. */
 	for (size_t i = 0; i < findings->count; i++) {
 		if (removals[i].n_links)
-			judge_pull(&e->survey, plan, &findings->list[i],
+			judge_pull(e->survey, plan, &findings->list[i],
 				   &removals[i]);
 		free(bundles[i].links.list);
 	}

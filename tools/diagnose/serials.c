@@ -22,10 +22,10 @@ static int64_t swapped_at(const struct evidence *e, const struct port *port)
 
 int64_t last_swap(const struct evidence *e, const struct port *port)
 {
-	int64_t here = swapped_at(e, port);
-	int64_t there = port_is_cabled(port) ? swapped_at(e, port->peer) : 0;
-
-	return here > there ? here : there;
+	if (!e->scope.inventory->modules.count)
+		return 0;
+	return later(swapped_at(e, port),
+		     port_is_cabled(port) ? swapped_at(e, port->peer) : 0);
 }
 
 bool failed_before_swap(const struct evidence *e, const struct port *port)

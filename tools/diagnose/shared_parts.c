@@ -94,7 +94,7 @@ void join_shared_parts(const struct evidence *e, struct symptoms *symptoms)
 	struct symptom **failures;
 
 	for_each_in(s, symptoms)
-		join_xdr(s, e->survey.chips);
+		join_xdr(s, e->survey->chips);
 	failures = list_failures(e, symptoms);
 	for_each_in(s, symptoms)
 		join_module(e, failures, s);

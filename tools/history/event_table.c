@@ -143,12 +143,6 @@ static void read_by_port(struct reading_state *r)
 		take_record(r, row);
 }
 
-static int by_id(const void *a, const void *b)
-{
-	return COMPARE(((const struct pair *)a)->id,
-		       ((const struct pair *)b)->id);
-}
-
 static void read_by_time(struct reading_state *r)
 {
 	sqlite3_stmt *errors, *records = query_records(r);
@@ -174,7 +168,7 @@ static void read_by_time(struct reading_state *r)
 			take_record(r, records);
 		take_errors(r,
 			    bsearch(&key, r->pairs, r->n_pairs, sizeof(key),
-				    by_id),
+				    by_number),
 			    errors);
 	}
 	for (; have_record; have_record = sql_next_row(r->db, records))

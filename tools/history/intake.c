@@ -43,6 +43,7 @@ void intake_free(struct intake *in)
 	free(in->openings.list);
 	texts_free(&in->troubles);
 	feed_free(&in->feed);
+	traffic_update_free(&in->update);
 	routing_release(in->routing);
 	buf_free(&in->routing_key);
 }
@@ -66,6 +67,7 @@ void intake_load_window(struct intake *in, struct database *db,
 	struct feed *feed = &in->feed;
 	bool follows = feed->follows;
 
+	in->last_look_holds = false;
 	timeline_free(&in->timeline);
 	feed_free(feed);
 	feed_init(feed, feed->clients, feed->count, take_stored_event, in);
@@ -86,6 +88,7 @@ void intake_forget(struct intake *in, int64_t before)
 {
 	size_t kept = 0;
 
+	in->last_look_holds = false;
 	timeline_forget(&in->timeline, before);
 	for_each_in(gap, &in->feed.gaps)
 		if (gap->to >= before)
@@ -129,7 +132,8 @@ static void learn(struct intake *in, struct snapshot *s)
 	inventory_learn(&in->inventory, s, &in->timeline, in->feed.begin);
 	add_inventory(s, &in->inventory);
 	learn_from_whole(s, &in->inventory);
-	observe_fabric(&in->timeline, s, &in->inventory, last_look);
+	in->last_look_holds =
+		observe_fabric(&in->timeline, s, &in->inventory, last_look);
 }
 
 bool intake_look(struct intake *in, struct snapshot *s,
@@ -139,6 +143,7 @@ bool intake_look(struct intake *in, struct snapshot *s,
 	struct snapshot parts[SOURCE_LIMIT];
 	bool is_live;
 
+	traffic_update_free(&in->update);
 	for (size_t i = 0; i < feed->count; i++) {
 		struct query own = *query;
 
@@ -155,11 +160,45 @@ bool intake_look(struct intake *in, struct snapshot *s,
 		learn(in, s);
 		return true;
 	}
+	in->last_look_holds = false;
 	fabric_free(&s->fabric);
 	s->fabric = (struct fabric){ .without_counters = true };
 	s->now = s->status ? s->now : unix_ms();
 	add_inventory(s, &in->inventory);
 	return false;
+}
+
+bool intake_look_at_traffic(struct intake *in, const struct status *last)
+{
+	struct traffic_update *update = &in->update;
+	struct client *client = in->feed.clients;
+	struct snapshot part = { .lacks_raw = true };
+	struct status *after;
+	struct fault unused;
+	bool holds;
+
+	if (!in->last_look_holds || in->feed.count > 1 || !client->is_ready)
+		return false;
+	if (!traffic_update_load(update, client, last)) {
+		if (*client->fault.text)
+			client_close(client);
+		return false;
+	}
+	part.status = status_copy(update->status);
+	catch_up(in, &part);
+	/* The events that came meanwhile must not tell of a change either. */
+	after = part.status ? client_status(client) : NULL;
+	if (!after)
+		client_close(client);
+	holds = table_is_unchanged(last, after) &&
+		counters_are_current(update->status, &unused);
+	if (holds) {
+		feed_make_good(&in->feed, &part, &in->timeline, &in->inventory);
+		inventory_confirm(&in->inventory, update->status->time);
+	}
+	status_free(after);
+	snapshot_free(&part);
+	return holds;
 }
 
 struct shared_routing *intake_routing(struct intake *in,

@@ -20,12 +20,6 @@ struct port *cable_end(const struct fabric *fabric, const struct known_cable *c,
 		       NULL;
 }
 
-/* A known node starts with its GUID, and a known cable with its place. */
-static int by_guid(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 struct known_node *inventory_node(const struct inventory *inv, uint64_t guid)
 {
 	return SEARCH(&guid, inv->nodes.list, inv->nodes.count, by_guid);
@@ -184,6 +178,12 @@ void inventory_learn(struct inventory *inv, const struct snapshot *s,
 		learn_cable(inv, known, &s->fabric);
 	modules_learn(inv, &s->fabric);
 	inv->looked = s->now;
+}
+
+void inventory_confirm(struct inventory *inv, int64_t now)
+{
+	inv->changes++;
+	inv->looked = now;
 }
 
 void inventory_end(struct inventory *inv, struct sightings *seen)

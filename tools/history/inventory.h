@@ -61,6 +61,8 @@ struct known_cable *inventory_cable(const struct inventory *inv,
  */
 void inventory_learn(struct inventory *inv, const struct snapshot *snapshot,
 		     const struct timeline *timeline, int64_t begin);
+/* Says that a later look has found everything as it was. */
+void inventory_confirm(struct inventory *inv, int64_t now);
 /* Ends an entry, unless it has ended already. */
 void inventory_end(struct inventory *inv, struct sightings *seen);
 

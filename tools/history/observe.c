@@ -10,6 +10,7 @@ struct observer {
 	struct stamp view; /* the snapshot may not show link events after this */
 	int64_t now;
 	bool has_counters;
+	bool lags; /* behind some link's latest event */
 };
 
 static void observe_state(const struct observer *o, const struct known_cable *c,
@@ -173,7 +174,7 @@ static bool is_unremarkable(const struct port *port)
 	       !port->missed && m->known && !m->full && !m->baseline;
 }
 
-static void observe_cable(const struct observer *o, const struct known_cable *c,
+static void observe_cable(struct observer *o, const struct known_cable *c,
 			  const struct port *first)
 {
 	const struct port *ends[] = { first, first->peer };
@@ -184,7 +185,9 @@ static void observe_cable(const struct observer *o, const struct known_cable *c,
 	if (!facts->place.guid[0] && !o->status->skips_hosts &&
 	    is_unremarkable(first) && is_unremarkable(first->peer))
 		return;
-	if (!news.time || !is_after(o->timeline, news, o->view))
+	if (news.time && is_after(o->timeline, news, o->view))
+		o->lags = true;
+	else
 		observe_state(o, c, first);
 	for (int end = 0; end < 2 && o->has_counters; end++) {
 		if (first->state == LINK_UP)
@@ -207,15 +210,15 @@ static int64_t longest_lag(const struct snapshot *s)
 	return lag;
 }
 
-void observe_fabric(struct timeline *t, const struct snapshot *s,
+bool observe_fabric(struct timeline *t, const struct snapshot *s,
 		    const struct inventory *inv, int64_t last_look)
 {
 	struct fault unused;
-	const struct observer o = { t, s->status,
-				    stamp_after(t, s->now - longest_lag(s),
-						s->status->run, s->status->seq),
-				    s->now,
-				    counters_are_current(s->status, &unused) };
+	struct observer o = { t, s->status,
+			      stamp_after(t, s->now - longest_lag(s),
+					  s->status->run, s->status->seq),
+			      s->now,
+			      counters_are_current(s->status, &unused) };
 
 	for_each_in(c, &inv->cables) {
 		const struct port *first = cable_end(&s->fabric, c, 0);
@@ -231,4 +234,5 @@ void observe_fabric(struct timeline *t, const struct snapshot *s,
 		timeline_set_start(t, node->info.guid,
 				   node->report ? node->report->booted : 0,
 				   last_look, s->now);
+	return o.has_counters && !o.lags;
 }

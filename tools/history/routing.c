@@ -10,7 +10,7 @@
 	0 /* in place of a GUID; two bytes for each end_index(), low first */
 #define SIZE_LIMIT (1 << 23)
 
-static int by_guid(const void *a, const void *b)
+static int by_switch(const void *a, const void *b)
 {
 	return COMPARE((*(struct routes *const *)a)->guid,
 		       (*(struct routes *const *)b)->guid);
@@ -20,7 +20,7 @@ static struct routes **find(const struct routing *r, uint64_t guid)
 {
 	const struct routes key = { guid }, *pointer = &key;
 
-	return SEARCH(&pointer, r->tables, r->count, by_guid);
+	return SEARCH(&pointer, r->tables, r->count, by_switch);
 }
 
 const struct routes *routing_find(const struct routing *r, uint64_t guid)
@@ -88,7 +88,7 @@ bool routing_fetch(struct routing *r, struct client *client,
 				    json_pack("[o]", guid_json(guid)));
 	ok = client_ask(client, request, take_table, &f);
 	r->count = f.count;
-	SORT(r->tables, r->count, by_guid);
+	SORT(r->tables, r->count, by_switch);
 	json_reader_free(&f.json);
 	return ok;
 }
@@ -118,23 +118,18 @@ void routing_add_lids(struct routing *r, const struct fabric *fabric,
 {
 	struct routes *lids =
 		must(routes_create(LIDS, NULL, 4 * inv->n_slots, false));
+	const struct port **ports = ports_of_ends(inv, fabric);
 
 	lids->since = r->count ? routing_since(r) : now;
-	for (size_t i = 0; i < inv->cables.count; i++) {
-		for (int end = 0; end < 2; end++) {
-			const struct known_cable *c = &inv->cables.list[i];
-			const struct port *port = cable_end(fabric, c, end);
-			uint16_t lid = port && port->node->info.kind != SWITCH ?
-					       port->info.lid :
-					       0;
-
-			lids->port[2 * end_index(c, end)] = (uint8_t)lid;
-			lids->port[2 * end_index(c, end) + 1] =
-				(uint8_t)(lid >> 8);
-		}
+	for (size_t end = 0; end < 2 * inv->n_slots; end++) {
+		if (!ports[end] || ports[end]->node->info.kind == SWITCH)
+			continue;
+		lids->port[2 * end] = (uint8_t)ports[end]->info.lid;
+		lids->port[2 * end + 1] = (uint8_t)(ports[end]->info.lid >> 8);
 	}
+	free(ports);
 	*APPEND(r->tables, r->count) = lids;
-	SORT(r->tables, r->count, by_guid);
+	SORT(r->tables, r->count, by_switch);
 }
 
 /* Turns a table into its difference from the next, or back. */
@@ -284,7 +279,7 @@ struct routing routing_with_stored(const struct routing *r, struct database *db)
 		if (table)
 			*APPEND(all.tables, all.count) = table;
 	}
-	SORT(all.tables, all.count, by_guid);
+	SORT(all.tables, all.count, by_switch);
 	free(others.list);
 	if (db)
 		database_recover(db);

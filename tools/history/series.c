@@ -28,6 +28,21 @@ size_t port_end_index(const struct inventory *inv, const struct port *port)
 		   NO_END;
 }
 
+const struct port **ports_of_ends(const struct inventory *inv,
+				  const struct fabric *fabric)
+{
+	const struct port **ports =
+		NEW_ARRAY(const struct port *, 2 * inv->n_slots);
+
+	for_each_in(c, &inv->cables) {
+		const struct port *first = cable_end(fabric, c, 0);
+
+		ports[end_index(c, 0)] = first;
+		ports[end_index(c, 1)] = first ? first->peer : NULL;
+	}
+	return ports;
+}
+
 void step_reset(struct step *step, size_t count)
 {
 	free(step->data);

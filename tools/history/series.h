@@ -41,6 +41,9 @@ static inline size_t end_index(const struct known_cable *cable, int end)
 size_t port_end_index(const struct inventory *inv, const struct port *port);
 
 #define NO_END SIZE_MAX
+/* By end_index(), the port that is still cabled so; or NULL. The caller frees it. */
+const struct port **ports_of_ends(const struct inventory *inv,
+				  const struct fabric *fabric);
 
 /* Makes it hold so many ends, none with a sample. */
 void step_reset(struct step *step, size_t count);

@@ -305,17 +305,11 @@ void timeline_add_stored(struct timeline *t, const struct event *event)
 	add_event(t, event, true);
 }
 
-/* A rise starts with its time, and so this also compares a time with a rise. */
-static int by_time(const void *a, const void *b)
-{
-	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 static int by_reading(const void *x, const void *y)
 {
 	const struct rise *a = x, *b = y;
 
-	return a->time != b->time ? by_time(a, b) : COMPARE(a->seq, b->seq);
+	return a->time != b->time ? by_number(a, b) : COMPARE(a->seq, b->seq);
 }
 
 static void sort_rises(struct rises *rises)
@@ -340,8 +334,8 @@ struct rises rises_between(const struct rises *all, int64_t since,
 			   int64_t until)
 {
 	int64_t after = until + 1;
-	size_t first = LOWER_BOUND(&since, all->list, all->count, by_time);
-	size_t end = LOWER_BOUND(&after, all->list, all->count, by_time);
+	size_t first = LOWER_BOUND(&since, all->list, all->count, by_number);
+	size_t end = LOWER_BOUND(&after, all->list, all->count, by_number);
 
 	if (end <= first)
 		return (struct rises){ 0 };
@@ -432,7 +426,7 @@ static bool forget_facts(struct timeline *t, struct facts *f, int64_t before)
 	for (int end = 0; end < 2; end++) {
 		struct rises *rises = &f->rises[end];
 		size_t n = LOWER_BOUND(&before, rises->list, rises->count,
-				       by_time);
+				       by_number);
 
 		t->n_rises -= n;
 		DROP_FIRST(rises, n);

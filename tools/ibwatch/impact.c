@@ -4,7 +4,7 @@
 
 /* What the user asks about, and the answer. */
 struct subject {
-	struct survey survey;
+	const struct survey *survey;
 	struct bundle bundle;
 	struct nodes switches;
 	struct impact impact;
@@ -34,12 +34,12 @@ static void add_node(struct subject *s, struct node *node)
 	if (!is_known(node))
 		die("%s is out of sight", node_text(node).s);
 	if (node->info.kind == SWITCH) {
-		for_each_adapter(chip, node, s->survey.chips)
+		for_each_adapter(chip, node, s->survey->chips)
 			add_switch(s, chip);
 		return;
 	}
 	for_each_port(port, node)
-		bundle_add(&s->bundle, &s->survey, port);
+		bundle_add(&s->bundle, s->survey, port);
 }
 
 static void add_port(struct subject *s, struct node *node, const char *text)
@@ -61,7 +61,7 @@ static void add_port(struct subject *s, struct node *node, const char *text)
 	    is_aggregation_node(port->peer->node))
 		die("%s has no cable; it is inside the switch",
 		    port_text(port).s);
-	bundle_add(&s->bundle, &s->survey, port);
+	bundle_add(&s->bundle, s->survey, port);
 }
 
 static void choose(struct subject *s, const struct call *call,
@@ -190,18 +190,18 @@ static int answer(const struct call *call, struct judgement *j)
 	struct removal removal;
 	struct texts hosts;
 
-	survey_init(&s.survey, &j->snapshot.fabric, j->snapshot.hosts);
+	s.survey = &j->survey;
 	choose(&s, call, j);
 	removal = bundle_close(&s.bundle);
 	removal.switches = s.switches.list;
 	removal.n_switches = s.switches.count;
-	plan = plan_pulls(&s.survey, &j->snapshot);
+	plan = plan_pulls(s.survey, &j->snapshot);
 	s.impact = impact_of(plan, &removal);
 	if (s.impact.pull == PULL_SAFE && !s.switches.count)
 		find_commands(&s, plan);
 	if (s.commands.count && option(call, "from"))
 		note("the LIDs are those of the file, and may have changed since");
-	hosts = hosts_cut_off(&s.survey, &s.impact);
+	hosts = hosts_cut_off(s.survey, &s.impact);
 	(call->json ? print_json : print_text)(&s, &hosts);
 
 	texts_free(&hosts);
@@ -210,7 +210,6 @@ static int answer(const struct call *call, struct judgement *j)
 	pull_plan_destroy(plan);
 	free(s.bundle.links.list);
 	free(s.switches.list);
-	survey_free(&s.survey);
 	return (int)s.impact.pull;
 }
 

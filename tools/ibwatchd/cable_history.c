@@ -119,10 +119,12 @@ static void add_outages(struct cable_history *c)
 	struct status *no_status = status_read("{\"type\":\"status\"}");
 	const struct scope scope = { &c->intake.timeline,
 				     &c->published->inventory,
+				     &c->published->judgement.devices,
 				     snapshot->status ? snapshot->status :
 							no_status,
-				     c->plot.since, c->plot.until };
-	struct hash_table all = explain_outages(&scope, snapshot);
+				     c->plot.since,
+				     c->plot.until };
+	struct hash_table all = explain_outages(&scope);
 	const struct outages *own = hash_find(&all, &c->plot.facts->place);
 
 	for (size_t i = 0; own && i < own->count; i++) {

@@ -104,52 +104,44 @@ static void end_step(struct sampler *s, enum series_kind series)
 }
 
 /* No sample may mix the readings of two modules. */
-static bool has_new_module(const struct sampler *s, const struct fabric *fabric,
-			   const struct inventory *inv)
+static bool has_new_module(const struct sampler *s,
+			   const struct port *const *ends)
 {
-	for_each_in(c, &inv->cables) {
-		for (int end = 0; end < 2 && end_index(c, end) < s->count;
-		     end++) {
-			const struct sums *sums = &s->sums[end_index(c, end)];
-			const struct port *port =
-				*sums->serial ? cable_end(fabric, c, end) :
-						NULL;
-			const char *serial =
-				port && port->phy ?
-					port->phy->module.label.serial :
-					"";
+	for (size_t end = 0; end < s->count; end++) {
+		const char *was = s->sums[end].serial;
+		const struct phy *phy = *was && ends[end] ? ends[end]->phy :
+							    NULL;
 
-			if (*serial && strcmp(serial, sums->serial) != 0)
-				return true;
-		}
+		if (phy && *phy->module.label.serial &&
+		    strcmp(phy->module.label.serial, was) != 0)
+			return true;
 	}
 	return false;
 }
 
-static bool add_ports(struct sampler *s, const struct fabric *fabric,
-		      const struct inventory *inv, double since_last)
+static void resize(struct sampler *s, size_t n_ends)
+{
+	s->sums = must(reallocarray(s->sums, n_ends + 1, sizeof(*s->sums)));
+	while (s->count < n_ends)
+		s->sums[s->count++] = (struct sums){ 0 };
+}
+
+static bool add_ports(struct sampler *s, const struct port *const *ends,
+		      double since_last)
 {
 	bool any_phy = false;
 
-	s->sums = must(
-		reallocarray(s->sums, 2 * inv->n_slots + 1, sizeof(*s->sums)));
-	while (s->count < 2 * inv->n_slots)
-		s->sums[s->count++] = (struct sums){ 0 };
-	for_each_in(c, &inv->cables) {
-		const struct port *port = cable_end(fabric, c, 0);
-
-		for (int end = 0; port && end < 2; end++, port = port->peer) {
-			struct sums *sums = &s->sums[end_index(c, end)];
-
-			add_traffic(sums, port, since_last);
-			any_phy |= add_phy(sums, port->phy);
-		}
+	for (size_t end = 0; end < s->count; end++) {
+		if (!ends[end])
+			continue;
+		add_traffic(&s->sums[end], ends[end], since_last);
+		any_phy |= add_phy(&s->sums[end], ends[end]->phy);
 	}
 	return any_phy;
 }
 
 bool sampler_take(struct sampler *s, const struct snapshot *snapshot,
-		  const struct inventory *inv)
+		  const struct port *const *ends, size_t n_ends)
 {
 	const struct status *status = snapshot->status;
 	uint64_t sweep = status->sweeps;
@@ -163,6 +155,7 @@ bool sampler_take(struct sampler *s, const struct snapshot *snapshot,
 
 	if (same_run && sweep == s->sweep)
 		return false;
+	resize(s, n_ends);
 	if (!follows || s->sweeps_in_step >= SWEEPS_IN_STEP) {
 		end_step(s, TRAFFIC_SERIES);
 		from = follows || (now > s->time && now - s->time < period) ?
@@ -172,12 +165,12 @@ bool sampler_take(struct sampler *s, const struct snapshot *snapshot,
 	}
 	if (s->phy_from &&
 	    (now < s->phy_from || now - s->phy_from > PHY_STEP_MS ||
-	     has_new_module(s, &snapshot->fabric, inv))) {
+	     has_new_module(s, ends))) {
 		write_step(s, PHY_SERIES, s->phy_from);
 		end_step(s, PHY_SERIES);
 		s->phy_from = 0;
 	}
-	if (add_ports(s, &snapshot->fabric, inv,
+	if (add_ports(s, ends,
 		      follows && sweep - s->sweep > 1 ?
 			      (double)(now - s->time) / 1000 :
 			      0.001 * follows) &&

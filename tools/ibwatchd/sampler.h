@@ -20,9 +20,9 @@ struct sampler {
 	int64_t time, phy_from;
 };
 
-/* Returns whether the snapshot had a new sweep. Its cables must be in the inventory. */
+/* Returns whether the snapshot had a new sweep. `ends` is from ports_of_ends(). */
 bool sampler_take(struct sampler *s, const struct snapshot *snapshot,
-		  const struct inventory *inv);
+		  const struct port *const *ends, size_t n_ends);
 void sampler_free(struct sampler *s);
 
 struct steps steps_copy(const struct steps *steps);

@@ -34,6 +34,13 @@ struct watcher {
 	int64_t in_step, next_look, next_judgement, rested;
 };
 
+/* After a change of anything that the judged fabric rests on. */
+static void look_anew(struct watcher *w)
+{
+	w->intake.last_look_holds = false;
+	w->has_news = true;
+}
+
 static void close_batch(struct watcher *w)
 {
 	if (w->daemon->db)
@@ -150,7 +157,8 @@ static void sample(struct watcher *w, struct published *p)
 	if (!w->daemon->db)
 		return;
 	if (p->judgement.sight == SEES_ALL &&
-	    sampler_take(&w->sampler, s, &in->inventory))
+	    sampler_take(&w->sampler, s, p->judgement.ends,
+			 2 * in->inventory.n_slots))
 		digest_add_traffic(&in->digest,
 				   &w->sampler.steps.of[TRAFFIC_SERIES][1],
 				   &in->inventory,
@@ -207,34 +215,6 @@ static void publish(struct watcher *w, struct published *p, int64_t start)
 	daemon_publish(w->daemon, p);
 }
 
-static void judge_now(struct watcher *w)
-{
-	struct published *p = must(calloc(1, sizeof(*p)));
-	struct question question = { slide_window(w), PRESENT, "all",
-				     w->daemon->db, &w->routes };
-	struct status *status = daemon_status(w->daemon);
-	int64_t start = now_ns();
-
-	if (status)
-		refresh_digest(w, status->limit[STALL_PERCENT]);
-	status_free(status);
-	list_troubles(w);
-	/* A batch has the last position of each run only if a new run starts another. */
-	close_batch(w);
-	w->has_news = false;
-	p->sweeps = w->sweeps;
-	look_and_judge(&p->judgement, &w->intake, &question);
-	learn_from_judgement(&w->intake, &p->judgement);
-	end_retired_cables(&w->intake.inventory, &p->judgement,
-			   question.since + USUAL_WINDOW_MS -
-				   w->daemon->keep.events_ms);
-	for (size_t i = 0; i < w->daemon->n_sockets; i++)
-		p->faults[i] = w->clients[i].fault;
-	sample(w, p);
-	publish(w, p, start);
-	close_batch(w);
-}
-
 /* Whether the status has changed in a way that no event tells. */
 static bool status_is_news(const struct status *then, const struct status *now)
 {
@@ -248,6 +228,60 @@ static bool status_is_news(const struct status *then, const struct status *now)
 	       then->routings != now->routings ||
 	       is_stale(then) != is_stale(now) ||
 	       (then->topology_age == NO_AGE) != (now->topology_age == NO_AGE);
+}
+
+/*
+ * Where only the traffic has changed, the latest judgement's fabric is judged again, which
+ * costs less than half. Returns that judgement, which is to be published anew; or NULL.
+ */
+static struct published *judge_same_fabric(struct watcher *w,
+					   const struct question *question)
+{
+	const struct traffic_update *update = &w->intake.update;
+	struct published *p = w->published;
+
+	if (!p ||
+	    !intake_look_at_traffic(&w->intake, p->judgement.snapshot.status) ||
+	    status_is_news(p->judgement.snapshot.status, update->status) ||
+	    !daemon_withdraw(w->daemon))
+		return NULL;
+	published_clear(p);
+	if (!snapshot_update(&p->judgement.snapshot, update))
+		look_anew(w);
+	judge_in_place(&p->judgement, &w->intake, question);
+	return p;
+}
+
+static void judge_now(struct watcher *w)
+{
+	struct question question = { slide_window(w), PRESENT, "all",
+				     w->daemon->db, &w->routes };
+	struct status *status = daemon_status(w->daemon);
+	uint64_t sweeps = w->sweeps;
+	int64_t start = now_ns();
+	struct published *p;
+
+	if (status)
+		refresh_digest(w, status->limit[STALL_PERCENT]);
+	status_free(status);
+	list_troubles(w);
+	w->has_news = false;
+	if (!(p = judge_same_fabric(w, &question))) {
+		/* A batch has the last position of each run only if a new run starts another. */
+		close_batch(w);
+		p = must(calloc(1, sizeof(*p)));
+		look_and_judge(&p->judgement, &w->intake, &question);
+	}
+	p->sweeps = sweeps;
+	learn_from_judgement(&w->intake, &p->judgement);
+	end_retired_cables(&w->intake, &p->judgement,
+			   question.since + USUAL_WINDOW_MS -
+				   w->daemon->keep.events_ms);
+	for (size_t i = 0; i < w->daemon->n_sockets; i++)
+		p->faults[i] = w->clients[i].fault;
+	sample(w, p);
+	publish(w, p, start);
+	close_batch(w);
 }
 
 static void look_at_marks(struct watcher *w)
@@ -271,7 +305,7 @@ static void look_at_marks(struct watcher *w)
 	if (db.version && !db.failed && !marks_equal(&fresh, marks)) {
 		marks_free(marks);
 		*marks = marks_copy(&fresh);
-		w->has_news = true;
+		look_anew(w);
 	}
 	marks_free(&fresh);
 	database_close(&db);
@@ -326,8 +360,8 @@ static void look_around(struct watcher *w)
 	if (w->daemon->db && journal_needs_restart(&w->daemon->journal))
 		read_database(w, false);
 	look_at_marks(w);
-	w->has_news |=
-		plan_files_look(&w->daemon->plan_files, &w->intake.plans);
+	if (plan_files_look(&w->daemon->plan_files, &w->intake.plans))
+		look_anew(w);
 	w->has_news |= now_ns() >= w->next_judgement ||
 		       w->stuck_since != w->daemon->stuck_since;
 	daemon_beat(w->daemon, best, start);

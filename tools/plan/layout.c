@@ -24,12 +24,6 @@ static void add_fault(struct layout *l, const struct fault *fault)
 		add_text(l->faults, "%s", fault->text);
 }
 
-static int by_guid(const void *a, const void *b)
-{
-	return COMPARE(((const struct resolved *)a)->info.guid,
-		       ((const struct resolved *)b)->info.guid);
-}
-
 /* From all that the plan says of one node. Returns how many ports it has. */
 static size_t add_node(struct fabric *fabric, const struct resolved *said,
 		       size_t n)

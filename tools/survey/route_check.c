@@ -381,15 +381,21 @@ static uint64_t mix_outlet(uint64_t key, const struct outlet *outlet,
 	return mix(key, leads_to_active_host(outlet));
 }
 
-uint64_t route_check_key(const struct switch_graph *g, struct node **hosts,
-			 const struct routing *routing)
+uint64_t cabling_key(const struct switch_graph *g, struct node **hosts)
 {
 	uint64_t key = 1;
+
+	for (uint32_t o = 0; o < g->n_outlets; o++)
+		key = mix_outlet(key, &g->outlets[o], hosts);
+	return key;
+}
+
+uint64_t route_check_key(uint64_t cabling, const struct routing *routing)
+{
+	uint64_t key = cabling;
 
 	for (size_t i = 0; i < routing->count; i++)
 		key = mix(mix(key, routing->tables[i]->guid),
 			  (uint64_t)routing->tables[i]->since);
-	for (uint32_t o = 0; o < g->n_outlets; o++)
-		key = mix_outlet(key, &g->outlets[o], hosts);
 	return key;
 }

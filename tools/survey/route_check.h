@@ -81,8 +81,11 @@ static inline const char *pairs_unit(bool has_rails)
 	return has_rails ? "pairs of host ports" : "host pairs";
 }
 
-/* A hash of all that the result depends on, with each table's time for its entries. */
-uint64_t route_check_key(const struct switch_graph *graph, struct node **hosts,
-			 const struct routing *routing);
+/*
+ * Hashes of all that the result depends on: the first of the fabric, and the second of
+ * that and the tables, with each table's time for its entries.
+ */
+uint64_t cabling_key(const struct switch_graph *graph, struct node **hosts);
+uint64_t route_check_key(uint64_t cabling, const struct routing *routing);
 
 #endif

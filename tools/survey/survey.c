@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "survey.h"
 
+#include "route_check.h"
 #include "tools/names/hosts.h"
 #include "tools/names/parts.h"
 
@@ -14,6 +15,7 @@ void survey_init(struct survey *s, const struct fabric *fabric,
 	switch_graph_init(&s->graph, fabric);
 	shape_init(&s->shape, fabric, &s->graph, s->hosts);
 	adopt_stand_ins(&s->shape, s->hosts);
+	s->key = cabling_key(&s->graph, s->hosts);
 }
 
 void survey_free(struct survey *s)

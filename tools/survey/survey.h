@@ -11,6 +11,7 @@ struct survey {
 	struct node **chips; /* see group_chips() */
 	struct switch_graph graph;
 	struct shape shape;
+	uint64_t key; /* see cabling_key() */
 };
 
 /* `hosts` is from group_hosts(). */

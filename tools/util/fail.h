@@ -69,4 +69,15 @@ static inline int64_t later(int64_t a, int64_t b)
 #define SORT(array, n, compare) \
 	((n) ? qsort((array), (n), sizeof(*(array)), (compare)) : (void)0)
 
+/* For anything that starts with a GUID, or with a time or an id. */
+static inline int by_guid(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static inline int by_number(const void *a, const void *b)
+{
+	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
 #endif

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""Where only the traffic has changed, the daemon keeps its fabric."""
+import concurrent.futures
+import re
+import threading
+
+import pytest
+
+from harness.findings import on
+from harness.process import wait_for
+from harness.web import fetch
+
+
+def bytes_sent(daemon, port):
+    [count] = re.findall(
+        f'infiniband_hca_port_transmit_data_bytes_total{{guid="'
+        f'{port.json["guid"]}".* (\\d+)',
+        fetch(daemon.address, "/metrics").text)
+    return int(count)
+
+
+@pytest.fixture
+def in_a_quiet_sweep(collector):
+    """A reader can make the daemon take the whole table, so it tries again."""
+    def repeat(step):
+        def was_quiet():
+            before = collector.tables_sent
+            step()
+            return collector.tables_sent == before
+        wait_for(was_quiet, "a sweep without the whole table")
+    return repeat
+
+
+def test_the_traffic_is_current(daemon, sweep, in_a_quiet_sweep, story, t):
+    def send():
+        sweep({t.cn001[1]: 0.5})
+        assert bytes_sent(daemon, t.cn001[1]) == story.members[t.cn001[1]][
+            "total"]["PortXmitBytes"]
+    in_a_quiet_sweep(send)
+
+
+def test_a_stall_is_found(daemon, sweep, in_a_quiet_sweep, t):
+    in_a_quiet_sweep(lambda: sweep(stalls={t.leaf2[1]: 0.3}))
+    [finding] = daemon.finds({on(t.leaf2[1]): "info congestion"})["findings"]
+    assert "about 30.0%" in finding["summary"]
+
+
+def test_a_mark_changes_the_fabric(collector, daemon, sweep, story, t):
+    story.unlink(t.core1[3], 0)
+    sweep()
+    sweep()
+    daemon.finds({on(t.core1[3]): "warning link_down"})
+    collector.ibwatch("mark", "retired", "core1", 3).check_returncode()
+    daemon.finds({})
+
+
+def test_a_change_without_an_event_is_seen(daemon, sweep, story, t):
+    sweep()
+    for end in t.cn001[1], t.leaf1[1]:
+        story.set(end, missed=5)
+    for _ in range(2):
+        sweep()
+    assert daemon.check("cn001").startswith("unknown: 1 cable is")
+
+
+def test_readers_get_whole_answers_meanwhile(daemon, sweep, t):
+    def read():
+        counts = [0]
+        while not done.is_set():
+            assert daemon.check("cn001") == "ok\n"
+            counts.append(bytes_sent(daemon, t.cn001[1]))
+            done.wait(0.01)
+        return counts
+    done = threading.Event()
+    sweep({t.cn001[1]: 0.5})
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        reader = pool.submit(read)
+        try:
+            for _ in range(20):
+                sweep({t.cn001[1]: 0.5})
+        finally:
+            done.set()
+    assert reader.result() == sorted(reader.result())
+    assert len(set(reader.result())) > 2
