@@ -39,7 +39,7 @@ static void report_full(const struct evidence *e, const struct link *link,
 		is_guilty || span->onset == UNWATCHED ? CAUSE_PHYSICAL :
 							CAUSE_CONFIGURATION,
 		WARNING, port,
-		is_guilty && last_repair(e, port) < span->from.time ?
+		is_guilty && last_repair(link) < span->from.time ?
 			"Reseat the cable at both ends, clear the counter, "
 			"and mark it repaired." :
 			"Clear the counter, so that new errors can be seen.");
@@ -213,7 +213,7 @@ static bool old_counts_hold(const struct evidence *e, const struct link *link,
 				       ->seen.first <=
 		       SWEEPS_TO_FIRST_READING *
 			       longest_pause(e->scope.status) &&
-	       !last_repair(e, link->ends[0]);
+	       !last_repair(link);
 }
 
 void judge_old_counts(const struct evidence *e, const struct link *link,

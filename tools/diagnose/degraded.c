@@ -88,23 +88,20 @@ static void report_slow_times(const struct evidence *e, const struct link *link,
 {
 	const struct spans slow =
 		spans_after(&link->facts->spans[IS_SLOW], e->scope.since);
-	struct care care = care_of(e, link->ends[0]);
 	const struct time_span *last = NULL;
-	const struct mark *unused;
 	struct symptom *f;
 	int64_t first = 0;
 	size_t n = 0;
 
 	for_each_in(s, &slow) {
 		if (s->to > e->scope.until ||
-		    care_covers(&care, s->from, &unused) ||
+		    care_covers(link->care, s->from, NULL) ||
 		    rate_bps(s->verdict.rate) >=
 			    rate_bps(port_rate(link->ends[0])))
 			continue;
 		first = n++ ? first : s->from.time;
 		last = s;
 	}
-	care_free(&care);
 	if (!last)
 		return;
 	f = symptom_add(symptoms, CAUSE_DEGRADED, INFO, link->ends[0],

@@ -22,14 +22,11 @@ struct choice {
 static bool is_chosen(const struct evidence *e, const struct choice *choice,
 		      const struct outage *o)
 {
-	const struct mark *unused;
-
 	return o->explanation == choice->explanation &&
 	       o->noticed.time >= e->scope.since &&
 	       (!choice->resembles || o->resembles == choice->resembles) &&
 	       (!choice->device || o->device == choice->device->info.guid) &&
-	       !(choice->care &&
-		 care_covers(choice->care, o->noticed, &unused));
+	       !(choice->care && care_covers(choice->care, o->noticed, NULL));
 }
 
 static uint32_t drops_of(const struct outage *o)
@@ -150,7 +147,7 @@ void judge_commands(const struct evidence *e, const struct link *link,
 static void judge_switch(const struct evidence *e, struct node *node,
 			 struct symptoms *symptoms)
 {
-	struct care care = care_of(e, node_port(node, 0));
+	const struct care *care = link_at(e, node_port(node, 0))->care;
 	struct drops most = { 0 }, next = { 0 };
 	bool is_often;
 
@@ -158,12 +155,11 @@ static void judge_switch(const struct evidence *e, struct node *node,
 		const struct drops d =
 			sum_drops(e, link_at(e, port),
 				  (struct choice){ SWITCH_RESTART,
-						   .device = node, &care });
+						   .device = node, care });
 
 		keep_most(&next, d.count > most.count ? most : d);
 		keep_most(&most, d);
 	}
-	care_free(&care);
 	/* One link alone may have had drops of its own among the restarts. */
 	if (next.count)
 		most = next;

@@ -141,8 +141,7 @@ static bool is_noise(const struct link *link, const struct rises *reading)
 	return errors < NOISE_LIMIT;
 }
 
-static struct rises sift_errors(struct link *link, const struct care *care,
-				struct rises all)
+static struct rises sift_errors(struct link *link, struct rises all)
 {
 	struct rises kept = { .counters = all.counters };
 
@@ -154,7 +153,8 @@ static struct rises sift_errors(struct link *link, const struct care *care,
 		all.count -= reading.count;
 		if (is_noise(link, &reading))
 			continue;
-		if (!care_covers(care, stamp_of_rise(reading.list), &mark))
+		if (!care_covers(link->care, stamp_of_rise(reading.list),
+				 &mark))
 			for_each_in(r, &reading)
 				*PUSH(&kept) = *r;
 		else if (mark && tally_of(&reading, CABLE_COUNTERS).sum)
@@ -164,8 +164,7 @@ static struct rises sift_errors(struct link *link, const struct care *care,
 }
 
 /* A link that trains makes errors, whatever its cable is like. */
-static void sift_rates(const struct evidence *e, struct link *link,
-		       const struct care *care)
+static void sift_rates(const struct evidence *e, struct link *link)
 {
 	for_each_in(s, &link->facts->signals) {
 		int64_t from = s->at.time - s->interval_ms;
@@ -177,8 +176,8 @@ static void sift_rates(const struct evidence *e, struct link *link,
 		    s->at.time > e->scope.until ||
 		    (o && o->earliest <= s->at.time))
 			continue;
-		if (care_covers(care, s->at, &mark) ||
-		    care_covers(care, (struct stamp){ from }, &mark)) {
+		if (care_covers(link->care, s->at, &mark) ||
+		    care_covers(link->care, (struct stamp){ from }, &mark)) {
 			link->set_aside_by = mark ? mark : link->set_aside_by;
 			continue;
 		}
@@ -201,26 +200,23 @@ static void add_facts(struct evidence *e, struct link *link)
 {
 	const struct outages *outages =
 		hash_find(&e->outages, &link->facts->place);
-	struct care care = care_of(e, link->ends[0]);
 
 	if (outages)
 		link->outages = *outages;
 	for_each_in(o, &link->outages)
 		if (link->is_flipped)
 			flip(o);
-	link->set_aside_by = label_outages(&care, &link->outages);
-	link->owns_errors = outages || care.repair || care.swapped ||
-			    care.maintenance.count;
+	link->set_aside_by = label_outages(link->care, &link->outages);
+	link->owns_errors = outages || !care_is_empty(link->care);
 	for (int end = 0; end < 2; end++) {
 		link->errors[end] = rises_between(
 			&link->facts->rises[end ^ link->is_flipped],
 			e->scope.since, e->scope.until);
 		if (link->owns_errors)
 			link->errors[end] =
-				sift_errors(link, &care, link->errors[end]);
+				sift_errors(link, link->errors[end]);
 	}
-	sift_rates(e, link, &care);
-	care_free(&care);
+	sift_rates(e, link);
 }
 
 static void add_link(struct evidence *e, const struct port *port)
@@ -234,6 +230,7 @@ static void add_link(struct evidence *e, const struct port *port)
 		e->link_of_port[port_index(e, link->ends[end])] = e->n_links;
 	e->n_links++;
 	link->facts = facts_at(e->scope.timeline, place);
+	link->care = care_create(e, port);
 	link->is_flipped = end_of_place(&place, port_end(port));
 	if (link->facts->place.guid[0])
 		add_facts(e, link);
@@ -279,6 +276,7 @@ void evidence_free(struct evidence *e)
 		for (int end = 0; end < 2 && link->owns_errors; end++)
 			free(link->errors[end].list);
 		free(link->rates.list);
+		care_destroy(link->care);
 	}
 	outage_table_free(&e->outages);
 	free(e->links);

@@ -12,10 +12,27 @@
 #include "tools/names/hosts.h"
 #include "tools/survey/survey.h"
 
+/* The work that has been done on one link, or for port 0 on its switch. */
+struct care {
+	const struct timeline *timeline;
+	const struct mark *repair; /* the latest, or NULL */
+	size_t n_repairs;
+	struct stamp marked; /* when that was made, by today's clock */
+	int64_t swapped; /* when a new serial last came, or 0 */
+	struct {
+		struct maintenance {
+			const struct mark *mark;
+			int64_t end; /* a repair ends it early */
+		} * list;
+		size_t count;
+	} maintenance;
+};
+
 /* Arrays of two are in the order of `ends`, those in its outages too. */
 struct link {
 	const struct port *ends[2]; /* the leading one; the other, or NULL */
 	const struct facts *facts;
+	const struct care *care;
 	struct outages outages;
 	/* Of the window, less the noise of outages and what marks have set aside. */
 	struct rises errors[2];

@@ -399,13 +399,10 @@ struct hash_table explain_outages(const struct scope *scope)
 		struct outages found = merge_outages(facts, scope->since,
 						     scope->until,
 						     scope->status->sweep_time);
-		struct outages *kept;
 
-		if (!found.count)
-			continue;
-		kept = must(malloc(sizeof(*kept)));
-		*kept = found;
-		must(hash_add(&x.outages, kept) ? kept : NULL);
+		if (found.count)
+			*(struct outages *)item_at(&x.outages, found.place,
+						   sizeof(found)) = found;
 	}
 	if (!x.outages.count)
 		return x.outages;

@@ -60,12 +60,13 @@ static void apply_rules(const struct evidence *e,
 static int64_t opened(const struct evidence *e, const struct openings *openings,
 		      const struct finding *f)
 {
-	const struct opening *was =
-		SEARCH(&f->place, openings->list, openings->count, by_place);
+	const struct opening *was = SEARCH(id_of_place(f->place).s,
+					   openings->list, openings->count,
+					   by_finding_id);
 	const struct symptom *worst = f->symptoms.list;
 
 	if (was && was->time <= e->now &&
-	    (was->is_serious || was->cause == (int)worst->cause))
+	    (was->is_serious || was->cause == worst->cause))
 		return was->time;
 	return worst->began ? worst->began : e->now;
 }

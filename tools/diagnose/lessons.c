@@ -3,6 +3,7 @@
 
 #include "text.h"
 #include "tools/client/health.h"
+#include "tools/history/finding_record.h"
 #include "tools/history/modules.h"
 #include "tools/history/notes.h"
 #include "wording.h"
@@ -13,11 +14,11 @@ static void remember_openings(struct openings *openings,
 	openings->count = 0;
 	for_each_in(f, &j->findings)
 		*PUSH(openings) =
-			(struct opening){ f->place, f->opened,
+			(struct opening){ id_of_place(f->place), f->opened,
 					  f->symptoms.list->severity > INFO ||
 						  is_marked(f, MAINTENANCE),
-					  (int)f->symptoms.list->cause };
-	SORT(openings->list, openings->count, by_place);
+					  f->symptoms.list->cause };
+	SORT(openings->list, openings->count, by_finding_id);
 }
 
 static bool has_link(const struct ports *ports, struct place place)
@@ -167,19 +168,16 @@ void openings_load(struct openings *openings, struct database *db)
 
 	database_recover(db);
 	json_object_foreach(note, id, entry) {
-		const json_t *r = json_object_get(entry, "record");
-		const char *mark = get_text(json_object_get(r, "mark"), "kind");
+		const struct finding_record r =
+			read_finding(json_object_get(entry, "record"));
+		struct opening *one = PUSH(openings);
 
-		*PUSH(openings) = (struct opening){
-			place_of_ends(get_end(json_object_get(r, "port")),
-				      get_end(json_object_get(r, "peer"))),
-			get_ms(r, "opened"),
-			FIND_WORD(severity_names, get_text(r, "severity")) >
-					INFO ||
-				FIND_WORD(mark_names, mark) == MAINTENANCE,
-			FIND_WORD(cause_names, get_text(r, "cause"))
-		};
+		*one = (struct opening){ .time = r.opened,
+					 r.severity > INFO ||
+						 r.is_in_maintenance,
+					 r.cause };
+		snprintf(one->id.s, sizeof(one->id.s), "%s", id);
 	}
-	SORT(openings->list, openings->count, by_place);
+	SORT(openings->list, openings->count, by_finding_id);
 	json_decref(note);
 }

@@ -76,12 +76,9 @@ static const struct manager *latest_in(const struct managers *all,
 static bool counts(const struct subnet *n, const struct manager *m,
 		   int64_t time)
 {
-	struct care care = care_of(n->e, port_of(n, m));
-	const struct mark *unused;
-	bool is_covered = care_covers(&care, (struct stamp){ time }, &unused);
-
-	care_free(&care);
-	return time >= n->e->scope.since && !is_covered;
+	return time >= n->e->scope.since &&
+	       !care_covers(link_at(n->e, port_of(n, m))->care,
+			    (struct stamp){ time }, NULL);
 }
 
 static void report_no_master(const struct subnet *n)

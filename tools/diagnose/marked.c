@@ -98,32 +98,35 @@ static void add_maintenance(const struct evidence *e, const struct port *port,
 	free(repairs.list);
 }
 
-struct care care_of(const struct evidence *e, const struct port *port)
+/* Most links share this one. */
+static const struct care no_care;
+
+const struct care *care_create(const struct evidence *e,
+			       const struct port *port)
 {
 	struct care care = { e->scope.timeline, .swapped = last_swap(e, port) };
 	struct selected repairs = select_repairs(e, port);
 
-	if (repairs.count) {
+	if ((care.n_repairs = repairs.count)) {
 		care.repair = repairs.list[repairs.count - 1];
 		care.marked = stamp_of_mark(e, care.repair);
 	}
 	free(repairs.list);
 	add_maintenance(e, port, &care);
-	return care;
+	return care_is_empty(&care) ? &no_care :
+				      copy_list(&care, 1, sizeof(care));
 }
 
-void care_free(struct care *care)
+void care_destroy(const struct care *care)
 {
 	free(care->maintenance.list);
+	if (care != &no_care)
+		free((struct care *)care);
 }
 
-int64_t last_repair(const struct evidence *e, const struct port *port)
+int64_t last_repair(const struct link *link)
 {
-	struct care care = care_of(e, port);
-	int64_t time = later(care.marked.time, care.swapped);
-
-	care_free(&care);
-	return time;
+	return later(link->care->marked.time, link->care->swapped);
 }
 
 /* The maintenance that reaches into a stretch of time, or NULL. */
@@ -141,13 +144,15 @@ static const struct mark *maintenance_during(const struct care *care,
 bool care_covers(const struct care *care, struct stamp when,
 		 const struct mark **mark)
 {
+	const struct mark *reason = care->repair;
+
 	if (when.time <= care->swapped)
 		return true;
-	if (care->repair && !is_after(care->timeline, when, care->marked))
-		*mark = care->repair;
-	else
-		*mark = maintenance_during(care, when.time, when.time);
-	return *mark;
+	if (!reason || is_after(care->timeline, when, care->marked))
+		reason = maintenance_during(care, when.time, when.time);
+	if (mark)
+		*mark = reason;
+	return reason;
 }
 
 static void label(struct outage *o, enum explanation as,
@@ -211,9 +216,9 @@ const struct mark *label_outages(const struct care *care,
 }
 
 static void tell_repairs(const struct evidence *e, struct symptom *s,
-			 const struct selected *repairs)
+			 const struct care *care)
 {
-	const struct mark *last = repairs->list[repairs->count - 1];
+	const struct mark *last = care->repair;
 
 	s->mark = last;
 	/* A cable that is out soon after the mark is still being worked on. */
@@ -225,24 +230,20 @@ static void tell_repairs(const struct evidence *e, struct symptom *s,
 	    s->is_state && s->began <= last->time ? "has not recovered" :
 						    "has failed again",
 	    time_text(last->time).s);
-	if (repairs->count == 1) {
+	if (care->n_repairs == 1) {
 		advise(s, "Replace the cable, since one repair did not help.");
 		return;
 	}
-	say(s, ", the last of %zu repairs", repairs->count);
+	say(s, ", the last of %zu repairs", care->n_repairs);
 	advise(s,
 	       "Try other ports, one end at a time, since %zu repairs did not help.",
-	       repairs->count);
+	       care->n_repairs);
 }
 
 const struct mark *maintenance_at(const struct evidence *e,
 				  const struct port *port)
 {
-	struct care care = care_of(e, port);
-	const struct mark *mark = maintenance_during(&care, e->now + 1, e->now);
-
-	care_free(&care);
-	return mark;
+	return maintenance_during(link_at(e, port)->care, e->now + 1, e->now);
 }
 
 /* A switch is cut off by maintenance if that covers all its links to the rest. */
@@ -278,14 +279,12 @@ static const struct mark *maintenance_of(const struct evidence *e,
 
 void mark_symptom(const struct evidence *e, struct symptom *s)
 {
-	struct selected repairs = select_repairs(e, s->port);
+	const struct care *care = link_at(e, s->port)->care;
 	const struct mark *maintenance = maintenance_of(e, s);
 
 	/* Repairs of the cable before say nothing of this one. */
-	if (repairs.count && repairs.list[repairs.count - 1]->time >
-				     last_swap(e, s->port) - REPAIR_MS)
-		tell_repairs(e, s, &repairs);
-	free(repairs.list);
+	if (care->repair && care->repair->time > care->swapped - REPAIR_MS)
+		tell_repairs(e, s, care);
 	if (!maintenance)
 		return;
 	s->mark = maintenance;
@@ -297,17 +296,15 @@ void mark_symptom(const struct evidence *e, struct symptom *s)
 static bool is_still_known(const struct finding *f, const struct mark *m)
 {
 	const struct symptom *worst = f->symptoms.list;
-	int severity = FIND_WORD(severity_names, m->severity);
-	int cause = FIND_WORD(cause_names, m->cause);
 
 	/* The link has gone down since, for the first time or again. */
 	for_each_in(s, &f->symptoms)
 		if (s->is_state && s->time > m->time &&
 		    (s->severity > INFO || s == worst))
 			return false;
-	if ((int)worst->severity == severity)
-		return (int)worst->cause >= cause;
-	return (int)worst->severity < severity && worst->for_its_host > INFO;
+	if (worst->severity == m->severity)
+		return worst->cause >= m->cause;
+	return worst->severity < m->severity && worst->for_its_host > INFO;
 }
 
 struct repairs repairs_of(const struct evidence *e, const struct port *port)
@@ -338,13 +335,10 @@ void mark_finding(const struct evidence *e, struct finding *f)
 static bool still_covers(const struct evidence *e, const struct mark *m,
 			 const struct port *port)
 {
-	struct care care = care_of(e, port);
-	bool covers = false;
-
-	for_each_in(one, &care.maintenance)
-		covers |= one->mark == m && one->end > e->now;
-	care_free(&care);
-	return covers;
+	for_each_in(one, &link_at(e, port)->care->maintenance)
+		if (one->mark == m && one->end > e->now)
+			return true;
+	return false;
 }
 
 static bool is_ended_by_repair(const struct evidence *e, const struct mark *m)

@@ -5,31 +5,22 @@
 
 #include "finding.h"
 
-/* The work that has been done on one link, up to the time that is judged. */
-struct care {
-	const struct timeline *timeline;
-	const struct mark *repair; /* the latest, or NULL */
-	struct stamp marked; /* when that was made, by today's clock */
-	int64_t swapped; /* when a new serial last came, or 0 */
-	struct {
-		struct maintenance {
-			const struct mark *mark;
-			int64_t end; /* a repair ends it early */
-		} * list;
-		size_t count;
-	} maintenance;
-};
+/* Up to the time that is judged. */
+const struct care *care_create(const struct evidence *evidence,
+			       const struct port *port);
+void care_destroy(const struct care *care);
 
-/* For port 0, it is the work on the switch itself. */
-struct care care_of(const struct evidence *evidence, const struct port *port);
-void care_free(struct care *care);
+static inline bool care_is_empty(const struct care *care)
+{
+	return !care->repair && !care->swapped && !care->maintenance.count;
+}
 
 /* The time of the latest repair, by a mark or by a new serial; or 0. */
-int64_t last_repair(const struct evidence *evidence, const struct port *port);
+int64_t last_repair(const struct link *link);
 
 /*
  * Whether something came before a repair, or during maintenance. If a mark is the
- * reason, it sets *mark.
+ * reason, it sets *mark, unless that is NULL.
  */
 bool care_covers(const struct care *care, struct stamp when,
 		 const struct mark **mark);

@@ -36,7 +36,6 @@ void place_mark(struct mark *mark, const struct judgement *j,
 	if (f)
 		s = mark->kind == KNOWN ? lead_of(view) : fault_at(f, place);
 	mark->place = place;
-	mark->severity = s ? (char *)severity_names[severity_in(view, s)] :
-			     NULL;
-	mark->cause = s ? (char *)cause_names[s->cause] : NULL;
+	mark->severity = s ? severity_in(view, s) : INFO;
+	mark->cause = s ? s->cause : NO_CAUSE;
 }

@@ -32,7 +32,7 @@ static bool is_accepted_at(const struct evidence *e, const struct port *port)
 
 	for_each_in(m, &here)
 		if (m->kind == RETIRED && mark_holds_at(m, e->scope.until) &&
-		    !strcmp(m->cause, cause_names[CAUSE_SHAPE]))
+		    m->cause == CAUSE_SHAPE)
 			return true;
 	return false;
 }

@@ -16,27 +16,24 @@ struct claim {
 	const char *what;
 };
 
-static void claim_if_later(struct claim *c, struct stamp from, int cause,
+static void claim_if_later(struct claim *c, struct stamp from, enum cause cause,
 			   const char *what)
 {
 	if (from.time > c->from.time)
-		*c = (struct claim){ from, (enum cause)cause, what };
+		*c = (struct claim){ from, cause, what };
 }
 
 static struct claim claim_of(const struct evidence *e, const struct link *link)
 {
-	struct care care = care_of(e, link->ends[0]);
+	const struct care *care = link->care;
+	const struct mark *repair = care->repair;
 	struct claim c = { 0 };
 
-	if (care.repair &&
-	    FIND_WORD(severity_names, care.repair->severity) > INFO) {
-		int cause = FIND_WORD(cause_names, care.repair->cause);
-
-		if (cause >= CAUSE_PHYSICAL && cause <= CAUSE_DEGRADED)
-			claim_if_later(&c, care.marked, cause, "repair");
-	}
-	if (care.swapped && failed_before_swap(e, link->ends[0]))
-		claim_if_later(&c, (struct stamp){ care.swapped },
+	if (repair && repair->severity > INFO &&
+	    repair->cause >= CAUSE_PHYSICAL && repair->cause <= CAUSE_DEGRADED)
+		claim_if_later(&c, care->marked, repair->cause, "repair");
+	if (care->swapped && failed_before_swap(e, link->ends[0]))
+		claim_if_later(&c, (struct stamp){ care->swapped },
 			       CAUSE_PHYSICAL, "new cable");
 	for (int end = 0; end < 2; end++)
 		for_each_in(full, spans_at_end(link, IS_FULL, end))
@@ -45,7 +42,6 @@ static struct claim claim_of(const struct evidence *e, const struct link *link)
 				claim_if_later(&c, (struct stamp){ full->to },
 					       CAUSE_PHYSICAL,
 					       "clear of its full counter");
-	care_free(&care);
 	return c;
 }
 

@@ -42,11 +42,6 @@ bool failed_before_swap(const struct evidence *e, const struct port *port)
 	return false;
 }
 
-bool is_outdated(const struct evidence *e, const struct port *port)
-{
-	return port->phy->time < last_swap(e, port);
-}
-
 const struct module_label *label_at(const struct evidence *e,
 				    const struct port *port)
 {
@@ -266,7 +261,7 @@ static void report_arrival(const struct evidence *e, const struct link *link,
 
 		came = m ? later(came, m->seen.first) : came;
 	}
-	if (came < e->scope.since || last_repair(e, port) > came)
+	if (came < e->scope.since || last_repair(link) > came)
 		return;
 	f = symptom_add(
 		symptoms, CAUSE_PHYSICAL,

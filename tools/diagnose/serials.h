@@ -9,8 +9,6 @@
 int64_t last_swap(const struct evidence *e, const struct port *port);
 /* Whether the cable or module that the last swap took out had just been found bad. */
 bool failed_before_swap(const struct evidence *e, const struct port *port);
-/* Whether the other end has told of a new cable since this one was read. */
-bool is_outdated(const struct evidence *e, const struct port *port);
 /* What is known of the module in a port, or NULL. */
 const struct module_label *label_at(const struct evidence *e,
 				    const struct port *port);

@@ -98,7 +98,7 @@ static void judge_trend(const struct evidence *e, const struct port *port,
 	d = &e->digest->days[end];
 	if (d->ago[0].errors < RISING_ERRORS)
 		return;
-	mended = last_repair(e, port);
+	mended = last_repair(link_at(e, port));
 	while (days < TREND_DAYS &&
 	       e->digest->days_end - (days + 1) * DAY_MS >= mended &&
 	       rate_of_day(d, days) * 1.1 < rate_of_day(d, days - 1))
@@ -206,7 +206,9 @@ void judge_signal(const struct evidence *e, const struct link *link,
 
 		if (e->digest->n_days)
 			judge_trend(e, port, symptoms);
-		if (!port->phy || !port->node->present || is_outdated(e, port))
+		/* The other end may have told of a new cable since this one was read. */
+		if (!port->phy || !port->node->present ||
+		    port->phy->time < link->care->swapped)
 			continue;
 		judge_module(port, symptoms);
 		if (!told && port_is_up(port))

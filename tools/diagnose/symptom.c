@@ -4,14 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-const char *const severity_names[N_SEVERITIES] = { "info", "warning",
-						   "critical" };
-const char *const cause_names[N_CAUSES] = {
-	"manager",   "switch_down", "module",	     "physical", "flapping",
-	"link_down", "degraded",    "miscabled",     "shape",	 "routing",
-	"reboot",    "congestion",  "configuration",
-};
-
 #define DRAINING_CAUSES                                                       \
 	(BIT(CAUSE_SWITCH_DOWN) | BIT(CAUSE_PHYSICAL) | BIT(CAUSE_FLAPPING) | \
 	 BIT(CAUSE_LINK_DOWN) | BIT(CAUSE_DEGRADED) | BIT(CAUSE_SHAPE) |      \

@@ -6,30 +6,6 @@
 #include "evidence.h"
 #include "tools/util/phrases.h"
 
-/* A severity is also an exit status. */
-enum severity { INFO, WARNING, CRITICAL, N_SEVERITIES };
-
-/* Of two equally severe causes on one link, the first explains the second. */
-enum cause {
-	CAUSE_MANAGER,
-	CAUSE_SWITCH_DOWN,
-	CAUSE_MODULE,
-	CAUSE_PHYSICAL,
-	CAUSE_FLAPPING,
-	CAUSE_LINK_DOWN,
-	CAUSE_DEGRADED,
-	CAUSE_MISCABLED,
-	CAUSE_SHAPE,
-	CAUSE_ROUTING,
-	CAUSE_REBOOT,
-	CAUSE_CONGESTION,
-	CAUSE_CONFIGURATION,
-	N_CAUSES
-};
-
-extern const char *const severity_names[N_SEVERITIES];
-extern const char *const cause_names[N_CAUSES];
-
 struct ports {
 	const struct port **list;
 	size_t count;

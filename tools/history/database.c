@@ -80,12 +80,12 @@ sqlite3_stmt *sql_query(struct database *db, const char *text,
 			sqlite3_bind_blob64(query, at, bytes,
 					    va_arg(args, size_t),
 					    SQLITE_STATIC);
-		else if (*types == 'g')
+		else if ((*types == 'n' || *types == 'G') && !number)
+			sqlite3_bind_null(query, at);
+		else if (*types == 'g' || *types == 'G')
 			sqlite3_bind_text(query, at,
 					  format("0x%016" PRIx64, number), -1,
 					  free);
-		else if (*types == 'n' && !number)
-			sqlite3_bind_null(query, at);
 		else
 			sqlite3_bind_int64(query, at, number);
 	}

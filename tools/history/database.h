@@ -74,9 +74,9 @@ void extent_save(struct database *db, const struct extent *extent);
 
 /*
  * A statement, which is prepared once for each address of a text. `types` has a
- * letter for each parameter: i for an int64_t, n for one whose 0 is NULL, g for
- * a GUID, t for a text that outlives the statement's use, and b for such bytes
- * and then their size_t.
+ * letter for each parameter: i for an int64_t, and g for a GUID; n and G for the
+ * same where 0 is NULL; t for a text that outlives the statement's use; and b for
+ * such bytes and then their size_t.
  */
 sqlite3_stmt *sql_query(struct database *db, const char *text,
 			const char *types, ...);

@@ -32,31 +32,21 @@ void incident_free(struct incident *incident)
 	json_decref(incident->told);
 }
 
-static const char *text_or_null(const json_t *object, const char *key)
-{
-	return json_string_value(json_object_get(object, key));
-}
-
 void incident_store(struct database *db, const struct incident *one)
 {
 	const size_t flags = JSON_COMPACT | JSON_REAL_PRECISION(15);
-	const json_t *r = one->record, *cable = json_object_get(r, "cable");
-	const json_t *port = json_object_get(r, "port"),
-		     *peer = json_object_get(r, "peer");
-	char *record = json_dumps(r, flags),
-	     *told = json_dumps(one->told, flags);
+	const struct finding_record r = read_finding(one->record);
+	char *record = json_dumps(one->record, flags);
+	char *told = json_dumps(one->told, flags);
 
 	sql_run(db,
 		"REPLACE INTO incidents VALUES"
 		" (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		"tintttnttntttttiitt", one->id.s, one->opened, one->closed,
-		get_text(r, "severity"), get_text(r, "cause"),
-		text_or_null(port, "guid"), get_count(port, "num"),
-		text_or_null(port, "name"), text_or_null(peer, "guid"),
-		get_count(peer, "num"), text_or_null(peer, "name"),
-		get_text(r, "summary"), text_or_null(cable, "vendor"),
-		text_or_null(cable, "part"), text_or_null(cable, "serial"),
-		(int64_t)json_array_size(json_object_get(r, "repairs")),
+		"tinttGntGntttttiitt", one->id.s, one->opened, one->closed,
+		severity_names[r.severity], r.cause_name, r.port.guid,
+		(int64_t)r.port.num, r.port.name, r.peer.guid,
+		(int64_t)r.peer.num, r.peer.name, r.summary, r.cable.vendor,
+		r.cable.part, r.cable.serial, (int64_t)r.n_repairs,
 		one->drained_ms, record ? record : "{}", told);
 	free(record);
 	free(told);
@@ -68,7 +58,7 @@ void incidents_derive(struct database *db)
 	const char *id;
 
 	json_object_foreach(json_object_get(notices, "open"), id, record) {
-		struct incident one = { .opened = get_ms(record, "opened"),
+		struct incident one = { .opened = read_finding(record).opened,
 					.record = record,
 					.told = record };
 

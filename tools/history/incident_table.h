@@ -3,7 +3,7 @@
 #ifndef IBWATCH_INCIDENT_TABLE_H
 #define IBWATCH_INCIDENT_TABLE_H
 
-#include "place.h"
+#include "finding_record.h"
 
 /* Times are Unix time in ms. The JSON is as ibwatch(1) describes a finding. */
 struct incident {

@@ -16,10 +16,10 @@
 
 /* When a finding of the last judgement opened, and as what. */
 struct opening {
-	struct place place;
+	struct finding_id id;
 	int64_t time;
 	bool is_serious; /* or else it is mere information of this cause */
-	int cause;
+	enum cause cause;
 };
 
 struct intake {
@@ -29,7 +29,7 @@ struct intake {
 	struct marks marks;
 	struct plans *plans; /* or NULL */
 	struct openings {
-		struct opening *list; /* in order of place */
+		struct opening *list; /* in order of id */
 		size_t count;
 	} openings;
 	struct texts troubles; /* the daemon's, which every answer tells of */

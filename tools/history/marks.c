@@ -39,8 +39,8 @@ void marks_load(struct marks *marks, struct database *db)
 			.who = column_copy(row, 10),
 			.message = column_copy(row, 11),
 			.place_text = column_copy(row, 12),
-			.severity = column_copy(row, 13),
-			.cause = column_copy(row, 14),
+			.severity = severity_named(column_text(row, 13)),
+			.cause = cause_named(column_text(row, 14)),
 			.rate = rate,
 			.after.seq = (uint64_t)sqlite3_column_int64(row, 17),
 		};
@@ -57,8 +57,6 @@ struct marks marks_copy(const struct marks *marks)
 		m->who = copy_text(m->who);
 		m->message = copy_text(m->message);
 		m->place_text = copy_text(m->place_text);
-		m->severity = copy_text(m->severity);
-		m->cause = copy_text(m->cause);
 	}
 	return copy;
 }
@@ -69,8 +67,6 @@ void marks_free(struct marks *marks)
 		free(m->who);
 		free(m->message);
 		free(m->place_text);
-		free(m->severity);
-		free(m->cause);
 	}
 	free(marks->list);
 	*marks = (struct marks){ 0 };
@@ -144,12 +140,16 @@ int64_t mark_next_id(struct database *db)
 
 void mark_store(struct database *db, const struct mark *m)
 {
+	bool has_cause = m->cause != NO_CAUSE;
+
 	sql_run(db,
 		"INSERT INTO marks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
 		" NULL, NULL, ?, ?)",
 		"itintttgigitttti", m->id, mark_names[m->kind], m->time,
 		m->until, m->who, m->message, m->place_text,
-		PLACE_VALUES(m->place), m->severity, m->cause,
+		PLACE_VALUES(m->place),
+		has_cause ? severity_names[m->severity] : NULL,
+		has_cause ? cause_names[m->cause] : NULL,
 		m->rate.width ? rate_text(m->rate).s : NULL, m->after.run,
 		m->after.seq);
 }

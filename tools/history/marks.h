@@ -3,6 +3,7 @@
 #ifndef IBWATCH_MARKS_H
 #define IBWATCH_MARKS_H
 
+#include "causes.h"
 #include "place.h"
 
 enum mark_kind { REPAIRED, KNOWN, MAINTENANCE, RETIRED, N_MARK_KINDS };
@@ -18,8 +19,9 @@ struct mark {
 	struct position after; /* the collector's last event before it */
 	int64_t ended; /* when the daemon found that it had lapsed, or 0 */
 	char *who, *message, *place_text;
-	char *severity,
-		*cause; /* of the finding that is known or repaired, or "" */
+	/* Of the finding that is known or repaired; or NO_CAUSE. */
+	enum cause cause;
+	enum severity severity;
 	struct rate rate; /* that `retired` accepts; unknown if it is gone */
 };
 

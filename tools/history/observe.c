@@ -166,25 +166,12 @@ static void observe_old_counts(const struct observer *o,
 	timeline_add(o->timeline, &event);
 }
 
-static bool is_unremarkable(const struct port *port)
-{
-	const struct meter *m = port->meter;
-
-	return port->state == LINK_UP && !port->verdict.reason &&
-	       !port->missed && m->known && !m->full && !m->baseline;
-}
-
 static void observe_cable(struct observer *o, const struct known_cable *c,
 			  const struct port *first)
 {
 	const struct port *ends[] = { first, first->peer };
-	const struct facts *facts = facts_at(o->timeline, c->place);
-	struct stamp news = facts->link_news;
+	struct stamp news = facts_at(o->timeline, c->place)->link_news;
 
-	/* Most links have no span to end, and none to begin. */
-	if (!facts->place.guid[0] && !o->status->skips_hosts &&
-	    is_unremarkable(first) && is_unremarkable(first->peer))
-		return;
 	if (news.time && is_after(o->timeline, news, o->view))
 		o->lags = true;
 	else

@@ -58,14 +58,9 @@ static struct repeats *repeats_of(struct overlap *o, const struct event *e)
 {
 	struct place place = place_of_ends(
 		e->port, e->type == EVENT_LINK ? e->peer : (struct end){ 0 });
-	struct repeats *all = hash_find(&o->places, &place);
+	struct repeats *all = item_at(&o->places, place, sizeof(*all));
 	size_t kept = 0;
 
-	if (!all) {
-		all = must(calloc(1, sizeof(*all)));
-		all->place = place;
-		must(hash_add(&o->places, all) ? all : NULL);
-	}
 	for_each_in(r, all) {
 		int64_t age = e->time - e->interval_ms - r->to;
 

@@ -39,6 +39,17 @@ int by_place(const void *x, const void *y)
 	return 0;
 }
 
+void *item_at(struct hash_table *table, struct place place, size_t size)
+{
+	struct place *item = hash_find(table, &place);
+
+	if (item)
+		return item;
+	item = must(calloc(1, size));
+	*item = place;
+	return must(hash_add(table, item) ? item : NULL);
+}
+
 struct finding_id id_of_place(struct place p)
 {
 	uint64_t hash = HASH_SEED;

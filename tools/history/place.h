@@ -4,6 +4,7 @@
 #define IBWATCH_PLACE_H
 
 #include "database.h"
+#include "hash_table.h"
 
 /* A link by its ends, the lower first. A node has only the first GUID. */
 struct place {
@@ -41,12 +42,21 @@ static inline bool same_place(struct place a, struct place b)
 	return !by_place(&a, &b);
 }
 
+/* The item that starts with a place, in a table of them. A new one is zeroed otherwise. */
+void *item_at(struct hash_table *table, struct place place, size_t size);
+
 /* The id of the finding at a place, which is the same in every program. */
 struct finding_id {
 	char s[17];
 };
 
 struct finding_id id_of_place(struct place place);
+
+/* For sorting and searching anything that starts with such an id. */
+static inline int by_finding_id(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
 
 /* From four columns, and as four parameters of the types "gigi". */
 struct place column_place(sqlite3_stmt *row, int column);

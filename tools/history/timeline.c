@@ -18,14 +18,7 @@ const struct facts *facts_at(const struct timeline *t, struct place place)
 
 static struct facts *need_facts(struct timeline *t, struct place place)
 {
-	struct facts *facts = hash_find(&t->facts, &place);
-
-	if (!facts) {
-		facts = must(calloc(1, sizeof(*facts)));
-		facts->place = place;
-		must(hash_add(&t->facts, facts) ? facts : NULL);
-	}
-	return facts;
+	return item_at(&t->facts, place, sizeof(struct facts));
 }
 
 static uint16_t find_run(const struct timeline *t, const char *run)

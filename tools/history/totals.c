@@ -35,13 +35,9 @@ static bool has_seen_run(const struct totals *t, const char *run)
 static struct port_totals *totals_of(struct totals *t, struct end end,
 				     const char *run)
 {
-	struct port_totals *p = find(t, end);
+	struct port_totals *p = item_at(
+		&t->ports, place_of_ends(end, (struct end){ 0 }), sizeof(*p));
 
-	if (!p) {
-		p = must(calloc(1, sizeof(*p)));
-		p->port = place_of_ends(end, (struct end){ 0 });
-		must(hash_add(&t->ports, p) ? p : NULL);
-	}
 	if (strcmp(p->run, run) != 0) {
 		snprintf(p->run, sizeof(p->run), "%s", run);
 		memset(p->counts.told, 0, sizeof(p->counts.told));

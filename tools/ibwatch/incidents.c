@@ -14,6 +14,11 @@ enum grouping { BY_PART, BY_SWITCH, BY_CAUSE, N_GROUPINGS };
 static const char *const grouping_names[N_GROUPINGS] = { "part", "switch",
 							 "cause" };
 
+/* Every finding names the cable at its port, but only these causes are about it. */
+#define CABLE_CAUSES                                                     \
+	(BIT(CAUSE_MODULE) | BIT(CAUSE_PHYSICAL) | BIT(CAUSE_FLAPPING) | \
+	 BIT(CAUSE_LINK_DOWN) | BIT(CAUSE_DEGRADED))
+
 struct listing {
 	struct call *call;
 	enum form form;
@@ -33,14 +38,9 @@ struct entries {
 	size_t count;
 };
 
-static struct end end_of(const struct incident *one, const char *key)
+static const char *or_empty(const char *text)
 {
-	return get_end(json_object_get(one->record, key));
-}
-
-static const char *cable_text(const struct incident *one, const char *key)
-{
-	return get_text(json_object_get(one->record, "cable"), key);
+	return text ? text : "";
 }
 
 static struct node *node_of(const struct listing *l, struct end end)
@@ -48,46 +48,20 @@ static struct node *node_of(const struct listing *l, struct end end)
 	return fabric_find(&l->call->snapshot.fabric, end.guid);
 }
 
-static bool is_chosen(const struct listing *l, const struct incident *one)
+static bool has_node(const struct listing *l, struct end end)
 {
-	const json_t *affected = json_object_get(one->record, "affected");
-	size_t n = json_array_size(affected);
+	const struct node *node = node_of(l, end);
 
-	for (size_t i = 0; l->call->n_operands && i < n + 2; i++) {
-		const struct node *node = node_of(
-			l, i < n ? get_end(json_array_get(affected, i)) :
-				   end_of(one, i == n ? "port" : "peer"));
-
-		if (node && l->call->snapshot.chosen[node->index])
-			return true;
-	}
-	return !l->call->n_operands;
+	return node && l->call->snapshot.chosen[node->index];
 }
 
-/* Every finding names the cable at its port, but only these causes are about it. */
-static bool is_cable_fault(const json_t *symptom)
+static bool is_chosen(const struct listing *l, const struct finding_record *r)
 {
-	switch (FIND_WORD(cause_names, get_text(symptom, "cause"))) {
-	case CAUSE_MODULE:
-	case CAUSE_PHYSICAL:
-	case CAUSE_FLAPPING:
-	case CAUSE_LINK_DOWN:
-	case CAUSE_DEGRADED:
-		return FIND_WORD(severity_names,
-				 get_text(symptom, "severity")) > INFO;
-	default:
-		return false;
-	}
-}
-
-static bool is_about_its_cable(const struct incident *one)
-{
-	const json_t *also = json_object_get(one->record, "also");
-
-	for (size_t i = 0; i < json_array_size(also); i++)
-		if (is_cable_fault(json_array_get(also, i)))
+	for (size_t i = 0; i < r->n_affected; i++)
+		if (has_node(l, affected_port(r, i)))
 			return true;
-	return is_cable_fault(one->record);
+	return !l->call->n_operands || has_node(l, r->port) ||
+	       has_node(l, r->peer);
 }
 
 static void load(struct listing *l, bool only_cables)
@@ -119,8 +93,10 @@ static void load(struct listing *l, bool only_cables)
 			     &fault))
 		die("%s", fault.text);
 	for_each_in(one, &all) {
-		if (is_chosen(l, one) &&
-		    (!only_cables || is_about_its_cable(one)))
+		const struct finding_record r = read_finding(one->record);
+
+		if (is_chosen(l, &r) &&
+		    (!only_cables || (r.warnings & CABLE_CAUSES)))
 			*PUSH(&l->incidents) = *one;
 		else
 			incident_free(one);
@@ -135,13 +111,13 @@ static double host_hours(const struct incident *one)
 
 static void print_incident(const struct listing *l, const struct incident *one)
 {
-	const char *severity = get_text(one->record, "severity");
-	const char *cause = get_text(one->record, "cause");
-	struct end port = end_of(one, "port"), peer = end_of(one, "peer");
+	const struct finding_record r = read_finding(one->record);
+	const char *severity = severity_names[r.severity],
+		   *cause = r.cause_name;
+	struct end port = r.port, peer = r.peer;
 	char repairs[24];
 
-	sprintf(repairs, "%zu",
-		json_array_size(json_object_get(one->record, "repairs")));
+	sprintf(repairs, "%zu", r.n_repairs);
 	if (l->form == JSON_FORM) {
 		emit(incident_json(one));
 	} else if (l->form == TEXT_FORM) {
@@ -156,7 +132,7 @@ static void print_incident(const struct listing *l, const struct incident *one)
 				severity, cause,
 				port.name ? end_text(port).s : "-",
 				peer.name ? end_text(peer).s : "-", repairs,
-				cable_text(one, "serial")));
+				or_empty(r.cable.serial)));
 	} else {
 		printf("%s,%s", time_text(one->opened).s,
 		       one->closed ? time_text(one->closed).s : "");
@@ -165,9 +141,9 @@ static void print_incident(const struct listing *l, const struct incident *one)
 		put_end_cells(stdout, port);
 		put_end_cells(stdout, peer);
 		printf(",%s,%.2f", repairs, host_hours(one));
-		put_cell(stdout, cable_text(one, "part"), true);
-		put_cell(stdout, cable_text(one, "serial"), true);
-		put_cell(stdout, get_text(one->record, "summary"), false);
+		put_cell(stdout, or_empty(r.cable.part), true);
+		put_cell(stdout, or_empty(r.cable.serial), true);
+		put_cell(stdout, r.summary, false);
 		fputs("\r\n", stdout);
 	}
 }
@@ -188,10 +164,10 @@ static void list_incidents(struct listing *l)
 static void add_entries(struct entries *entries, const struct listing *l,
 			enum grouping by, const struct incident *one)
 {
-	const struct node *ends[] = { node_of(l, end_of(one, "port")),
-				      node_of(l, end_of(one, "peer")) };
-	const char *heading = by == BY_CAUSE ? get_text(one->record, "cause") :
-					       cable_text(one, "part");
+	const struct finding_record r = read_finding(one->record);
+	const struct node *ends[] = { node_of(l, r.port), node_of(l, r.peer) };
+	const char *heading = by == BY_CAUSE ? r.cause_name :
+					       or_empty(r.cable.part);
 
 	if (by != BY_SWITCH)
 		*PUSH(entries) = (struct entry){
@@ -236,11 +212,13 @@ static void count_serials(const struct listing *l, struct entries group,
 		    !strcmp(m->label.part, group.list->heading))
 			json_object_set_new(in_use, m->label.serial,
 					    json_true());
-	for_each_in(e, &group)
-		if (*cable_text(e->incident, "serial"))
-			json_object_set_new(with_incident,
-					    cable_text(e->incident, "serial"),
-					    json_true());
+	for_each_in(e, &group) {
+		const char *serial =
+			read_finding(e->incident->record).cable.serial;
+
+		if (serial && *serial)
+			json_object_set_new(with_incident, serial, json_true());
+	}
 	*installed = json_object_size(in_use);
 	*failed = json_object_size(with_incident);
 	json_decref(in_use);

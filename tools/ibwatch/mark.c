@@ -112,10 +112,7 @@ static int undo(const struct call *call)
 static void store(struct marking *m, struct place place, char *text)
 {
 	if (!hash_find(&m->places, &place)) {
-		struct place *key = must(malloc(sizeof(*key)));
-
-		*key = place;
-		must(hash_add(&m->places, key) ? key : NULL);
+		item_at(&m->places, place, sizeof(place));
 		place_mark(&m->mark, m->answer.judgement, place);
 		m->mark.place_text = text;
 		mark_store(&m->db, &m->mark);
@@ -200,7 +197,7 @@ static void accept_absence(struct marking *m, const struct symptom *s,
 		    !m->answer.chosen[owner->index])
 		return;
 	place_mark(&m->mark, m->answer.judgement, place);
-	m->mark.cause = (char *)cause_names[CAUSE_SHAPE];
+	m->mark.cause = CAUSE_SHAPE;
 	m->mark.place_text = port->num ? format("the missing rails of \"%s\"",
 						host_name(owner).s) :
 					 format("the missing uplinks of %s",

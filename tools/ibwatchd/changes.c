@@ -19,10 +19,10 @@ static bool is_worse(struct grade now, struct grade then)
 	return now.cause < then.cause;
 }
 
-static bool has_warning(const struct finding *f, int cause)
+static bool has_warning(const struct finding *f, enum cause cause)
 {
 	for_each_in(s, &f->symptoms)
-		if (s->severity > INFO && (int)s->cause == cause)
+		if (s->severity > INFO && s->cause == cause)
 			return true;
 	return false;
 }
@@ -30,32 +30,14 @@ static bool has_warning(const struct finding *f, int cause)
 static struct grade grade_of(const struct finding *f)
 {
 	return (struct grade){ f->symptoms.list->severity,
-			       (int)f->symptoms.list->cause,
+			       f->symptoms.list->cause,
 			       has_warning(f, CAUSE_LINK_DOWN) };
 }
 
-static struct place stored_place(const json_t *record)
+static struct grade stored_grade(struct finding_record r)
 {
-	return place_of_ends(get_end(json_object_get(record, "port")),
-			     get_end(json_object_get(record, "peer")));
-}
-
-static struct grade stored_grade(const json_t *record)
-{
-	const json_t *also = json_object_get(record, "also");
-	struct grade grade = { INFO };
-
-	for (size_t n = json_array_size(also) + 1; n--;) {
-		const json_t *part = n ? json_array_get(also, n - 1) : record;
-		int severity =
-			FIND_WORD(severity_names, get_text(part, "severity"));
-
-		grade.severity = severity < 0 ? INFO : (enum severity)severity;
-		grade.cause = FIND_WORD(cause_names, get_text(part, "cause"));
-		grade.is_down |= grade.severity > INFO &&
-				 grade.cause == CAUSE_LINK_DOWN;
-	}
-	return grade;
+	return (struct grade){ r.severity, r.cause,
+			       r.warnings & BIT(CAUSE_LINK_DOWN) };
 }
 
 /* Among the first `count`, the one of this finding; or NULL. */
@@ -74,6 +56,7 @@ void tracker_resume(struct tracker *t, struct incidents stored)
 
 	for_each_in(one, &stored) {
 		struct tracked *same = find_tracked(t, known, one->id);
+		const struct finding_record r = read_finding(one->record);
 
 		if (same) {
 			same->incident.opened = one->opened;
@@ -81,10 +64,10 @@ void tracker_resume(struct tracker *t, struct incidents stored)
 			incident_free(one);
 			continue;
 		}
-		*PUSH(&t->incidents) =
-			(struct tracked){ *one, stored_place(one->record),
-					  stored_grade(one->record),
-					  stored_grade(one->told) };
+		*PUSH(&t->incidents) = (struct tracked){
+			*one, place_of_ends(r.port, r.peer), stored_grade(r),
+			stored_grade(read_finding(one->told))
+		};
 	}
 	free(stored.list);
 }
@@ -196,7 +179,7 @@ static void open_blindness(struct tracker *t, const struct judgement *j,
 {
 	const struct texts *troubles = &j->snapshot.troubles;
 	bool partly = j->sight == SEES_ALL;
-	const struct grade grade = { partly ? WARNING : CRITICAL, -1 };
+	const struct grade grade = { partly ? WARNING : CRITICAL, NO_CAUSE };
 	json_t *record = own_record(
 		BLIND_ID, grade.severity,
 		partly ?
@@ -266,7 +249,7 @@ static void follow(struct tracked *one, const struct finding *f,
 
 	/* If the repair then fails, that is news again. */
 	if (f->symptoms.list->is_proving)
-		one->told = (struct grade){ WARNING, N_CAUSES };
+		one->told = (struct grade){ WARNING, NO_CAUSE };
 	is_quiet |= f->symptoms.list->is_proving && one->incident.told;
 	if (one->incident.record && !is_worse(grade, one->worst) &&
 	    !f->repairs.count &&

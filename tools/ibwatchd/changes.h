@@ -9,7 +9,7 @@
 /* How bad a finding is, for telling whether it has become worse. */
 struct grade {
 	enum severity severity;
-	int cause;
+	enum cause cause;
 	bool is_down;
 };
 

@@ -126,16 +126,15 @@ static void save(struct notifier *n)
 
 static void log_change(const json_t *record)
 {
-	struct end port = get_end(json_object_get(record, "port"));
-	struct end peer = get_end(json_object_get(record, "peer"));
-	bool closed = !strcmp(get_text(record, "change"), "closed");
+	const struct finding_record r = read_finding(record);
+	const char *change = get_text(record, "change");
+	bool closed = !strcmp(change, "closed");
 
-	note("%s %s %s %s%s%s%s%s%s%s", get_text(record, "change"),
-	     get_text(record, "id"), get_text(record, "severity"),
-	     get_text(record, "cause"), port.name ? ": " : "",
-	     port.name ? end_text(port).s : "", peer.name ? " to " : "",
-	     peer.name ? end_text(peer).s : "", closed ? "" : ": ",
-	     closed ? "" : get_text(record, "summary"));
+	note("%s %s %s %s%s%s%s%s%s%s", change, r.id,
+	     severity_names[r.severity], r.cause_name, r.port.name ? ": " : "",
+	     r.port.name ? end_text(r.port).s : "", r.peer.name ? " to " : "",
+	     r.peer.name ? end_text(r.peer).s : "", closed ? "" : ": ",
+	     closed ? "" : r.summary);
 }
 
 /* Findings are told once a sweep, so that one fault is one batch. */
