@@ -175,3 +175,15 @@ def test_a_new_adapter_changes_no_outage_of_another(collector, new_daemon,
     wait_for(lambda: fetch_json(daemon.address, "/nodes", node=new.name)[
         "guids"] == [new[1].json["guid"]])
     assert reasons() == [None]
+
+
+def test_a_module_stays_open_through_a_restart(collector, daemon, story, t):
+    for num, ago, errors in (1, 600, 5000), (2, 0, 50000):
+        story.phy(t.leaf1[num], serial="TWIN", since=story.start)
+        story.errors(t.leaf1[num], ago, SymbolErrorCounter=errors)
+        collector.sweep()
+        expected = {on(t.leaf1[num]): "critical physical"}
+        [before] = daemon.finds(expected)["findings"]
+    daemon.stop()
+    [after] = daemon.start().finds(expected)["findings"]
+    assert after["opened"] == before["opened"] < story.now - 500

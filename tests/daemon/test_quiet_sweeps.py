@@ -2,12 +2,13 @@
 """Where only the traffic has changed, the daemon keeps its fabric."""
 import concurrent.futures
 import re
+import select
 import threading
 
 import pytest
 
 from harness.findings import on
-from harness.process import wait_for
+from harness.process import PATIENCE, wait_for
 from harness.web import fetch
 
 
@@ -82,3 +83,25 @@ def test_readers_get_whole_answers_meanwhile(daemon, sweep, t):
             done.set()
     assert reader.result() == sorted(reader.result())
     assert len(set(reader.result())) > 2
+
+
+def test_routes_that_hang_hold_up_no_reader(collector, daemon, story,
+                                            monkeypatch):
+    def answer(client, request):
+        if request["op"] == "routes":
+            asked.append(client)
+            if len(asked) == 1:
+                return [{"type": "error", "message": "not now"}]
+            answered.wait(PATIENCE)
+        return real(client, request)
+    real, asked, answered = collector._answer, [], threading.Event()
+    monkeypatch.setattr(collector, "_answer", answer)
+    story.status.update(routes=1, routings=7)
+    collector.sweep()
+    try:
+        wait_for(lambda: len(asked) > 1, "the second request")
+        daemon.check("cn001")
+        # The daemon has not yet given up and closed that connection.
+        assert select.select([asked[1]], [], [], 0)[0] == []
+    finally:
+        answered.set()

@@ -125,11 +125,9 @@ static bool is_missed(const struct inventory *inv, const struct judgement *j,
 	       is_of_known_host(j, inventory_node(inv, cable->guid[1]));
 }
 
-void end_retired_cables(struct intake *in, const struct judgement *j,
+void end_retired_cables(struct inventory *inv, const struct judgement *j,
 			int64_t before)
 {
-	struct inventory *inv = &in->inventory;
-
 	/* A collector would tell us again of what it has seen in its run. */
 	for (size_t i = 0; i < SOURCE_LIMIT; i++)
 		if (j->snapshot.sources[i])
@@ -141,11 +139,9 @@ void end_retired_cables(struct intake *in, const struct judgement *j,
 				retirement_of(&j->marks, c->place, PRESENT) :
 				NULL;
 
-		if (!m || m->time >= before || j->sight != SEES_ALL ||
-		    is_missed(inv, j, &c->place))
-			continue;
-		inventory_end(inv, &c->seen);
-		in->last_look_holds = false;
+		if (m && m->time < before && j->sight == SEES_ALL &&
+		    !is_missed(inv, j, &c->place))
+			inventory_end(inv, &c->seen);
 	}
 }
 

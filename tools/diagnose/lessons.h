@@ -11,7 +11,7 @@ void learn_from_judgement(struct intake *in, const struct judgement *j);
  * Ends the cables of the hosts and switches that were retired before a time. A single
  * rail or trunk stays, since it tells why its host or switch is unlike its peers.
  */
-void end_retired_cables(struct intake *in, const struct judgement *j,
+void end_retired_cables(struct inventory *inv, const struct judgement *j,
 			int64_t before);
 
 /* The findings' records by id, as they are stored for the next start and for `path`. */

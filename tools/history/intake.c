@@ -177,7 +177,8 @@ bool intake_look_at_traffic(struct intake *in, const struct status *last)
 	struct fault unused;
 	bool holds;
 
-	if (!in->last_look_holds || in->feed.count > 1 || !client->is_ready)
+	if (!in->last_look_holds || in->inventory.has_new_end ||
+	    in->feed.count > 1 || !client->is_ready)
 		return false;
 	if (!traffic_update_load(update, client, last)) {
 		if (*client->fault.text)
@@ -222,8 +223,11 @@ struct shared_routing *intake_routing(struct intake *in,
 		new = routing_share(must(calloc(1, sizeof(*new))));
 		new->serial = (in->routing ? in->routing->serial : 0) + has_any;
 		routing_release(in->routing);
-		if (!routing_fetch_all(&new->routing, in->feed.clients, s))
-			buf_free(&key); /* so that we ask again */
+		if (!routing_fetch_all(&new->routing, in->feed.clients, s)) {
+			/* The next look asks again. */
+			buf_free(&key);
+			in->last_look_holds = false;
+		}
 		if (has_any)
 			routing_add_lids(&new->routing, &s->fabric,
 					 &in->inventory, s->now);

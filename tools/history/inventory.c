@@ -170,6 +170,7 @@ void inventory_learn(struct inventory *inv, const struct snapshot *s,
 		     const struct timeline *timeline, int64_t begin)
 {
 	inv->changes++;
+	inv->has_new_end = false;
 	add_new_entries(inv, s, timeline, begin);
 	for_each_in(known, &inv->nodes)
 		learn_node(inv, known,
@@ -190,6 +191,7 @@ void inventory_end(struct inventory *inv, struct sightings *seen)
 {
 	if (seen->ended)
 		return;
+	inv->has_new_end = true;
 	seen->ended = inv->looked;
 	seen->change = inv->changes;
 }

@@ -45,6 +45,7 @@ struct inventory {
 	size_t n_slots;
 	int64_t looked; /* when the fabric was last seen */
 	uint64_t changes;
+	bool has_new_end; /* so that the next look may find that more has ended */
 };
 
 /* The port at one end of a known cable, if it is still cabled so; or NULL. */

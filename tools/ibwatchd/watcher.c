@@ -226,6 +226,7 @@ static bool status_is_news(const struct status *then, const struct status *now)
 	       then->nodes != now->nodes || then->ports_up != now->ports_up ||
 	       then->ports_down != now->ports_down ||
 	       then->routings != now->routings ||
+	       then->routes_stale != now->routes_stale ||
 	       is_stale(then) != is_stale(now) ||
 	       (then->topology_age == NO_AGE) != (now->topology_age == NO_AGE);
 }
@@ -239,6 +240,7 @@ static struct published *judge_same_fabric(struct watcher *w,
 {
 	const struct traffic_update *update = &w->intake.update;
 	struct published *p = w->published;
+	bool is_whole;
 
 	if (!p ||
 	    !intake_look_at_traffic(&w->intake, p->judgement.snapshot.status) ||
@@ -246,9 +248,14 @@ static struct published *judge_same_fabric(struct watcher *w,
 	    !daemon_withdraw(w->daemon))
 		return NULL;
 	published_clear(p);
-	if (!snapshot_update(&p->judgement.snapshot, update))
-		look_anew(w);
+	is_whole = snapshot_update(&p->judgement.snapshot, update);
 	judge_in_place(&p->judgement, &w->intake, question);
+	if (!is_whole) {
+		p->judgement.sight = SEES_NOTHING;
+		fail(&p->judgement.why, "%s has sent a damaged record",
+		     w->clients->path);
+		look_anew(w);
+	}
 	return p;
 }
 
@@ -274,7 +281,7 @@ static void judge_now(struct watcher *w)
 	}
 	p->sweeps = sweeps;
 	learn_from_judgement(&w->intake, &p->judgement);
-	end_retired_cables(&w->intake, &p->judgement,
+	end_retired_cables(&w->intake.inventory, &p->judgement,
 			   question.since + USUAL_WINDOW_MS -
 				   w->daemon->keep.events_ms);
 	for (size_t i = 0; i < w->daemon->n_sockets; i++)
