@@ -11,14 +11,14 @@ import subprocess
 import time
 from pathlib import Path
 from statistics import median
-from typing import Union
+from typing import Iterable, Union
 
 from harness.browser import Page, chromium
 from harness.daemon import Daemon, query
 from harness.lab import Lab
 from harness.opensm import OpenSM
 from harness.process import BUILD, SOURCE, wait_for
-from harness.topology import Topology
+from harness.topology import Node, Topology
 from harness.web import fetch
 
 from . import large_fabric
@@ -152,17 +152,30 @@ def fill_busy_day(db: Path, stall: int) -> None:
                 for row, size in rows])
 
 
-def measure_quiet_sweeps(daemon: Daemon, sm: OpenSM, report: Report) -> None:
-    def sweep() -> tuple[float, float]:
+def measure_sweeps(daemon: Daemon, sm: OpenSM, links: list[dict],
+                   report: Report) -> None:
+    def sweep(errors: int) -> tuple[float, float]:
+        if errors:
+            sm.sim.set(host[port["num"]], SymbolErrorCounter=errors)
         before = cpu_seconds(daemon)
         duration = sm.sweep()["duration"]
         daemon.has_stored(sm.status())
         fetch(daemon.address, "/check", node="lid:1")  # awaits the judgement
         time.sleep(0.5)
         return cpu_seconds(daemon) - before, duration
-    ours, theirs = map(median, zip(*(sweep() for _ in range(5))))
-    report.at_most("CPU for a quiet sweep, of that sweep", ours / theirs, 0.05,
-                   "x", f"{ours * 1000:.0f} ms against {theirs * 1000:.0f} ms")
+
+    def cost(errors: Iterable[int]) -> tuple[float, str]:
+        ours, theirs = map(median, zip(*map(sweep, errors)))
+        return (ours / theirs,
+                f"{ours * 1000:.0f} ms against {theirs * 1000:.0f} ms")
+    port = links[0]["port"]
+    host = Node(port["name"], int(port["guid"], 16), 0, False, 0)
+    ratio, times = cost([0] * 11)
+    report.at_most("CPU for a quiet sweep, of that sweep", ratio, 0.05, "x",
+                   times)
+    ratio, times = cost(range(1, 8))
+    report.at_most("The same for a sweep with a new error", ratio, 0.1, "x",
+                   times)
 
 
 def measure_many_jobs(daemon: Daemon, links: list[dict], sweep: float,
@@ -210,8 +223,8 @@ def measure_job(lab: Lab, sm: OpenSM, links: list[dict],
     daemon = lab.daemon(sm, db="traffic.db").start()
     sweeps = [sm.sweep()["duration"] for _ in range(3)]
     wait_for(lambda: query(daemon.db, "SELECT 1 FROM steps, routes LIMIT 1"))
-    measure_quiet_sweeps(daemon, sm, report)
     inject_errors(sm)
+    measure_sweeps(daemon, sm, links, report)
     daemon.has_stored(sm.status())
     daemon.stop()
     before = daemon.db.stat().st_size

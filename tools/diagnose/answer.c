@@ -88,15 +88,15 @@ static bool is_chosen(const struct answer *a, const struct port *port)
 	       a->chosen[port->peer->node->index];
 }
 
-/* How many of these links are chosen, and one of them. */
+/* How many of these links are chosen, and the last of them. */
 static size_t count_chosen(const struct answer *a, const struct ports *ports,
-			   const struct port **one)
+			   const struct port *const **last)
 {
 	size_t n = 0;
 
 	for_each_in(port, ports) {
 		if (is_chosen(a, *port)) {
-			*one = *port;
+			*last = port;
 			n++;
 		}
 	}
@@ -104,25 +104,19 @@ static size_t count_chosen(const struct answer *a, const struct ports *ports,
 }
 
 /* Whether the chosen links are seen well enough for any verdict. */
-static bool are_all_seen(struct answer *a, const struct node *lost)
+static bool are_all_seen(struct answer *a, const struct unknowns *u)
 {
 	const struct texts *troubles = &a->judgement->snapshot.troubles;
-	const struct port *one = NULL;
-	size_t n = count_chosen(a, &a->judgement->half_read, &one);
+	size_t n = u->n_unseen;
 
-	if (n)
-		texts_add(
-			&a->caveats,
-			"%zu cable%s not read at both ends; see \"ibwatch status\"",
-			n, n > 1 ? "s are" : " is");
-	if (lost)
-		return fail(&a->why, "%s is out of sight", node_text(lost).s);
-	n = count_chosen(a, &a->judgement->unseen, &one);
-	if (!n)
+	if (u->lost)
+		return fail(&a->why, "%s is out of sight",
+			    node_text(u->lost).s);
+	if (!u->unseen)
 		return true;
 	fail(&a->why,
 	     "%zu cable%s out of sight or unread, such as the one at %s", n,
-	     n > 1 ? "s are" : " is", port_text(one).s);
+	     n > 1 ? "s are" : " is", port_text(*u->unseen).s);
 	if (troubles->count && !a->scoped)
 		return fail(&a->why,
 			    "part of the fabric is not being watched: %s",
@@ -134,16 +128,43 @@ static bool are_all_seen(struct answer *a, const struct node *lost)
 	return true;
 }
 
-static void doubt_full_counters(struct answer *a)
+void answer_weigh(struct answer *a, const struct unknowns *u, const char *doubt)
 {
-	const struct port *one;
+	const struct judgement *j = a->judgement;
 	struct fault why;
 
-	if (!a->scoped || !count_chosen(a, &a->judgement->not_counting, &one))
+	if (doubt)
+		fail(&a->why, "%s", doubt);
+	else
+		a->why = j->why;
+	a->is_unsure = doubt || j->sight != SEES_ALL || !are_all_seen(a, u);
+	a->status = a->is_unsure ? EXIT_UNKNOWN : EXIT_FINE;
+	answer_conclude(a);
+	if (a->is_unsure)
 		return;
-	fail(&why, "a counter stands full on the cable at %s",
-	     port_text(one).s);
-	answer_doubt(a, why.text);
+	if (a->scoped && u->not_counting) {
+		fail(&why, "a counter stands full on the cable at %s",
+		     port_text(*u->not_counting).s);
+		answer_doubt(a, why.text);
+	}
+	if (j->is_forgetful && !answer_drain(a) && a->status < EXIT_CRITICAL) {
+		a->status = EXIT_FINE;
+		answer_doubt(
+			a,
+			"the inventory is damaged; move the database aside or restore a copy");
+	}
+}
+
+static void name_half_read(struct answer *a)
+{
+	const struct port *const *unused;
+	size_t n = count_chosen(a, &a->judgement->half_read, &unused);
+
+	if (n)
+		texts_add(
+			&a->caveats,
+			"%zu cable%s not read at both ends; see \"ibwatch status\"",
+			n, n > 1 ? "s are" : " is");
 }
 
 static void name_marks(struct answer *a)
@@ -167,40 +188,28 @@ static void name_marks(struct answer *a)
 void answer_init(struct answer *a, const struct judgement *j,
 		 const struct selection *selection, const char *doubt)
 {
-	const struct node *lost;
+	struct unknowns u = { 0 };
 	struct fault unmatched;
 
 	*a = (struct answer){ j, selection->n_words,
-			      NEW_ARRAY(bool, j->snapshot.fabric.count),
-			      .status = EXIT_UNKNOWN, .why = j->why };
+			      NEW_ARRAY(bool, j->snapshot.fabric.count) };
 	texts_add_all(&a->caveats, &j->caveats);
 	/* Without the collector, a name that we do not know may yet be right. */
 	a->misnamed =
 		!selection_match(selection, &j->names, a->chosen, &unmatched) &&
 		j->sight < SEES_ITSELF;
-	lost = filter(a);
+	u.lost = filter(a);
+	u.n_unseen = count_chosen(a, &j->unseen, &u.unseen);
+	count_chosen(a, &j->not_counting, &u.not_counting);
 	name_marks(a);
 	if (j->sight == SEES_NOTHING && a->findings.count)
 		texts_add(&a->caveats,
 			  "these are the last known findings, of %s",
 			  time_text(j->time).s);
-	if (a->misnamed)
-		a->why = unmatched;
-	else if (doubt)
-		fail(&a->why, "%s", doubt);
-	else if (j->sight == SEES_ALL && are_all_seen(a, lost))
-		a->status = EXIT_FINE;
-	a->is_unsure = a->status == EXIT_UNKNOWN;
-	answer_conclude(a);
-	if (a->is_unsure)
-		return;
-	doubt_full_counters(a);
-	if (j->is_forgetful && !answer_drain(a) && a->status < EXIT_CRITICAL) {
-		a->status = EXIT_FINE;
-		answer_doubt(
-			a,
-			"the inventory is damaged; move the database aside or restore a copy");
-	}
+	doubt = a->misnamed ? unmatched.text : doubt;
+	if (!doubt)
+		name_half_read(a);
+	answer_weigh(a, &u, doubt);
 }
 
 void answer_free(struct answer *a)

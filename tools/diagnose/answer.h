@@ -33,9 +33,20 @@ struct answer {
 	bool misnamed; /* some name matches nothing */
 };
 
+/* What is not known of the chosen nodes. */
+struct unknowns {
+	const struct node *lost; /* out of sight, with no finding to say why */
+	size_t n_unseen;
+	/* Their last link in each of these lists of the judgement, or NULL. */
+	const struct port *const *unseen, *const *not_counting;
+};
+
 /* `doubt`, unless NULL, is a reason not to trust the judgement any more. */
 void answer_init(struct answer *answer, const struct judgement *judgement,
 		 const struct selection *selection, const char *doubt);
+/* The last part of that, for a caller that has found the findings and the unknowns itself. */
+void answer_weigh(struct answer *answer, const struct unknowns *unknowns,
+		  const char *doubt);
 /* For a caller that has changed the findings: orders them, and sets the status. */
 void answer_conclude(struct answer *answer);
 /* Lets a doubt stand in place of "fine", or else beside what was found. */

@@ -13,11 +13,8 @@
 
 /* What a judgement holds against a node, or against all nodes of a host. */
 struct charges {
-	struct view drain; /* the worst finding that drains it, if any */
-	enum severity worst;
-	const struct node *lost; /* out of sight, with no finding to say why */
-	size_t n_unseen;
-	const struct port *const *unseen, *const *not_counting; /* the last */
+	struct view worst, drain; /* the second is the worst that drains it */
+	struct unknowns unknowns;
 };
 
 /* In the order of an answer's findings. */
@@ -30,27 +27,32 @@ static bool comes_first(struct view a, struct view b)
 	return a.finding < b.finding;
 }
 
+static void add_unknowns(struct unknowns *u, const struct unknowns *more)
+{
+	if (more->lost && (!u->lost || more->lost->index > u->lost->index))
+		u->lost = more->lost;
+	u->n_unseen += more->n_unseen;
+	if (more->unseen && (!u->unseen || more->unseen > u->unseen))
+		u->unseen = more->unseen;
+	if (more->not_counting &&
+	    (!u->not_counting || more->not_counting > u->not_counting))
+		u->not_counting = more->not_counting;
+}
+
 static void add_charges(struct charges *c, const struct charges *more)
 {
 	if (comes_first(more->drain, c->drain))
 		c->drain = more->drain;
-	if (more->worst > c->worst)
+	if (comes_first(more->worst, c->worst))
 		c->worst = more->worst;
-	if (more->lost && (!c->lost || more->lost->index > c->lost->index))
-		c->lost = more->lost;
-	c->n_unseen += more->n_unseen;
-	if (more->unseen && (!c->unseen || more->unseen > c->unseen))
-		c->unseen = more->unseen;
-	if (more->not_counting &&
-	    (!c->not_counting || more->not_counting > c->not_counting))
-		c->not_counting = more->not_counting;
+	add_unknowns(&c->unknowns, &more->unknowns);
 }
 
-static void charge_both_ends(struct charges *all, const struct port *port,
-			     struct charges charges)
+static void doubt_both_ends(struct charges *all, const struct port *port,
+			    struct unknowns unknowns)
 {
-	add_charges(&all[port->node->index], &charges);
-	add_charges(&all[port->peer->node->index], &charges);
+	add_unknowns(&all[port->node->index].unknowns, &unknowns);
+	add_unknowns(&all[port->peer->node->index].unknowns, &unknowns);
 }
 
 /* By a node's index. */
@@ -60,51 +62,26 @@ static struct charges *charge_nodes(const struct judgement *j)
 		NEW_ARRAY(struct charges, j->snapshot.fabric.count);
 
 	for_each_node(node, &j->snapshot.fabric)
-		all[node->index].lost = node->present ? NULL : node;
+		all[node->index].unknowns.lost = node->present ? NULL : node;
 	for_each_in(f, &j->findings) {
 		for_each_in(node, &f->nodes) {
 			struct view view = { f, (*node)->info.kind == HOST };
-			struct charges one = { .worst =
-						       severity_of_view(view) };
+			struct charges one = { view,
+					       f->drain ? view :
+							  (struct view){ 0 } };
 
-			if (f->drain)
-				one.drain = view;
-			all[(*node)->index].lost = NULL;
+			all[(*node)->index].unknowns.lost = NULL;
 			add_charges(&all[(*node)->index], &one);
 		}
 	}
 	for_each_in(port, &j->unseen)
-		charge_both_ends(all, *port,
-				 (struct charges){ .n_unseen = 1,
+		doubt_both_ends(all, *port,
+				(struct unknowns){ .n_unseen = 1,
 						   .unseen = port });
 	for_each_in(port, &j->not_counting)
-		charge_both_ends(all, *port,
-				 (struct charges){ .not_counting = port });
+		doubt_both_ends(all, *port,
+				(struct unknowns){ .not_counting = port });
 	return all;
-}
-
-/* Fails, with the reason that answer_init() gives, if "ok" cannot be said. */
-static bool is_sure(const struct judgement *j, const struct charges *c,
-		    const char *doubt, struct fault *why)
-{
-	if (doubt || j->sight != SEES_ALL)
-		return fail(why, "%s", doubt ? doubt : j->why.text);
-	if (c->lost)
-		return fail(why, "%s is out of sight", node_text(c->lost).s);
-	if (c->unseen)
-		return fail(
-			why,
-			"%zu cable%s out of sight or unread, such as the one at %s",
-			c->n_unseen, c->n_unseen > 1 ? "s are" : " is",
-			port_text(*c->unseen).s);
-	if (c->not_counting)
-		return fail(why, "a counter stands full on the cable at %s",
-			    port_text(*c->not_counting).s);
-	if (j->is_forgetful && c->worst < CRITICAL)
-		return fail(
-			why,
-			"the inventory is damaged; move the database aside or restore a copy");
-	return true;
 }
 
 /* Each host once, sorted. A domain is kept only if it tells hosts apart. */
@@ -149,17 +126,17 @@ static size_t write_hosts(FILE *out, const struct judgement *j,
 
 	for_each_in(host, &hosts) {
 		struct host_sum sum = { of_nodes };
-		struct answer answer = { j };
-		struct shown worst;
+		struct answer answer = { j, .scoped = true };
 
 		search_name(&(struct search){ &j->names, add_node, NULL, &sum },
 			    *host);
-		worst = (struct shown){ sum.of_host.drain };
-		answer.findings.list = &worst;
-		answer.findings.count = worst.view.finding != NULL;
-		answer.is_unsure =
-			!is_sure(j, &sum.of_host, doubt, &answer.why);
+		if (sum.of_host.worst.finding)
+			PUSH(&answer.findings)->view = sum.of_host.worst;
+		if (sum.of_host.drain.finding)
+			PUSH(&answer.findings)->view = sum.of_host.drain;
+		answer_weigh(&answer, &sum.of_host.unknowns, doubt);
 		write(out, *host, &answer);
+		answer_free(&answer);
 	}
 	texts_free(&hosts);
 	free(of_nodes);

@@ -61,24 +61,25 @@ static void follow_routes(struct job_walk *s)
 	flows_finish(s->flows);
 }
 
-static enum where where_is_trunk(struct crossing crossing)
+/* For port i of node n, whose crossings are given. */
+static enum where where_is(const struct job_walk *s, size_t n, size_t i,
+			   const struct crossing *crossings)
 {
-	return crossing.pairs	    ? ON_PATH :
-	       crossing.is_possible ? POSSIBLE :
-				      NOWHERE;
+	if (s->is_near[n] &&
+	    (s->chosen[n] || s->chosen[s->basis->ports[n][i].peer]))
+		return OWN;
+	if (crossings && crossings[i].pairs)
+		return ON_PATH;
+	return crossings && crossings[i].is_possible ? POSSIBLE : NOWHERE;
 }
 
-static enum where where_is_cable(struct job_walk *s, const struct port *port)
+static enum where where_is_cable(const struct job_walk *s,
+				 const struct port *port)
 {
-	const struct crossing *crossings =
-		flows_at(s->flows, port->node->index);
-	size_t node = port->node->index;
+	size_t n = port->node->index;
 
-	if (s->is_near[node] &&
-	    (s->chosen[node] ||
-	     (port_is_cabled(port) && s->chosen[port->peer->node->index])))
-		return OWN;
-	return crossings ? where_is_trunk(crossings[port->num]) : NOWHERE;
+	return where_is(s, n, (size_t)(port - port->node->ports),
+			flows_at(s->flows, n));
 }
 
 /* Of a switch's cables or a congestion's, the one that matters most counts. */
@@ -194,13 +195,8 @@ static void list_crossed(struct job_walk *s)
 		for (unsigned int i = 0;
 		     (crossings || s->is_near[n]) && i < node_ports(node);
 		     i++) {
-			enum where where =
-				crossings ? where_is_trunk(crossings[i]) :
-					    NOWHERE;
+			enum where where = where_is(s, n, i, crossings);
 
-			if (s->is_near[n] &&
-			    (s->chosen[n] || s->chosen[ports[i].peer]))
-				where = OWN;
 			if (where && ports[i].is_cabled)
 				*PUSH(&s->job->crossed) =
 					(struct crossed){ &node->ports[i],
