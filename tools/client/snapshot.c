@@ -223,16 +223,14 @@ void snapshot_free(struct snapshot *s)
 
 static bool keep_record(const char *line, void *records)
 {
-	buf_add(records, line, strlen(line) + 1);
-	return !((struct buf *)records)->failed;
+	*PUSH((struct texts *)records) = copy_text(line);
+	return true;
 }
 
 bool traffic_update_load(struct traffic_update *u, struct client *client,
 			 const struct status *then)
 {
-	status_free(u->status);
-	u->status = client_status(client);
-	buf_clear(&u->records);
+	*u = (struct traffic_update){ client_status(client) };
 	return table_is_unchanged(then, u->status) &&
 	       client_ask(client,
 			  json_pack("{ss sb}", "op", "nodes", "only_counters",
@@ -248,9 +246,8 @@ bool snapshot_update(struct snapshot *s, const struct traffic_update *u)
 	status_free(s->status);
 	s->status = s->sources[0] = status_copy(u->status);
 	s->now = s->status->time;
-	for (size_t at = 0; ok && at < u->records.len;
-	     at += strlen(u->records.data + at) + 1)
-		ok = node_record_read(&reader, u->records.data + at);
+	for_each_in(record, &u->records)
+		ok = ok && node_record_read(&reader, *record);
 	node_reader_free(&reader);
 	return ok;
 }
@@ -258,6 +255,5 @@ bool snapshot_update(struct snapshot *s, const struct traffic_update *u)
 void traffic_update_free(struct traffic_update *u)
 {
 	status_free(u->status);
-	buf_free(&u->records);
-	u->status = NULL;
+	texts_free(&u->records);
 }

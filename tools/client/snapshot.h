@@ -57,15 +57,15 @@ bool snapshot_add_peer(struct snapshot *snapshot, struct client *client,
 		       const struct port *port);
 void snapshot_free(struct snapshot *snapshot);
 
-/* A later state of a table in which only the traffic has changed. Start it zeroed. */
+/* A later state of a table in which only the traffic has changed. */
 struct traffic_update {
 	struct status *status;
-	struct buf records; /* each with its terminator */
+	struct texts records;
 };
 
 /* Whether nothing but the traffic has changed between two statuses. */
 bool table_is_unchanged(const struct status *then, const struct status *now);
-/* It can be loaded again and again. Returns false if more has changed since that status, or if the client fails. */
+/* Returns false if more has changed since that status, or if the client fails. */
 bool traffic_update_load(struct traffic_update *update, struct client *client,
 			 const struct status *then);
 /* For the snapshot of that one client. Returns false if a record is damaged. */

@@ -43,7 +43,6 @@ void intake_free(struct intake *in)
 	free(in->openings.list);
 	texts_free(&in->troubles);
 	feed_free(&in->feed);
-	traffic_update_free(&in->update);
 	routing_release(in->routing);
 	buf_free(&in->routing_key);
 }
@@ -143,7 +142,6 @@ bool intake_look(struct intake *in, struct snapshot *s,
 	struct snapshot parts[SOURCE_LIMIT];
 	bool is_live;
 
-	traffic_update_free(&in->update);
 	for (size_t i = 0; i < feed->count; i++) {
 		struct query own = *query;
 
@@ -168,9 +166,9 @@ bool intake_look(struct intake *in, struct snapshot *s,
 	return false;
 }
 
-bool intake_look_at_traffic(struct intake *in, const struct status *last)
+bool intake_look_at_traffic(struct intake *in, const struct status *last,
+			    struct traffic_update *update)
 {
-	struct traffic_update *update = &in->update;
 	struct client *client = in->feed.clients;
 	struct snapshot part = { .lacks_raw = true };
 	struct status *after;

@@ -231,32 +231,40 @@ static bool status_is_news(const struct status *then, const struct status *now)
 	       (then->topology_age == NO_AGE) != (now->topology_age == NO_AGE);
 }
 
-/*
- * Where only the traffic has changed, the latest judgement's fabric is judged again, which
- * costs less than half. Returns that judgement, which is to be published anew; or NULL.
- */
-static struct published *judge_same_fabric(struct watcher *w,
-					   const struct question *question)
+static void judge_update(struct watcher *w, const struct traffic_update *update,
+			 const struct question *question)
 {
-	const struct traffic_update *update = &w->intake.update;
-	struct published *p = w->published;
-	bool is_whole;
+	struct judgement *j = &w->published->judgement;
+	bool is_whole = snapshot_update(&j->snapshot, update);
 
-	if (!p ||
-	    !intake_look_at_traffic(&w->intake, p->judgement.snapshot.status) ||
-	    status_is_news(p->judgement.snapshot.status, update->status) ||
-	    !daemon_withdraw(w->daemon))
-		return NULL;
-	published_clear(p);
-	is_whole = snapshot_update(&p->judgement.snapshot, update);
-	judge_in_place(&p->judgement, &w->intake, question);
-	if (!is_whole) {
-		p->judgement.sight = SEES_NOTHING;
-		fail(&p->judgement.why, "%s has sent a damaged record",
-		     w->clients->path);
-		look_anew(w);
-	}
-	return p;
+	published_clear(w->published);
+	judge_in_place(j, &w->intake, question);
+	if (is_whole)
+		return;
+	j->sight = SEES_NOTHING;
+	fail(&j->why, "%s has sent a damaged record", w->clients->path);
+	look_anew(w);
+}
+
+/*
+ * Where only the traffic has changed, it withdraws the latest judgement and judges its
+ * fabric again, which costs less than half. Returns whether it has.
+ */
+static bool judge_same_fabric(struct watcher *w,
+			      const struct question *question)
+{
+	const struct status *last =
+		w->published ? w->published->judgement.snapshot.status : NULL;
+	struct traffic_update update = { 0 };
+	bool is_same = last &&
+		       intake_look_at_traffic(&w->intake, last, &update) &&
+		       !status_is_news(last, update.status) &&
+		       daemon_withdraw(w->daemon);
+
+	if (is_same)
+		judge_update(w, &update, question);
+	traffic_update_free(&update);
+	return is_same;
 }
 
 static void judge_now(struct watcher *w)
@@ -266,14 +274,14 @@ static void judge_now(struct watcher *w)
 	struct status *status = daemon_status(w->daemon);
 	uint64_t sweeps = w->sweeps;
 	int64_t start = now_ns();
-	struct published *p;
+	struct published *p = w->published;
 
 	if (status)
 		refresh_digest(w, status->limit[STALL_PERCENT]);
 	status_free(status);
 	list_troubles(w);
 	w->has_news = false;
-	if (!(p = judge_same_fabric(w, &question))) {
+	if (!judge_same_fabric(w, &question)) {
 		/* A batch has the last position of each run only if a new run starts another. */
 		close_batch(w);
 		p = must(calloc(1, sizeof(*p)));
@@ -340,7 +348,7 @@ static struct status *look_at_socket(struct watcher *w, size_t i)
 			     strcmp(c->fault.text,
 				    w->published->faults[i].text) != 0) {
 		daemon_promise(w->daemon);
-		w->has_news = true;
+		look_anew(w);
 	}
 	return status;
 }
