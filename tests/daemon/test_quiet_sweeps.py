@@ -105,3 +105,18 @@ def test_routes_that_hang_hold_up_no_reader(collector, daemon, story,
         assert select.select([asked[1]], [], [], 0)[0] == []
     finally:
         answered.set()
+
+
+def test_damaged_counters_give_no_verdict(collector, new_daemon, monkeypatch):
+    def answer(client, request):
+        if request.get("only_counters"):
+            return [{"type": "nonsense"}]
+        return real(client, request)
+
+    def is_in_doubt():
+        collector.sweep()
+        return "damaged record" in daemon.check("cn001")
+    real, daemon = collector._answer, new_daemon(db=None)
+    assert daemon.check("cn001") == "ok\n"
+    monkeypatch.setattr(collector, "_answer", answer)
+    wait_for(is_in_doubt)
