@@ -159,7 +159,7 @@ static int take_counter(struct json_reader *r, int next)
 
 void take_amounts(struct json_reader *r, uint64_t value[N_COUNTERS])
 {
-	int next = XMIT_BYTES; /* as most ports have only traffic */
+	int next = XMIT_WAIT; /* as most ports have only traffic */
 
 	for_each_unread_key(r) {
 		int counter = take_counter(r, next);

@@ -243,6 +243,22 @@ static uint64_t add_digits(uint64_t n, const char **p)
 	return n;
 }
 
+bool take_whole_number(struct json_reader *r, uint64_t *number)
+{
+	bool is_zero = peek_value(r) == '0';
+	const char *p = r->at;
+	uint64_t n = add_digits(0, &p);
+	bool whole = (is_zero ? p == r->at + 1 : p > r->at) && *p != '.' &&
+		     *p != 'e' && *p != 'E';
+
+	*number = whole ? n : 0;
+	if (whole)
+		r->at = p;
+	else
+		skip_value(r);
+	return whole;
+}
+
 /* Passes a value, and returns where it began. */
 static const char *pass_value(struct json_reader *r)
 {
@@ -254,16 +270,6 @@ static const char *pass_value(struct json_reader *r)
 	else
 		skip_value(r);
 	return start;
-}
-
-bool take_whole_number(struct json_reader *r, uint64_t *number)
-{
-	const char *p = pass_value(r);
-	uint64_t n = add_digits(0, &p);
-	bool whole = p == r->at && !r->failed;
-
-	*number = whole ? n : 0;
-	return whole;
 }
 
 double take_real(struct json_reader *r)
