@@ -170,7 +170,7 @@ bool intake_look_at_traffic(struct intake *in, const struct status *last,
 			    struct traffic_update *update)
 {
 	struct client *client = in->feed.clients;
-	struct snapshot part = { .lacks_raw = true };
+	struct snapshot parts[SOURCE_LIMIT] = { { .lacks_raw = true } };
 	struct status *after;
 	struct fault unused;
 	bool holds;
@@ -183,20 +183,20 @@ bool intake_look_at_traffic(struct intake *in, const struct status *last,
 			client_close(client);
 		return false;
 	}
-	part.status = status_copy(update->status);
-	catch_up(in, &part);
+	parts->status = status_copy(update->status);
+	catch_up(in, parts);
 	/* The events that came meanwhile must not tell of a change either. */
-	after = part.status ? client_status(client) : NULL;
+	after = parts->status ? client_status(client) : NULL;
 	if (!after)
 		client_close(client);
 	holds = table_is_unchanged(last, after) &&
 		counters_are_current(update->status, &unused);
 	if (holds) {
-		feed_make_good(&in->feed, &part, &in->timeline, &in->inventory);
+		feed_make_good(&in->feed, parts, &in->timeline, &in->inventory);
 		inventory_confirm(&in->inventory, update->status->time);
 	}
 	status_free(after);
-	snapshot_free(&part);
+	snapshot_free(parts);
 	return holds;
 }
 
