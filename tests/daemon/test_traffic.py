@@ -55,6 +55,16 @@ def test_congestion_is_traced_at_its_time(collector, daemon, sweep, t):
     daemon.start().finds({})
 
 
+def test_a_small_stall_counts_if_its_counter_was_full(daemon, sweep, story, t):
+    story.set(t.leaf2[1], at_least=["PortXmitWait"])
+    sweep(stalls={t.leaf2[1]: 0.005, t.leaf1[11]: 0.009, t.leaf1[1]: 0.01})
+    story.set(t.leaf2[1], at_least=[])
+    sweep()
+    findings = daemon.finds({on(t.leaf1[1]): "info congestion",
+                             on(t.leaf2[1]): "info congestion"})["findings"]
+    assert "at least 0.5% of its worst sweep" in findings[1]["summary"]
+
+
 def test_a_job_has_the_routes_of_its_time(collector, daemon, sweep, story, t):
     def job(since, until):
         report = fetch_json(daemon.address, "/job", node="cn00[1,4]",

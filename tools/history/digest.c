@@ -63,16 +63,12 @@ static void take_traffic(const struct step *step, void *context)
 	struct digest *d = l->digest;
 	size_t n = 0, count = 2 * l->inv->n_slots;
 
-	for (size_t end = 0; end < step->count && end < count; end++) {
-		unsigned int thousandths = peak_stall_at(step, end);
-
-		if (!thousandths || (thousandths < 10 * l->limit &&
-				     !traffic_at(step, end).at_least))
-			continue;
+	for (size_t end = 0; (end = next_stalled(step, end, l->limit)) < count;
+	     end++) {
 		if (!l->ends)
 			list_ends(l);
 		l->pressed[n] = l->ends[end];
-		l->pressed[n].excess = (float)thousandths / 1000;
+		l->pressed[n].excess = traffic_at(step, end).peak_stall;
 		n += l->ends[end].excess > 0;
 	}
 	find_roots(l->pressed, n, l->inv->nodes.count);

@@ -109,12 +109,17 @@ struct traffic_sample traffic_at(const struct step *step, size_t end)
 					bits >> AT_LEAST_BIT };
 }
 
-unsigned int peak_stall_at(const struct step *step, size_t end)
+size_t next_stalled(const struct step *step, size_t end, double percent)
 {
-	unsigned int share =
-		traffic_bits(step, end) >> PEAK_STALL * SHARE_BITS & NO_SHARE;
+	for (; end < step->first + step->count; end++) {
+		uint64_t bits = traffic_bits(step, end);
+		unsigned int share = bits >> PEAK_STALL * SHARE_BITS & NO_SHARE;
 
-	return share > 1000 ? 0 : share;
+		if ((share >= 10 * percent || bits >> AT_LEAST_BIT) &&
+		    traffic_at(step, end).peak_stall > 0)
+			return end;
+	}
+	return NO_END;
 }
 
 int load_at(const struct step *step, size_t end)

@@ -51,9 +51,9 @@ size_t step_size(const struct step *step);
 struct step step_copy(const struct step *step);
 
 struct traffic_sample traffic_at(const struct step *step, size_t end);
-/* In thousandths, and far quicker. */
-unsigned int peak_stall_at(const struct step *step, size_t end);
-/* The same, or -1 if there is no sample. */
+/* The first from `end` on that may have waited so much in its worst sweep; or NO_END. */
+size_t next_stalled(const struct step *step, size_t end, double percent);
+/* In thousandths, or -1 if there is no sample. It is far quicker than traffic_at(). */
 int load_at(const struct step *step, size_t end);
 struct phy_sample phy_at(const struct step *step, size_t end);
 void set_traffic(struct step *step, size_t end, const struct traffic_sample *s);
