@@ -229,9 +229,9 @@ static void show(const struct path *p, const struct port *port,
 	struct traffic_sample t = sweep_traffic(port);
 	struct rate rate = port_is_up(port) ? port_rate(port) :
 					      (struct rate){ 0 };
-	char *finding = format("%s %s",
-			       severity_names[read_finding(record).severity],
-			       read_finding(record).cause_name);
+	const struct finding_record r = read_finding(record);
+	char *finding =
+		format("%s %s", severity_names[r.severity], r.cause_name);
 	json_t *json = json_pack(
 		"{ss so so ss so so}", "type", "hop", "port", port_json(port),
 		"peer", port_json(port->peer), "state",
