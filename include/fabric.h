@@ -71,9 +71,9 @@ struct node {
 	struct node_info info;
 	char *name; /* after the name map and text_clean() */
 	char *description; /* as the node gives it; may be NULL if the same */
+	char *host; /* that an adapter is in, or NULL; see group_hosts() */
 	bool present; /* in the collector's sight */
 	bool has_namesake; /* another node is known to have its name */
-	bool shares_host_name; /* with another host; see find_namesakes() */
 	size_t index; /* its place in the sorted table, for arrays beside it */
 	uint64_t seq; /* in a copy: the last event that its totals include, or 0 */
 	struct routes *routes; /* only the collector's; freed with the node */

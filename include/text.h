@@ -24,6 +24,11 @@ bool ends_with(const char *text, const char *end);
 void name_host(const char *name, char host[NAME_LIMIT + 1]);
 /* The length of a host name without its domain. An address has none. */
 size_t without_domain(const char *host);
+/*
+ * Whether two nodes' names may tell of one host. Letter case does not matter, and
+ * nor does a domain that only one of them has.
+ */
+bool same_host_name(const char *a, const char *b);
 
 /* The parts of a name such as MF0;big:MCS8500/L06/U2, which a switch's software sets. */
 struct managed_name {

@@ -100,6 +100,7 @@ static void node_free(struct node *node)
 {
 	free(node->name);
 	free(node->description);
+	free(node->host);
 	free(node->routes);
 	free(node->report);
 	free(node->own);

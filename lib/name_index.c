@@ -10,12 +10,13 @@
 #include "search.h"
 #include "text.h"
 
-#define ALIASES_PER_NODE 3
+#define ALIASES_PER_NODE 4
 
 enum form {
 	AS_GIVEN, /* the whole name, or its first word */
 	SHORTENED, /* leaf2 for MF0;leaf2:MQM8700/U1 */
 	WITHOUT_DOMAIN,
+	OF_HOST, /* the one name of its host, however its adapters spell that */
 };
 
 struct alias {
@@ -64,6 +65,8 @@ static void add_aliases(struct name_index *index, struct node *node)
 	add_alias(index, node, AS_GIVEN, name, strlen(name));
 	if (strcmp(host, name) != 0)
 		add_alias(index, node, AS_GIVEN, first, strlen(host));
+	if (node->host)
+		add_alias(index, node, OF_HOST, node->host, strlen(node->host));
 	if (parse_managed_name(name, &managed))
 		add_alias(index, node, SHORTENED, managed.own.text,
 			  managed.own.len);
@@ -148,38 +151,57 @@ static bool tell(struct search *s, struct node *node)
 	return true;
 }
 
-static bool same_host(const struct node *a, const struct node *b)
-{
-	char x[NAME_LIMIT + 1], y[NAME_LIMIT + 1];
+struct aliases {
+	const struct alias *first, *end;
+};
 
-	name_host(a->name, x);
-	name_host(b->name, y);
-	return !strcasecmp(x, y);
+/* Those that are spelt like a name, in any letter case. */
+static struct aliases aliases_like(const struct name_index *index,
+				   const char *name)
+{
+	const struct alias key = { { name, strlen(name) } };
+	const struct alias *all = index->aliases;
+	struct aliases like;
+
+	like.first = all + LOWER_BOUND(&key, all, index->n_aliases, by_name);
+	like.end = like.first;
+	while (like.end < all + index->n_aliases && !by_name(like.end, &key))
+		like.end++;
+	return like;
+}
+
+/* Tells a node that was matched by its host's name, and its host's other adapters. */
+static bool tell_host(struct search *s, struct node *node)
+{
+	struct aliases like;
+
+	if (!node->host)
+		return tell(s, node);
+	like = aliases_like(s->index, node->host);
+	for (const struct alias *a = like.first; a < like.end; a++)
+		if (a->form == OF_HOST && !strcmp(a->node->host, node->host))
+			tell(s, a->node);
+	return true;
 }
 
 /* Matches the aliases of one form. */
 static enum match match_form(struct search *s, const char *name, enum form form,
 			     bool any_case)
 {
-	const struct alias key = { { name, strlen(name) } };
-	const struct alias *all = s->index->aliases, *found = NULL;
-	const struct alias *first =
-		all + LOWER_BOUND(&key, all, s->index->n_aliases, by_name);
-	const struct alias *end = first;
+	const struct aliases like = aliases_like(s->index, name);
+	const struct alias *found = NULL;
 
-	while (end < all + s->index->n_aliases && !by_name(end, &key))
-		end++;
-	for (const struct alias *a = first; form == WITHOUT_DOMAIN && a < end;
-	     a++) {
+	for (const struct alias *a = like.first;
+	     form == WITHOUT_DOMAIN && a < like.end; a++) {
 		if (a->form == form && found &&
-		    !same_host(found->node, a->node))
+		    !same_host_name(found->node->name, a->node->name))
 			return AMBIGUOUS;
 		found = a->form == form ? a : found;
 	}
-	for (const struct alias *a = first; a < end; a++) {
+	for (const struct alias *a = like.first; a < like.end; a++) {
 		if (a->form == form &&
 		    (any_case || !strncmp(a->name.text, name, a->name.len))) {
-			tell(s, a->node);
+			(strchr(name, ' ') ? tell : tell_host)(s, a->node);
 			found = a;
 		}
 	}
@@ -293,9 +315,14 @@ static bool match_glob_exactly(struct search *s, const char *glob)
 {
 	bool any = false;
 
-	for_each_node(node, s->index->fabric)
-		if (name_matches(glob, node->name))
-			any = tell(s, node);
+	for_each_node(node, s->index->fabric) {
+		char host[NAME_LIMIT + 1];
+
+		if (!name_matches(glob, node->name))
+			continue;
+		name_host(node->name, host);
+		any = (name_matches(glob, host) ? tell_host : tell)(s, node);
+	}
 	return any;
 }
 

@@ -73,6 +73,17 @@ size_t without_domain(const char *host)
 	return len == strspn(host, "0123456789") ? strlen(host) : len;
 }
 
+bool same_host_name(const char *a, const char *b)
+{
+	char x[NAME_LIMIT + 1], y[NAME_LIMIT + 1];
+
+	name_host(a, x);
+	name_host(b, y);
+	if (!x[without_domain(x)] || !y[without_domain(y)])
+		x[without_domain(x)] = y[without_domain(y)] = '\0';
+	return !strcasecmp(x, y);
+}
+
 bool parse_managed_name(const char *name, struct managed_name *parts)
 {
 	const char *own = strchr(name, ';'), *model, *chip;

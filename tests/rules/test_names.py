@@ -6,6 +6,7 @@ import pytest
 
 from harness import topology
 from harness.findings import diagnose, on
+from harness.railed import railed
 from harness.story import Story
 
 
@@ -114,3 +115,17 @@ def test_cables_asks_for_a_setting_only_if_it_is_off(story):
     story.status.update(settings={"phy": {"read": "on"}})
     assert "read = on" not in story.ibwatch("cables").stderr
     assert "waiting for their turn" in story.ibwatch("cables").stderr
+
+
+@pytest.mark.parametrize("other", ["gpu02.cluster.org", "GPU02"])
+def test_a_host_s_adapters_may_spell_its_name_in_two_ways(tmp_path, other):
+    story = Story(railed(), tmp_path)
+    rail = story.fabric.leaf1b[2].peer
+    rail.node.name = other + " mlx5_1"
+    assert diagnose(story) == {}
+    story.errors(rail, SymbolErrorCounter=5000)
+    for word in "gpu02", other, "gpu0[2]", "g?u02":
+        assert matched(story, word) == {"gpu02 mlx5_0", rail.node.name}
+        [finding] = story.records("diagnose", word)
+        assert finding["drain"] and finding["hosts"] == ["gpu02"]
+    assert matched(story, "gpu02 mlx5_0") == {"gpu02 mlx5_0"}

@@ -104,7 +104,8 @@ static enum pull true_pull(const struct truth *after, const struct node *own,
 
 		if (node->info.kind == HOST) {
 			*n_cut_off += is_lost;
-			if (is_lost && (!own || host_order(own, node)))
+			if (is_lost &&
+			    (!own || !same_host_name(own->name, node->name)))
 				pull = PULL_CUTS_OFF;
 		} else if (!pull && node != after->off &&
 			   ((is_lost && has_manager) ||

@@ -89,6 +89,7 @@ static bool choose(struct snapshot *s, const struct selection *selection,
 	free(s->hosts);
 	s->chosen = NEW_ARRAY(bool, s->fabric.count);
 	s->nodes = NEW_ARRAY(struct node *, s->fabric.count);
+	s->hosts = group_hosts(&s->fabric);
 	if (selection->n_words)
 		index_names(&index, &s->fabric);
 	s->misnamed = !selection_match(selection, &index, s->chosen, fault);
@@ -98,7 +99,6 @@ static bool choose(struct snapshot *s, const struct selection *selection,
 		s->nodes[n++] = node;
 	SORT(s->nodes, n, by_name);
 	find_namesakes(s->nodes, n);
-	s->hosts = group_hosts(&s->fabric);
 	s->n_nodes = 0;
 	for (size_t i = 0; i < n; i++)
 		if (s->chosen[s->nodes[i]->index])

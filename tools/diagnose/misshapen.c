@@ -47,13 +47,8 @@ static bool is_retired(const struct evidence *e, const struct known_cable *c)
 static bool is_of_host(const struct known_node *known,
 		       const struct node *adapter)
 {
-	char a[NAME_LIMIT + 1], b[NAME_LIMIT + 1];
-
-	if (!known || known->info.kind != HOST)
-		return false;
-	name_host(known->name, a);
-	name_host(adapter->name, b);
-	return !strcasecmp(a, b);
+	return known && known->info.kind == HOST &&
+	       same_host_name(known->name, adapter->name);
 }
 
 /* Whether one of a host's rails, or of a switch's trunks, has been retired. */

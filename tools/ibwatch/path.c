@@ -39,20 +39,16 @@ static bool is_named(const struct port *port, const char *word)
 static const struct port *find_end(struct path *p, char *word)
 {
 	const struct port *best = NULL;
-	char host[NAME_LIMIT + 1], other[NAME_LIMIT + 1];
 	struct snapshot *s = p->snapshot;
 	size_t up = 0;
 
 	if (!snapshot_choose(s, &word, 1, &p->why))
 		die("%s", p->why.text);
-	name_host(s->nodes[0]->name, host);
-	for (size_t i = 1; i < s->n_nodes; i++) {
-		name_host(s->nodes[i]->name, other);
-		if (!is_adapter(s->nodes[i]) || strcasecmp(host, other) != 0 ||
-		    name_is_factory_set(s->nodes[i]->name))
+	for (size_t i = 1; i < s->n_nodes; i++)
+		if (!s->nodes[i]->host ||
+		    strcmp(s->nodes[i]->host, host_name(s->nodes[0]).s) != 0)
 			die("\"%s\" matches %zu nodes; name one", word,
 			    s->n_nodes);
-	}
 	if (s->nodes[0]->info.kind == SWITCH)
 		return s->nodes[0]->ports;
 	for_each_chosen_port(port, s) {

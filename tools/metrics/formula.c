@@ -94,7 +94,7 @@ static bool expect(struct parser *p, char c)
 
 static bool unknown(struct parser *p, const char *word, bool is_call)
 {
-	const char *names[64], *const *known = p->variables->names;
+	const char *names[64] = { 0 }, *const *known = p->variables->names;
 	size_t n = p->variables->count, distance;
 
 	if (is_call) {

@@ -18,69 +18,153 @@ bool is_adapter(const struct node *node)
 	return node->info.kind == HOST && !is_aggregation_node(node);
 }
 
-bool name_tells_host(const struct node *node)
-{
-	return is_adapter(node) && !node->shares_host_name &&
-	       !name_is_factory_set(node->name);
-}
-
 struct port_phrase host_name(const struct node *node)
 {
-	struct port_phrase w = { "" };
+	struct port_phrase w;
 
-	if (name_tells_host(node)) {
-		name_host(node->name, w.s);
-		w.s[without_domain(w.s)] = '\0';
-	}
+	snprintf(w.s, sizeof(w.s), "%s", node->host ? node->host : "");
 	return w;
 }
 
-/* An adapter, and the first word of its name. */
+/* An adapter's name in its parts: "gpu02", "gpu02.example.org" and "mlx5_1". */
 struct named {
-	struct span host;
+	struct span bare, word;
+	const char *label;
 	struct node *node;
 };
 
-static struct span first_word(const char *name)
+struct group {
+	struct named *list;
+	size_t count;
+};
+
+/* How alike the first words of a group are. Each is stricter than the one before. */
+enum likeness { SAME_BARE_NAME, SAME_DOMAIN, SAME_LETTERS, N_LIKENESSES };
+
+static struct named split_name(struct node *node)
 {
-	name += strspn(name, " ");
-	return (struct span){ name, strcspn(name, " ") };
+	const char *start = node->name + strspn(node->name, " ");
+	char word[NAME_LIMIT + 1];
+
+	name_host(start, word);
+	return (struct named){ .bare = { start, without_domain(word) },
+			       .word = { start, strlen(word) },
+			       .label = start + strlen(word),
+			       .node = node };
 }
 
-static int by_word(const void *x, const void *y)
+static int span_order(struct span a, struct span b, bool any_case)
 {
-	const struct span *a = x, *b = y;
-
-	return a->len == b->len ? strncasecmp(a->text, b->text, a->len) :
-				  COMPARE(a->len, b->len);
+	if (a.len != b.len)
+		return COMPARE(a.len, b.len);
+	return (any_case ? strncasecmp : strncmp)(a.text, b.text, a.len);
 }
 
-int host_order(const struct node *x, const struct node *y)
+static int likeness_order(const struct named *a, const struct named *b,
+			  enum likeness likeness)
 {
-	const struct span a = first_word(x->name), b = first_word(y->name);
+	if (likeness == SAME_BARE_NAME)
+		return span_order(a->bare, b->bare, true);
+	return span_order(a->word, b->word, likeness == SAME_DOMAIN);
+}
 
-	return by_word(&a, &b);
+static int by_first_word(const void *a, const void *b)
+{
+	int order = 0;
+
+	for (enum likeness l = 0; !order && l < N_LIKENESSES; l++)
+		order = likeness_order(a, b, l);
+	return order;
+}
+
+static int by_label(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* No host gives two adapters one name, so two that are both there are in two hosts. */
+static bool has_twins(const struct group *group)
+{
+	const char **labels = NEW_ARRAY(const char *, group->count);
+	bool found = false;
+	size_t n = 0;
+
+	for_each_in(one, group)
+		if (one->node->present)
+			labels[n++] = one->label;
+	SORT(labels, n, by_label);
+	for (size_t i = 1; i < n; i++)
+		found |= !strcmp(labels[i - 1], labels[i]);
+	free(labels);
+	return found;
+}
+
+static bool is_one_host(const struct group *group)
+{
+	/* The last has a domain, if any has. */
+	const struct node *last = group->list[group->count - 1].node;
+
+	for_each_in(one, group)
+		if (!same_host_name(one->node->name, last->name))
+			return false;
+	return !has_twins(group);
+}
+
+static void join_host(const struct group *group, enum likeness likeness,
+		      struct node **next)
+{
+	struct node *before = group->list[group->count - 1].node;
+	struct span name = { 0 };
+
+	/* Of several spellings it takes the last in order, which is lower case. */
+	for_each_in(one, group) {
+		struct span own = likeness == SAME_BARE_NAME ? one->bare :
+							       one->word;
+
+		if (span_order(own, name, false) > 0)
+			name = own;
+	}
+	for_each_in(one, group) {
+		one->node->host = must(strndup(name.text, name.len));
+		next[before->index] = one->node;
+		before = one->node;
+	}
+}
+
+/* Where like names cannot be those of one host, their spelling tells hosts apart. */
+static void find_hosts(struct group all, enum likeness likeness,
+		       struct node **next)
+{
+	while (all.count && likeness < N_LIKENESSES) {
+		struct group like = { all.list, 1 };
+
+		while (like.count < all.count &&
+		       !likeness_order(like.list, &like.list[like.count],
+				       likeness))
+			like.count++;
+		if (is_one_host(&like))
+			join_host(&like, likeness, next);
+		else
+			find_hosts(like, likeness + 1, next);
+		all.list += like.count;
+		all.count -= like.count;
+	}
 }
 
 struct node **group_hosts(const struct fabric *fabric)
 {
 	struct node **next = NEW_ARRAY(struct node *, fabric->count);
-	struct named *named = NULL;
-	size_t n = 0;
+	struct group all = { 0 };
 
 	for_each_node(node, fabric) {
 		next[node->index] = node;
-		if (name_tells_host(node))
-			*APPEND(named, n) =
-				(struct named){ first_word(node->name), node };
+		free(node->host);
+		node->host = NULL;
+		if (is_adapter(node) && !name_is_factory_set(node->name))
+			*PUSH(&all) = split_name(node);
 	}
-	SORT(named, n, by_word);
-	for (size_t i = 1; i < n; i++) {
-		if (by_word(&named[i - 1], &named[i]))
-			continue;
-		next[named[i].node->index] = next[named[i - 1].node->index];
-		next[named[i - 1].node->index] = named[i].node;
-	}
-	free(named);
+	SORT(all.list, all.count, by_first_word);
+	find_hosts(all, SAME_BARE_NAME, next);
+	free(all.list);
 	return next;
 }

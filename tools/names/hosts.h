@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* A host is all the adapters whose names share a first word. */
+/*
+ * A host is all the adapters whose names share a first word, in any letter case,
+ * and with or without one domain.
+ */
 #ifndef IBWATCH_HOSTS_H
 #define IBWATCH_HOSTS_H
 
@@ -11,20 +14,22 @@ bool is_aggregation_node(const struct node *node);
 bool is_adapter(const struct node *node);
 
 /*
- * Whether this is an adapter whose name tells its host. A factory's or an
- * installer's name does not, and nor does one that several hosts have.
- */
-bool name_tells_host(const struct node *node);
-/* What a scheduler calls an adapter's host: no domain. "" if the name does not tell. */
-struct port_phrase host_name(const struct node *node);
-/* Compares the first words of two nodes' names, in any letter case. */
-int host_order(const struct node *a, const struct node *b);
-
-/*
- * For each node's index, the next adapter of its host, in a circle. Any other
- * node is its own next. The caller frees it.
+ * Sets each adapter's `host`, which is what a scheduler calls it. It has a domain
+ * only if that tells two hosts apart. A factory's or an installer's name tells no
+ * host, and nor does one that several hosts have.
+ *
+ * Returns, for each node's index, the next adapter of its host, in a circle. Any
+ * other node is its own next. The caller frees it.
  */
 struct node **group_hosts(const struct fabric *fabric);
+
+static inline bool name_tells_host(const struct node *node)
+{
+	return node->host;
+}
+
+/* That name, or "" if the node's own does not tell it. */
+struct port_phrase host_name(const struct node *node);
 
 #define for_each_adapter(a, one, hosts)                         \
 	for (struct node *a##_first = (one), *a = a##_first; a; \

@@ -3,33 +3,6 @@
 
 #include "hosts.h"
 
-static int by_host(const void *a, const void *b)
-{
-	return host_order(*(struct node *const *)a, *(struct node *const *)b);
-}
-
-/* No host gives two adapters one name, so two that are both there are in two hosts. */
-static void find_shared_host_names(struct node *const *sorted, size_t n)
-{
-	struct node **twins = NULL, *before = NULL;
-	size_t n_twins = 0;
-
-	for (size_t i = 0; i < n; i++) {
-		struct node *node = sorted[i];
-
-		if (!node->has_namesake || !node->present || !is_adapter(node))
-			continue;
-		if (before && !strcmp(before->name, node->name))
-			*APPEND(twins, n_twins) = node;
-		before = node;
-	}
-	SORT(twins, n_twins, by_host);
-	for (size_t i = 0; i < n; i++)
-		sorted[i]->shares_host_name =
-			SEARCH(&sorted[i], twins, n_twins, by_host);
-	free(twins);
-}
-
 struct shortened {
 	char *name;
 	struct node *node;
@@ -96,6 +69,5 @@ void find_namesakes(struct node *const *sorted, size_t n)
 		if (!strcmp(sorted[i - 1]->name, sorted[i]->name))
 			sorted[i - 1]->has_namesake = sorted[i]->has_namesake =
 				true;
-	find_shared_host_names(sorted, n);
 	find_short_clashes(sorted, n);
 }

@@ -5,10 +5,7 @@
 
 #include "fabric.h"
 
-/*
- * Sets has_namesake and shares_host_name for all nodes of a fabric, which are
- * given in node_order().
- */
+/* Sets has_namesake for all nodes of a fabric, which are given in node_order(). */
 void find_namesakes(struct node *const *sorted, size_t n);
 
 #endif

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "selection.h"
 
+#include <ctype.h>
+
 #include "protocol.h"
 #include "tools/util/panel.h"
 #include "tools/util/phrases.h"
@@ -24,6 +26,35 @@ struct filter {
 	size_t size; /* in a request, at most */
 };
 
+static void add_name(struct filter *f, const char *name)
+{
+	json_array_append_new(f->names, json_string(name));
+	f->size += 6 * strlen(name) + 32;
+}
+
+/*
+ * The collector's filter matches letter by letter. For gpu02 this adds globs that
+ * also match GPU02 and gpu02.example.org, which may be adapters of the same host.
+ */
+static void add_spellings(struct filter *f, const char *name)
+{
+	size_t len = without_domain(name);
+	struct buf glob = { 0 };
+
+	for (size_t i = 0; i < len; i++) {
+		int c = (unsigned char)name[i];
+
+		if (isascii(c) && isalpha(c) && !strchr(name, '['))
+			buf_printf(&glob, "[%c%c]", tolower(c), toupper(c));
+		else
+			buf_add(&glob, &name[i], 1);
+	}
+	add_name(f, buf_text(&glob));
+	buf_str(&glob, ".*");
+	add_name(f, buf_text(&glob));
+	buf_free(&glob);
+}
+
 static bool add_to_filter(void *context, const char *name)
 {
 	struct filter *f = context;
@@ -34,8 +65,9 @@ static bool add_to_filter(void *context, const char *name)
 	if (!strncasecmp(name, "lid:", 4) && parse_lid(name + 4))
 		json_array_append_new(f->lids,
 				      json_integer(parse_lid(name + 4)));
-	json_array_append_new(f->names, json_string(name));
-	f->size += 6 * strlen(name) + 32;
+	add_name(f, name);
+	if (!strpbrk(name, " ,") && 4 * strlen(name) < NAME_LIMIT)
+		add_spellings(f, name);
 	return json_array_size(f->names) <= FILTER_NAMES_LIMIT &&
 	       f->size < REQUEST_LIMIT - 256;
 }

@@ -263,8 +263,8 @@ static void match_renamed(struct comparison *c, const struct port *planned)
 		for_each_port(port, old) {
 			const struct port *live = to_new_name(c, port);
 
-			if (!live ||
-			    host_order(live->peer->node, first->peer->node))
+			if (!live || !same_host_name(live->peer->node->name,
+						     first->peer->node->name))
 				continue;
 			settle_as_planned(c, port->peer, live);
 			cables++;

@@ -27,7 +27,7 @@ static char *renamed_text(const struct difference *d)
 	struct port_phrase was = short_name(old), is = short_name(new);
 	char *cables, *text;
 
-	if (host_order(old, new)) {
+	if (!same_host_name(old->name, new->name)) {
 		name_host(old->name, was.s);
 		name_host(new->name, is.s);
 	}

@@ -13,8 +13,7 @@ static char *pattern_of(const char *name)
 	char host[NAME_LIMIT + 1], *to = host;
 	bool in_number = false;
 
-	name_host(name, host);
-	for (const char *from = host; *from; from++) {
+	for (const char *from = name; *from; from++) {
 		bool is_digit = isdigit((unsigned char)*from);
 
 		if (!is_digit)
@@ -76,7 +75,7 @@ static void add_host(struct rail_map *map, struct node *node,
 		return;
 	SORT(rails, host.n_rails, by_rail);
 	map->n_rails += host.n_rails;
-	host.pattern = pattern_of(node->name);
+	host.pattern = pattern_of(node->host);
 	*APPEND(map->hosts, map->n_hosts) = host;
 }
 
