@@ -130,6 +130,9 @@ static void put_rules(struct buf *b, const struct settings *s,
 	}
 	buf_str(b, "}");
 	put_bool(b, "bit_error_rate_set", s->tolerance[BIT_ERROR_RATE] > 0);
+	put_key(b, "drain_limit");
+	buf_printf(b, "{\"hosts\":%.0f,\"percent\":%.15g}",
+		   s->drain_limit.hosts, s->drain_limit.percent);
 	put_json(b, "phy", "{");
 	put_string(b, "read", s->poller.reads_phy ? "on" : "off");
 	put_number(b, "interval", s->poller.phy_interval);

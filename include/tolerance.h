@@ -37,6 +37,20 @@ static inline double tolerance_of(const double limit[N_TOLERANCES],
 	return limit[which] > 0 ? limit[which] : tolerances[which].standard;
 }
 
+/* The most hosts that are up and told to drain. The larger of the two holds. */
+struct drain_limit {
+	double hosts, percent;
+};
+
+#define USUAL_DRAIN_LIMIT ((struct drain_limit){ .hosts = 10, .percent = 25 })
+
+static inline size_t hosts_to_drain(struct drain_limit limit, size_t all)
+{
+	double share = limit.percent * (double)all / 100;
+
+	return (size_t)(share > limit.hosts ? share : limit.hosts);
+}
+
 /* The symbol and receive errors that one end of a link may count in an hour. */
 double bit_errors_allowed(const double limit[N_TOLERANCES], struct rate rate);
 /* The same for symbol errors alone. `phy` is that end's, or NULL. */

@@ -124,12 +124,33 @@ static bool may_be_thousands(const char *value)
 	       !value[whole + 4];
 }
 
+static const char *read_drain_limit(struct drain_limit *limit,
+				    const char *value)
+{
+	char *end;
+	double percent = strtod(value, &end);
+	uint64_t hosts;
+
+	if (is(value, "off"))
+		*limit = (struct drain_limit){ .percent = 100 };
+	else if (parse_number(value, 10, 1000000, &hosts))
+		*limit = (struct drain_limit){ .hosts = (double)hosts };
+	else if (end > value && is(end + strspn(end, " \t"), "%") &&
+		 percent >= 0 && percent <= 100)
+		*limit = (struct drain_limit){ .percent = percent };
+	else
+		return "expected a number of hosts up to 1000000, a share such as 25%, or off";
+	return NULL;
+}
+
 static const char *read_diagnose(struct settings *s, const char *key,
 				 const char *value)
 {
 	char *end;
 	double limit = strtod(value, &end);
 
+	if (is(key, "drain_limit"))
+		return read_drain_limit(&s->drain_limit, value);
 	for (int i = 0; i < N_TOLERANCES; i++) {
 		if (!is(key, tolerances[i].name))
 			continue;
@@ -332,6 +353,7 @@ void settings_init(struct settings *s, const char *host_log)
 	for (int i = 0; i < N_TOLERANCES; i++)
 		s->tolerance[i] = i == BIT_ERROR_RATE ? 0 :
 							tolerances[i].standard;
+	s->drain_limit = USUAL_DRAIN_LIMIT;
 	s->socket_path = DEFAULT_SOCKET;
 	s->socket_mode = 0660;
 	s->poller = (struct poller_settings){

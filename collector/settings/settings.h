@@ -54,6 +54,7 @@ struct settings {
 	uint16_t n_expect;
 	struct expansion expected; /* counts the names of all rules */
 	double tolerance[N_TOLERANCES];
+	struct drain_limit drain_limit;
 	const char *socket_path;
 	const char *socket_group; /* NULL for the default, which may be absent */
 	mode_t socket_mode;

@@ -85,6 +85,23 @@ def test_idle_connections_make_way(daemon, cleanup):
     assert idle[0].recv(1) == b""
 
 
+def test_a_flood_of_jobs_leaves_room_for_check(collector, daemon, cleanup):
+    def ask():
+        client = cleanup.enter_context(connect(daemon))
+        client.sendall(b"GET /job?node=cn001 HTTP/1.0\r\n\r\n")
+        return client
+    resource.setrlimit(resource.RLIMIT_NOFILE,
+                       [resource.getrlimit(resource.RLIMIT_NOFILE)[1]] * 2)
+    # The first job waits for the collector, and all others for that job.
+    with collector.lock:
+        jobs = [ask() for _ in range(2500)]
+        assert jobs[-1].recv(12) == b"HTTP/1.1 503"
+        assert fetch(daemon.address, "/check", node="cn001").status == 200
+        jobs[500].shutdown(socket.SHUT_WR)
+    assert b"given up" in jobs[500].makefile("rb").read()
+    assert b"given up" not in jobs[501].makefile("rb").read()
+
+
 class TestLargeReplies:
     @pytest.fixture
     def t(self):

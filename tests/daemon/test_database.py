@@ -332,11 +332,28 @@ def test_a_file_that_is_cut_short(collector, new_daemon, story, t, upgraded):
             file.write(b"\x55" * 4096)
     os.truncate(db, db.stat().st_size - 100)
     expected = {on(t.cn004[1]): "critical physical"}
-    assert diagnose(collector) == expected
-    assert "the history is damaged" in collector.ibwatch("diagnose").stdout
+    assert diagnose(collector, status=3) == expected
     daemon = new_daemon()
-    assert any("damaged" in text for text in daemon.finds(expected)["caveats"])
+    assert "damaged" in daemon.finds(expected, "UNKNOWN")["why"]
     daemon.wait_until_said("cannot be read")
+
+
+def test_an_upgrade_on_a_full_disk_forgets_nothing(collector, new_daemon, home,
+                                                   story, t):
+    story.errors(t.leaf2[1], HOUR, SymbolErrorCounter=5000)
+    db = schema_1(collector.db, story, t, 20000)
+    disk, size = home / "disk", db.stat().st_size
+    disk.mkdir()
+    collector.restart()
+    daemon = new_daemon(db=disk / db.name, before=(
+        "unshare", "-m" if os.geteuid() == 0 else "-Urm", "sh", "-c",
+        f'mount -t tmpfs -o size={3 * size} disk "$0" && cp "$1" "$0" && '
+        '! cat /dev/zero >"$0/filler" && shift && '
+        'SQLITE_TMPDIR="$0" exec "$@"', disk, db))
+    assert daemon.check("cn004").startswith("unknown: the history cannot be")
+    Path(f"/proc/{daemon.process.pid}/root{disk}/filler").unlink()
+    wait_for(lambda: daemon.check("cn004").startswith("drain: critical"))
+    daemon.wait_until_said("recording to")
 
 
 def test_a_damaged_inventory_is_not_ok(collector, daemon, story, t):
@@ -346,7 +363,7 @@ def test_a_damaged_inventory_is_not_ok(collector, daemon, story, t):
     with daemon.db.open("r+b") as file:
         file.seek(4096 * (page - 1))
         file.write(b"\x55" * 4096)
-    assert daemon.start().check("cn001").startswith("unknown: the inventory")
+    assert daemon.start().check("cn001").startswith("unknown: the history")
     daemon.db.unlink()
     daemon.wait_until_said("recording to")
     collector.sweep()

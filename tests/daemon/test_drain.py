@@ -3,8 +3,12 @@
 import re
 from urllib.parse import unquote
 
+import pytest
+
+from harness import topology
 from harness.daemon import Daemon
 from harness.process import wait_for
+from harness.story import HOUR
 from harness.web import fetch
 
 
@@ -92,3 +96,75 @@ def test_a_header_names_the_marks_behind_an_answer(collector, daemon, story,
     wait_for(lambda: marks("/drain") == "1, 2")
     assert [marks("/check", node=f"cn00{n}") for n in (1, 2, 3)] == [
         "1", "2", None]
+
+
+def test_check_answers_for_all_spellings_of_a_host(story, new_daemon, t):
+    t.cn002.name, t.cn003.name = "CN001 mlx5_1", "cn001.example.org mlx5_2"
+    story.errors(t.cn003[1], 30, SymbolErrorCounter=5000)
+    daemon = new_daemon()
+    assert list(listed(daemon)) == series(daemon) == ["cn001"]
+    for name in "cn001", "CN001", "cn001.example.org", "cn001 mlx5_0":
+        assert daemon.check(name) == listed(daemon)["cn001"]
+
+
+def test_a_cable_that_is_only_planned(new_daemon, home, t):
+    plan = home / "plan.csv"
+    plan.write_text("StartDevice,StartPort,EndDevice,EndPort\n"
+                    "leaf1,5,cn001,cn001 mlx5_1\nleaf1,6,cn009,cn009 mlx5_0\n")
+    daemon = new_daemon("--plan", plan)
+    assert [(f["cause"], f["drain"]) for f in daemon.report()["findings"]
+            ] == [("link_down", False)] * 2
+    assert daemon.check("cn001") == "ok\n"
+    assert daemon.check("cn009").startswith("unknown")
+
+
+class TestDrainLimit:
+    @pytest.fixture
+    def t(self):
+        return topology.fat_tree(6, 2, 10)
+
+    def spoil(self, story, numbers, ago=0):
+        for n in numbers:
+            story.errors(getattr(story.fabric, f"cn{n:03}")[1], ago,
+                         SymbolErrorCounter=5000)
+
+    def test_those_drained_first_stay_so(self, collector, new_daemon, story,
+                                         t):
+        first = [f"cn{n:03}" for n in range(45, 60)]
+        self.spoil(story, range(45, 60))
+        daemon = new_daemon()
+        assert series(daemon) == first
+        assert all(f["port"] for f in daemon.report()["findings"])
+        self.spoil(story, range(1, 31), HOUR)
+        collector.sweep()
+        daemon.wait_until_said("opened .* critical configuration")
+        for _ in "before a restart", "and after it":
+            assert series(daemon) == first
+            assert words(daemon, t) == {
+                **{f"cn{n:03}": "unknown" for n in range(1, 31)},
+                **dict.fromkeys(first, "drain")}
+            for findings in (daemon.report()["findings"],
+                             collector.records("diagnose")):
+                assert [f["hosts"][0] for f in findings if f["drain"]] == first
+                assert (findings[0]["port"], len(findings[0]["hosts"])) == (
+                    None, 30)
+            daemon.stop()
+            daemon.start()
+        for form in "text", "csv":
+            assert "drain_limit allows 15" in collector.ibwatch(
+                "diagnose", "--format", form).stdout
+        assert "drain_limit" in collector.ibwatch("job", "cn001").stdout
+
+    @pytest.mark.parametrize("hosts, percent, drained", [
+        (3, 0, 3), (0, 10, 6), (0, 100, 20), (0, 0, 0)])
+    def test_the_setting(self, new_daemon, story, hosts, percent, drained):
+        story.status["settings"] = {
+            "drain_limit": {"hosts": hosts, "percent": percent}}
+        self.spoil(story, range(1, 21))
+        assert len(series(new_daemon())) == drained
+
+    def test_hosts_that_are_off_do_not_count(self, new_daemon, story, t):
+        for n in range(1, 25):
+            story.unlink(getattr(t, f"cn{n:03}"))
+        self.spoil(story, [50])
+        assert len(series(new_daemon())) == 25

@@ -31,6 +31,7 @@ class Story:
         self.members: dict[Port, dict] = {}
         self.reports: dict[Node, dict] = {}
         self.tables: dict[Node, dict] = {}
+        self.silent: set = set()  # nodes that do not answer
         self.unknown: set = set()  # what was out of sight at the last start
         self.status: dict[str, Any] = {
             "type": "status", "protocol": 1, "run": "00000001",
@@ -124,6 +125,10 @@ class Story:
         self.unlink(where, ago + lasting)
         self.relink(where, ago)
 
+    def silence(self, *nodes: Node) -> None:
+        """They stop answering, with all their links up."""
+        self.silent.update(nodes)
+
     def narrow(self, port: Port, ago: float = MINUTE,
                reason: str = "history") -> None:
         """The link drops to 1X, and fails the check."""
@@ -164,7 +169,8 @@ class Story:
         for node in queue:
             for port in self.ports(node):
                 far = port.peer.node
-                if far not in seen and cable(port) not in self.down_since:
+                if (far not in seen and far not in self.silent
+                        and cable(port) not in self.down_since):
                     seen.add(far)
                     queue += [far] if far.is_switch else []
         return frozenset(seen)
@@ -184,10 +190,13 @@ class Story:
                           speed=SPEEDS.index(rate["speed"]))
             if here and not since:
                 record.update(state="up", port_state=4, physical_state=5)
-            elif here or port.peer.node in seen:
+                if port.peer.node not in seen:
+                    record.update(state="unreachable")
+            elif since and (here or port.peer.node in seen):
                 record.update(state="down", since=since)
             else:
-                record.update(since=max(self.down_since.values()))
+                record.update(since=max(self.down_since.values(),
+                                        default=self.now))
         return {**record, **self.members.get(port, {})}
 
     def node_records(self) -> Iterator[dict]:

@@ -72,6 +72,15 @@ static void limits_as_people_type_them(void **state)
 		parse("[diagnose]\ndiscards = off\nflaps = 2.5\nstall_percent = 2.500\n"),
 		"");
 	assert_true(s.tolerance[DISCARDS] >= TOLERANCE_OFF);
+	assert_int_equal(hosts_to_drain(s.drain_limit, 20), 10);
+	assert_int_equal(hosts_to_drain(s.drain_limit, 320), 80);
+	assert_string_equal(parse("[diagnose]\ndrain_limit = 2.5 %"), "");
+	assert_int_equal(hosts_to_drain(s.drain_limit, 320), 8);
+	assert_string_equal(parse("[diagnose]\ndrain_limit = 4"), "");
+	assert_int_equal(hosts_to_drain(s.drain_limit, 320), 4);
+	assert_string_equal(parse("[diagnose]\ndrain_limit = Off"), "");
+	assert_int_equal(hosts_to_drain(s.drain_limit, 320), 320);
+	assert_non_null(strstr(parse("[diagnose]\ndrain_limit = 0.25"), "25%"));
 	assert_non_null(strstr(parse("[diagnose]\nerror_burst = 10.000"),
 			       "2: error_burst = 10.000: ambiguous"));
 	assert_int_equal(s.tolerance[ERROR_BURST], 1000);

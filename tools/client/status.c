@@ -117,6 +117,7 @@ static void read_settings(struct status *s, const json_t *settings)
 	const json_t *limits = json_object_get(settings, "diagnose");
 	const json_t *rules = json_object_get(settings, "expect");
 	const json_t *phy = json_object_get(settings, "phy");
+	const json_t *drain = json_object_get(settings, "drain_limit");
 
 	s->settings = settings ? must(json_dumps(settings, JSON_ENCODE_ANY)) :
 				 copy_text("{}");
@@ -132,6 +133,13 @@ static void read_settings(struct status *s, const json_t *settings)
 
 		s->limit[i] = limit > 0 ? limit : tolerances[i].standard;
 	}
+	s->drain_limit = USUAL_DRAIN_LIMIT;
+	if (drain)
+		s->drain_limit = (struct drain_limit){
+			.hosts = fmin(fmax(get_real(drain, "hosts"), 0), 1e6),
+			.percent =
+				fmin(fmax(get_real(drain, "percent"), 0), 100)
+		};
 	if (!get_bool(settings, "bit_error_rate_set") &&
 	    s->limit[BIT_ERROR_RATE] == tolerances[BIT_ERROR_RATE].standard)
 		s->limit[BIT_ERROR_RATE] = 0;

@@ -72,6 +72,7 @@ struct status {
 	char *settings, *settings_file, *settings_error; /* the first is JSON */
 	uint64_t settings_lines_skipped;
 	double limit[N_TOLERANCES];
+	struct drain_limit drain_limit;
 	struct texts expect; /* what each [expect] rule names */
 	bool reads_phy;
 };

@@ -56,12 +56,10 @@ void answer_doubt(struct answer *a, const char *why)
 	a->is_unsure = true;
 }
 
-/* Returns a chosen node that is out of sight with no finding to say why, or NULL. */
-static const struct node *filter(struct answer *a)
+static void filter(struct answer *a, struct unknowns *u)
 {
 	const struct fabric *fabric = &a->judgement->snapshot.fabric;
 	bool *touched = NEW_ARRAY(bool, fabric->count);
-	const struct node *lost = NULL;
 
 	for_each_in(f, &a->judgement->findings) {
 		struct view view = a->scoped ? view_for(f, a->chosen) :
@@ -71,21 +69,22 @@ static const struct node *filter(struct answer *a)
 		    (!a->scoped && f->symptoms.list->is_folded))
 			continue;
 		PUSH(&a->findings)->view = view;
+		if (view.is_for_host && !u->doubt)
+			u->doubt = f->doubt;
 		for_each_in(node, &f->nodes)
 			touched[(*node)->index] = true;
 	}
 	for (size_t i = 0; a->scoped && i < fabric->count; i++)
 		if (a->chosen[i] && !touched[i] &&
 		    !fabric->entries[i].node->present)
-			lost = fabric->entries[i].node;
+			u->lost = fabric->entries[i].node;
 	free(touched);
-	return lost;
 }
 
 static bool is_chosen(const struct answer *a, const struct port *port)
 {
 	return a->chosen[port->node->index] ||
-	       a->chosen[port->peer->node->index];
+	       (peer_of(port) && a->chosen[port->peer->node->index]);
 }
 
 /* How many of these links are chosen, and the last of them. */
@@ -109,6 +108,8 @@ static bool are_all_seen(struct answer *a, const struct unknowns *u)
 	const struct texts *troubles = &a->judgement->snapshot.troubles;
 	size_t n = u->n_unseen;
 
+	if (u->doubt)
+		return fail(&a->why, "%s", u->doubt);
 	if (u->lost)
 		return fail(&a->why, "%s is out of sight",
 			    node_text(u->lost).s);
@@ -146,12 +147,6 @@ void answer_weigh(struct answer *a, const struct unknowns *u, const char *doubt)
 		fail(&why, "a counter stands full on the cable at %s",
 		     port_text(*u->not_counting).s);
 		answer_doubt(a, why.text);
-	}
-	if (j->is_forgetful && !answer_drain(a) && a->status < EXIT_CRITICAL) {
-		a->status = EXIT_FINE;
-		answer_doubt(
-			a,
-			"the inventory is damaged; move the database aside or restore a copy");
 	}
 }
 
@@ -198,7 +193,7 @@ void answer_init(struct answer *a, const struct judgement *j,
 	a->misnamed =
 		!selection_match(selection, &j->names, a->chosen, &unmatched) &&
 		j->sight < SEES_ITSELF;
-	u.lost = filter(a);
+	filter(a, &u);
 	u.n_unseen = count_chosen(a, &j->unseen, &u.unseen);
 	count_chosen(a, &j->not_counting, &u.not_counting);
 	name_marks(a);
@@ -222,13 +217,4 @@ void answer_free(struct answer *a)
 bool is_muted(const struct answer *a, const struct shown *f)
 {
 	return !a->scoped && is_marked(f->view.finding, KNOWN);
-}
-
-const struct shown *answer_drain(const struct answer *a)
-{
-	for_each_in(f, &a->findings)
-		if (a->judgement->sight <= SEES_CABLING &&
-		    f->view.finding->drain)
-			return f;
-	return NULL;
 }

@@ -33,14 +33,6 @@ struct answer {
 	bool misnamed; /* some name matches nothing */
 };
 
-/* What is not known of the chosen nodes. */
-struct unknowns {
-	const struct node *lost; /* out of sight, with no finding to say why */
-	size_t n_unseen;
-	/* Their last link in each of these lists of the judgement, or NULL. */
-	const struct port *const *unseen, *const *not_counting;
-};
-
 /* `doubt`, unless NULL, is a reason not to trust the judgement any more. */
 void answer_init(struct answer *answer, const struct judgement *judgement,
 		 const struct selection *selection, const char *doubt);
@@ -57,7 +49,5 @@ void answer_free(struct answer *answer);
 struct view view_for(const struct finding *finding, const bool *chosen);
 /* Whether it is left out of the status, as a known one is of the whole fabric's. */
 bool is_muted(const struct answer *answer, const struct shown *shown);
-/* The worst finding for which the nodes should take no job, or NULL. */
-const struct shown *answer_drain(const struct answer *answer);
 
 #endif

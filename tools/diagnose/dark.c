@@ -123,20 +123,64 @@ static void report(const struct evidence *e, struct dark_hosts group,
 	}
 }
 
-static void judge_group(const struct evidence *e, struct dark_hosts group,
-			size_t all, struct symptoms *symptoms)
+/* The shares that are too many for routine: of all hosts, and of one switch's. */
+struct shares {
+	double of_fabric, of_leaf;
+};
+
+/* Returns whether the group is large enough to be reported. */
+static bool judge_group(const struct evidence *e, struct dark_hosts group,
+			size_t all, struct shares limit,
+			struct symptoms *symptoms)
 {
 	bool *is_member = NEW_ARRAY(bool, e->snapshot->fabric.count);
 	struct leaf_count leaf;
+	bool is_large;
 
 	for_each_in(host, &group)
 		for_each_adapter(adapter, host->adapter, e->hosts)
 			is_member[adapter->index] = true;
 	leaf = darkest_leaf(e, is_member);
-	if (2 * group.count > all ||
-	    (leaf.dark >= FEWEST_HOSTS && 4 * leaf.dark >= 3 * leaf.all))
+	is_large = group.count >= FEWEST_HOSTS &&
+		   ((double)group.count > limit.of_fabric * (double)all ||
+		    (leaf.dark >= FEWEST_HOSTS &&
+		     (double)leaf.dark >= limit.of_leaf * (double)leaf.all));
+	if (is_large)
 		report(e, group, all, is_member, leaf, symptoms);
 	free(is_member);
+	return is_large;
+}
+
+/* The most of a group that went dark within one sweep, as when a power feed fails. */
+static struct dark_hosts most_at_once(const struct evidence *e,
+				      struct dark_hosts group)
+{
+	int64_t sweep =
+		e->scope.status->sweep_time + e->scope.status->sweep_duration;
+	struct dark_hosts most = { 0 };
+	struct dark_host *first = group.list;
+
+	for_each_in(last, &group) {
+		while (last->since - first->since > sweep)
+			first++;
+		if ((size_t)(last - first) >= most.count)
+			most = (struct dark_hosts){
+				first, (size_t)(last - first) + 1
+			};
+	}
+	return most;
+}
+
+static void judge_series(const struct evidence *e, struct dark_hosts series,
+			 size_t all, struct symptoms *symptoms)
+{
+	static const struct shares in_turn = { .of_fabric = 0.5,
+					       .of_leaf = 0.75 };
+	static const struct shares at_once = { .of_fabric = 0.25,
+					       .of_leaf = 0.4 };
+
+	if (!judge_group(e, series, all, in_turn, symptoms))
+		judge_group(e, most_at_once(e, series), all, at_once, symptoms);
 }
 
 void add_dark_hosts(const struct evidence *e, struct symptoms *symptoms)
@@ -153,10 +197,10 @@ void add_dark_hosts(const struct evidence *e, struct symptoms *symptoms)
 			      TOGETHER_MS);)
 			end++;
 		if (end - first >= FEWEST_HOSTS)
-			judge_group(e,
-				    (struct dark_hosts){ dark.list + first,
-							 end - first },
-				    all, symptoms);
+			judge_series(e,
+				     (struct dark_hosts){ dark.list + first,
+							  end - first },
+				     all, symptoms);
 	}
 	free(dark.list);
 }

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* What is down now: a cable, or a switch with all that lies behind it. */
+/* A link that is down now, or that carries no traffic. */
 #include <stdlib.h>
 
 #include "rules.h"
 #include "tools/client/health.h"
 
-#define DISABLED 3 /* of PortPhysicalState */
+/* The rails of a host that is shutting down go down within this time. */
+#define SHUTDOWN_MS 20000
 
-/* When the link went down; after a restart, only when it was last seen up. */
-static int64_t down_since(const struct evidence *e, const struct port *port)
+int64_t down_since(const struct evidence *e, const struct port *port)
 {
 	const struct spans *spans = link_at(e, port)->facts->spans;
 	const struct time_span *span = span_at(&spans[IS_DOWN], e->scope.until);
@@ -17,13 +17,7 @@ static int64_t down_since(const struct evidence *e, const struct port *port)
 	return span ? span->from.time : 0;
 }
 
-struct rail_count {
-	size_t cabled, dead;
-	bool in_sight;
-};
-
-static struct rail_count count_rails(const struct evidence *e,
-				     struct node *node)
+struct rail_count count_rails(const struct evidence *e, struct node *node)
 {
 	struct rail_count rails = { 0 };
 
@@ -39,12 +33,26 @@ static struct rail_count count_rails(const struct evidence *e,
 	return rails;
 }
 
+/* Whether all of a host's rails that are up have only just come up. */
+static bool is_booting(const struct evidence *e, struct node *node)
+{
+	for_each_adapter(adapter, node, e->hosts)
+		for_each_port(port, adapter)
+			if (port_is_up(port) &&
+			    !outages_from(&link_at(e, port)->outages,
+					  e->now - HOST_BOOT_MS)
+				     .count)
+				return false;
+	return true;
+}
+
 static void say_of_host(const struct evidence *e, struct symptom *f,
 			struct node *node)
 {
 	struct rail_count rails = count_rails(e, node);
 
-	if (rails.in_sight) {
+	if (rails.in_sight && e->now - f->began >= SHUTDOWN_MS &&
+	    !is_booting(e, node)) {
 		say(f, "; %zu of the host's %zu rails %s dead", rails.dead,
 		    rails.cabled, rails.dead > 1 ? "are" : "is");
 		return;
@@ -52,11 +60,18 @@ static void say_of_host(const struct evidence *e, struct symptom *f,
 	/* Hosts are switched off every day, unless someone is asking for one. */
 	f->severity = INFO;
 	f->blames_cable = false;
-	say(f, ", and the host is out of sight");
-	advise(f, "If the host is meant to be on, check it, then its cable.");
+	if (rails.in_sight) {
+		say(f, ", and the host may be restarting");
+		advise(f,
+		       "Wait; this becomes a warning if the link stays down.");
+	} else {
+		say(f, ", and the host is out of sight");
+		advise(f,
+		       "If the host is meant to be on, check it, then its cable.");
+	}
 }
 
-static void say_disabled(struct symptom *f, const struct port *port)
+void say_disabled(struct symptom *f, const struct port *port)
 {
 	f->blames_cable = false;
 	say(f, "; %s is disabled", port_text(port).s);
@@ -81,7 +96,7 @@ static void report_down(const struct evidence *e, const struct link *link,
 	    a->state_time ? "the link has been down since %s" :
 			    "the link is down, and was last seen up at %s",
 	    time_text(f->time).s);
-	if (e->is_cut_off) {
+	if (e->sees_only_itself) {
 		f->severity = f->for_its_host = CRITICAL;
 		f->blames_cable = false;
 		say(f,
@@ -124,112 +139,10 @@ void judge_link_down(const struct evidence *e, const struct link *link,
 {
 	const struct port *a = link->ends[0], *b = link->ends[1];
 
-	if (b && (switch_is_dead(e, a->node) || switch_is_dead(e, b->node)))
+	if (b && (loss_of(&e->lost, a->node) || loss_of(&e->lost, b->node)))
 		return;
 	if (b && a->state == LINK_DOWN)
 		report_down(e, link, symptoms);
 	else if (is_stuck(a) || is_stuck(b))
 		report_stuck(link, symptoms);
-}
-
-/* Lists the hosts behind a dead switch, and returns how many switches it hides. */
-static size_t walk_behind(struct symptom *f, bool *claimed)
-{
-	struct node **queue = NULL;
-	size_t n = 0;
-
-	*APPEND(queue, n) = f->port->node;
-	for (size_t i = 0; i < n; i++) {
-		struct node *node = queue[i];
-
-		for_each_port(port, node) {
-			struct node *next =
-				port_is_cabled(port) ? port->peer->node : node;
-
-			*PUSH(&f->also_touched) = next;
-			if (next->present || claimed[next->index])
-				continue;
-			claimed[next->index] = true;
-			if (next->info.kind == SWITCH)
-				*APPEND(queue, n) = next;
-			else if (!is_aggregation_node(next))
-				*PUSH(&f->affected) = port->peer;
-		}
-	}
-	free(queue);
-	return n - 1;
-}
-
-static void say_links(const struct evidence *e, struct symptom *f)
-{
-	const struct port *seen = NULL;
-	size_t down = 0;
-
-	for_each_port(port, f->port->node) {
-		if (!port_is_cabled(port) || !port->peer->node->present)
-			continue;
-		if (down_since(e, port) > f->time)
-			f->began = f->time = down_since(e, port);
-		if (port->state != LINK_DOWN)
-			continue;
-		if (!seen || port->peer->info.physical_state == DISABLED)
-			seen = port->peer;
-		down++;
-	}
-	say(f, "the switch is unreachable");
-	if (down > 1)
-		say(f, ", and %zu links to it are down", down);
-	else if (seen)
-		say(f, ", and its link to %s is down", port_text(seen).s);
-	if (seen && seen->info.physical_state == DISABLED)
-		say_disabled(f, seen);
-}
-
-static void say_hosts(const struct evidence *e, struct symptom *f)
-{
-	bool *counted = NEW_ARRAY(bool, e->snapshot->fabric.count);
-	size_t gone = 0, lame = 0;
-
-	for (size_t i = 0; i < f->affected.count; i++) {
-		struct node *node = f->affected.list[i]->node;
-
-		if (counted[node->index])
-			continue;
-		for_each_adapter(adapter, node, e->hosts)
-			counted[adapter->index] = true;
-		++*(count_rails(e, node).in_sight ? &lame : &gone);
-	}
-	if (gone)
-		say(f, "; it cuts off %zu host%s", gone, plural(gone));
-	if (lame)
-		say(f, "; it takes a rail from %zu host%s", lame, plural(lame));
-	free(counted);
-}
-
-void find_dead_switches(const struct evidence *e, struct symptoms *symptoms)
-{
-	const struct fabric *fabric = &e->snapshot->fabric;
-	bool *claimed = NEW_ARRAY(bool, fabric->count);
-
-	for_each_node(node, fabric)
-		claimed[node->index] = switch_is_frontier(e, node);
-	for_each_node(node, fabric) {
-		struct symptom *f;
-		size_t hidden;
-
-		if (!switch_is_frontier(e, node))
-			continue;
-		f = symptom_add(symptoms, CAUSE_SWITCH_DOWN, CRITICAL,
-				node_port(node, 0),
-				"Check the switch's power, then its uplinks.");
-		f->is_state = true;
-		hidden = walk_behind(f, claimed);
-		f->weight = (double)f->affected.count;
-		say_links(e, f);
-		say_hosts(e, f);
-		if (hidden)
-			say(f, "; %zu more behind it %s out of sight", hidden,
-			    hidden > 1 ? "are" : "is");
-	}
-	free(claimed);
 }

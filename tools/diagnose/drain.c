@@ -4,143 +4,82 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "report.h"
-#include "text.h"
+#include "wording.h"
 #include "tools/metrics/export.h"
 #include "tools/names/hosts.h"
 
 #define MARKS_TO_LIST 500
+#define REASON_LIMIT 200
 
-/* What a judgement holds against a node, or against all nodes of a host. */
-struct charges {
-	struct view worst, drain; /* the second is the worst that drains it */
-	struct unknowns unknowns;
-};
-
-/* In the order of an answer's findings. */
-static bool comes_first(struct view a, struct view b)
+static bool is_drained(const struct judgement *j, const struct host *host)
 {
-	if (!a.finding || !b.finding)
-		return a.finding;
-	if (severity_of_view(a) != severity_of_view(b))
-		return severity_of_view(a) > severity_of_view(b);
-	return a.finding < b.finding;
+	return j->sight <= SEES_CABLING && host->drain.finding;
 }
 
-static void add_unknowns(struct unknowns *u, const struct unknowns *more)
+/* Whether a host that is not drained may be called fine; if not, why. */
+static bool is_sure(const struct judgement *j, const struct host *host,
+		    const char *doubt, struct fault *why)
 {
-	if (more->lost && (!u->lost || more->lost->index > u->lost->index))
-		u->lost = more->lost;
-	u->n_unseen += more->n_unseen;
-	if (more->unseen && (!u->unseen || more->unseen > u->unseen))
-		u->unseen = more->unseen;
-	if (more->not_counting &&
-	    (!u->not_counting || more->not_counting > u->not_counting))
-		u->not_counting = more->not_counting;
+	struct answer answer = { j, .scoped = true };
+
+	answer_weigh(&answer, &host->unknowns, doubt);
+	*why = answer.why;
+	answer_free(&answer);
+	return !answer.is_unsure;
 }
 
-static void add_charges(struct charges *c, const struct charges *more)
+static void put_reason(FILE *out, const char *text)
 {
-	if (comes_first(more->drain, c->drain))
-		c->drain = more->drain;
-	if (comes_first(more->worst, c->worst))
-		c->worst = more->worst;
-	add_unknowns(&c->unknowns, &more->unknowns);
-}
+	for (size_t n = 0; *text && *text != '\n' && n < REASON_LIMIT; text++) {
+		bool plain = (*text > 0 && isalnum(*text)) ||
+			     strchr(" .,:/_=+-", *text);
 
-static void doubt_both_ends(struct charges *all, const struct port *port,
-			    struct unknowns unknowns)
-{
-	add_unknowns(&all[port->node->index].unknowns, &unknowns);
-	add_unknowns(&all[port->peer->node->index].unknowns, &unknowns);
-}
-
-/* By a node's index. */
-static struct charges *charge_nodes(const struct judgement *j)
-{
-	struct charges *all =
-		NEW_ARRAY(struct charges, j->snapshot.fabric.count);
-
-	for_each_node(node, &j->snapshot.fabric)
-		all[node->index].unknowns.lost = node->present ? NULL : node;
-	for_each_in(f, &j->findings) {
-		for_each_in(node, &f->nodes) {
-			struct view view = { f, (*node)->info.kind == HOST };
-			struct charges one = { view,
-					       f->drain ? view :
-							  (struct view){ 0 } };
-
-			all[(*node)->index].unknowns.lost = NULL;
-			add_charges(&all[(*node)->index], &one);
-		}
+		if (plain || !strchr("\"'()", *text))
+			n += putc(plain		      ? *text :
+				  strchr(";?", *text) ? ',' :
+							'_',
+				  out) != EOF;
 	}
-	for_each_in(port, &j->unseen)
-		doubt_both_ends(all, *port,
-				(struct unknowns){ .n_unseen = 1,
-						   .unseen = port });
-	for_each_in(port, &j->not_counting)
-		doubt_both_ends(all, *port,
-				(struct unknowns){ .not_counting = port });
-	return all;
+	putc('\n', out);
 }
 
-/* Each host once, sorted. A domain is kept only if it tells hosts apart. */
-static struct texts list_hosts(const struct judgement *j)
+static void put_verdict(FILE *out, const struct judgement *j,
+			const struct host *host, const char *doubt)
 {
-	struct texts hosts = { 0 };
+	struct fault why;
 
-	for_each_node(node, &j->snapshot.fabric) {
-		struct port_phrase name = host_name(node);
+	if (is_drained(j, host)) {
+		char *heading = finding_heading(host->drain);
 
-		if (!*name.s)
-			continue;
-		if (search_name(&(struct search){ &j->names }, name.s) != MATCH)
-			name_host(node->name, name.s);
-		texts_add(&hosts, "%s", name.s);
+		fprintf(out, "drain: %s %s: ",
+			severity_names[severity_of_view(host->drain)],
+			cause_names[lead_of(host->drain)->cause]);
+		if (lead_of(host->drain)->is_proving)
+			fputs("the repair is not proven yet: ", out);
+		put_reason(out, heading);
+		free(heading);
+	} else if (is_sure(j, host, doubt, &why)) {
+		fputs("ok\n", out);
+	} else {
+		fputs("unknown: ", out);
+		put_reason(out, why.text);
 	}
-	sort_unique(&hosts);
-	return hosts;
 }
 
-struct host_sum {
-	const struct charges *of_nodes;
-	struct charges of_host;
-};
-
-static void add_node(void *context, struct node *node)
+void report_check(FILE *out, const struct answer *a, const char *doubt)
 {
-	struct host_sum *sum = context;
+	const struct judgement *j = a->judgement;
+	struct host sum = { 0 };
 
-	add_charges(&sum->of_host, &sum->of_nodes[node->index]);
-}
+	for_each_in(host, &j->hosts) {
+		bool is_chosen = false;
 
-typedef void host_fn(FILE *out, const char *host, const struct answer *answer);
-
-/* Returns how many hosts there are. */
-static size_t write_hosts(FILE *out, const struct judgement *j,
-			  const char *doubt, host_fn *write)
-{
-	struct charges *of_nodes = charge_nodes(j);
-	struct texts hosts = list_hosts(j);
-	size_t n = hosts.count;
-
-	for_each_in(host, &hosts) {
-		struct host_sum sum = { of_nodes };
-		struct answer answer = { j, .scoped = true };
-
-		search_name(&(struct search){ &j->names, add_node, NULL, &sum },
-			    *host);
-		if (sum.of_host.worst.finding)
-			PUSH(&answer.findings)->view = sum.of_host.worst;
-		if (sum.of_host.drain.finding)
-			PUSH(&answer.findings)->view = sum.of_host.drain;
-		answer_weigh(&answer, &sum.of_host.unknowns, doubt);
-		write(out, *host, &answer);
-		answer_free(&answer);
+		for_each_adapter(adapter, host->node, j->survey.hosts)
+			is_chosen |= a->chosen[adapter->index];
+		if (is_chosen)
+			add_host(&sum, host);
 	}
-	texts_free(&hosts);
-	free(of_nodes);
-	return n;
+	put_verdict(out, j, &sum, a->misnamed ? a->why.text : doubt);
 }
 
 /* What no host name should have is written as in a URL. */
@@ -154,34 +93,35 @@ static void put_host(FILE *out, const char *host)
 	}
 }
 
-static void write_line(FILE *out, const char *host, const struct answer *a)
-{
-	if (!answer_drain(a) && !a->is_unsure)
-		return;
-	put_host(out, host);
-	putc(' ', out);
-	report_check(out, a);
-}
-
 size_t report_drain(FILE *out, const struct judgement *j, const char *doubt)
 {
-	return write_hosts(out, j, doubt, write_line);
-}
+	struct fault unused;
+	size_t count = 0;
 
-static void write_series(FILE *out, const char *host, const struct answer *a)
-{
-	if (!answer_drain(a))
-		return;
-	fputs("ibwatch_host_drain{host=\"", out);
-	put_host(out, host);
-	fputs("\"} 1\n", out);
+	for_each_in(host, &j->hosts) {
+		if (!host->node->host)
+			continue;
+		count++;
+		if (!is_drained(j, host) && is_sure(j, host, doubt, &unused))
+			continue;
+		put_host(out, host->node->host);
+		putc(' ', out);
+		put_verdict(out, j, host, doubt);
+	}
+	return count;
 }
 
 void report_drain_prometheus(FILE *out, const struct judgement *j)
 {
 	prometheus_family(out, "ibwatch_host_drain", "gauge",
 			  "1 for each host that should take no job.");
-	write_hosts(out, j, NULL, write_series);
+	for_each_in(host, &j->hosts) {
+		if (!host->node->host || !is_drained(j, host))
+			continue;
+		fputs("ibwatch_host_drain{host=\"", out);
+		put_host(out, host->node->host);
+		fputs("\"} 1\n", out);
+	}
 }
 
 static bool is_chosen(const bool *chosen, const struct node *node)

@@ -1,14 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* What report_check() says of each host, for all hosts in one pass. */
+/* What a scheduler is told: /check, /drain and the metric, from the table of hosts. */
 #ifndef IBWATCH_DRAIN_H
 #define IBWATCH_DRAIN_H
 
 #include "answer.h"
 
 /*
+ * One line for the hosts that an answer has chosen, which is safe in a shell: "ok",
+ * "drain: REASON" or "unknown: REASON". `doubt` is as for answer_init().
+ */
+void report_check(FILE *out, const struct answer *answer, const char *doubt);
+/*
  * Writes a line for each host that is not "ok": its name, a blank, and what
- * report_check() says. `doubt` is as for answer_init(). Returns how many hosts
- * there are in all.
+ * report_check() says. Returns how many hosts there are in all.
  */
 size_t report_drain(FILE *out, const struct judgement *judgement,
 		    const char *doubt);

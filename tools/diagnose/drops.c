@@ -3,6 +3,9 @@
 #include "marked.h"
 #include "rules.h"
 
+/* No routine restarts a host so often in a day. */
+#define TOO_MANY_REBOOTS 12
+
 /* Some of a link's outages, summed. */
 struct drops {
 	uint64_t count, counted[2];
@@ -206,8 +209,13 @@ static struct symptom *add_for_host(const struct evidence *e,
 				    const struct drops *d,
 				    struct symptoms *symptoms)
 {
-	struct symptom *s = add(symptoms, CAUSE_REBOOT, INFO, first->peer, d,
-				"Nothing, if the host was meant to restart.");
+	bool is_often = d->in_a_day >= TOO_MANY_REBOOTS;
+	struct symptom *s = add(
+		symptoms, CAUSE_REBOOT, is_often ? WARNING : INFO, first->peer,
+		d,
+		is_often ?
+			"Check the host's uptime, log and power supply; if it has not been restarting, reseat the cable at both ends." :
+			"Nothing, if the host was meant to restart.");
 
 	for_each_adapter(adapter, first->node, e->hosts)
 		*PUSH(&s->also_touched) = adapter;

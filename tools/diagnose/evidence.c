@@ -40,43 +40,13 @@ bool is_read(const struct evidence *e, const struct link *link, int end)
 				  e->scope.status->sweep_time) > e->scope.until;
 }
 
-/* A host can be in sight through another subnet than the one that this port is in. */
-bool switch_is_frontier(const struct evidence *e, struct node *node)
+/* No history is kept of this, so it is known only of the present. */
+bool has_unknown_peer(const struct evidence *e, const struct port *port)
 {
-	if (node->present || node->info.kind != SWITCH || e->is_cut_off)
-		return false;
-	for_each_port(port, node)
-		if (port_is_cabled(port) && port->peer->node->present &&
-		    (port->peer->node->info.kind == SWITCH ||
-		     port->peer->info.port_state != PORT_UNSEEN))
-			return true;
-	return false;
-}
-
-static void find_dead(struct evidence *e)
-{
-	struct node **queue = NULL;
-	size_t n = 0;
-
-	e->dead = NEW_ARRAY(bool, e->snapshot->fabric.count);
-	for_each_node(node, &e->snapshot->fabric)
-		if ((e->dead[node->index] = switch_is_frontier(e, node)))
-			*APPEND(queue, n) = node;
-	for (size_t i = 0; i < n; i++) {
-		struct node *node = queue[i];
-
-		for_each_port(port, node) {
-			struct node *next =
-				port_is_cabled(port) ? port->peer->node : node;
-
-			if (next->present || next->info.kind != SWITCH ||
-			    e->dead[next->index])
-				continue;
-			e->dead[next->index] = true;
-			*APPEND(queue, n) = next;
-		}
-	}
-	free(queue);
+	return port->state == LINK_UNREACHABLE &&
+	       port->info.port_state > PORT_DOWN && !port_is_cabled(port) &&
+	       port->node->present && port->node->info.kind == SWITCH &&
+	       e->now == e->snapshot->now;
 }
 
 /* The rises that came with the same reading as the first of a list. */
@@ -259,8 +229,8 @@ void evidence_init(struct evidence *e, const struct scope *scope,
 		e->n_ports += node_ports(node);
 		in_sight += node->present;
 	}
-	e->is_cut_off = in_sight == 1;
-	find_dead(e);
+	e->sees_only_itself = in_sight == 1;
+	e->lost = find_lost_parts(&s->fabric);
 	e->links = NEW_ARRAY(struct link, e->n_ports);
 	e->link_of_port = NEW_ARRAY(uint32_t, e->n_ports);
 	for_each_node(node, &s->fabric)
@@ -282,7 +252,7 @@ void evidence_free(struct evidence *e)
 	free(e->links);
 	free(e->link_of_port);
 	free(e->first_port);
-	free(e->dead);
+	lost_parts_free(&e->lost);
 }
 
 static bool counts(const struct rise *r, counter_set set)

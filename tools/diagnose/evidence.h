@@ -7,6 +7,7 @@
 #define IBWATCH_EVIDENCE_H
 
 #include "explain.h"
+#include "lost.h"
 #include "tools/history/digest.h"
 #include "tools/history/marks.h"
 #include "tools/names/hosts.h"
@@ -52,8 +53,8 @@ struct evidence {
 	const struct survey *survey;
 	struct node **hosts; /* the survey's; see group_hosts() */
 	const struct port *const *ends; /* see ports_of_ends() */
-	bool is_cut_off; /* the collector can see nothing but its own node */
-	bool *dead; /* by a node's index; see switch_is_dead() */
+	bool sees_only_itself; /* the collector's own node is all that is in sight */
+	struct lost_parts lost;
 	struct link *links; /* a port that has no cable is one too */
 	uint32_t n_links, *link_of_port;
 	size_t n_ports;
@@ -90,6 +91,9 @@ spans_at_end(const struct link *link, enum condition condition, int end)
 /* Whether that end's counters were being read, at the time that is judged. */
 bool is_read(const struct evidence *evidence, const struct link *link, int end);
 
+/* Whether a switch's port is up, and what is behind it has never answered. */
+bool has_unknown_peer(const struct evidence *evidence, const struct port *port);
+
 /* Some amounts, summed. */
 struct tally {
 	uint64_t sum;
@@ -101,13 +105,10 @@ struct tally tally_of(const struct rises *rises, counter_set set);
 /* The most in any stretch of time of this length. */
 double peak_of(const struct rises *rises, counter_set set, int64_t span);
 
-/* An absent switch next to what is in sight. */
-bool switch_is_frontier(const struct evidence *evidence, struct node *node);
-/* One of those, or one behind them. Others are in a subnet that nobody sees. */
 static inline bool switch_is_dead(const struct evidence *e,
 				  const struct node *node)
 {
-	return e->dead[node->index];
+	return loss_of(&e->lost, node) == IS_DEAD;
 }
 
 #endif

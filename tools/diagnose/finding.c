@@ -36,14 +36,10 @@ static void name_hosts(struct finding *f)
 		if (!kept || f->nodes.list[kept - 1] != *node)
 			f->nodes.list[kept++] = *node;
 	f->nodes.count = kept;
-	for_each_in(node, &f->nodes) {
-		const struct port_phrase name = host_name(*node);
-
-		if (*name.s && (!f->hosts.count ||
-				strcasecmp(f->hosts.list[f->hosts.count - 1],
-					   name.s) != 0))
-			texts_add(&f->hosts, "%s", name.s);
-	}
+	for_each_in(node, &f->nodes)
+		if ((*node)->host)
+			texts_add(&f->hosts, "%s", (*node)->host);
+	sort_unique(&f->hosts);
 }
 
 /* What a symptom means for the hosts that it touches. */
@@ -68,6 +64,8 @@ static void sum_up(struct finding *f)
 		SORT(s->affected.list, s->affected.count, by_port);
 		if (harm_of(s) == most && add_touched(&f->nodes, s))
 			f->drain = most == DRAINS;
+		if (s->doubt.len)
+			f->doubt = s->doubt.data;
 		if (s->for_its_host > worst->for_its_host ||
 		    (s->for_its_host == worst->for_its_host &&
 		     s->cause < worst->cause))

@@ -23,7 +23,10 @@ struct finding {
 	struct symptoms symptoms; /* worst first */
 	const struct symptom *worst_for_host;
 	int64_t opened;
-	bool drain;
+	/* Since when it has called for its hosts to be drained, or 0. */
+	int64_t drains_since;
+	bool drain; /* it does, and drain_limit has spared none of them */
+	const char *doubt; /* of any of its symptoms, or NULL */
 	struct nodes nodes; /* that it touches */
 	struct texts hosts; /* the names of those among them */
 	const struct mark *mark; /* or NULL */
@@ -65,7 +68,7 @@ static inline bool is_marked(const struct finding *f, enum mark_kind kind)
 
 static inline const struct port *peer_of(const struct port *port)
 {
-	return port_is_cabled(port) ? port->peer : NULL;
+	return port && port_is_cabled(port) ? port->peer : NULL;
 }
 
 /* Where the plan has one of its two ports, or "". */

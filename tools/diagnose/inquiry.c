@@ -23,18 +23,16 @@ static struct status *first_status(const struct feed *feed)
 	return status;
 }
 
-static bool read_database(struct inquiry *q, const struct status *status,
-			  struct fault *fault)
+static void read_database(struct inquiry *q, const struct status *status)
 {
 	struct intake *in = &q->intake;
 	const struct status *dump = in->feed.clients->dump ? status : NULL;
 	struct event_filter loaded = q->window;
 	struct database db;
-	bool ok = database_open(&db, q->db, READER);
 
 	if (loaded.until != PRESENT)
 		loaded.until += INQUIRY_MARGIN_MS;
-	if (ok) {
+	if (database_open(&db, q->db, READER)) {
 		database_begin(&db, READER);
 		intake_load(in, &db, dump);
 		openings_load(&in->openings, &db);
@@ -45,19 +43,15 @@ static bool read_database(struct inquiry *q, const struct status *status,
 			    q->window.since,
 			    earlier(q->window.until,
 				    status ? status->time : unix_ms()));
-		ok = !db.failed;
 	}
-	in->feed.damaged |= db.damaged;
-	*fault = db.fault;
+	intake_note_failure(in, &db);
 	database_close(&db);
-	return ok || (db.damaged && db.version);
 }
 
 static bool load(struct inquiry *q)
 {
 	struct status *status = first_status(&q->intake.feed);
 	struct fault fault;
-	bool ok;
 
 	q->misasked = !q->window.until &&
 		      !window_parse(&q->window, q->since, q->until,
@@ -66,16 +60,12 @@ static bool load(struct inquiry *q)
 	if (q->db && q->db_is_optional && access(q->db, F_OK) &&
 	    errno == ENOENT)
 		q->db = NULL;
-	ok = !q->misasked && (!q->db || read_database(q, status, &fault));
-	if (!ok && !q->misasked && (q->db_is_optional || !status)) {
-		texts_add(&q->intake.troubles, "the history is left out: %s",
-			  fault.text);
-		ok = true;
-	}
-	if (!ok)
+	if (q->misasked)
 		judgement_fail(&q->judgement, &fault);
+	else if (q->db)
+		read_database(q, status);
 	status_free(status);
-	return ok;
+	return !q->misasked;
 }
 
 void inquire(struct inquiry *q)

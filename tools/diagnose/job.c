@@ -107,7 +107,8 @@ static struct shown show(struct job_walk *s, const struct finding *f)
 
 	shown.where = shown.view.finding ? OWN : NOWHERE;
 	shown.view.finding = f;
-	touch(s, &shown, lead_of(shown.view)->port);
+	if (lead_of(shown.view)->port)
+		touch(s, &shown, lead_of(shown.view)->port);
 	if (lead_of(shown.view)->cause == CAUSE_CONGESTION)
 		for_each_in(port, &lead_of(shown.view)->affected)
 			touch(s, &shown, *port);

@@ -32,8 +32,8 @@ static void apply_rules(const struct evidence *e,
 		judge_link_down, judge_degraded,      judge_configuration,
 	};
 	static fabric_rule *const fabric_rules[] = {
-		find_restarts,	      find_dead_switches, find_congestion,
-		find_manager_trouble, find_misshapen,
+		find_restarts,	 find_lost_switches,   find_silent_peers,
+		find_congestion, find_manager_trouble, find_misshapen,
 	};
 
 	for_each_link(link, e)
@@ -56,24 +56,36 @@ static void apply_rules(const struct evidence *e,
 	join_shared_parts(e, symptoms);
 }
 
-/* It stays as it was, unless mere information has given way to something else. */
-static int64_t opened(const struct evidence *e, const struct openings *openings,
-		      const struct finding *f)
+/* What the last judgement had at a finding's place, or NULL. */
+static const struct opening *opening_of(const struct evidence *e,
+					const struct openings *openings,
+					const struct finding *f)
 {
 	const struct opening *was = SEARCH(id_of_place(f->place).s,
 					   openings->list, openings->count,
 					   by_finding_id);
+
+	return was && was->time <= e->now ? was : NULL;
+}
+
+/* It stays open, unless mere information has given way to something else. */
+static void date_finding(const struct evidence *e,
+			 const struct openings *openings, struct finding *f)
+{
+	const struct opening *was = opening_of(e, openings, f);
 	const struct symptom *worst = f->symptoms.list;
 
-	if (was && was->time <= e->now &&
-	    (was->is_serious || was->cause == worst->cause))
-		return was->time;
-	return worst->began ? worst->began : e->now;
+	if (was && (was->is_serious || was->cause == worst->cause))
+		f->opened = was->time;
+	else
+		f->opened = worst->began ? worst->began : e->now;
+	if (f->drain)
+		f->drains_since = was && was->drains_since ? was->drains_since :
+							     e->now;
 }
 
 static void complete_finding(const struct evidence *e,
-			     const struct judgement *j,
-			     const struct openings *openings, struct finding *f)
+			     const struct judgement *j, struct finding *f)
 {
 	const struct symptom *worst = f->symptoms.list;
 	const struct port *peer = peer_of(worst->port);
@@ -86,7 +98,6 @@ static void complete_finding(const struct evidence *e,
 	f->location[0] = planned_location(&j->plan_check.layout, worst->port);
 	f->location[1] = planned_location(&j->plan_check.layout,
 					  peer ? peer : worst->planned_peer);
-	f->opened = opened(e, openings, f);
 	mark_finding(e, f);
 }
 
@@ -138,6 +149,8 @@ static void review(struct judgement *j, const struct evidence *e)
 	for_each_link(link, e)
 		if (link->ends[1])
 			review_link(j, e, link);
+		else if (has_unknown_peer(e, link->ends[0]))
+			*PUSH(&j->unseen) = link->ends[0];
 	for_each_in(s, &j->symptoms)
 		if (is_failure(s) && is_settled(link_at(e, s->port)))
 			*PUSH(&j->failing) = s->port;
@@ -164,15 +177,21 @@ static bool counters_were_read(struct judgement *j, const struct evidence *e)
 	return counters_are_current(status, &j->why);
 }
 
-static enum sight sight_of(struct judgement *j, const struct evidence *e)
+static enum sight sight_of(struct judgement *j, const struct evidence *e,
+			   const struct intake *in)
 {
 	const struct status *status = e->scope.status;
 
-	if (e->is_cut_off) {
+	if (e->sees_only_itself) {
 		fail(&j->why,
 		     "%s's own link is down, or its switch is, so it cannot see the fabric",
 		     collector_role(status));
 		return SEES_ITSELF;
+	}
+	if (*in->history_fault.text) {
+		fail(&j->why, "the history cannot be read: %s",
+		     in->history_fault.text);
+		return SEES_NO_PAST;
 	}
 	return counters_were_read(j, e) ? SEES_ALL : SEES_CABLING;
 }
@@ -191,12 +210,37 @@ static void add_caveats(struct judgement *j, const struct intake *in,
 			"there are too many events, so those before %s are left out",
 			time_text(j->begin).s);
 	}
-	if ((j->is_forgetful = in->is_forgetful))
-		texts_add(
-			&j->caveats,
-			"the inventory is damaged, so what broke before a restart may be missing");
 	texts_add_all(&j->caveats, &in->troubles);
 	texts_add_all(&j->caveats, &j->plan_check.caveats);
+}
+
+static void make_findings(struct judgement *j, const struct evidence *e,
+			  const struct openings *openings)
+{
+	findings_free(&j->findings);
+	j->findings = group_symptoms(&j->symptoms);
+	for_each_in(f, &j->findings) {
+		date_finding(e, openings, f);
+		if (f->symptoms.list->port)
+			complete_finding(e, j, f);
+	}
+}
+
+/* The limit's own symptom makes a finding too, so both lists are then made anew. */
+static void judge_hosts(struct judgement *j, const struct evidence *e,
+			const struct openings *openings)
+{
+	j->hosts = list_hosts(j);
+	if (!add_drain_limit(&j->hosts, e, &j->symptoms))
+		return;
+	make_findings(j, e, openings);
+	host_table_free(&j->hosts);
+	j->hosts = list_hosts(j);
+	for_each_in(f, &j->findings)
+		for_each_in(node, &f->nodes)
+			f->drain &=
+				!is_adapter(*node) ||
+				j->hosts.of_node[(*node)->index]->drain.finding;
 }
 
 /* It changes nothing in the intake, but may have it fetch the routes. */
@@ -218,14 +262,13 @@ static void judge(struct judgement *j, struct intake *in,
 	apply_rules(&e, &j->plan_check, &j->symptoms);
 	if (scope->until == PRESENT)
 		count_pairs(&e, routes, &j->symptoms);
-	j->findings = group_symptoms(&j->symptoms);
-	for_each_in(f, &j->findings)
-		complete_finding(&e, j, &in->openings, f);
-	judge_pulls(&e, &j->findings);
+	make_findings(j, &e, &in->openings);
 	j->time = e.now;
-	j->sight = sight_of(j, &e);
+	j->sight = sight_of(j, &e, in);
 	if (j->sight == SEES_ALL)
 		review(j, &e);
+	judge_hosts(j, &e, &in->openings);
+	judge_pulls(&e, &j->findings);
 	evidence_free(&e);
 }
 
@@ -291,6 +334,9 @@ void look_and_judge(struct judgement *j, struct intake *in,
 	if (!is_live) {
 		j->sight = SEES_NOTHING;
 		j->why = why;
+		if (*in->history_fault.text)
+			texts_add(&j->caveats, "the history cannot be read: %s",
+				  in->history_fault.text);
 	}
 	status_free(unknown);
 }
@@ -341,6 +387,7 @@ void judgement_fail(struct judgement *j, const struct fault *why)
 
 void judgement_free(struct judgement *j)
 {
+	host_table_free(&j->hosts);
 	findings_free(&j->findings);
 	symptoms_free(&j->symptoms);
 	marks_free(&j->marks);

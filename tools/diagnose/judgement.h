@@ -8,7 +8,7 @@
 #define IBWATCH_JUDGEMENT_H
 
 #include "bad_routes.h"
-#include "finding.h"
+#include "host_table.h"
 #include "plan_check.h"
 #include "tools/history/intake.h"
 #include "tools/names/selection.h"
@@ -30,13 +30,14 @@ struct judgement {
 	enum sight {
 		SEES_ALL,
 		SEES_CABLING, /* but the counters are not current */
+		SEES_NO_PAST, /* the history cannot be read */
 		SEES_ITSELF, /* the collector's own link is down */
 		SEES_NOTHING, /* the findings are of when it last saw the fabric */
 	} sight;
 	struct fault why; /* it sees less than all */
-	bool is_forgetful; /* the inventory is damaged, so nothing is surely fine */
 
 	struct findings findings;
+	struct host_table hosts;
 	/* One end of each link that is in doubt, whatever its findings. */
 	struct ports unseen, half_read, not_counting;
 	size_t n_links; /* in doubt or not */

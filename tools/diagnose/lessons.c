@@ -17,7 +17,8 @@ static void remember_openings(struct openings *openings,
 			(struct opening){ id_of_place(f->place), f->opened,
 					  f->symptoms.list->severity > INFO ||
 						  is_marked(f, MAINTENANCE),
-					  f->symptoms.list->cause };
+					  f->symptoms.list->cause,
+					  f->drains_since };
 	SORT(openings->list, openings->count, by_finding_id);
 }
 
@@ -152,7 +153,8 @@ json_t *findings_note(const struct judgement *j)
 	for_each_in(f, &j->findings)
 		json_object_set_new(
 			note, id_of_place(f->place).s,
-			json_pack("{so}", "record",
+			json_pack("{so so}", "drains_since",
+				  time_json(f->drains_since), "record",
 				  finding_json((struct view){ f })));
 	return note;
 }
@@ -163,6 +165,7 @@ void openings_load(struct openings *openings, struct database *db)
 	const char *id;
 
 	database_recover(db);
+	openings->count = 0;
 	json_object_foreach(note, id, entry) {
 		const struct finding_record r =
 			read_finding(json_object_get(entry, "record"));
@@ -171,7 +174,8 @@ void openings_load(struct openings *openings, struct database *db)
 		*one = (struct opening){ .time = r.opened,
 					 r.severity > INFO ||
 						 r.is_in_maintenance,
-					 r.cause };
+					 r.cause,
+					 get_ms(entry, "drains_since") };
 		snprintf(one->id.s, sizeof(one->id.s), "%s", id);
 	}
 	SORT(openings->list, openings->count, by_finding_id);

@@ -213,8 +213,12 @@ void find_manager_trouble(const struct evidence *e, struct symptoms *symptoms)
 	const struct snapshot *s = e->snapshot;
 
 	/* Only the present managers are known, and only to who sees the fabric. */
-	if (e->scope.until != PRESENT || e->is_cut_off || !s->fabric.count)
+	if (e->scope.until != PRESENT || e->sees_only_itself ||
+	    !s->fabric.count)
 		return;
+	for_each_in(part, &e->lost)
+		if (part->loss == IS_BEYOND_A_CUT)
+			return;
 	for (size_t i = 0; i < s->heard.count; i++)
 		if (!is_told(s, i))
 			judge_subnet(&(struct subnet){ e, heard(s, i),

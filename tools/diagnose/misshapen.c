@@ -3,8 +3,6 @@
 #include "rules.h"
 #include "tools/history/whole_fabric.h"
 
-/* The adapters of a host that is new to us may come up one after another. */
-#define ARRIVAL_MS 120000
 #define SPINES_TO_NAME 3
 
 #define OR_RETIRE \
@@ -77,7 +75,7 @@ static bool has_just_arrived(const struct evidence *e, const struct port *port)
 {
 	const struct facts *facts = facts_at(e->scope.timeline, place_of(port));
 
-	return facts->is_new && facts->first_news > e->now - ARRIVAL_MS;
+	return facts->is_new && facts->first_news > e->now - HOST_BOOT_MS;
 }
 
 static bool is_excused(const struct evidence *e, const struct railed_host *host)

@@ -78,6 +78,7 @@ static void report_missing(const struct evidence *e, const struct difference *d,
 			"Check that the cable is in place and that both ends "
 			"are switched on, or correct the plan.");
 	f->is_state = true;
+	f->drains = false; /* the plan may be ahead of the cabling */
 	f->planned_peer = end ? d->port : d->planned_peer;
 	lacking = fabric_find(&e->snapshot->fabric,
 			      f->planned_peer->node->info.guid);

@@ -103,7 +103,7 @@ static bool has_cable_in_sight(const struct finding *f)
 {
 	const struct port *port = f->symptoms.list->port;
 
-	return !is_not_of_a_cable(f) && port_is_cabled(port) &&
+	return !is_not_of_a_cable(f) && peer_of(port) &&
 	       port->state != LINK_UNREACHABLE &&
 	       !is_aggregation_node(port->node) &&
 	       !is_aggregation_node(port->peer->node);

@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "report.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 
 #include "tools/metrics/export.h"
 #include "tools/util/spreadsheet.h"
 #include "wording.h"
-
-#define REASON_LIMIT 200
 
 const char *const form_names[N_FORMS] = { "json", "text", "report", "csv" };
 
@@ -111,7 +108,7 @@ void report_text(FILE *out, const struct answer *a, const char *const *paints)
 static void print_where(FILE *out, const struct answer *a,
 			const struct shown *f)
 {
-	bool is_switch = !lead_of(f->view)->port->num;
+	bool is_switch = lead_of(f->view)->port && !lead_of(f->view)->port->num;
 
 	if (f->where == OWN)
 		fputs(is_switch ? "  Hosts of the job are on this switch.\n" :
@@ -176,7 +173,7 @@ static void put_row(FILE *out, struct view v)
 	fprintf(out, ",%s,%s,%s", f->drain ? "yes" : "no",
 		f->mark ? mark_names[f->mark->kind] : "",
 		id_of_place(f->place).s);
-	put_cell(out, panel_label(lead->port).s, true);
+	put_cell(out, lead->port ? panel_label(lead->port).s : "", true);
 	put_cell(out, peer ? panel_label(peer).s : "", true);
 	put_cell(out, f->cable.part, true);
 	fprintf(out, f->cable.length > 0 ? ",%g" : ",",
@@ -204,43 +201,6 @@ void report_csv(FILE *out, const struct answer *a)
 		for_each_in(f, &a->findings)
 			if (f->view.finding->pull == pull)
 				put_row(out, f->view);
-}
-
-static void put_reason(FILE *out, const char *text)
-{
-	for (size_t n = 0; *text && *text != '\n' && n < REASON_LIMIT; text++) {
-		bool plain = (*text > 0 && isalnum(*text)) ||
-			     strchr(" .,:/_=+-", *text);
-
-		if (plain || !strchr("\"'()", *text))
-			n += putc(plain		      ? *text :
-				  strchr(";?", *text) ? ',' :
-							'_',
-				  out) != EOF;
-	}
-	putc('\n', out);
-}
-
-void report_check(FILE *out, const struct answer *a)
-{
-	const struct shown *f = answer_drain(a);
-
-	if (f) {
-		char *heading = finding_heading(f->view);
-
-		fprintf(out, "drain: %s %s: ",
-			severity_names[severity_of_view(f->view)],
-			cause_names[lead_of(f->view)->cause]);
-		if (lead_of(f->view)->is_proving)
-			fputs("the repair is not proven yet: ", out);
-		put_reason(out, heading);
-		free(heading);
-	} else if (a->is_unsure) {
-		fputs("unknown: ", out);
-		put_reason(out, a->why.text);
-	} else {
-		fputs("ok\n", out);
-	}
 }
 
 void report_prometheus(FILE *out, const struct answer *a)

@@ -25,8 +25,6 @@ void report_findings(FILE *out, const struct answer *answer,
 void report_caveats(FILE *out, const struct answer *answer);
 /* The work list. */
 void report_csv(FILE *out, const struct answer *answer);
-/* One line that is safe in a shell: "ok", "drain: REASON" or "unknown: REASON". */
-void report_check(FILE *out, const struct answer *answer);
 void report_prometheus(FILE *out, const struct answer *answer);
 
 #endif

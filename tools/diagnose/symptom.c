@@ -57,6 +57,17 @@ void advise(struct symptom *f, const char *format, ...)
 	buf_text(&f->action); /* so that readers need not add the terminator */
 }
 
+void doubt_hosts(struct symptom *f, const char *format, ...)
+{
+	va_list args;
+
+	f->drains = false;
+	va_start(args, format);
+	buf_vprintf(&f->doubt, format, args);
+	va_end(args);
+	buf_text(&f->doubt);
+}
+
 enum severity severity_of(double amount, double limit)
 {
 	return amount >= 10 * limit ? CRITICAL :
@@ -70,6 +81,8 @@ int worst_first(const void *x, const void *y)
 
 	if (a->severity != b->severity)
 		return COMPARE(b->severity, a->severity);
+	if (!a->port || !b->port)
+		return COMPARE(!b->port, !a->port);
 	/* A dead switch has no routes, and yet comes first. */
 	if (a->pairs != b->pairs && a->cause != CAUSE_SWITCH_DOWN &&
 	    b->cause != CAUSE_SWITCH_DOWN)
@@ -86,6 +99,7 @@ void symptoms_free(struct symptoms *symptoms)
 	for_each_in(f, symptoms) {
 		buf_free(&f->summary);
 		buf_free(&f->action);
+		buf_free(&f->doubt);
 		free(f->affected.list);
 		free(f->also_touched.list);
 	}
@@ -97,11 +111,13 @@ bool add_touched(struct nodes *nodes, const struct symptom *s)
 	size_t first = nodes->count;
 	bool has_host = false;
 
-	*PUSH(nodes) = s->port->node;
-	for_each_port(port, s->port->node)
-		if ((port == s->port || !s->port->num) &&
-		    port_is_cabled(port) && !s->touches_only_listed)
-			*PUSH(nodes) = port->peer->node;
+	if (s->port) {
+		*PUSH(nodes) = s->port->node;
+		for_each_port(port, s->port->node)
+			if ((port == s->port || !s->port->num) &&
+			    port_is_cabled(port) && !s->touches_only_listed)
+				*PUSH(nodes) = port->peer->node;
+	}
 	for_each_in(node, &s->also_touched)
 		*PUSH(nodes) = *node;
 	for (size_t i = first; i < nodes->count; i++)

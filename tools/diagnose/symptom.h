@@ -6,21 +6,12 @@
 #include "evidence.h"
 #include "tools/util/phrases.h"
 
-struct ports {
-	const struct port **list;
-	size_t count;
-};
-
-struct nodes {
-	const struct node **list;
-	size_t count;
-};
-
 struct symptom {
 	enum cause cause;
 	enum severity severity;
 	enum severity for_its_host; /* to whoever asks about that; never less */
-	const struct port *port; /* port 0 stands for a whole switch */
+	/* Port 0 stands for a whole switch, and NULL for the whole fabric. */
+	const struct port *port;
 	/* The place of its finding: its own, or that of a link of the same part. */
 	struct place part;
 	const char *part_text; /* says which part that is, or NULL */
@@ -36,6 +27,7 @@ struct symptom {
 	bool moves_cable; /* its advice is to plug a sound cable in elsewhere */
 	bool is_absence; /* a rail or uplink was never seen; `port` only stands for its owner */
 	bool drains; /* the hosts that it touches, from a warning on */
+	struct buf doubt; /* why nobody can vouch for those hosts, or empty */
 
 	/* It touches its own link's nodes or its switch's peers, and these. */
 	struct nodes also_touched;
@@ -63,6 +55,8 @@ struct symptom *symptom_add(struct symptoms *symptoms, enum cause cause,
 void say(struct symptom *symptom, const char *format, ...) PRINTF(2, 3);
 /* "at least 17 symbol errors". Its times become the symptom's. */
 void say_tally(struct symptom *symptom, struct tally tally, const char *what);
+/* Makes the hosts that it touches unknown, for this reason, and drains none. */
+void doubt_hosts(struct symptom *symptom, const char *format, ...) PRINTF(2, 3);
 /* Replaces the action. */
 void advise(struct symptom *symptom, const char *format, ...) PRINTF(2, 3);
 

@@ -11,6 +11,8 @@ char *finding_heading(struct view v)
 {
 	const struct port *port = lead_of(v)->port;
 
+	if (!port)
+		return format("the whole fabric");
 	if (port->num && lead_of(v)->is_absence)
 		return lead_of(v)->affected.count ?
 			       format("%zu hosts on %s",
@@ -207,7 +209,8 @@ json_t *finding_json(struct view v)
 	for_each_in(s, &f->symptoms)
 		if (s != lead)
 			add_symptom(record, v, s);
-	add_whereabouts(record, v);
+	if (lead->port)
+		add_whereabouts(record, v);
 	if (lead->is_proving)
 		json_object_set_new(record, "proving", json_true());
 	json_object_set_new(record, "pull",

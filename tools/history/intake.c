@@ -47,17 +47,31 @@ void intake_free(struct intake *in)
 	buf_free(&in->routing_key);
 }
 
+void intake_note_failure(struct intake *in, const struct database *db)
+{
+	if (*db->fault.text && !*in->history_fault.text)
+		in->history_fault = db->fault;
+}
+
+/* Each part is read even if the one before is damaged. */
 void intake_load(struct intake *in, struct database *db,
 		 const struct status *dump)
 {
+	uint64_t changes = in->inventory.changes;
+
+	inventory_free(&in->inventory);
+	in->inventory.changes = changes;
 	inventory_load(&in->inventory, db, dump ? dump->time : PRESENT);
-	in->is_forgetful = database_recover(db);
-	marks_load(&in->marks, db);
-	in->is_forgetful |= database_recover(db);
-	in->plans = plans_load(db);
 	database_recover(db);
+	marks_free(&in->marks);
+	marks_load(&in->marks, db);
+	database_recover(db);
+	in->plans = in->plans ? in->plans : plans_load(db);
+	database_recover(db);
+	texts_free(&in->troubles);
 	troubles_load(&in->troubles, db);
 	database_recover(db);
+	in->has_inventory = !db->failed && !db->damaged;
 }
 
 void intake_load_window(struct intake *in, struct database *db,
@@ -78,6 +92,11 @@ void intake_load_window(struct intake *in, struct database *db,
 		   dump ? dump->time : PRESENT);
 	feed->damaged |= database_recover(db);
 	feed_read_stored(feed, db, window, dump);
+	intake_note_failure(in, db);
+	if (feed->damaged && !*in->history_fault.text)
+		fail(&in->history_fault,
+		     "%s is damaged; move it aside or restore a copy",
+		     db->path);
 	feed->take = take_event;
 	feed->follows = follows;
 	in->is_from_the_past = dump && feed->end;

@@ -20,6 +20,7 @@ struct opening {
 	int64_t time;
 	bool is_serious; /* or else it is mere information of this cause */
 	enum cause cause;
+	int64_t drains_since; /* as in its finding */
 };
 
 struct intake {
@@ -33,7 +34,12 @@ struct intake {
 		size_t count;
 	} openings;
 	struct texts troubles; /* the daemon's, which every answer tells of */
-	bool is_forgetful; /* part of the inventory or the marks is damaged */
+	/*
+	 * Why some of the database could not be read, or "". While that is so, nothing
+	 * is called fine, no host is drained, and nothing is learnt or stored.
+	 */
+	struct fault history_fault;
+	bool has_inventory; /* intake_load() has read all that it wanted */
 
 	struct feed feed;
 	bool is_from_the_past; /* a dump, which the database has overtaken */
@@ -59,6 +65,9 @@ void intake_load(struct intake *in, struct database *db,
 		 const struct status *dump);
 void intake_load_window(struct intake *in, struct database *db,
 			struct event_filter window, const struct status *dump);
+
+/* For a database that could not be opened, or read to its end. */
+void intake_note_failure(struct intake *in, const struct database *db);
 
 /* Forgets the time before this. */
 void intake_forget(struct intake *in, int64_t before);

@@ -15,9 +15,9 @@ struct place place_of_ends(struct end a, struct end b)
 
 struct place place_of(const struct port *port)
 {
-	return place_of_ends(port_end(port),
-			     port_end(port_is_cabled(port) ? port->peer :
-							     NULL));
+	return place_of_ends(
+		port_end(port),
+		port_end(port && port_is_cabled(port) ? port->peer : NULL));
 }
 
 struct port *port_at_place(const struct fabric *fabric, const struct place *p,

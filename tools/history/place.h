@@ -16,7 +16,10 @@ struct place {
 #define PLACE_KEY_SIZE (offsetof(struct place, num) + 2)
 
 struct place place_of_ends(struct end a, struct end b);
-/* The link at a port, or the port alone if it has no peer; for port 0, the switch. */
+/*
+ * The link at a port, or the port alone if it has no peer. For port 0 it is the
+ * switch, and for NULL the whole fabric.
+ */
 struct place place_of(const struct port *port);
 
 static inline struct place place_of_node(uint64_t guid)

@@ -55,8 +55,6 @@ static void find_flaw(struct trial *t)
 	else if (j->begin > t->since)
 		fail(&t->flaw, "nothing is known of the time before %s",
 		     time_text(j->begin).s);
-	else if (in->feed.damaged)
-		fail(&t->flaw, "the history is damaged");
 	else if (span_during(
 			 &facts_at(&in->timeline, WHOLE_FABRIC)->spans[IS_BLIND],
 			 t->since, t->end))

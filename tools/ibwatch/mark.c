@@ -141,7 +141,8 @@ static void mark_known(struct marking *m)
 		const struct symptom *worst = f->symptoms.list;
 
 		/* A host's neighbour is not known to be dead because the host is. */
-		if ((m->only && f != finding_at(&m->answer.judgement->findings,
+		if (!worst->port ||
+		    (m->only && f != finding_at(&m->answer.judgement->findings,
 						place_of(m->only))) ||
 		    (!worst->port->num &&
 		     !m->answer.chosen[worst->port->node->index]))
@@ -424,7 +425,7 @@ static int make(struct call *call)
 	if (!selection_parse(&selection, call->operands + 1, 1, &fault))
 		die("%s", fault.text);
 	need_judgement(call, &q);
-	if (m.mark.kind == RETIRED && q.judgement.sight >= SEES_ITSELF)
+	if (m.mark.kind == RETIRED && q.judgement.sight >= SEES_NO_PAST)
 		die("cannot tell what is gone: %s", q.judgement.why.text);
 	answer_init(&m.answer, &q.judgement, &selection, NULL);
 	if (!selection_match(&selection, &q.judgement.names, m.answer.chosen,

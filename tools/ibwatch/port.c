@@ -26,6 +26,8 @@ static bool concerns(const struct finding *f, const struct port *link)
 	const struct port *peer = peer_of(link);
 
 	for_each_in(s, &f->symptoms) {
+		if (!s->port)
+			continue;
 		if (is_on(s->port, link) ||
 		    s->port == node_port(link->node, 0) ||
 		    (peer && s->port == node_port(peer->node, 0)))
@@ -62,8 +64,6 @@ static void answer_for_link(struct answer *a, const struct judgement *j,
 		answer_doubt(a, "this link is out of sight or unread");
 	else if (is_among(&j->not_counting, link))
 		answer_doubt(a, "a counter of this link stands full");
-	else if (j->is_forgetful)
-		answer_doubt(a, "the inventory is damaged");
 	else if (is_among(&j->half_read, link))
 		texts_add(&a->caveats, "only one end of this link is read");
 }

@@ -284,15 +284,16 @@ static const struct finding *close_if_over(struct tracked *one,
 					   json_t *changes)
 {
 	const struct place place = one->place;
-	const struct finding *f = finding_at(&j->findings, place);
+	const struct finding *f = strcmp(one->incident.id.s, BLIND_ID) ?
+					  finding_at(&j->findings, place) :
+					  NULL;
 	bool is_serious = f && f->symptoms.list->severity > INFO;
 
 	/* A switch that has come back has a new fault, if it is flapping. */
 	if (is_serious && (one->worst.cause != CAUSE_SWITCH_DOWN ||
 			   has_warning(f, CAUSE_SWITCH_DOWN)))
 		return f;
-	if (j->sight == SEES_ALL && !j->is_forgetful &&
-	    !(f && is_marked(f, MAINTENANCE)) &&
+	if (j->sight == SEES_ALL && !(f && is_marked(f, MAINTENANCE)) &&
 	    !is_out_of_sight(j, place, 0) && !is_out_of_sight(j, place, 1) &&
 	    (place.guid[0] || !j->snapshot.troubles.count)) {
 		keep_last_repairs(one, j, inventory, place);
@@ -393,7 +394,7 @@ void tracker_look(struct tracker *t, const struct judgement *j,
 		  const struct inventory *inventory, const char *const *sockets,
 		  size_t n_sockets, json_t *changes)
 {
-	bool any_lost = false;
+	bool any_lost = j->sight == SEES_NO_PAST;
 
 	for (size_t i = 0; i < n_sockets; i++) {
 		if (j->snapshot.sources[i])

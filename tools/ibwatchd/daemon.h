@@ -21,6 +21,7 @@ struct published {
 	struct steps steps;
 	struct placed_spans spans; /* of the watcher's timeline */
 	struct plans *plans; /* or NULL */
+	bool knows_history; /* or else it must not be stored in place of that */
 	const char *file; /* of --from, or NULL */
 	struct texts troubles; /* as in struct intake */
 	struct fault

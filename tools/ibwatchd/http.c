@@ -8,6 +8,7 @@
 #include <microhttpd.h>
 #include <stdlib.h>
 #include <sys/queue.h>
+#include <poll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
@@ -32,6 +33,7 @@ typedef enum MHD_Result result;
 struct exchange {
 	struct request request;
 	struct MHD_Connection *connection;
+	int fd; /* of that connection */
 	char *body;
 	size_t size;
 	bool gzip;
@@ -44,6 +46,7 @@ struct lane_thread {
 	pthread_mutex_t lock;
 	pthread_cond_t work;
 	STAILQ_HEAD(, exchange) waiting;
+	unsigned int n_waiting, limit;
 	atomic_bool closed;
 };
 
@@ -61,6 +64,13 @@ static struct {
 	TAILQ_HEAD(, caller) callers; /* the one that asked longest ago first */
 	unsigned int n_callers, limit;
 } server;
+
+static int descriptor_of(struct MHD_Connection *connection)
+{
+	return MHD_get_connection_info(connection,
+				       MHD_CONNECTION_INFO_CONNECTION_FD)
+		->connect_fd;
+}
 
 /* So that there is always room for one more, the longest idle has to go. */
 static void dismiss_a_caller(void)
@@ -86,9 +96,7 @@ static void note_caller(void *unused, struct MHD_Connection *connection,
 
 	if (code == MHD_CONNECTION_NOTIFY_STARTED) {
 		*context = c = must(calloc(1, sizeof(*c)));
-		c->fd = MHD_get_connection_info(
-				connection, MHD_CONNECTION_INFO_CONNECTION_FD)
-				->connect_fd;
+		c->fd = descriptor_of(connection);
 		c->idle = true;
 		TAILQ_INSERT_TAIL(&server.callers, c, link);
 		if (++server.n_callers > server.limit)
@@ -226,10 +234,19 @@ static struct exchange *next_in_lane(struct lane_thread *lane)
 	while (!(x = STAILQ_FIRST(&lane->waiting)) && !lane->closed &&
 	       wait_until(&lane->work, &lane->lock, deadline))
 		;
-	if (x)
+	if (x) {
 		STAILQ_REMOVE_HEAD(&lane->waiting, link);
+		lane->n_waiting--;
+	}
 	pthread_mutex_unlock(&lane->lock);
 	return x;
+}
+
+static bool caller_has_left(const struct exchange *x)
+{
+	struct pollfd hangup = { x->fd, POLLRDHUP };
+
+	return poll(&hangup, 1, 0) > 0;
 }
 
 static void *run_lane(void *context)
@@ -251,6 +268,9 @@ static void *run_lane(void *context)
 		if (server.daemon->stop)
 			refuse(&x->request, MHD_HTTP_SERVICE_UNAVAILABLE,
 			       "ibwatchd is stopping");
+		else if (caller_has_left(x))
+			refuse(&x->request, MHD_HTTP_SERVICE_UNAVAILABLE,
+			       "the request was given up");
 		make_reply(x);
 		MHD_resume_connection(x->connection);
 	}
@@ -261,10 +281,11 @@ static bool join_lane(struct lane_thread *lane, struct exchange *x)
 	bool is_open;
 
 	pthread_mutex_lock(&lane->lock);
-	is_open = !lane->closed;
+	is_open = !lane->closed && lane->n_waiting < lane->limit;
 	if (is_open) {
 		MHD_suspend_connection(x->connection);
 		STAILQ_INSERT_TAIL(&lane->waiting, x, link);
+		lane->n_waiting++;
 		pthread_cond_signal(&lane->work);
 	}
 	pthread_mutex_unlock(&lane->lock);
@@ -289,6 +310,7 @@ static result answer(void *unused, struct MHD_Connection *connection,
 	r->status = -1;
 	r->out = must(open_memstream(&x->body, &x->size));
 	x->connection = connection;
+	x->fd = descriptor_of(connection);
 	x->gzip = accepts_gzip(connection);
 	set_idle(connection, false);
 
@@ -306,7 +328,8 @@ static result answer(void *unused, struct MHD_Connection *connection,
 	if (lane != QUICK && join_lane(&server.lanes[lane], x))
 		return MHD_YES;
 	if (lane != QUICK)
-		refuse(r, MHD_HTTP_SERVICE_UNAVAILABLE, "ibwatchd is stopping");
+		refuse(r, MHD_HTTP_SERVICE_UNAVAILABLE,
+		       "ibwatchd is busy or stopping; try again");
 	make_reply(x);
 	return send_reply(x);
 }
@@ -350,6 +373,9 @@ void http_start(struct daemon *daemon, int listener)
 		pthread_mutex_init(&lane->lock, NULL);
 		monotonic_cond_init(&lane->work);
 		STAILQ_INIT(&lane->waiting);
+		/* A request that waits keeps its connection, and /check needs some too. */
+		lane->limit =
+			server.limit / (lane == &server.lanes[JOBS] ? 2 : 8);
 		start_thread(&lane->thread, run_lane, lane);
 	}
 	server.mhd = MHD_start_daemon(

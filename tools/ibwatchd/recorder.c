@@ -157,7 +157,8 @@ static bool save_judgement(struct recorder *r, const struct published *p)
 static bool save_latest_judgement(struct recorder *r)
 {
 	struct published *p = published_await(r->daemon, 0, 0);
-	bool ok = p->serial == r->daemon->recorded || save_judgement(r, p);
+	bool ok = p->serial == r->daemon->recorded || !p->knows_history ||
+		  save_judgement(r, p);
 
 	published_release(r->daemon, p);
 	return ok;

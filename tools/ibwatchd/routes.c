@@ -175,7 +175,7 @@ static void serve_check(struct request *r, const struct published *published)
 	}
 	find_answer(&f, r, published);
 	r->type = TEXT;
-	report_check(r->out, &f.answer);
+	report_check(r->out, &f.answer, daemon_doubt(r->daemon, published));
 	list_marks(&r->marks, &published->judgement, f.answer.chosen);
 	finished_free(&f);
 }

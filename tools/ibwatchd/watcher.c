@@ -9,6 +9,8 @@
 #define LOOK_PERIOD (SECOND / 4)
 #define JUDGE_PERIOD (60 * SECOND) /* even if nothing happens */
 #define FORGET_PERIOD_MS 600000
+/* After a failure to read the history, it rests so many times as long as that took. */
+#define READING_PAUSES 10
 #define CLOCK_SLACK_MS 60000
 #define CLOCK_PATIENCE (120 * SECOND)
 
@@ -31,7 +33,7 @@ struct watcher {
 	uint64_t sweeps;
 	bool has_news;
 	/* Monotonic times. */
-	int64_t in_step, next_look, next_judgement, rested;
+	int64_t in_step, next_look, next_judgement, next_reading, rested;
 };
 
 /* After a change of anything that the judged fabric rests on. */
@@ -61,41 +63,45 @@ static void take_event(const struct event *event, void *context)
 		       event->type == EVENT_LINK || event->down_code;
 }
 
-/* Starts the timeline anew from the database, and at the first time all else too. */
-static void read_database(struct watcher *w, bool is_first)
+/* Starts the timeline anew from the database, and all else too until that has worked. */
+static void read_database(struct watcher *w)
 {
 	struct intake *in = &w->intake;
+	bool was_unread = *in->history_fault.text;
+	int64_t start = now_ns();
 	struct database db;
 	bool is_open = database_open(&db, w->daemon->db, READER);
 
-	/* What the journal drops is fetched again only from the stored position. */
-	if (!is_open && !is_first && !db.damaged) {
-		journal_break(&w->daemon->journal);
-		database_close(&db);
-		return;
-	}
-	journal_restart(&w->daemon->journal);
-	w->clock = (struct steady_clock){ 0 };
-	w->digest_limit = 0;
-	w->has_news = true;
-	in->is_forgetful = false;
 	if (is_open) {
+		journal_restart(&w->daemon->journal);
+		w->clock = (struct steady_clock){ 0 };
+		w->digest_limit = 0;
+		w->has_news = true;
+		*in->history_fault.text = '\0';
 		database_begin(&db, READER);
 		w->forgotten =
 			earlier(extent_load(&db).end, w->now) - USUAL_WINDOW_MS;
 		database_recover(&db);
-		if (is_first) {
+		if (!in->has_inventory) {
 			intake_load(in, &db, NULL);
 			openings_load(&in->openings, &db);
 		}
 		intake_load_window(
 			in, &db, (struct event_filter){ w->forgotten, PRESENT },
 			NULL);
+	} else if (!in->has_inventory) {
+		intake_note_failure(in, &db);
 	}
-	in->feed.damaged |= db.failed || db.damaged;
-	if (in->feed.damaged)
-		note("part of %s cannot be read, and is left out%s%s", db.path,
-		     db.fault.text[0] ? ": " : "", db.fault.text);
+	/* New events can be stored only after the position that the database has. */
+	if (*db.fault.text)
+		journal_break(&w->daemon->journal);
+	if (*in->history_fault.text && !was_unread)
+		note("the history cannot be read, so all is unknown until it can: %s",
+		     in->history_fault.text);
+	w->next_reading = *db.fault.text || *in->history_fault.text ?
+				  now_ns() + SECOND +
+					  READING_PAUSES * (now_ns() - start) :
+				  0;
 	database_close(&db);
 }
 
@@ -108,7 +114,7 @@ static int64_t slide_window(struct watcher *w)
 	/* A clock that was ahead has made us forget what is in the window now. */
 	if (w->daemon->db &&
 	    w->now - USUAL_WINDOW_MS + CLOCK_SLACK_MS < w->forgotten)
-		read_database(w, false);
+		read_database(w);
 	/* A clock that stays where it has jumped to was put right. */
 	if (steady_time(&w->clock, w->now) > w->now - CLOCK_SLACK_MS)
 		w->in_step = now_ns();
@@ -121,7 +127,6 @@ static int64_t slide_window(struct watcher *w)
 				 since + USUAL_WINDOW_MS -
 					 w->daemon->keep.events_ms);
 	}
-	in->feed.damaged |= w->daemon->damaged;
 	return since;
 }
 
@@ -178,6 +183,10 @@ static void list_troubles(struct watcher *w)
 	texts_free(troubles);
 	if (*of_plans)
 		texts_add(troubles, "%s", of_plans);
+	if (w->daemon->damaged)
+		texts_add(
+			troubles,
+			"the history is damaged, so nothing is recorded; move it aside or restore a copy");
 	if ((w->stuck_since = w->daemon->stuck_since))
 		texts_add(
 			troubles,
@@ -205,6 +214,7 @@ static void publish(struct watcher *w, struct published *p, int64_t start)
 	p->spans = spans_copy(&w->intake.timeline);
 	p->plans = plans_share(w->intake.plans);
 	texts_add_all(&p->troubles, &w->intake.troubles);
+	p->knows_history = !*w->intake.history_fault.text;
 	p->file = w->daemon->file.path;
 	p->made = now_ns();
 	p->seconds = (double)(p->made - start) / SECOND;
@@ -372,8 +382,10 @@ static void look_around(struct watcher *w)
 		}
 	}
 	w->now = best ? best->time : w->now;
-	if (w->daemon->db && journal_needs_restart(&w->daemon->journal))
-		read_database(w, false);
+	if (w->daemon->db && now_ns() >= w->next_reading &&
+	    (*w->intake.history_fault.text ||
+	     journal_needs_restart(&w->daemon->journal)))
+		read_database(w);
 	look_at_marks(w);
 	if (plan_files_look(&w->daemon->plan_files, &w->intake.plans))
 		look_anew(w);
@@ -439,7 +451,7 @@ struct watcher *watcher_create(struct daemon *daemon)
 	w->intake.tap = take_event;
 	w->intake.tap_context = w;
 	if (daemon->db)
-		read_database(w, true);
+		read_database(w);
 	plan_files_start(&daemon->plan_files, &w->intake.plans);
 	watcher_step(w);
 	return w;
