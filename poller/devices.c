@@ -26,7 +26,7 @@ static bool may_be_asked(const struct devices *d, const struct map_port *port)
 	const struct endpoint *e = port->endpoint;
 
 	return e->is_confirmed && e->knows_agent &&
-	       (!endpoint_runs_manager(e) ||
+	       (!endpoint_may_run_manager(e) ||
 		(port->node->info.kind == SWITCH && d->asks_managing_switch));
 }
 
@@ -72,8 +72,7 @@ static void take_port_info(const struct mad_query *q, const uint8_t *data)
 	struct map_port *port = q->subject;
 
 	if (data)
-		port->endpoint->address.abilities =
-			port_address_decode(data).abilities;
+		endpoint_update(port->endpoint, data);
 	if (data && may_be_asked(q->owner, port))
 		ask(q->owner, port,
 		    (struct mad_query){ TO_VENDOR, GENERAL_INFO_ATTRIBUTE,

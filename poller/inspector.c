@@ -30,7 +30,7 @@ static bool is_spared(const struct map_port *port)
 {
 	return port->endpoint->barred_until ||
 	       (port->node->info.kind != SWITCH &&
-		endpoint_runs_manager(port->endpoint));
+		endpoint_may_run_manager(port->endpoint));
 }
 
 static bool has_cage(const struct map *map, const struct map_port *port)

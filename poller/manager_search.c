@@ -1,37 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "manager_search.h"
 
+/* Without an answer, a manager is listed only if its port says that it is there. */
 static void take_manager_info(const struct mad_query *q, const uint8_t *data)
 {
 	struct manager_search *s = q->owner;
-	struct manager *m = q->subject;
+	const struct map_port *port = q->subject;
+	bool answers = data &&
+		       field32(data, IB_SMINFO_STATE_F) <= MANAGER_MASTER;
+	struct manager *m = &s->found[s->count];
 
-	if (!data || field32(data, IB_SMINFO_STATE_F) > MANAGER_MASTER)
+	if (!answers && !endpoint_runs_manager(port->endpoint))
 		return;
-	m->state = (uint8_t)field32(data, IB_SMINFO_STATE_F);
-	m->priority = (uint8_t)field32(data, IB_SMINFO_PRIO_F);
-	s->activity[m - s->found] = field32(data, IB_SMINFO_ACT_F);
+	*m = (struct manager){ port->endpoint->guid, port->node->info.guid,
+			       port->seen.num, MANAGER_SILENT };
+	if (answers) {
+		m->state = (uint8_t)field32(data, IB_SMINFO_STATE_F);
+		m->priority = (uint8_t)field32(data, IB_SMINFO_PRIO_F);
+		s->activity[s->count] = field32(data, IB_SMINFO_ACT_F);
+	}
+	s->count++;
 }
 
-/* The port's firmware says whether it runs one, and the manager itself the rest. */
+/* The port's firmware says whether it may run one, and the manager itself the rest. */
 static void take_port_info(const struct mad_query *q, const uint8_t *data)
 {
 	struct map_port *port = q->subject;
-	struct endpoint *e = port->endpoint;
 	struct manager_search *s = q->owner;
-	struct manager *m = &s->found[s->count];
 
 	if (data)
-		e->address.abilities = port_address_decode(data).abilities;
-	if (!endpoint_runs_manager(e) || s->count == MANAGER_LIMIT)
+		endpoint_update(port->endpoint, data);
+	if (!endpoint_may_run_manager(port->endpoint) ||
+	    s->n_asked == MANAGER_LIMIT)
 		return;
-	*m = (struct manager){ e->guid, port->node->info.guid, port->seen.num,
-			       MANAGER_SILENT };
-	wire_ask(s->wire, &s->targets[s->count++],
+	wire_ask(s->wire, &s->targets[s->n_asked++],
 		 (struct mad_query){ BY_PATH, IB_ATTR_SMINFO, .path = q->path,
 				     .last_hop = q->last_hop,
 				     .done = take_manager_info, .owner = s,
-				     .subject = m });
+				     .subject = port });
 }
 
 static void look_at(struct manager_search *s, struct map_port *port)
@@ -52,12 +58,12 @@ static bool has_turn(const struct manager_search *s,
 
 void manager_search_start(struct manager_search *s, uint32_t pass)
 {
-	s->count = 0;
+	s->count = s->n_asked = 0;
 	s->pass = pass;
 	for (size_t i = 0; i < s->map->count; i++)
 		for_each_map_port(port, s->map->nodes[i])
 			if (map_port_is_addressable(s->map, port) &&
-			    (endpoint_runs_manager(port->endpoint) ||
+			    (endpoint_may_run_manager(port->endpoint) ||
 			     (has_turn(s, port->node) &&
 			      port->asked != s->map->walk)))
 				look_at(s, port);
@@ -75,14 +81,6 @@ static const struct manager *find_master(const struct manager_search *s)
 	return master;
 }
 
-static bool was_found(const struct manager_search *s, uint64_t guid)
-{
-	for (size_t i = 0; i < s->count; i++)
-		if (s->found[i].guid == guid)
-			return true;
-	return false;
-}
-
 void manager_search_widen(struct manager_search *s)
 {
 	if (find_master(s))
@@ -91,7 +89,7 @@ void manager_search_widen(struct manager_search *s)
 		for_each_map_port(port, s->map->nodes[i])
 			if (map_port_is_addressable(s->map, port) &&
 			    !has_turn(s, port->node) &&
-			    !was_found(s, port->endpoint->guid))
+			    !endpoint_may_run_manager(port->endpoint))
 				look_at(s, port);
 }
 

@@ -14,6 +14,7 @@ struct manager_search {
 	size_t count;
 	/* A manager that hangs must not make its node look silent. */
 	struct target targets[MANAGER_LIMIT];
+	size_t n_asked;
 	uint32_t activity[MANAGER_LIMIT]; /* each one's ActCount */
 	uint32_t pass;
 
@@ -25,7 +26,7 @@ struct manager_search {
 };
 
 /*
- * Looks at the ports that ran a manager, and at every second one of the others.
+ * Looks at the ports that may run a manager, and at every second one of the others.
  * The search goes on in wire_work().
  */
 void manager_search_start(struct manager_search *s, uint32_t pass);

@@ -108,6 +108,22 @@ bool endpoint_runs_manager(const struct endpoint *endpoint)
 	return endpoint->address.abilities & IS_MANAGER;
 }
 
+bool endpoint_may_run_manager(const struct endpoint *endpoint)
+{
+	const struct port_address *a = &endpoint->address;
+
+	return endpoint_runs_manager(endpoint) ||
+	       (is_unicast(a->lid) && a->lid == a->manager_lid);
+}
+
+void endpoint_update(struct endpoint *endpoint, const uint8_t *port_info)
+{
+	struct port_address address = port_address_decode(port_info);
+
+	endpoint->address.abilities = address.abilities;
+	endpoint->address.manager_lid = address.manager_lid;
+}
+
 uint64_t map_link_mark(const struct map *map, const struct map_port *port)
 {
 	const struct map_port *peer = map_peer(map, port);

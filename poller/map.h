@@ -142,6 +142,13 @@ bool map_port_is_addressable(const struct map *map,
 			     const struct map_port *port);
 /* Whether its port says that a subnet manager runs there. */
 bool endpoint_runs_manager(const struct endpoint *endpoint);
+/*
+ * The same, or it has the LID at which it expects the master. A port may forget
+ * its IsSM bit while the manager runs on, as the simulator's does when it drops.
+ */
+bool endpoint_may_run_manager(const struct endpoint *endpoint);
+/* Takes what those two need from a new PortInfo. */
+void endpoint_update(struct endpoint *endpoint, const uint8_t *port_info);
 /* A number that changes whenever the port's link drops, or leads elsewhere. */
 uint64_t map_link_mark(const struct map *map, const struct map_port *port);
 /* Gives a query the directed route to a port. False if there is none. */

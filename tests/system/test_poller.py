@@ -303,6 +303,30 @@ def test_a_manager_that_is_absent_returns_and_hands_over(lab, sim, t):
         assert causes(poller) == ["no_manager"]
 
 
+@pytest.mark.parametrize("restarts", ["admin1", "core1"])
+def test_a_master_whose_port_has_forgotten_it(lab, manager, sim, t, restarts):
+    """The simulator clears a port's IsSM bit when its link drops."""
+    poller = lab.poller(t.cn001, manager).start()
+    with manager.looking_away():
+        sim.unlink(getattr(t, restarts))
+        sim.relink(getattr(t, restarts))
+    poller.rediscover()
+    assert "IsSM" not in sim.run("smpquery", "-D", "portinfo", 0,
+                                 host=t.admin1)
+    for _ in range(2):
+        poller.sweep()
+        assert [(m["name"], m["state"]) for m in poller.status()["managers"]
+                ] == [(t.admin1.name, "master")]
+    assert causes(poller) == []
+    # A query of NVIDIA's class would crash that manager.
+    spared = int(sim.lid(t.admin1[1]))
+    asked = {p.lid for p in poller.packets() if p.data[1] == 0x0a}
+    assert asked and spared not in asked
+    manager.stop()
+    poller.sweep()
+    assert [m["state"] for m in poller.status()["managers"]] == ["lost"]
+
+
 def test_its_own_link_goes_down(poller, manager, sim, t):
     sim.unlink(t.admin2)
     poller.sweep()
