@@ -9,8 +9,9 @@
 #define NAME_LIMIT 1024
 
 /*
- * Makes text safe for JSON and terminals, in place: control codes become
- * blanks, and if it is not UTF-8, bytes outside ASCII become question marks.
+ * Makes text safe for JSON and terminals, in place. Control codes become
+ * blanks, and so do Unicode's invisible and bidirectional controls. If it is not
+ * UTF-8, bytes outside ASCII become question marks.
  */
 char *text_clean(char *text);
 

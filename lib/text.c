@@ -19,18 +19,64 @@ static bool is_utf8(const char *text)
 	return valid;
 }
 
+/* Whether a terminal obeys this character, or shows nothing for it. */
+static bool is_control(uint32_t code)
+{
+	static const struct {
+		uint32_t first, last;
+	} ranges[] = {
+		{ 0x80, 0x9f }, /* the C1 controls */
+		{ 0xad, 0xad }, /* soft hyphen */
+		{ 0x34f, 0x34f }, /* grapheme joiner */
+		{ 0x61c, 0x61c }, /* Arabic letter mark */
+		{ 0x180e, 0x180e }, /* Mongolian vowel separator */
+		{ 0x200b, 0x200f }, /* zero width, and marks of direction */
+		{ 0x2028, 0x202e }, /* line ends, embeddings and overrides */
+		{ 0x2060, 0x206f }, /* invisible operators, and isolates */
+		{ 0xfeff, 0xfeff }, /* byte-order mark */
+		{ 0xfff9, 0xfffb }, /* annotations */
+		{ 0x13430, 0x1343f }, /* layout of hieroglyphs */
+		{ 0x1bca0, 0x1bca3 }, /* layout of shorthand */
+		{ 0x1d173, 0x1d17a }, /* layout of music */
+		{ 0xe0000, 0xe007f }, /* tags */
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(ranges); i++)
+		if (code >= ranges[i].first && code <= ranges[i].last)
+			return true;
+	return false;
+}
+
+/* The text must be UTF-8. Each byte of a control becomes a blank. */
+static void blank_wide_controls(unsigned char *text)
+{
+	for (unsigned char *p = text; *p; p++) {
+		size_t len = *p >= 0xf0 ? 4 : *p >= 0xe0 ? 3 : 2;
+		uint32_t code = *p & (0x7fU >> len);
+
+		if (*p < 0xc0) /* no character of several bytes starts here */
+			continue;
+		for (size_t i = 1; i < len; i++)
+			code = code << 6 | (p[i] & 0x3fU);
+		if (is_control(code))
+			memset(p, ' ', len);
+	}
+}
+
 char *text_clean(char *text)
 {
 	bool ascii = true;
 
 	for (unsigned char *p = (unsigned char *)text; *p; p++) {
-		if (p[0] == 0xc2 && p[1] >= 0x80 && p[1] < 0xa0)
-			p[0] = p[1] = ' '; /* the C1 controls */
-		else if (*p < ' ' || *p == 0x7f)
+		if (*p < ' ' || *p == 0x7f)
 			*p = ' ';
 		ascii &= *p < 0x80;
 	}
-	if (!ascii && !is_utf8(text))
+	if (ascii)
+		return text;
+	if (is_utf8(text))
+		blank_wide_controls((unsigned char *)text);
+	else
 		for (char *p = text; *p; p++)
 			if (*p & 0x80)
 				*p = '?';
