@@ -421,6 +421,39 @@ def test_a_repair_from_the_advice_to_the_incident(page, daemon, collector,
     page.shows("#findings .mark", "reseated")
 
 
+def test_a_host_s_cable_is_not_just_safe_to_pull(page, new_daemon, story, t):
+    story.errors(t.leaf1[1], SymbolErrorCounter=5000)
+    page.open(new_daemon()).shows("#findings", "its host loses a rail")
+    assert "safe to pull" not in page.texts("#findings")[0]
+
+
+def test_an_incident_without_a_port(page, daemon, collector):
+    collector.stop()
+    wait_for(lambda: "collector" in str(
+        fetch_json(daemon.address, "/incidents")["incidents"]))
+    collector.start()
+    page.open(daemon, "#/?list=incidents").shows("#findings li", "collector")
+    assert page.texts("#findings li > a") == []
+    page.shows("#verdict", "OK")
+
+
+def test_a_drawing_error_is_the_page_s_and_ends_nothing(
+        page, daemon, collector, story, t):
+    page.open(daemon).shows("#verdict", "OK")
+    page.driver.execute_script(
+        "document.getElementById('tabs').id = 'mislaid'")
+    story.unlink(t.core1[3], 0)
+    collector.tell()
+    page.shows("#fault", "could not draw the list")
+    page.shows("#verdict", "WARNING")
+    assert page.texts("#stale") == []
+    page.driver.execute_script(
+        "document.getElementById('mislaid').id = 'tabs'")
+    page.shows("#findings", "link_down")
+    assert page.texts("#fault") == []
+    assert "TypeError" in str(page.driver.get_log("browser"))
+
+
 def test_a_switch_s_repair_is_none_of_its_cables(daemon, collector, sweep):
     def repairs():
         sweep()

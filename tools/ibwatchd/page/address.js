@@ -35,11 +35,16 @@ export function times() {
 
 const TIMEOUT_MS = 30000;
 
+// The daemon's answer did not arrive. Any other error but a refusal is the page's own.
+export class NoAnswer extends Error {}
+
+const noAnswer = error => { throw new NoAnswer(error.message); };
+
 // What a route answers, or null for no content.
 export async function get(route, query) {
   const response = await fetch(`${route}?${new URLSearchParams(query)}`,
-                               { signal: AbortSignal.timeout(TIMEOUT_MS) });
+                               { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(noAnswer);
 
-  if (!response.ok) throw new RangeError((await response.text()).trim());
-  return response.status === 204 ? null : response.json();
+  if (!response.ok) throw new RangeError((await response.text().catch(noAnswer)).trim());
+  return response.status === 204 ? null : response.json().catch(noAnswer);
 }

@@ -2,7 +2,7 @@
 // Findings, with their age, their marks and the commands that make more.
 import { ageText, timeText } from "./clock.js";
 import { SIGNS, count, folded, html, joined, quiet } from "./dom.js";
-import { cableLink, endText, fabric, nodeLink } from "./fabric.js";
+import { cableLink, endAt, endText, fabric, isSwitch, nodeLink } from "./fabric.js";
 
 const FIRST_FINDINGS = 8, LIST_LIMIT = 300, AFFECTED_LIMIT = 100;
 
@@ -47,13 +47,22 @@ function whereText({ where, share }) {
   }[where];
 }
 
+// Even a safe pull takes a rail from the cable's own host.
+function pullFact({ pull, port }) {
+  const end = endAt(port);
+  const isLiveRail = end && end.state === "up" && !(isSwitch(end.node) && isSwitch(end.peer.node));
+
+  return pull === "safe" && isLiveRail ?
+    html("b", { class: "warning" }, "if it is pulled, its host loses a rail, and no other does") :
+    html("b", { class: pull === "safe" ? "safe" : "warning" }, PULL_TEXTS[pull]);
+}
+
 function facts(finding) {
   const { opened, drain, pairs, where, pull, proving } = finding;
 
   return joined([
     proving && html("b", { class: "proving" }, "the repair is still being proven"),
-    pull && fabric.isCurrent && !NOT_OF_A_CABLE.includes(finding.cause) &&
-      html("b", { class: pull === "safe" ? "safe" : "warning" }, PULL_TEXTS[pull]),
+    pull && fabric.isCurrent && !NOT_OF_A_CABLE.includes(finding.cause) && pullFact(finding),
     whereText(finding),
     opened && `open for ${ageText(opened)}`,
     finding.age !== undefined && "last known",
@@ -75,9 +84,10 @@ function whereabouts(finding) {
   ], " · ");
 }
 
+// An incident of the collector itself has no port.
 export const findingHead = ({ severity, cause, port, peer }) => [
   html("b", { class: severity }, `${SIGNS[severity]} ${severity} ${cause}`),
-  cableLink(port, peer),
+  port && cableLink(port, peer),
 ];
 
 function findingItem(finding) {

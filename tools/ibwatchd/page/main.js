@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 // Fetches what the address asks for, and keeps the page up to date.
-import { address, get, href, times } from "./address.js";
+import { NoAnswer, address, get, href, times } from "./address.js";
 import { cableDetails, cableHead, cableSummary } from "./cable.js";
 import { now, timeText, zoneText } from "./clock.js";
 import { SIGNS, count, element, html, show } from "./dom.js";
@@ -24,6 +24,12 @@ const answers = {};
 // The open findings. The header, the picture and all badges show these, whatever is listed.
 let present = null;
 let silence = "", lastCurrent = 0;
+// A sentence for each part that could not be drawn the last time.
+let faults = [];
+
+const blame = error => error instanceof NoAnswer ?
+  `ibwatchd does not answer (${error.message})` :
+  `the page could not use the answer of ibwatchd (${error.message})`;
 
 // The part's answer, unless that is to another question than the address asks.
 function answerOf(part) {
@@ -74,7 +80,7 @@ async function ask(part) {
   try {
     answer.value = await (wanted[0] === "search" ? search(wanted[1]) : get(...wanted).catch(refusal));
   } catch (error) {
-    answer.value = refusal(new RangeError(`ibwatchd does not answer (${error.message})`));
+    answer.value = refusal(new RangeError(blame(error)));
     answer.edition = "";
   }
   answer.isAsking = false;
@@ -152,33 +158,55 @@ function showPicture() {
        cables && [key("route", "the job's routes"), key("route possible", "possible routes")]);
 }
 
-function showAll() {
-  const found = answerOf("found");
-
+function prepareFabric() {
   // Without the daemon, nobody knows whether a link is still up.
   for (const end of silence ? fabric.cables.flatMap(e => [e, e.peer]) : []) {
     Object.assign(end, { state: "unreachable", load: null });
   }
   fabric.isCurrent = Boolean(present && !present.why && !silence);
   placeFindings(present ? present.findings : []);
-  showVerdict(present);
+}
+
+function showMatches() {
+  const found = answerOf("found");
+
   show("matches", found && matchList(found));
-  showList();
-  showDetail();
-  showPicture();
+}
+
+function showNotes() {
   show("file", fabric.file && `This is not live. It shows ${fabric.file}, as of ${timeText(now())}.`);
   show("zone", fabric.edition && `Times are ${zoneText()}`);
 }
 
-function fallSilent(why) {
-  silence = `ibwatchd does not answer (${why})`;
+const PARTS = {
+  badges: prepareFabric, verdict: () => showVerdict(present), matches: showMatches,
+  list: showList, details: showDetail, picture: showPicture, notes: showNotes,
+};
+
+// A part that fails holds up no other, and is tried again at each refresh.
+function showAll() {
+  faults = [];
+  for (const [name, draw] of Object.entries(PARTS)) {
+    try {
+      draw();
+    } catch (error) {
+      faults.push(`This page could not draw the ${name} (${error.message}). `);
+      console.error(error);
+    }
+  }
+  element("fault").hidden = !faults.length;
+  show("fault", faults, "What it shows there may be out of date.");
+}
+
+function fallSilent(error) {
+  silence = blame(error);
   fabric.edition = fabric.edition && "stale";
   showAll();
 }
 
 // A frozen daemon still accepts connections, so only the time tells.
 function impatiently(request) {
-  const timer = setTimeout(fallSilent, PATIENCE_MS, `nothing for ${PATIENCE_MS / 1000} s`);
+  const timer = setTimeout(fallSilent, PATIENCE_MS, new NoAnswer(`nothing for ${PATIENCE_MS / 1000} s`));
 
   return request.finally(() => clearTimeout(timer));
 }
@@ -192,13 +220,12 @@ async function refresh() {
   present = report;
   silence = "";
   if (!report.why) lastCurrent = now();
-  if (changed) showAll();
+  if (changed || faults.length) showAll();
   askAll();
 }
 
-async function keepUpToDate() {
-  await refresh().catch(error => fallSilent(error.message));
-  setTimeout(keepUpToDate, REFRESH_MS);
+function keepUpToDate() {
+  refresh().catch(fallSilent).finally(() => setTimeout(keepUpToDate, REFRESH_MS));
 }
 
 addEventListener("resize", () => { showPicture(); redrawPlot(); });
