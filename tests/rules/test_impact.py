@@ -129,3 +129,77 @@ def test_both_ports_of_a_module_come_out(story, t):
     answer = impact(story, "leaf2", "1/2/1")
     assert answer["switches"][0]["share"] == 6 / 8
     assert len(answer["links"]) == 2 and len(answer["commands"]) == 4
+
+
+def test_a_host_is_told_that_it_loses_its_rail(story):
+    assert story.ibwatch("impact", "leaf2", 1).stdout.startswith(
+        "safe: cn002 loses a rail, but no other host does")
+    assert story.ibwatch("impact", "cn00[2-3]").stdout.startswith(
+        "safe: these 2 hosts lose a rail or more, but no other host does")
+
+
+@pytest.mark.parametrize("state", ["lost", "silent", "standby", "discovering"])
+def test_no_live_trunk_is_safe_without_a_master(story, t, state):
+    story.status["managers"] = [{
+        "guid": f"0x{t.admin1.guid + 1:016x}", "num": 1, "priority": 1,
+        "node": t.admin1[1].json["guid"], "name": t.admin1.name,
+        "state": state, "since": story.now}]
+    story.errors(t.leaf2[3], SymbolErrorCounter=50000)
+    story.unlink(t.leaf3[3])
+    for words in ["leaf2", 3], ["spine2"]:
+        answer = impact(story, *words)
+        assert (answer["pull"], answer["commands"]) == ("cuts_off", [])
+        assert "no master" in story.ibwatch("impact", *words).stdout
+    for words in ["leaf3", 3], ["cn002"]:
+        assert impact(story, *words)["pull"] == "safe"
+    found = {f["cause"]: f for f in story.records("diagnose")}
+    assert found["link_down"]["pull"] == "safe"
+    assert found["physical"]["pull"] == "cuts_off"
+    assert "first start a subnet manager" in found["physical"]["action"]
+
+
+@pytest.mark.parametrize("bad, pull", [(6, "safe"), (7, "slows")])
+def test_a_sound_uplink_must_remain(story, t, bad, pull):
+    for num in range(4, 4 + bad):
+        story.errors(t.leaf2[num], SymbolErrorCounter=50000)
+    assert impact(story, "leaf2", 3)["pull"] == pull
+    assert impact(story, "spine1")["pull"] == pull
+    assert (pull == "slows") == ('"leaf2" keeps only uplinks with critical'
+                                 in story.ibwatch("impact", "leaf2", 3).stdout)
+    for words in ["leaf2", 4], ["leaf3", 3], ["cn002"]:
+        assert impact(story, *words)["pull"] == "safe"
+
+
+def test_no_uplink_is_safe_if_all_are_critical(story, t):
+    for num in range(3, 11):
+        story.errors(t.leaf2[num], SymbolErrorCounter=50000)
+    rows = work_list(story)
+    assert [row["pull"] for row in rows] == ["slows"] * 8
+    assert rows[0]["action"].startswith(
+        'Pulling this cable leaves "leaf2" only uplinks with critical')
+
+
+@pytest.mark.parametrize("name", [
+    "$(reboot)", "`id`", "ALL", "all", "a,b", "cn[1-9]", "-x", "a;b",
+    "$(id) Mellanox Technologies"])
+def test_a_list_of_hosts_can_be_pasted(story, t, name):
+    t.cn002.name = f"{name} mlx5_0"
+    for num in range(4, 11):
+        story.unlink(t.leaf2[num])
+    story.errors(t.leaf2[3], SymbolErrorCounter=50000)
+    hosts = [t.cn002[1].json["guid"], "cn003"]
+    assert impact(story, "leaf2")["drain_first"] == hosts
+    assert (f"  Drain first: {','.join(hosts)}\n"
+            in story.ibwatch("impact", "leaf2").stdout)
+    assert work_list(story)[-1]["drain_first"] == "'" + ",".join(hosts)
+
+
+@pytest.mark.parametrize("code", [
+    0xad, 0x61c, 0x200b, 0x200f, 0x2028, 0x202e, 0x2066, 0x2069, 0xfeff,
+    0xe0041], ids=hex)
+def test_invisible_controls_reach_neither_text_nor_csv(story, t, code):
+    t.cn002.name = f"cn002 é{chr(code)}‰"
+    story.errors(t.leaf2[1], SymbolErrorCounter=50000)
+    blanks = " " * len(chr(code).encode())
+    for words in ["impact", "cn002"], ["diagnose", "--format", "csv"]:
+        assert f"cn002 é{blanks}‰" in story.ibwatch(*words).stdout

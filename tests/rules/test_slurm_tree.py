@@ -43,6 +43,12 @@ def test_names_that_slurm_could_misread_are_left_out(story, t):
     assert "no host: 3" in story.ibwatch("topology", "--format=slurm").stderr
 
 
+@pytest.mark.parametrize("name", ["ALL", "all", "-x", "$(id)"])
+def test_a_name_that_means_something_else_is_left_out(story, t, name):
+    t.host(f"{name} mlx5_0", t.leaf2[4])
+    assert tree(story)[2] == "cn[004-006]"
+
+
 def expand(hosts):
     for stem, ranges in re.findall(r"([^,\[]+)(?:\[(.*?)\])?", hosts):
         for first, last in re.findall(r"(\d+)-?(\d*)", ranges):

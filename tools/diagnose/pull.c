@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "pull.h"
 
+#include <inttypes.h>
+
 #include "tools/names/parts.h"
 
 #define HOSTS_TO_NAME 8
@@ -32,10 +34,41 @@ static const struct port *manager_port(const struct snapshot *s)
 	return port ? port : port_with_guid(&s->fabric, s->status->own_port);
 }
 
-struct pull_plan *plan_pulls(const struct survey *survey,
-			     const struct snapshot *s)
+/* The master is listed first. */
+static bool lacks_master(const struct managers *all)
 {
-	return pull_plan_create(&survey->graph, survey->hosts, manager_port(s));
+	return all->known &&
+	       (!all->count || all->list->state != MANAGER_MASTER);
+}
+
+/* Otherwise its port only stands for a manager, a route or a rail that is missing. */
+static bool is_of_a_cable(const struct symptom *s)
+{
+	return s->cause != CAUSE_MANAGER && s->cause != CAUSE_ROUTING &&
+	       !s->is_absence;
+}
+
+struct pull_plan *plan_pulls(const struct survey *survey,
+			     const struct snapshot *s,
+			     const struct findings *findings)
+{
+	struct pull_plan *plan = pull_plan_create(&survey->graph, survey->hosts,
+						  manager_port(s));
+
+	for (size_t i = 0; i < s->heard.count; i++) {
+		const struct status *status = s->sources[s->heard.list[i]];
+
+		if (lacks_master(&status->managers))
+			pull_plan_lacks_master(
+				plan,
+				port_with_guid(&s->fabric, status->own_port));
+	}
+	for_each_in(f, findings)
+		for_each_in(symptom, &f->symptoms)
+			if (symptom->severity == CRITICAL &&
+			    is_of_a_cable(symptom))
+				pull_plan_distrust(plan, symptom->port);
+	return plan;
 }
 
 static void add_once(struct bundle *b, const struct port *port)
@@ -71,29 +104,41 @@ struct removal bundle_close(struct bundle *b)
 	return (struct removal){ b->links.list, b->links.count, b->n_own };
 }
 
+/* The same for all adapters of a host. */
+static uint64_t lowest_guid(const struct survey *survey, struct node *node)
+{
+	uint64_t guid = node->info.guid;
+
+	for_each_adapter(adapter, node, survey->hosts)
+		if (adapter->info.guid < guid)
+			guid = adapter->info.guid;
+	return guid;
+}
+
 struct texts hosts_cut_off(const struct survey *survey,
 			   const struct impact *impact)
 {
 	struct texts names = { 0 };
 
 	for (size_t i = 0; i < impact->n_cut_off; i++) {
-		const struct node *node =
-			named_adapter(survey, impact->cut_off[i]->node);
+		struct node *node = impact->cut_off[i]->node;
+		struct port_phrase host =
+			host_name(named_adapter(survey, node));
 
-		texts_add(&names, "%s",
-			  name_tells_host(node) ? host_name(node).s :
-						  node_text(node).s);
+		if (is_plain_host_name(host.s))
+			texts_add(&names, "%s", host.s);
+		else
+			texts_add(&names, "0x%016" PRIx64,
+				  lowest_guid(survey, node));
 	}
 	sort_unique(&names);
 	return names;
 }
 
-/* Whether its port only stands for a manager, a route or a rail that is missing. */
 static bool is_not_of_a_cable(const struct finding *f)
 {
 	for_each_in(s, &f->symptoms)
-		if (s->cause != CAUSE_MANAGER && s->cause != CAUSE_ROUTING &&
-		    !s->is_absence)
+		if (is_of_a_cable(s))
 			return false;
 	return true;
 }
@@ -138,6 +183,16 @@ static void add_effect(struct buf *b, const struct finding *f,
 {
 	const struct capacity *worst = impact->switches;
 
+	if (impact->lacks_master) {
+		buf_str(b,
+			"breaks the routes across it, with no master subnet manager to mend them");
+		return;
+	}
+	if (impact->on_faulty_uplinks) {
+		buf_printf(b, "leaves %s only uplinks with critical findings",
+			   node_text(impact->on_faulty_uplinks).s);
+		return;
+	}
 	if (impact->pull == PULL_SLOWS) {
 		buf_printf(b, "leaves %s with %.0f%% of its capacity",
 			   node_text(worst->node).s,
@@ -154,6 +209,8 @@ static const char *first_step(const struct impact *impact)
 {
 	if (impact->must_wait)
 		return "put those back";
+	if (impact->lacks_master)
+		return "start a subnet manager";
 	if (impact->cuts_manager)
 		return "let a subnet manager on another host take over";
 	if (impact->pull == PULL_SLOWS)
@@ -214,7 +271,7 @@ void judge_pulls(const struct evidence *e, struct findings *findings)
 		return;
 	bundles = NEW_ARRAY(struct bundle, findings->count);
 	removals = NEW_ARRAY(struct removal, findings->count);
-	plan = plan_pulls(e->survey, e->snapshot);
+	plan = plan_pulls(e->survey, e->snapshot, findings);
 	/* The worst cables get the room that there is. */
 	for (size_t i = 0; i < findings->count; i++) {
 		if (!has_cable_in_sight(&findings->list[i]))

@@ -6,7 +6,8 @@
 #include "finding.h"
 
 struct pull_plan *plan_pulls(const struct survey *survey,
-			     const struct snapshot *snapshot);
+			     const struct snapshot *snapshot,
+			     const struct findings *findings);
 
 /* The links that come out together. A zeroed one has none. */
 struct bundle {
@@ -20,7 +21,7 @@ void bundle_add(struct bundle *bundle, const struct survey *survey,
 /* Adds those that share a module at either end. The result points into the bundle. */
 struct removal bundle_close(struct bundle *bundle);
 
-/* Each host once. An adapter whose name tells no host is given in quotes. */
+/* Each host once, fit for pasting: one without a plain name is given by a GUID. */
 struct texts hosts_cut_off(const struct survey *survey,
 			   const struct impact *impact);
 

@@ -135,6 +135,20 @@ static void print_json(const struct subject *s, const struct texts *hosts)
 		       links, "drain_first", texts_json(hosts)));
 }
 
+/* Even a safe pull takes a rail from the cable's own host. */
+static void print_safe(const struct texts *hosts)
+{
+	if (!hosts->count)
+		printf("no host loses a rail");
+	else if (hosts->count == 1)
+		printf("%s loses a rail, but no other host does",
+		       hosts->list[0]);
+	else
+		printf("these %zu hosts lose a rail or more, but no other host does",
+		       hosts->count);
+	puts(", and each switch keeps at least half of its capacity");
+}
+
 static void print_verdict(const struct impact *impact,
 			  const struct texts *hosts)
 {
@@ -142,17 +156,21 @@ static void print_verdict(const struct impact *impact,
 
 	printf("%s%s%s: ", paint(colours[impact->pull]),
 	       pull_names[impact->pull], paint(PLAIN));
-	if (impact->cuts_manager && impact->pull == PULL_CUTS_OFF)
+	if (impact->lacks_master)
+		puts("there is no master subnet manager to route around it; first start one");
+	else if (impact->cuts_manager && impact->pull == PULL_CUTS_OFF)
 		puts("the subnet manager is cut off; first let one on another host take over");
 	else if (impact->pull == PULL_CUTS_OFF)
 		printf("%zu host%s a rail or more\n", hosts->count,
 		       hosts->count == 1 ? " loses" : "s lose");
+	else if (impact->on_faulty_uplinks)
+		printf("%s keeps only uplinks with critical findings\n",
+		       node_text(impact->on_faulty_uplinks).s);
 	else if (impact->pull == PULL_SLOWS)
 		printf("%s keeps less than half of its capacity\n",
 		       node_text(impact->switches->node).s);
 	else
-		printf("no %shost loses a rail, and each switch keeps at least half of its capacity\n",
-		       hosts->count ? "other " : "");
+		print_safe(hosts);
 }
 
 static void print_text(const struct subject *s, const struct texts *hosts)
@@ -195,7 +213,7 @@ static int answer(const struct call *call, struct judgement *j)
 	removal = bundle_close(&s.bundle);
 	removal.switches = s.switches.list;
 	removal.n_switches = s.switches.count;
-	plan = plan_pulls(s.survey, &j->snapshot);
+	plan = plan_pulls(s.survey, &j->snapshot, &j->findings);
 	s.impact = impact_of(plan, &removal);
 	if (s.impact.pull == PULL_SAFE && !s.switches.count)
 		find_commands(&s, plan);

@@ -12,8 +12,6 @@
 
 #include "tools/names/hosts.h"
 
-#define NAME_CHARACTERS \
-	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 #define NUMBER_LIMIT 9 /* digits at the end of a name that can form a range */
 
 struct host {
@@ -55,12 +53,12 @@ static struct node *switch_at(const struct port *port)
 		       NULL;
 }
 
-/* The host's name, or NULL if it is unknown or Slurm could misread it. */
+/* The host's name, or NULL if it is unknown, is an address, or Slurm could misread it. */
 static char *slurm_name(const struct node *adapter)
 {
 	struct port_phrase host = host_name(adapter);
 
-	if (!*host.s || host.s[strspn(host.s, NAME_CHARACTERS)])
+	if (!is_plain_host_name(host.s) || strchr(host.s, '.'))
 		return NULL;
 	return format("%s", host.s);
 }

@@ -21,6 +21,8 @@ struct pull_plan {
 	uint8_t *out; /* by outlet */
 	uint8_t out_mask; /* the reasons that count */
 	bool has_taken;
+	bool *is_faulty; /* by outlet */
+	bool *lacks_master; /* by island */
 	/* By switch, the hops from its island's root with what is taken out. */
 	uint32_t *depth;
 	uint32_t *trial_depth, *queue;
@@ -156,6 +158,8 @@ struct pull_plan *pull_plan_create(const struct switch_graph *graph,
 		manager,
 		.out = NEW_ARRAY(uint8_t, graph->n_outlets),
 		.out_mask = TAKEN | ON_TRIAL,
+		.is_faulty = NEW_ARRAY(bool, graph->n_outlets),
+		.lacks_master = NEW_ARRAY(bool, graph->n_switches),
 		.depth = NEW_ARRAY(uint32_t, graph->n_switches),
 		.trial_depth = NEW_ARRAY(uint32_t, graph->n_switches),
 		.queue = NEW_ARRAY(uint32_t, graph->n_switches),
@@ -169,10 +173,43 @@ void pull_plan_destroy(struct pull_plan *p)
 	if (!p)
 		return;
 	free(p->out);
+	free(p->is_faulty);
+	free(p->lacks_master);
 	free(p->depth);
 	free(p->trial_depth);
 	free(p->queue);
 	free(p);
+}
+
+static uint32_t island_at(const struct pull_plan *p, const struct port *port)
+{
+	uint32_t s = switch_of(p->graph, port);
+
+	return s == NO_SWITCH ? NO_SWITCH : p->graph->switches[s].island;
+}
+
+void pull_plan_lacks_master(struct pull_plan *p, const struct port *port)
+{
+	uint32_t island = port ? island_at(p, port) : NO_SWITCH;
+
+	if (island == NO_SWITCH && port && port_is_cabled(port))
+		island = island_at(p, port->peer);
+	for (uint32_t s = 0; s < p->graph->n_switches; s++)
+		p->lacks_master[s] |= !port || s == island;
+}
+
+static bool is_trunk(const struct port *port)
+{
+	return port->node->info.kind == SWITCH && port_is_cabled(port) &&
+	       port->peer->node->info.kind == SWITCH;
+}
+
+void pull_plan_distrust(struct pull_plan *p, const struct port *port)
+{
+	if (!is_trunk(port))
+		return;
+	p->is_faulty[outlet_of(p->graph, port)] = true;
+	p->is_faulty[outlet_of(p->graph, port->peer)] = true;
 }
 
 static void add_end(struct pull_plan *p, struct trial *t,
@@ -348,13 +385,6 @@ static void search_island(struct pull_plan *p, struct trial *t, uint32_t island)
 	}
 }
 
-static uint32_t island_at(const struct pull_plan *p, const struct port *port)
-{
-	uint32_t s = switch_of(p->graph, port);
-
-	return s == NO_SWITCH ? NO_SWITCH : p->graph->switches[s].island;
-}
-
 /* The links of one XDR cable are on four islands. */
 static void search_islands(struct pull_plan *p, struct trial *t)
 {
@@ -395,6 +425,65 @@ static int by_share_left(const void *x, const void *y)
 	return order ? order : node_order(a->node, b->node);
 }
 
+/* Whether a live trunk comes out, and the routes across it would stay as they are. */
+static bool breaks_routes(const struct pull_plan *p, const struct trial *t)
+{
+	for (size_t i = 0; i < t->n_ends; i++) {
+		const struct port *end = t->ends[i];
+
+		if (is_trunk(end) && end->peer->node != end->node &&
+		    p->lacks_master[island_at(p, end)])
+			return true;
+	}
+	return false;
+}
+
+/* Whether a switch loses an uplink and keeps only faulty ones. Any trunk of a leaf counts. */
+static bool keeps_only_faulty_uplinks(const struct pull_plan *p, uint32_t s)
+{
+	const struct switch_graph *g = p->graph;
+	bool loses = false, keeps = false;
+
+	for_each_trunk(t, g, s) {
+		if (g->switches[s].tier && !is_uplink(g, s, t))
+			continue;
+		if (is_live(p, t) && !p->is_faulty[t - g->outlets])
+			return false;
+		loses |= (p->out[t - g->outlets] & ON_TRIAL) != 0;
+		keeps |= is_live(p, t);
+	}
+	return loses && keeps;
+}
+
+static const struct node *left_on_faulty_uplinks(const struct pull_plan *p,
+						 const struct impact *impact)
+{
+	for (size_t i = 0; i < impact->n_switches; i++) {
+		const struct node *node = impact->switches[i].node;
+
+		if (keeps_only_faulty_uplinks(p,
+					      p->graph->by_node[node->index]))
+			return node;
+	}
+	return NULL;
+}
+
+/* Gives the worst answer that holds, and notes its reason. */
+static enum pull weigh(const struct pull_plan *p, struct trial *t)
+{
+	struct impact *impact = &t->impact;
+
+	if (impact->n_others)
+		return PULL_CUTS_OFF;
+	impact->lacks_master = breaks_routes(p, t);
+	if (impact->lacks_master)
+		return PULL_CUTS_OFF;
+	if (impact->n_switches && !keeps_half(&impact->switches[0]))
+		return PULL_SLOWS;
+	impact->on_faulty_uplinks = left_on_faulty_uplinks(p, impact);
+	return impact->on_faulty_uplinks ? PULL_SLOWS : PULL_SAFE;
+}
+
 static void run_trial(struct pull_plan *p, struct trial *t)
 {
 	const struct switch_graph *g = p->graph;
@@ -419,10 +508,7 @@ static void run_trial(struct pull_plan *p, struct trial *t)
 	for (size_t i = 0; i < impact->n_cut_off; i++)
 		impact->n_others +=
 			!is_own_host(p, t->removal, impact->cut_off[i]);
-	if (impact->n_others)
-		impact->pull = PULL_CUTS_OFF;
-	else if (impact->n_switches && !keeps_half(&impact->switches[0]))
-		impact->pull = PULL_SLOWS;
+	impact->pull = weigh(p, t);
 }
 
 static struct impact try_removal(struct pull_plan *p, const struct removal *r)
@@ -463,8 +549,7 @@ bool pull_plan_take(struct pull_plan *p, const struct removal *r)
 	for (size_t i = 0; is_safe && i < t.n_ends; i++) {
 		const struct port *end = t.ends[i];
 
-		if (end->node->info.kind != SWITCH || !end->num ||
-		    end->peer->node->info.kind != SWITCH)
+		if (!is_trunk(end))
 			continue;
 		p->out[outlet_of(p->graph, end)] |= TAKEN;
 		p->has_taken = true;
@@ -496,8 +581,7 @@ size_t ends_to_disable(const struct pull_plan *p, const struct port **links,
 		const struct port *end = links[i];
 		size_t at = kept;
 
-		if (!link_is_up(end) || end->node->info.kind != SWITCH ||
-		    end->peer->node->info.kind != SWITCH)
+		if (!link_is_up(end) || !is_trunk(end))
 			continue;
 		if (depth_at(p, end->peer) < depth_at(p, end))
 			end = end->peer;

@@ -31,6 +31,10 @@ struct impact {
 	/* It is safe alone, though not while the cables that were taken are out. */
 	bool must_wait;
 	bool cuts_manager; /* its own link is among those that come out */
+	/* It cuts off only because no master would route around its trunks. */
+	bool lacks_master;
+	/* If it slows only because a switch keeps no sound uplink: that switch. */
+	const struct node *on_faulty_uplinks;
 	/* The adapters' ports that lose the subnet manager, in the order of names. */
 	const struct port **cut_off;
 	size_t n_cut_off;
@@ -56,6 +60,11 @@ struct pull_plan *pull_plan_create(const struct switch_graph *graph,
 				   struct node **hosts,
 				   const struct port *manager);
 void pull_plan_destroy(struct pull_plan *plan);
+
+/* Notes that the subnet of this port has no master. NULL stands for every subnet. */
+void pull_plan_lacks_master(struct pull_plan *plan, const struct port *port);
+/* Notes that the link at this port is too faulty for a switch to depend on. */
+void pull_plan_distrust(struct pull_plan *plan, const struct port *port);
 
 /*
  * If a removal is safe together with all that were taken before, its trunks

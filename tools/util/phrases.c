@@ -73,6 +73,14 @@ static bool is_plain(struct span text, const char *letters)
 	return strspn(text.text, letters) >= text.len;
 }
 
+/* To scontrol, ALL in any letter case means every node. */
+bool is_plain_host_name(const char *name)
+{
+	return *name && *name != '-' &&
+	       !name[strspn(name, HOST_NAME_LETTERS)] &&
+	       strcasecmp(name, "ALL") != 0;
+}
+
 struct port_phrase shorten(const char *name)
 {
 	struct managed_name m;

@@ -27,6 +27,9 @@ struct phrase value_text(double value);
 /* A share as "12.5%", with a + if it is at least that; "-" for NaN. */
 struct phrase percent_text(double share, bool at_least);
 
+/* Whether a shell and Slurm both take this for the name of one host, and no more. */
+bool is_plain_host_name(const char *name);
+
 /* leaf2 for MF0;leaf2:MQM8700/U1, and big/L06/U2 for a director's chip. */
 struct port_phrase shorten(const char *name);
 /* For tables: shortened, unless another node would then be called the same. */
