@@ -484,3 +484,10 @@ def test_a_file_is_not_passed_off_as_live(page, story, home, cleanup, t):
     page.open(daemon.start(), at(t.core1[3])).shows("#summary", "1 outage")
     page.shows("#file", f"not live. It shows {story.path}")
     page.shows("#findings", "open for 60 min")
+
+
+def test_a_finding_of_the_whole_fabric(page, new_daemon, story, t):
+    story.status["settings"] = {"drain_limit": {"hosts": 1, "percent": 0}}
+    for host in t.cn001, t.cn002:
+        story.errors(host[1], SymbolErrorCounter=5000)
+    page.open(new_daemon()).shows("#findings", "drain_limit allows 1")

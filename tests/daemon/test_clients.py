@@ -97,9 +97,18 @@ def test_a_flood_of_jobs_leaves_room_for_check(collector, daemon, cleanup):
         jobs = [ask() for _ in range(2500)]
         assert jobs[-1].recv(12) == b"HTTP/1.1 503"
         assert fetch(daemon.address, "/check", node="cn001").status == 200
-        jobs[500].shutdown(socket.SHUT_WR)
-    assert b"given up" in jobs[500].makefile("rb").read()
-    assert b"given up" not in jobs[501].makefile("rb").read()
+    assert b"Ibwatch-Status" in jobs[500].makefile("rb").read()
+
+
+def test_no_work_is_done_for_clients_that_have_left(collector, daemon):
+    before = collector.tables_sent
+    with collector.lock:
+        for _ in range(40):
+            with connect(daemon) as client:
+                client.sendall(b"GET /diagnose?since=7d HTTP/1.0\r\n\r\n")
+                assert fetch(daemon.address, "/").status == 200
+    assert daemon.report(since="7d")["verdict"] == "OK"
+    assert collector.tables_sent - before < 10
 
 
 class TestLargeReplies:

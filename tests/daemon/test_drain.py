@@ -68,13 +68,13 @@ def test_knowing_no_host_is_not_an_empty_list(home, cleanup):
 
 def test_names_are_harmless_and_tell_hosts_apart(story, new_daemon, t):
     names = {t.cn001: '-$(id)"ü\\', t.cn002: "a.one.org", t.cn003: "a.two.org",
-             t.cn004: "b.one.org"}
+             t.cn004: "b.one.org", t.cn005: "ALL"}
     for host, name in names.items():
         host.name = name + " mlx5_0"
         story.errors(host[1], 30, SymbolErrorCounter=5000)
     daemon = new_daemon()
     assert list(listed(daemon)) == series(daemon) == [
-        "%2D%24%28id%29%22%C3%BC%5C", "a.one.org", "a.two.org", "b"]
+        "%2D%24%28id%29%22%C3%BC%5C", "%41LL", "a.one.org", "a.two.org", "b"]
     for name, line in listed(daemon).items():
         assert daemon.check(unquote(name)) == line
 

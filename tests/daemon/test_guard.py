@@ -59,7 +59,7 @@ def test_a_planned_cable_that_was_never_seen(new_daemon, plan, collector, t):
     assert (host["port"], host["peer"], host["planned_peer"]) == (
         t.leaf1[7].json, None, {"guid": None, "name": "cn007", "num": 1})
     assert trunk["planned_peer"] == t.leaf2[8].json
-    assert daemon.check("cn007").startswith("drain: ")
+    assert daemon.check("cn007").startswith("unknown: ")
     assert daemon.check("cn001") == "ok\n"
     wait_for(lambda: not collector.ibwatch(
         "mark", "retired", "leaf1", 8).returncode)

@@ -84,6 +84,7 @@ def test_a_host_must_be_back_whole(collector, new_daemon, story, t):
     story.remove(rails[2][1])
     t.cable(t.leaf2[8], rails[1][1])
     collector.restart()
+    collector.read_clean(5)
     daemon.finds({lost: "warning link_down"})
     t.host("gpu1 mlx5_9", t.leaf2[9])
     collector.sweep()
@@ -118,7 +119,7 @@ def test_a_rail_that_has_lost_its_name(collector, new_daemon, story, t):
     daemon.finds({})
     rail.name = "MT4123 ConnectX6 Mellanox Technologies"
     story.unlink(rail, 0)
-    collector.sweep()
+    collector.read_clean(1)
     daemon.finds(lost)
     assert daemon.check("cn002").startswith("drain")
 

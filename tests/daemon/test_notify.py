@@ -124,6 +124,7 @@ def test_a_refused_batch_blocks_no_other(collector, daemon, program, story, t):
 
 def test_a_batch_has_a_limit(collector, daemon, program, story, t):
     t.core1.ports = 200
+    story.status["settings"] = {"drain_limit": {"hosts": 0, "percent": 100}}
     for num in range(20, 170):
         t.host(f"n{num} mlx5_0", t.core1[num])
         story.errors(t.core1[num], 0, SymbolErrorCounter=5000)

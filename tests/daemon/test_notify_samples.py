@@ -53,8 +53,10 @@ def entry(text, heading):
 def check_text(text, name, location):
     own = entry(text, f"opened critical physical: leaf1 port 2 (in {location})"
                 " to cn002 mlx5_0 port 1 (in Rack 5 U12)")
-    assert "  Safe to pull; first drain cn002.\n" in own and "Reseat" in own
-    assert ("  Not safe to pull: it cuts off hosts or the subnet manager; "
+    assert "but its host loses a rail; first drain cn002.\n" in own
+    assert "Reseat" in own
+    assert ("  Not safe to pull: it cuts off hosts or the subnet manager, "
+            "or no master can route around it; "
             "first drain cn001, cn002, cn003.\n"
             ) in entry(text, "leaf1 port 12 to core1 port 4")
     assert "to pull" not in entry(text, f"switch_down: {name}")

@@ -170,3 +170,15 @@ def test_several_faults_at_once(new_lab, seed):
         on(flapping): "warning flapping", on(narrow): "warning degraded",
         on(keyed): "warning configuration", on(pulled): "warning link_down",
         on(slow): "warning congestion", on(rebooted): "info reboot"}
+
+
+def test_a_collector_that_is_cut_off_drains_nobody(lab, sim, t):
+    sm = lab.manager(t.cn001)
+    daemon = lab.daemon(sm).start()
+    daemon.finds({})
+    for num in 11, 12:
+        sim.unlink(t.leaf1[num])
+    sm.sweep()
+    daemon.finds({on(t.leaf1[0]): "critical switch_down"}, "UNKNOWN")
+    for host in "cn002", "cn005":
+        assert daemon.check(host).startswith("unknown: the subnet manager is")

@@ -150,3 +150,12 @@ def test_a_fabric_that_does_not_answer_ends_it_at_once(host):
     host.rewrite(key=7)
     result = finish(start(host, "--for", "1h"))
     assert result.returncode == 3 and "M_Key" in result.stdout
+
+
+def test_a_fabric_that_does_not_answer_is_not_ok(host, sim, t):
+    for leaf in t.leaf1, t.leaf2:
+        for num in 11, 12:
+            sim.drop(leaf[num], 17)
+    result = finish(start(host, "--for", 0))
+    assert result.returncode == 3, result
+    assert "Nothing answers behind 4 links" in result.stdout

@@ -86,8 +86,10 @@ void report_check(FILE *out, const struct answer *a, const char *doubt)
 static void put_host(FILE *out, const char *host)
 {
 	for (const char *p = host; *p; p++) {
-		bool is_plain = (*p > 0 && isalnum(*p)) || strchr("._", *p) ||
-				(*p == '-' && p > host);
+		/* Slurm gives a meaning of its own to a name such as ALL. */
+		bool is_plain =
+			((*p > 0 && isalnum(*p)) || strchr("._-", *p)) &&
+			(p > host || is_plain_host_name(host));
 
 		fprintf(out, is_plain ? "%c" : "%%%02X", (unsigned char)*p);
 	}

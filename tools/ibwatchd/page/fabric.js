@@ -69,6 +69,8 @@ export function placeFindings(findings) {
   }
   for (const finding of findings) {
     const { port, peer, affected, cause } = finding;
+    if (!port) continue; // It is about the whole fabric.
+
     const ends = [port, peer, ...cause === "congestion" ? [] : affected];
     const nodes = ends.map(end => end && fabric.nodes.get(end.guid));
     const own = endAt(port);

@@ -84,7 +84,7 @@ function whereabouts(finding) {
   ], " · ");
 }
 
-// An incident of the collector itself has no port.
+// What is about the whole fabric, or the collector itself, has no port.
 export const findingHead = ({ severity, cause, port, peer }) => [
   html("b", { class: severity }, `${SIGNS[severity]} ${severity} ${cause}`),
   port && cableLink(port, peer),
@@ -104,7 +104,7 @@ function findingItem(finding) {
       html("summary", {}, `${affected.length} affected`),
       joined(affected.slice(0, AFFECTED_LIMIT).map(end => nodeLink(end, endText(end))), ", "),
       affected.length > AFFECTED_LIMIT && ", …"),
-    markCommands(port));
+    port && markCommands(port));
 }
 
 export function findingList(findings) {
