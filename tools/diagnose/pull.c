@@ -44,7 +44,7 @@ static bool lacks_master(const struct managers *all)
 /* Otherwise its port only stands for a manager, a route or a rail that is missing. */
 static bool is_of_a_cable(const struct symptom *s)
 {
-	return s->cause != CAUSE_MANAGER && s->cause != CAUSE_ROUTING &&
+	return s->port && s->cause != CAUSE_MANAGER && s->cause != CAUSE_ROUTING &&
 	       !s->is_absence;
 }
 
