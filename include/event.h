@@ -69,6 +69,7 @@ struct event {
 	/* sweep */
 	uint64_t number, ports, ports_missing;
 	int64_t duration_ms;
+	int64_t start; /* Unix time in ms; 0 in a record that does not tell it */
 
 	/* gap */
 	uint64_t lost;
@@ -89,6 +90,12 @@ static inline struct end port_end(const struct port *port)
 		return (struct end){ 0 };
 	return (struct end){ port->node->info.guid, port->node->name, port->num,
 			     port->node->has_namesake };
+}
+
+/* A sweep's end is noticed late, so its duration dates its start too late. */
+static inline int64_t sweep_start(const struct event *sweep)
+{
+	return sweep->start ? sweep->start : sweep->time - sweep->duration_ms;
 }
 
 void put_end(struct buf *b, const char *key, const struct end *end);

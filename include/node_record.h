@@ -30,10 +30,9 @@ struct loose_end {
 	uint8_t num;
 };
 
-/* Start it with only the first two set. */
+/* Start it with only the fabric set. */
 struct node_reader {
 	struct fabric *fabric;
-	bool takes_only_meters; /* of the nodes that the sorted table has */
 	struct json_reader json;
 	struct loose_end *ends;
 	size_t n_ends, ends_size;

@@ -55,6 +55,7 @@ static const struct field fields[] = {
 	{ "ports",         SWEEP,               IN(ports),              NUMBER, INT64_MAX },
 	{ "ports_missing", SWEEP,               IN(ports_missing),      NUMBER, INT64_MAX },
 	{ "duration",      SWEEP,               IN(duration_ms),        SECONDS },
+	{ "start",         SWEEP | UNLESS_EMPTY, IN(start),             SECONDS },
 	{ "lost",          GAP,                 IN(lost),               LOSS },
 	{ "from",          GAP | UNLESS_EMPTY,  IN(from),               SECONDS },
 	{ "run",           ANY | UNLESS_EMPTY,  IN(run),                TEXT },

@@ -348,7 +348,7 @@ static void finish_port(struct node_reader *reader, struct node *node,
 {
 	struct port *port = node_port(node, p->port.num);
 
-	if (port && !reader->takes_only_meters)
+	if (port)
 		move_port(reader, port, p);
 	else
 		free(p->port.phy);
@@ -388,9 +388,7 @@ static struct node *find_or_add(const struct node_reader *reader,
 {
 	struct node *node = fabric_find(reader->fabric, info->guid);
 
-	return node || reader->takes_only_meters ?
-		       node :
-		       fabric_add(reader->fabric, info);
+	return node ? node : fabric_add(reader->fabric, info);
 }
 
 /* Gives a new node all but its ports. */
@@ -456,8 +454,7 @@ bool node_record_read(struct node_reader *reader, const char *line)
 		r->at = ports;
 		read_ports(reader, node);
 	}
-	return (reader->takes_only_meters || (node && describe(node, &read))) &&
-	       !r->failed;
+	return node && describe(node, &read) && !r->failed;
 }
 
 void node_reader_connect(struct node_reader *reader)

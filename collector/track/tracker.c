@@ -284,5 +284,7 @@ void tracker_end_sweep(struct tracker *t, bool hosts_skipped)
 	t->status.last_sweep.ports = event.ports;
 	t->status.last_sweep.missing = event.ports_missing;
 	event.duration_ms = t->status.last_sweep.duration / MS;
+	event.start =
+		(clock_ns(CLOCK_REALTIME) - (now_ns() - t->first_reading)) / MS;
 	t->output.event(t->output.context, &event);
 }

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """A socket that tells a Story, for testing ibwatchd without OpenSM."""
 import contextlib
-import copy
 import json
 import socket
 import subprocess
@@ -18,16 +17,6 @@ def line(record: dict) -> bytes:
     return json.dumps(record).encode() + b"\n"
 
 
-def without_traffic(nodes: list[dict]) -> list[dict]:
-    """What `changes` in the status counts the changes of."""
-    def of_port(port: dict) -> dict:
-        errors = {name: count for name, count in port.get("total", {}).items()
-                  if not name.endswith(("Bytes", "Pkts", "Wait"))}
-        return {**port, "total": errors, "delta": None, "interval": None}
-    return copy.deepcopy([{**node, "ports": list(map(of_port, node["ports"]))}
-                          for node in nodes])
-
-
 class StandIn:
     """What is written into the story shows at the next tell() or sweep()."""
 
@@ -40,9 +29,7 @@ class StandIn:
         self.listener: Optional[socket.socket] = None
         self.ahead = 0.0  # its clock, in seconds
         self.events: list[dict] = []
-        self.table: list[dict] = []
-        self.changes = 0
-        self.tables_sent = 0  # whole ones
+        self.tables_sent = 0
 
     def start(self) -> "StandIn":
         self.events = []
@@ -75,12 +62,7 @@ class StandIn:
     def tell(self) -> None:
         with self.lock:
             self.nodes = list(self.story.node_records())
-            before, self.table = self.table, without_traffic(self.nodes)
-            self.changes += self.table != before or any(
-                event["type"] == "link"
-                for event in self.story.events[len(self.events):])
-            self.status = {**self.story.status_record(),
-                           "changes": self.changes}
+            self.status = self.story.status_record()
             new = b"".join(map(line, self.story.events[len(self.events):]))
             self.events = list(self.story.events)
             for client, follows in self.clients.items():
@@ -124,7 +106,7 @@ class StandIn:
             self.shown[client] = self.nodes
             return [{**self.status, "time": time.time() + self.ahead}]
         if request["op"] == "nodes":
-            self.tables_sent += not request.get("only_counters")
+            self.tables_sent += 1
             return self.shown.get(client, self.nodes)
         if request["op"] == "routes":
             return list(self.story.tables.values())

@@ -25,9 +25,10 @@ def test_a_silent_client_gets_hello_and_all_but_traffic(sm, sim, t, cleanup):
                      "seq": status["seq"],
                      "sm_guid": f"0x{t.admin1.guid + 1:016x}"}
     sim.set(t.leaf1[1], SymbolErrorCounter=3)
+    before = time.time() - 0.002
     sm.sweep()
     error, sweep = (json.loads(socat.stdout.readline()) for _ in range(2))
-    assert abs(error.pop("time") - time.time()) < 600
+    assert before <= sweep.pop("start") <= error.pop("time") <= sweep["time"]
     assert 0 < error.pop("interval") <= sm.status()["uptime"]
     assert error == dict(errors(t.leaf1[1], t.cn001[1], **{SYMBOL: 3})[1],
                          seq=hello["seq"] + 1)

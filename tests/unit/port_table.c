@@ -274,44 +274,43 @@ static void changes_rises_when_more_than_traffic_changes(void **state)
 	json_decref(before);
 }
 
-static void read_nodes(struct node_reader reader, const char *request)
+/* Each port's rises and totals, in the reply to a request. */
+static json_t *counters_in(const char *request)
 {
-	for_each_line(line, ask(request))
-		assert_true(strstr(line, "\"end\"") ||
-			    node_record_read(&reader, line));
-	node_reader_connect(&reader);
-	node_reader_free(&reader);
+	json_t *all = json_array(), *port;
+	size_t i;
+
+	for_each_line(line, ask(request)) {
+		json_t *node = json_loads(line, 0, NULL);
+
+		json_array_foreach(json_object_get(node, "ports"), i, port)
+			json_array_append_new(
+				all, json_pack("[O? O?]",
+					       json_object_get(port, "delta"),
+					       json_object_get(port, "total")));
+		json_decref(node);
+	}
+	return all;
 }
 
-static void only_counters_brings_a_copy_up_to_date(void **state)
+static void only_counters_gives_those_of_the_whole_table(void **state)
 {
 	const char *request = "{\"op\":\"nodes\",\"only_counters\":true}";
-	struct fabric copy = { 0 }, fresh = { 0 };
 	struct world w = { 4, .unread = -1 };
+	json_t *brief, *whole;
 
 	seed_random();
 	offer_world(&w);
-	read_nodes((struct node_reader){ &copy }, "{\"op\":\"nodes\"}");
 	for (int step = 0; step < 3; step++)
 		sweep_world(&w);
 	assert_null(strstr(ask(request), "\"name\""));
 	assert_null(strstr(ask(request), "\"state\""));
-	read_nodes((struct node_reader){ &copy, .takes_only_meters = true },
-		   request);
-	read_nodes((struct node_reader){ &fresh }, "{\"op\":\"nodes\"}");
-	assert_true(node_port(fresh.entries->node, 1)->meter->known);
-	for_each_node(node, &fresh) {
-		for_each_port(port, node) {
-			const struct port *own = node_port(
-				fabric_find(&copy, node->info.guid), port->num);
-
-			assert_memory_equal(own->meter, port->meter,
-					    sizeof(*port->meter));
-			assert_int_equal(own->state, port->state);
-		}
-	}
-	fabric_free(&copy);
-	fabric_free(&fresh);
+	assert_non_null(strstr(ask(request), "\"total\""));
+	brief = counters_in(request);
+	whole = counters_in("{\"op\":\"nodes\"}");
+	assert_true(json_equal(brief, whole));
+	json_decref(brief);
+	json_decref(whole);
 }
 
 static void totals_are_the_sums_of_the_events_up_to_seq(void **state)
@@ -371,7 +370,7 @@ int main(void)
 		TEST(an_impossible_value_is_in_no_line_event_or_total),
 		TEST(changes_rises_when_more_than_traffic_changes),
 		TEST(totals_are_the_sums_of_the_events_up_to_seq),
-		TEST(only_counters_brings_a_copy_up_to_date),
+		TEST(only_counters_gives_those_of_the_whole_table),
 		TEST(raw_values_say_that_the_host_has_cleared_them),
 	};
 

@@ -141,12 +141,6 @@ static bool load_table(struct snapshot *s, struct node_reader *reader,
 		choose(s, selection, &client->fault));
 }
 
-bool table_is_unchanged(const struct status *then, const struct status *now)
-{
-	return then && now && now->changes != NO_COUNT &&
-	       now->changes == then->changes && !strcmp(now->run, then->run);
-}
-
 static bool load_status(struct snapshot *s, struct client *client,
 			const struct query *query)
 {
@@ -157,18 +151,12 @@ static bool load_status(struct snapshot *s, struct client *client,
 }
 
 bool snapshot_load_part(struct snapshot *s, struct client *client,
-			const struct query *asked)
+			const struct query *query)
 {
 	struct node_reader reader = { .fabric = &s->fabric };
-	struct query query = *asked;
-	bool ok;
+	bool ok = load_status(s, client, query) &&
+		  fetch(&reader, client, nodes_request(query));
 
-	if (!load_status(s, client, asked))
-		return false;
-	s->lacks_raw = asked->raw &&
-		       table_is_unchanged(asked->has_raw_of, s->status);
-	query.raw &= !s->lacks_raw;
-	ok = fetch(&reader, client, nodes_request(&query));
 	node_reader_free(&reader);
 	return ok;
 }
@@ -219,41 +207,4 @@ void snapshot_free(struct snapshot *s)
 	free(s->nodes);
 	free(s->hosts);
 	*s = (struct snapshot){ 0 };
-}
-
-static bool keep_record(const char *line, void *records)
-{
-	*PUSH((struct texts *)records) = copy_text(line);
-	return true;
-}
-
-bool traffic_update_load(struct traffic_update *u, struct client *client,
-			 const struct status *then)
-{
-	*u = (struct traffic_update){ client_status(client) };
-	return table_is_unchanged(then, u->status) &&
-	       client_ask(client,
-			  json_pack("{ss sb}", "op", "nodes", "only_counters",
-				    true),
-			  keep_record, &u->records);
-}
-
-bool snapshot_update(struct snapshot *s, const struct traffic_update *u)
-{
-	struct node_reader reader = { &s->fabric, .takes_only_meters = true };
-	bool ok = true;
-
-	status_free(s->status);
-	s->status = s->sources[0] = status_copy(u->status);
-	s->now = s->status->time;
-	for_each_in(record, &u->records)
-		ok = ok && node_record_read(&reader, *record);
-	node_reader_free(&reader);
-	return ok;
-}
-
-void traffic_update_free(struct traffic_update *u)
-{
-	status_free(u->status);
-	texts_free(&u->records);
 }

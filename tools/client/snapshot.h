@@ -15,8 +15,6 @@ struct query {
 	const char *only; /* a hint that other ports may be left out, or NULL */
 	const char *counters; /* "none", "errors" or "all" */
 	bool raw;
-	/* If the table has not changed since this status, `raw` is left out. */
-	const struct status *has_raw_of;
 	bool may_grow; /* by snapshot_add_peer() */
 };
 
@@ -35,7 +33,6 @@ struct snapshot {
 	} heard; /* those of use, freshest first; or else one that says why not */
 	struct texts troubles; /* a sentence for each that is not fresh */
 	struct node_reader *reader; /* only if it may grow */
-	bool lacks_raw; /* which the query asked for, but had already */
 	bool misnamed; /* loading failed because of what the user named */
 };
 
@@ -56,22 +53,6 @@ void snapshot_choose_all(struct snapshot *snapshot);
 bool snapshot_add_peer(struct snapshot *snapshot, struct client *client,
 		       const struct port *port);
 void snapshot_free(struct snapshot *snapshot);
-
-/* A later state of a table in which only the traffic has changed. */
-struct traffic_update {
-	struct status *status;
-	struct texts records;
-};
-
-/* Whether nothing but the traffic has changed between two statuses. */
-bool table_is_unchanged(const struct status *then, const struct status *now);
-/* Returns false if more has changed since that status, or if the client fails. */
-bool traffic_update_load(struct traffic_update *update, struct client *client,
-			 const struct status *then);
-/* For the snapshot of that one client. Returns false if a record is damaged. */
-bool snapshot_update(struct snapshot *snapshot,
-		     const struct traffic_update *update);
-void traffic_update_free(struct traffic_update *update);
 
 /* The known ports of the chosen nodes, in order. Do not break. */
 #define for_each_chosen_port(p, snapshot)                               \

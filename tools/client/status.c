@@ -40,7 +40,6 @@ static const struct member {
 	MEMBER(sweep_duration, MILLISECONDS),
 	MEMBER(sweep_age, AGE),
 	MEMBER(topology_age, AGE),
-	MEMBER(changes, COUNT_OR_NONE),
 	MEMBER(routes, COUNT),
 	MEMBER(routings, COUNT),
 	MEMBER(nodes, COUNT),

@@ -42,7 +42,6 @@ struct status {
 	uint64_t sweeps;
 	int64_t sweep_time, sweep_duration;
 	int64_t sweep_age, topology_age; /* NO_AGE before the first */
-	uint64_t changes; /* of its port table, or NO_COUNT */
 	uint64_t routes, routings;
 
 	uint64_t nodes, nodes_absent, links_degraded;

@@ -55,17 +55,6 @@ static int64_t sweeps_later(const struct explainer *x, int64_t time, int sweeps)
 	return time;
 }
 
-/* The same from a moment of an outage, which may be that of a reading. */
-static int64_t sweeps_after_outage(const struct explainer *x,
-				   const struct outage *o, int64_t time,
-				   int sweeps)
-{
-	if (!o->was_seen)
-		time = end_of_sweep_that_read(x->scope->timeline, time,
-					      x->scope->status->sweep_time);
-	return sweeps_later(x, time, sweeps);
-}
-
 static const struct spans *spans_of(const struct explainer *x,
 				    struct place place, int condition)
 {
@@ -76,9 +65,8 @@ static const struct spans *spans_of(const struct explainer *x,
 static bool has_told(const struct explainer *x, const struct suspect *s,
 		     int64_t started)
 {
-	int64_t turn =
-		later(sweeps_later(x, started, 1),
-		      sweeps_after_outage(x, s->outage, s->outage->to, 1));
+	int64_t turn = later(sweeps_later(x, started, 1),
+			     sweeps_later(x, s->outage->to, 1));
 	const struct time_span *unread =
 		span_at(spans_of(x, s->link->place, IS_UNREAD + s->end), turn);
 
@@ -112,7 +100,7 @@ static bool has_run_on(const struct explainer *x, const struct suspect *s)
 		span_at(spans_of(x, place_of_node(s->device->guid), IS_RUNNING),
 			s->outage->earliest);
 
-	return run && sweeps_after_outage(x, s->outage, s->outage->to, 2) <=
+	return run && sweeps_later(x, s->outage->to, 2) <=
 			      earlier(run->to - 1, x->scope->until);
 }
 
@@ -121,8 +109,7 @@ static enum answer has_been_read(const struct explainer *x,
 				 const struct suspect *s)
 {
 	const struct outage *o = s->outage;
-	int64_t until = x->scope->until,
-		turn = sweeps_after_outage(x, o, o->to, 1);
+	int64_t until = x->scope->until, turn = sweeps_later(x, o->to, 1);
 	const struct time_span *unread;
 
 	if (turn > until)
@@ -208,8 +195,7 @@ static enum answer has_restarted(const struct explainer *x, struct suspect *s)
 		return NO;
 	/* Two switches that restart together wipe all trace of it on their trunk. */
 	if (another_link_stayed_up(x, s, s->device) && !s->has_started)
-		return sweeps_after_outage(x, o, o->noticed.time, 1) >
-				       x->scope->until ?
+		return sweeps_later(x, o->noticed.time, 1) > x->scope->until ?
 			       NOT_YET :
 			       NO;
 	if (s->has_started)
@@ -318,8 +304,7 @@ static void explain(const struct explainer *x, const struct outages *link,
 		return;
 	/* The poller asks for the reason in the pass after a drop. */
 	is_pending |= x->scope->status->reads_phy && !o->is_too_quick &&
-		      sweeps_after_outage(x, o, o->noticed.time, 1) >
-			      x->scope->until;
+		      sweeps_later(x, o->noticed.time, 1) > x->scope->until;
 	if (reason >= DOWN_BY_RESTART)
 		o->explanation = COMMAND;
 	else if (is_pending)
@@ -376,7 +361,7 @@ static void explain_resets(const struct explainer *x, struct outages *link)
 			if (2 * resets_around(x, other, o) >= own)
 				o->explanation = ADAPTER_RESET;
 		if (!o->explanation && o->count == 1 &&
-		    sweeps_after_outage(x, o, o->to, 2) > x->scope->until)
+		    sweeps_later(x, o->to, 2) > x->scope->until)
 			o->explanation = PENDING;
 	}
 }

@@ -353,17 +353,6 @@ void judge_again(struct judgement *j, const struct judgement *first,
 	judge(j, in, &scope, q->routes);
 }
 
-void judge_in_place(struct judgement *j, struct intake *in,
-		    const struct question *q)
-{
-	struct judgement old = *j;
-
-	judge_again(j, &old, in, q);
-	j->borrows_fabric = false;
-	old.borrows_fabric = true;
-	judgement_free(&old);
-}
-
 struct repairs repairs_at(const struct judgement *j,
 			  const struct inventory *inventory,
 			  const struct port *port)

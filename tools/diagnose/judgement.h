@@ -78,13 +78,10 @@ void look_and_judge(struct judgement *j, struct intake *in,
 		    const struct question *question);
 /*
  * Judges once more the fabric of a judgement that saw it. The intake must have taken in
- * nothing but sweeps since. The first of these makes another judgement, which must not
- * outlive the first, and the second replaces the verdict.
+ * nothing but sweeps since. The new judgement must not outlive the first.
  */
 void judge_again(struct judgement *j, const struct judgement *first,
 		 struct intake *in, const struct question *question);
-void judge_in_place(struct judgement *j, struct intake *in,
-		    const struct question *question);
 /* The repairs of any link, with or without a finding. The inventory is the judgement's. */
 struct repairs repairs_at(const struct judgement *j,
 			  const struct inventory *inventory,

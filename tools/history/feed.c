@@ -404,12 +404,9 @@ void feed_make_good(struct feed *f, const struct snapshot *parts,
 		const struct shortfall_search search = { timeline, inventory,
 							 take_shortfall,
 							 &shortfall };
-		const struct snapshot no_ports = { parts[i].status };
 
 		if (parts[i].status)
-			totals_compare(&f->sources[i].totals,
-				       parts[i].lacks_raw ? &no_ports :
-							    &parts[i],
+			totals_compare(&f->sources[i].totals, &parts[i],
 				       &search);
 	}
 }

@@ -80,7 +80,6 @@ void intake_load_window(struct intake *in, struct database *db,
 	struct feed *feed = &in->feed;
 	bool follows = feed->follows;
 
-	in->last_look_holds = false;
 	timeline_free(&in->timeline);
 	feed_free(feed);
 	feed_init(feed, feed->clients, feed->count, take_stored_event, in);
@@ -106,7 +105,6 @@ void intake_forget(struct intake *in, int64_t before)
 {
 	size_t kept = 0;
 
-	in->last_look_holds = false;
 	timeline_forget(&in->timeline, before);
 	for_each_in(gap, &in->feed.gaps)
 		if (gap->to >= before)
@@ -150,8 +148,7 @@ static void learn(struct intake *in, struct snapshot *s)
 	inventory_learn(&in->inventory, s, &in->timeline, in->feed.begin);
 	add_inventory(s, &in->inventory);
 	learn_from_whole(s, &in->inventory);
-	in->last_look_holds =
-		observe_fabric(&in->timeline, s, &in->inventory, last_look);
+	observe_fabric(&in->timeline, s, &in->inventory, last_look);
 }
 
 bool intake_look(struct intake *in, struct snapshot *s,
@@ -161,12 +158,7 @@ bool intake_look(struct intake *in, struct snapshot *s,
 	struct snapshot parts[SOURCE_LIMIT];
 	bool is_live;
 
-	for (size_t i = 0; i < feed->count; i++) {
-		struct query own = *query;
-
-		own.has_raw_of = feed->sources[i].totals.last;
-		snapshots_load(&parts[i], &feed->clients[i], 1, &own);
-	}
+	snapshots_load(parts, feed->clients, feed->count, query);
 	catch_up(in, parts);
 	if (!in->is_from_the_past)
 		feed_make_good(feed, parts, &in->timeline, &in->inventory);
@@ -177,46 +169,11 @@ bool intake_look(struct intake *in, struct snapshot *s,
 		learn(in, s);
 		return true;
 	}
-	in->last_look_holds = false;
 	fabric_free(&s->fabric);
 	s->fabric = (struct fabric){ .without_counters = true };
 	s->now = s->status ? s->now : unix_ms();
 	add_inventory(s, &in->inventory);
 	return false;
-}
-
-bool intake_look_at_traffic(struct intake *in, const struct status *last,
-			    struct traffic_update *update)
-{
-	struct client *client = in->feed.clients;
-	struct snapshot parts[SOURCE_LIMIT] = { { .lacks_raw = true } };
-	struct status *after;
-	struct fault unused;
-	bool holds;
-
-	if (!in->last_look_holds || in->inventory.has_new_end ||
-	    in->feed.count > 1 || !client->is_ready)
-		return false;
-	if (!traffic_update_load(update, client, last)) {
-		if (*client->fault.text)
-			client_close(client);
-		return false;
-	}
-	parts->status = status_copy(update->status);
-	catch_up(in, parts);
-	/* The events that came meanwhile must not tell of a change either. */
-	after = parts->status ? client_status(client) : NULL;
-	if (!after)
-		client_close(client);
-	holds = table_is_unchanged(last, after) &&
-		counters_are_current(update->status, &unused);
-	if (holds) {
-		feed_make_good(&in->feed, parts, &in->timeline, &in->inventory);
-		inventory_confirm(&in->inventory, update->status->time);
-	}
-	status_free(after);
-	snapshot_free(parts);
-	return holds;
 }
 
 struct shared_routing *intake_routing(struct intake *in,
@@ -240,11 +197,9 @@ struct shared_routing *intake_routing(struct intake *in,
 		new = routing_share(must(calloc(1, sizeof(*new))));
 		new->serial = (in->routing ? in->routing->serial : 0) + has_any;
 		routing_release(in->routing);
-		if (!routing_fetch_all(&new->routing, in->feed.clients, s)) {
-			/* The next look asks again. */
+		/* Without a key, the next look asks again. */
+		if (!routing_fetch_all(&new->routing, in->feed.clients, s))
 			buf_free(&key);
-			in->last_look_holds = false;
-		}
 		if (has_any)
 			routing_add_lids(&new->routing, &s->fabric,
 					 &in->inventory, s->now);

@@ -43,8 +43,6 @@ struct intake {
 
 	struct feed feed;
 	bool is_from_the_past; /* a dump, which the database has overtaken */
-	/* The last look's fabric holds for as long as the collector's table does. */
-	bool last_look_holds;
 	struct shared_routing *routing; /* as last fetched, or NULL */
 	struct buf routing_key; /* changes when any collector's tables do */
 	/* Gets each new event after the timeline has, unless it is NULL. */
@@ -83,13 +81,6 @@ void intake_read_backlogs(struct intake *in);
 bool intake_look(struct intake *in, struct snapshot *snapshot,
 		 const struct query *query, struct fault *why);
 
-/*
- * The same for a fraction of the cost, if there is one collector, and only its traffic
- * has changed since the last look saw this status. It gives an update for that look's
- * snapshot, or else false. The update starts zeroed, and the caller frees it.
- */
-bool intake_look_at_traffic(struct intake *in, const struct status *last,
-			    struct traffic_update *update);
 /* The present routes. They take time to fetch, so ask only if they are needed. */
 struct shared_routing *intake_routing(struct intake *in,
 				      const struct snapshot *snapshot);

@@ -170,7 +170,6 @@ void inventory_learn(struct inventory *inv, const struct snapshot *s,
 		     const struct timeline *timeline, int64_t begin)
 {
 	inv->changes++;
-	inv->has_new_end = false;
 	add_new_entries(inv, s, timeline, begin);
 	for_each_in(known, &inv->nodes)
 		learn_node(inv, known,
@@ -181,17 +180,10 @@ void inventory_learn(struct inventory *inv, const struct snapshot *s,
 	inv->looked = s->now;
 }
 
-void inventory_confirm(struct inventory *inv, int64_t now)
-{
-	inv->changes++;
-	inv->looked = now;
-}
-
 void inventory_end(struct inventory *inv, struct sightings *seen)
 {
 	if (seen->ended)
 		return;
-	inv->has_new_end = true;
 	seen->ended = inv->looked;
 	seen->change = inv->changes;
 }

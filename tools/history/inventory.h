@@ -45,7 +45,6 @@ struct inventory {
 	size_t n_slots;
 	int64_t looked; /* when the fabric was last seen */
 	uint64_t changes;
-	bool has_new_end; /* so that the next look may find that more has ended */
 };
 
 /* The port at one end of a known cable, if it is still cabled so; or NULL. */
@@ -62,8 +61,6 @@ struct known_cable *inventory_cable(const struct inventory *inv,
  */
 void inventory_learn(struct inventory *inv, const struct snapshot *snapshot,
 		     const struct timeline *timeline, int64_t begin);
-/* Says that a later look has found everything as it was. */
-void inventory_confirm(struct inventory *inv, int64_t now);
 /* Ends an entry, unless it has ended already. */
 void inventory_end(struct inventory *inv, struct sightings *seen);
 

@@ -10,7 +10,6 @@ struct observer {
 	struct stamp view; /* the snapshot may not show link events after this */
 	int64_t now;
 	bool has_counters;
-	bool lags; /* behind some link's latest event */
 };
 
 static void observe_state(const struct observer *o, const struct known_cable *c,
@@ -166,15 +165,14 @@ static void observe_old_counts(const struct observer *o,
 	timeline_add(o->timeline, &event);
 }
 
-static void observe_cable(struct observer *o, const struct known_cable *c,
+static void observe_cable(const struct observer *o, const struct known_cable *c,
 			  const struct port *first)
 {
 	const struct port *ends[] = { first, first->peer };
 	struct stamp news = facts_at(o->timeline, c->place)->link_news;
 
-	if (news.time && is_after(o->timeline, news, o->view))
-		o->lags = true;
-	else
+	/* A snapshot that lags behind the link's latest event must not undo that. */
+	if (!news.time || !is_after(o->timeline, news, o->view))
 		observe_state(o, c, first);
 	for (int end = 0; end < 2 && o->has_counters; end++) {
 		if (first->state == LINK_UP)
@@ -197,7 +195,7 @@ static int64_t longest_lag(const struct snapshot *s)
 	return lag;
 }
 
-bool observe_fabric(struct timeline *t, const struct snapshot *s,
+void observe_fabric(struct timeline *t, const struct snapshot *s,
 		    const struct inventory *inv, int64_t last_look)
 {
 	struct fault unused;
@@ -221,5 +219,4 @@ bool observe_fabric(struct timeline *t, const struct snapshot *s,
 		timeline_set_start(t, node->info.guid,
 				   node->report ? node->report->booted : 0,
 				   last_look, s->now);
-	return o.has_counters && !o.lags;
 }

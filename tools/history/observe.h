@@ -8,11 +8,8 @@
 
 #include "inventory.h"
 
-/*
- * The snapshot must be whole; see whole_fabric.h. Returns false if it has left anything
- * to a later look, as its counters are not current or it may lag behind an event.
- */
-bool observe_fabric(struct timeline *t, const struct snapshot *snapshot,
+/* The snapshot must be whole; see whole_fabric.h. */
+void observe_fabric(struct timeline *t, const struct snapshot *snapshot,
 		    const struct inventory *inv, int64_t last_look);
 
 #endif

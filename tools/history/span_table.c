@@ -107,8 +107,8 @@ void sweep_store(struct database *db, const struct event *sweep)
 {
 	sql_run(db,
 		"INSERT INTO sweeps VALUES (?, ?, (SELECT id FROM runs WHERE run = ?), ?)",
-		"iiti", sweep->time, sweep->duration_ms, sweep->run,
-		sweep->seq);
+		"iiti", sweep->time, sweep->time - sweep_start(sweep),
+		sweep->run, sweep->seq);
 }
 
 /* When each gap in the events ended, oldest first. */

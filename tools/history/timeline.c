@@ -223,7 +223,7 @@ static void add_old_counts(struct old_counts **old, const struct event *event)
 	memcpy((*old)->amount, event->amount, sizeof(event->amount));
 }
 
-static void add_sweep(struct timeline *t, struct stamp at, int64_t duration)
+static void add_sweep(struct timeline *t, struct stamp at, int64_t start)
 {
 	int64_t last = t->sweeps.count ?
 			       t->sweeps.list[t->sweeps.count - 1].end.time :
@@ -232,9 +232,9 @@ static void add_sweep(struct timeline *t, struct stamp at, int64_t duration)
 	if (at.time - last > t->longest_pause) {
 		timeline_begin(t, WHOLE_FABRIC, IS_BLIND,
 			       (struct time_span){ { last } });
-		timeline_end(t, WHOLE_FABRIC, IS_BLIND, at.time - duration);
+		timeline_end(t, WHOLE_FABRIC, IS_BLIND, start);
 	}
-	*PUSH(&t->sweeps) = (struct sweep){ at, at.time - duration };
+	*PUSH(&t->sweeps) = (struct sweep){ at, start };
 }
 
 static void keep_to_limit(struct timeline *t)
@@ -259,7 +259,7 @@ static void add_event(struct timeline *t, const struct event *event,
 	int end;
 
 	if (event->type == EVENT_SWEEP)
-		add_sweep(t, at, event->duration_ms);
+		add_sweep(t, at, sweep_start(event));
 	/* What may have happened with another peer says nothing of this link. */
 	if (!event->port.name || (event->flags & BIT(FLAG_PEER_CHANGED)) ||
 	    event->time < t->floor)
@@ -381,23 +381,10 @@ int64_t end_of_sweep_after(const struct timeline *t, struct stamp moment,
 	int64_t assumed = i ? ONGOING : moment.time + period;
 
 	/* The one that ended next may have been under way. */
-	if (i < t->sweeps.count && s[i].start < moment.time &&
+	if (i < t->sweeps.count && s[i].start <= moment.time &&
 	    s[i].end.time >= moment.time)
 		i++;
 	return i < t->sweeps.count ? earlier(assumed, s[i].end.time) : assumed;
-}
-
-int64_t end_of_sweep_that_read(const struct timeline *t, int64_t time,
-			       int64_t period)
-{
-	const struct moment key = { t, { time - 1 } };
-	size_t i = LOWER_BOUND(&key, t->sweeps.list, t->sweeps.count,
-			       is_past_sweep);
-	int64_t end = i < t->sweeps.count ? t->sweeps.list[i].end.time :
-					    ONGOING;
-
-	/* The first sweep that is known may be a later one. */
-	return i || end - time < period ? end : time;
 }
 
 /* Removes the first n elements of a list. */

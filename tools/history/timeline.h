@@ -222,11 +222,5 @@ bool is_after(const struct timeline *t, struct stamp one, struct stamp other);
  */
 int64_t end_of_sweep_after(const struct timeline *t, struct stamp moment,
 			   int64_t period);
-/*
- * When the sweep ended that took the reading of this time, or ONGOING. A sweep's
- * end is noticed late, so its duration cannot tell which readings were its own.
- */
-int64_t end_of_sweep_that_read(const struct timeline *t, int64_t time,
-			       int64_t period);
 
 #endif

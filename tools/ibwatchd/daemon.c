@@ -62,22 +62,11 @@ void daemon_publish(struct daemon *d, struct published *published)
 	old = d->latest;
 	published->serial = old ? old->serial + 1 : 1;
 	published->users++;
-	d->is_withdrawn = false;
 	d->latest = published;
 	d->promised = 0;
 	pthread_cond_broadcast(&d->has_published);
 	pthread_mutex_unlock(&d->lock);
 	published_release(d, old);
-}
-
-bool daemon_withdraw(struct daemon *d)
-{
-	bool is_unread;
-
-	pthread_mutex_lock(&d->lock);
-	d->is_withdrawn = is_unread = d->latest->users == 1;
-	pthread_mutex_unlock(&d->lock);
-	return is_unread;
 }
 
 /* The caller has taken the lock, and this releases it. */
@@ -89,8 +78,6 @@ static struct published *take_after(struct daemon *d, uint64_t serial,
 	while (d->latest->serial == serial &&
 	       wait_until(&d->has_published, &d->lock, deadline))
 		;
-	while (d->is_withdrawn)
-		pthread_cond_wait(&d->has_published, &d->lock);
 	published = d->latest;
 	published->users++;
 	pthread_mutex_unlock(&d->lock);
@@ -109,15 +96,6 @@ struct published *published_await(struct daemon *d, uint64_t serial, int ms)
 	return take_after(d, serial, now_ns() + ms * MS);
 }
 
-void published_clear(struct published *published)
-{
-	inventory_free(&published->inventory);
-	plans_release(published->plans);
-	texts_free(&published->troubles);
-	steps_free(&published->steps);
-	free(published->spans.list);
-}
-
 void published_release(struct daemon *d, struct published *published)
 {
 	bool last;
@@ -128,7 +106,11 @@ void published_release(struct daemon *d, struct published *published)
 	if (!last)
 		return;
 	judgement_free(&published->judgement);
-	published_clear(published);
+	inventory_free(&published->inventory);
+	plans_release(published->plans);
+	texts_free(&published->troubles);
+	steps_free(&published->steps);
+	free(published->spans.list);
 	free(published);
 }
 

@@ -14,7 +14,7 @@
 #include "sampler.h"
 #include "tools/diagnose/inquiry.h"
 
-/* Nothing in it changes while it is published, and it points to nothing that does. */
+/* Nothing in it ever changes, and it points to nothing that does. */
 struct published {
 	struct judgement judgement;
 	struct inventory inventory;
@@ -63,7 +63,6 @@ struct daemon {
 		lock; /* for all below, and the users of what is published */
 	pthread_cond_t has_published;
 	struct published *latest;
-	bool is_withdrawn; /* whoever wants it waits until it is published again */
 	struct status *status; /* newer than the latest judgement's, or NULL */
 	int64_t told; /* when that was asked for; monotonic */
 	int64_t heartbeat; /* of the watcher; monotonic */
@@ -77,15 +76,11 @@ void daemon_free(struct daemon *d);
 void daemon_beat(struct daemon *d, const struct status *status, int64_t told);
 void daemon_promise(struct daemon *d);
 void daemon_publish(struct daemon *d, struct published *published);
-/* Takes the latest back, unless someone is reading it. It must be published again soon. */
-bool daemon_withdraw(struct daemon *d);
 
 /* The latest, after a short wait if a newer one is about to come. */
 struct published *published_take(struct daemon *d);
 /* The latest, after a wait of up to `ms` for one after this serial. */
 struct published *published_await(struct daemon *d, uint64_t serial, int ms);
-/* Frees all of it but the judgement. */
-void published_clear(struct published *published);
 void published_release(struct daemon *d, struct published *published);
 
 /* A copy of the collector's latest status, or NULL. */

@@ -36,13 +36,6 @@ struct watcher {
 	int64_t in_step, next_look, next_judgement, next_reading, rested;
 };
 
-/* After a change of anything that the judged fabric rests on. */
-static void look_anew(struct watcher *w)
-{
-	w->intake.last_look_holds = false;
-	w->has_news = true;
-}
-
 static void close_batch(struct watcher *w)
 {
 	if (w->daemon->db)
@@ -241,42 +234,6 @@ static bool status_is_news(const struct status *then, const struct status *now)
 	       (then->topology_age == NO_AGE) != (now->topology_age == NO_AGE);
 }
 
-static void judge_update(struct watcher *w, const struct traffic_update *update,
-			 const struct question *question)
-{
-	struct judgement *j = &w->published->judgement;
-	bool is_whole = snapshot_update(&j->snapshot, update);
-
-	published_clear(w->published);
-	judge_in_place(j, &w->intake, question);
-	if (is_whole)
-		return;
-	j->sight = SEES_NOTHING;
-	fail(&j->why, "%s has sent a damaged record", w->clients->path);
-	look_anew(w);
-}
-
-/*
- * Where only the traffic has changed, it withdraws the latest judgement and judges its
- * fabric again, which costs less than half. Returns whether it has.
- */
-static bool judge_same_fabric(struct watcher *w,
-			      const struct question *question)
-{
-	const struct status *last =
-		w->published ? w->published->judgement.snapshot.status : NULL;
-	struct traffic_update update = { 0 };
-	bool is_same = last &&
-		       intake_look_at_traffic(&w->intake, last, &update) &&
-		       !status_is_news(last, update.status) &&
-		       daemon_withdraw(w->daemon);
-
-	if (is_same)
-		judge_update(w, &update, question);
-	traffic_update_free(&update);
-	return is_same;
-}
-
 static void judge_now(struct watcher *w)
 {
 	struct question question = { slide_window(w), PRESENT, "all",
@@ -284,19 +241,16 @@ static void judge_now(struct watcher *w)
 	struct status *status = daemon_status(w->daemon);
 	uint64_t sweeps = w->sweeps;
 	int64_t start = now_ns();
-	struct published *p = w->published;
+	struct published *p = must(calloc(1, sizeof(*p)));
 
 	if (status)
 		refresh_digest(w, status->limit[STALL_PERCENT]);
 	status_free(status);
 	list_troubles(w);
 	w->has_news = false;
-	if (!judge_same_fabric(w, &question)) {
-		/* A batch has the last position of each run only if a new run starts another. */
-		close_batch(w);
-		p = must(calloc(1, sizeof(*p)));
-		look_and_judge(&p->judgement, &w->intake, &question);
-	}
+	/* A batch holds one position for each socket, and the look may find a new run. */
+	close_batch(w);
+	look_and_judge(&p->judgement, &w->intake, &question);
 	p->sweeps = sweeps;
 	learn_from_judgement(&w->intake, &p->judgement);
 	end_retired_cables(&w->intake.inventory, &p->judgement,
@@ -330,7 +284,7 @@ static void look_at_marks(struct watcher *w)
 	if (db.version && !db.failed && !marks_equal(&fresh, marks)) {
 		marks_free(marks);
 		*marks = marks_copy(&fresh);
-		look_anew(w);
+		w->has_news = true;
 	}
 	marks_free(&fresh);
 	database_close(&db);
@@ -358,7 +312,7 @@ static struct status *look_at_socket(struct watcher *w, size_t i)
 			     strcmp(c->fault.text,
 				    w->published->faults[i].text) != 0) {
 		daemon_promise(w->daemon);
-		look_anew(w);
+		w->has_news = true;
 	}
 	return status;
 }
@@ -388,7 +342,7 @@ static void look_around(struct watcher *w)
 		read_database(w);
 	look_at_marks(w);
 	if (plan_files_look(&w->daemon->plan_files, &w->intake.plans))
-		look_anew(w);
+		w->has_news = true;
 	w->has_news |= now_ns() >= w->next_judgement ||
 		       w->stuck_since != w->daemon->stuck_since;
 	daemon_beat(w->daemon, best, start);

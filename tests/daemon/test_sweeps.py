@@ -1,11 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-"""Where only the traffic has changed, the daemon keeps its fabric."""
+"""The daemon judges anew after each sweep, and readers never wait for it."""
 import concurrent.futures
 import re
 import select
 import threading
-
-import pytest
 
 from harness.findings import on
 from harness.process import PATIENCE, wait_for
@@ -20,28 +18,15 @@ def bytes_sent(daemon, port):
     return int(count)
 
 
-@pytest.fixture
-def in_a_quiet_sweep(collector):
-    """A reader can make the daemon take the whole table, so it tries again."""
-    def repeat(step):
-        def was_quiet():
-            before = collector.tables_sent
-            step()
-            return collector.tables_sent == before
-        wait_for(was_quiet, "a sweep without the whole table")
-    return repeat
-
-
-def test_the_traffic_is_current(daemon, sweep, in_a_quiet_sweep, story, t):
-    def send():
+def test_the_traffic_is_current(daemon, sweep, story, t):
+    for _ in range(2):
         sweep({t.cn001[1]: 0.5})
         assert bytes_sent(daemon, t.cn001[1]) == story.members[t.cn001[1]][
             "total"]["PortXmitBytes"]
-    in_a_quiet_sweep(send)
 
 
-def test_a_stall_is_found(daemon, sweep, in_a_quiet_sweep, t):
-    in_a_quiet_sweep(lambda: sweep(stalls={t.leaf2[1]: 0.3}))
+def test_a_stall_is_found(daemon, sweep, t):
+    sweep(stalls={t.leaf2[1]: 0.3})
     [finding] = daemon.finds({on(t.leaf2[1]): "info congestion"})["findings"]
     assert "about 30.0%" in finding["summary"]
 
@@ -109,13 +94,13 @@ def test_routes_that_hang_hold_up_no_reader(collector, daemon, story,
 
 def test_damaged_counters_give_no_verdict(collector, new_daemon, monkeypatch):
     def answer(client, request):
-        if request.get("only_counters"):
+        if request["op"] == "nodes":
             return [{"type": "nonsense"}]
         return real(client, request)
 
     def is_in_doubt():
         collector.sweep()
-        return "damaged record" in daemon.check("cn001")
+        return daemon.check("cn001").startswith("unknown: ")
     real, daemon = collector._answer, new_daemon(db=None)
     assert daemon.check("cn001") == "ok\n"
     monkeypatch.setattr(collector, "_answer", answer)
