@@ -4,8 +4,8 @@
  * each time the findings, and the CPU seconds of the judgement, of the findings'
  * `pull`, and of a check of the routes.
  */
-#include "tools/diagnose/inquiry.h"
-#include "tools/diagnose/pull.h"
+#include "tools/judge/inquiry.h"
+#include "tools/judge/pull.h"
 
 #define RUNS 7
 

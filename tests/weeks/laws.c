@@ -2,8 +2,8 @@
 /* What must be true of every verdict, whatever the story. */
 #include <inttypes.h>
 
-#include "tools/diagnose/wording.h"
-#include "tools/history/whole_fabric.h"
+#include "tools/report/wording.h"
+#include "tools/ingest/whole_fabric.h"
 #include "week.h"
 
 void write_diary(struct week *w, const char *format, ...)

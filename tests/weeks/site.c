@@ -5,7 +5,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "tools/diagnose/marking.h"
+#include "tools/judge/marking.h"
 #include "tools/ibwatchd/recorder.h"
 #include "tools/ibwatchd/watcher.h"
 

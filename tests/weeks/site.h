@@ -8,7 +8,7 @@
 
 #include "cluster.h"
 #include "collector/collector.h"
-#include "tools/diagnose/inquiry.h"
+#include "tools/judge/inquiry.h"
 #include "tools/ibwatchd/daemon.h"
 
 /* What differs from site to site. */

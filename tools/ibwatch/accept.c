@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "command.h"
-#include "tools/diagnose/wording.h"
+#include "tools/report/wording.h"
 #include "tools/util/spreadsheet.h"
 
 enum result { FAIL, UNTESTED, PASS, N_RESULTS };

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "protocol.h"
-#include "tools/history/database.h"
+#include "tools/store/database.h"
 
 char *option_next(const struct call *call, const char *name, size_t *at)
 {

@@ -4,8 +4,8 @@
 #define IBWATCH_COMMAND_H
 
 #include "tools/client/merge.h"
-#include "tools/diagnose/inquiry.h"
-#include "tools/diagnose/report.h"
+#include "tools/judge/inquiry.h"
+#include "tools/report/report.h"
 
 #define OPTIONS_LIMIT 8 /* of one command */
 

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "tools/history/inventory.h"
+#include "tools/model/inventory.h"
 
 struct reader {
 	struct call *call;

@@ -4,7 +4,7 @@
 #define IBWATCH_HISTORY_H
 
 #include "command.h"
-#include "tools/history/feed.h"
+#include "tools/ingest/feed.h"
 
 /*
  * Chooses the nodes in call->snapshot, among them those that only the history

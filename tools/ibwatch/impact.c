@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "command.h"
-#include "tools/diagnose/pull.h"
+#include "tools/judge/pull.h"
 
 /* What the user asks about, and the answer. */
 struct subject {

@@ -3,10 +3,10 @@
 
 #include "command.h"
 #include "table.h"
-#include "tools/diagnose/incident_report.h"
-#include "tools/diagnose/symptom.h"
-#include "tools/history/modules.h"
-#include "tools/history/whole_fabric.h"
+#include "tools/report/incident_report.h"
+#include "tools/judge/symptom.h"
+#include "tools/model/modules.h"
+#include "tools/ingest/whole_fabric.h"
 #include "tools/util/spreadsheet.h"
 
 enum grouping { BY_PART, BY_SWITCH, BY_CAUSE, N_GROUPINGS };

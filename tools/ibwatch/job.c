@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "tools/diagnose/job.h"
+#include "tools/job/job.h"
 
 #include "command.h"
 #include "sacct.h"
-#include "tools/diagnose/report.h"
+#include "tools/report/report.h"
 
 static void print(const struct job *job, enum form form)
 {

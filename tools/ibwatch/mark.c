@@ -6,8 +6,8 @@
 
 #include "command.h"
 #include "table.h"
-#include "tools/diagnose/marking.h"
-#include "tools/diagnose/wording.h"
+#include "tools/judge/marking.h"
+#include "tools/report/wording.h"
 #include "tools/names/parts.h"
 
 struct marking {

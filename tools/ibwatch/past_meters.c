@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "past_meters.h"
 
-#include "tools/history/event_table.h"
+#include "tools/store/event_table.h"
 
 #define WINDOW_LIMIT_MS (49 * DAY_MS) /* what a meter's interval holds */
 

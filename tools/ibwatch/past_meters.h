@@ -4,7 +4,7 @@
 #define IBWATCH_PAST_METERS_H
 
 #include "command.h"
-#include "tools/history/series.h"
+#include "tools/model/series.h"
 
 struct past_meters {
 	struct inventory inventory;

@@ -6,9 +6,9 @@
 #include "command.h"
 #include "table.h"
 #include "tools/client/health.h"
-#include "tools/diagnose/lessons.h"
-#include "tools/history/finding_record.h"
-#include "tools/history/notes.h"
+#include "tools/judge/record_findings.h"
+#include "tools/store/finding_record.h"
+#include "tools/store/notes.h"
 #include "tools/metrics/analysis.h"
 
 #define HOP_LIMIT 64

@@ -8,11 +8,11 @@
 
 #include <pthread.h>
 
-#include "housekeeping.h"
+#include "tools/store/housekeeping.h"
 #include "journal.h"
 #include "plan_files.h"
-#include "sampler.h"
-#include "tools/diagnose/inquiry.h"
+#include "tools/ingest/sampler.h"
+#include "tools/judge/inquiry.h"
 
 /* Nothing in it ever changes, and it points to nothing that does. */
 struct published {

@@ -9,8 +9,8 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
-#include "tools/history/intake.h"
-#include "tools/history/span_table.h"
+#include "tools/ingest/intake.h"
+#include "tools/store/span_table.h"
 
 #define BATCH_EVENT_LIMIT 10000
 

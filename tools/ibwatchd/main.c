@@ -6,9 +6,9 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "http.h"
-#include "listen.h"
-#include "notifier.h"
+#include "tools/ibwatchd/http/server.h"
+#include "tools/ibwatchd/http/listen.h"
+#include "tools/ibwatchd/notify/notifier.h"
 #include "recorder.h"
 #include "tools/util/phrases.h"
 #include "watcher.h"

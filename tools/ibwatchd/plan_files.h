@@ -3,7 +3,7 @@
 #ifndef IBWATCH_PLAN_FILES_H
 #define IBWATCH_PLAN_FILES_H
 
-#include "tools/history/plans.h"
+#include "tools/plan/plans.h"
 
 #define PLAN_FILE_LIMIT 256
 

@@ -7,10 +7,10 @@
 
 #include <poll.h>
 
-#include "tools/diagnose/lessons.h"
-#include "tools/history/notes.h"
-#include "tools/history/steady_clock.h"
-#include "tools/history/succession.h"
+#include "tools/judge/record_findings.h"
+#include "tools/store/notes.h"
+#include "steady_clock.h"
+#include "tools/store/succession.h"
 
 #define IDLE_MS 100
 #define RETRY_MS 500

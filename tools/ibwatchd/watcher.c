@@ -2,8 +2,8 @@
 #include "watcher.h"
 
 #include "tools/client/health.h"
-#include "tools/diagnose/lessons.h"
-#include "tools/history/steady_clock.h"
+#include "tools/judge/record_findings.h"
+#include "steady_clock.h"
 
 /* How often it looks at the sockets, the statuses and the marks. */
 #define LOOK_PERIOD (SECOND / 4)

@@ -4,7 +4,7 @@
 #define IBWATCH_ANALYSIS_H
 
 #include "catalogue.h"
-#include "tools/history/series.h"
+#include "tools/model/series.h"
 
 /* Finds the counter of each event. Fails if one is none of ours. */
 bool group_bind(struct group *group, struct fault *fault);

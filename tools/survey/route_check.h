@@ -11,7 +11,7 @@
 #define IBWATCH_ROUTE_CHECK_H
 
 #include "switch_graph.h"
-#include "tools/history/routing.h"
+#include "tools/model/routing.h"
 
 struct port_key {
 	uint64_t guid;

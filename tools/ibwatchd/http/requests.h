@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* What each address answers. */
+#ifndef IBWATCH_REQUESTS_H
+#define IBWATCH_REQUESTS_H
+
+#include "tools/ibwatchd/daemon.h"
+#include "gzip_cache.h"
+#include "job_desk.h"
+#include "tools/names/selection.h"
+
+#define ARGUMENT_LIMIT 256
+
+/* Each lane has a thread, so that no slow request holds up a quicker kind. */
+enum lane {
+	QUICK, /* it only filters the latest judgement */
+	BULKY, /* it writes out the whole fabric, or names much of it */
+	SLOW, /* it reads the history */
+	JOBS, /* so does this, and many come at once */
+	N_LANES
+};
+
+struct request {
+	struct daemon *daemon;
+	struct job_desk *desk; /* its lane's */
+	int64_t came; /* monotonic */
+	struct argument {
+		const char *key, *value;
+	} arguments[ARGUMENT_LIMIT];
+	size_t n_arguments;
+
+	const struct route *route;
+	const char *nodes[ARGUMENT_LIMIT];
+	size_t n_nodes;
+	struct selection selection;
+
+	/* The reply: a compressed reply, if there is one, and then what is written to `out`. */
+	struct gzip_reply *reply;
+	FILE *out;
+	unsigned int code;
+	const char *type;
+	int status; /* of a diagnosis, as an exit status; or -1 */
+	struct buf marks; /* the ids of those that bear on the answer */
+};
+
+/* Looks at a GET of this path. Returns the lane in which to serve() it. */
+enum lane route(struct request *request, const char *path);
+/* Writes the reply, unless there is one already. */
+void serve(struct request *request);
+/* Replies with a line of text. */
+void refuse(struct request *request, unsigned int code, const char *why);
+
+#endif

@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "notifier.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "changes.h"
+#include "outbox.h"
+#include "tools/store/notes.h"
+
+#define TICK_MS 100
+#define RUN_LIMIT (60 * SECOND)
+#define LONGEST_PAUSE (30 * SECOND)
+#define LOAD_PAUSE (2 * SECOND)
+#define STOP_PATIENCE (2 * SECOND)
+/* ibwatchd may well start before the collector, or find its database locked. */
+#define START_PATIENCE (60 * SECOND)
+/* When so many wait, only the last change of each finding is kept. */
+#define BATCH_LIMIT 1000
+
+struct notifier {
+	struct daemon *daemon;
+	struct tracker tracker;
+	struct outbox outbox;
+	bool is_loaded; /* until then, saving would erase what is stored */
+	bool unsaved;
+	unsigned int saved_file;
+	uint64_t serial, sweeps; /* of the last judgement that was looked at */
+	size_t troubles;
+	bool has_seen; /* the collector, since we started */
+
+	pid_t child; /* that has the outbox's next batch, or 0 */
+	/* Monotonic times. */
+	int64_t start, started_child, next_try, pause, next_load, next_save;
+};
+
+static void resume(struct notifier *n, const json_t *notices,
+		   struct incidents open)
+{
+	/* A program that is new has been told nothing. */
+	for_each_in(one, &open) {
+		if (n->daemon->notify && !get_bool(notices, "to_program")) {
+			json_decref(one->told);
+			one->told = NULL;
+		}
+	}
+	tracker_resume(&n->tracker, open);
+	json_object_update_missing(n->tracker.managers,
+				   json_object_get(notices, "managers"));
+	outbox_resume(&n->outbox, json_object_get(notices, "batches"));
+	n->unsaved = true;
+}
+
+/* Of a damaged file it takes what can be read. After any other failure it tries again. */
+static void load(struct notifier *n)
+{
+	struct incidents open = { 0 };
+	json_t *notices = NULL;
+	struct database db;
+	bool is_open = database_open(&db, n->daemon->db, READER);
+
+	if (is_open) {
+		notices = note_load(&db, "notices");
+		open = incidents_load(&db, ONGOING);
+	}
+	n->is_loaded = (is_open && !db.failed) || db.damaged;
+	if (n->is_loaded) {
+		resume(n, notices, open);
+	} else {
+		if (!n->next_load)
+			note("cannot read what has been notified, and trying again: %s",
+			     db.fault.text);
+		n->next_load = now_ns() + LOAD_PAUSE;
+		for_each_in(one, &open)
+			incident_free(one);
+		free(open.list);
+	}
+	database_close(&db);
+	json_decref(notices);
+}
+
+/* Incidents and the batches that tell of them are stored together. */
+static bool store(struct notifier *n, bool all)
+{
+	struct database db;
+	bool ok = database_open(&db, n->daemon->db, WRITER);
+
+	if (ok) {
+		database_begin(&db, WRITER);
+		for_each_in(one, &n->tracker.incidents)
+			if (all || one->is_unsaved)
+				incident_store(&db, &one->incident);
+		note_save(&db, "notices",
+			  json_pack("{sO sO sb}", "batches", n->outbox.batches,
+				    "managers", n->tracker.managers,
+				    "to_program", !!n->daemon->notify));
+		database_keep_reserve(&db);
+		ok = database_end(&db);
+	}
+	database_close(&db);
+	return ok;
+}
+
+static void save(struct notifier *n)
+{
+	unsigned int file = n->daemon->files;
+
+	for_each_in(one, &n->tracker.incidents)
+		n->unsaved |= one->is_unsaved;
+	if (!n->is_loaded || now_ns() < n->next_save ||
+	    (!n->unsaved && n->saved_file == file))
+		return;
+	n->unsaved = n->daemon->db &&
+		     (n->daemon->damaged || !store(n, n->saved_file != file));
+	n->next_save = n->unsaved ? now_ns() + SECOND : 0;
+	if (n->unsaved)
+		return;
+	n->saved_file = file;
+	tracker_saved(&n->tracker);
+}
+
+static void log_change(const json_t *record)
+{
+	const struct finding_record r = read_finding(record);
+	const char *change = get_text(record, "change");
+	bool closed = !strcmp(change, "closed");
+
+	note("%s %s %s %s%s%s%s%s%s%s", change, r.id,
+	     severity_names[r.severity], r.cause_name, r.port.name ? ": " : "",
+	     r.port.name ? end_text(r.port).s : "", r.peer.name ? " to " : "",
+	     r.peer.name ? end_text(r.peer).s : "", closed ? "" : ": ",
+	     closed ? "" : r.summary);
+}
+
+/* Findings are told once a sweep, so that one fault is one batch. */
+static bool is_due(const struct notifier *n, const struct published *published)
+{
+	const struct judgement *j = &published->judgement;
+
+	if (!n->serial || j->sight != SEES_ALL)
+		return published->serial != n->serial;
+	return published->sweeps != n->sweeps ||
+	       j->snapshot.troubles.count != n->troubles;
+}
+
+static void look(struct notifier *n, const struct published *published)
+{
+	const struct judgement *j = &published->judgement;
+	json_t *changes;
+	size_t managers = json_object_size(n->tracker.managers);
+
+	n->has_seen |= !!j->snapshot.status;
+	if ((!(n->has_seen && n->is_loaded) &&
+	     now_ns() - n->start < START_PATIENCE) ||
+	    !is_due(n, published))
+		return;
+	n->serial = published->serial;
+	n->sweeps = j->sight == SEES_ALL ? published->sweeps : UINT64_MAX;
+	n->troubles = j->snapshot.troubles.count;
+	changes = json_array();
+	tracker_look(&n->tracker, j, &published->inventory, n->daemon->sockets,
+		     n->daemon->n_sockets, changes);
+	for (size_t i = 0; i < json_array_size(changes); i++)
+		log_change(json_array_get(changes, i));
+	n->unsaved |= json_array_size(changes) ||
+		      json_object_size(n->tracker.managers) > managers;
+	if (json_array_size(changes) && n->daemon->notify) {
+		outbox_add(&n->outbox, changes);
+		n->next_try = 0;
+	}
+	json_decref(changes);
+}
+
+static void try_later(struct notifier *n, const char *why)
+{
+	note("%s %s; its batch is kept", n->daemon->notify, why);
+	if (!outbox_tried(&n->outbox, false))
+		return;
+	n->pause = n->pause ? 2 * n->pause : SECOND / 2;
+	if (n->pause > LONGEST_PAUSE)
+		n->pause = LONGEST_PAUSE;
+	n->next_try = now_ns() + n->pause;
+}
+
+/* Its input is a file in memory, so nothing waits for it to read. */
+static int spawn(struct notifier *n, int input)
+{
+	char *argv[] = { (char *)n->daemon->notify, NULL };
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
+	sigset_t all, none;
+	int error;
+
+	sigfillset(&all);
+	sigemptyset(&none);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigdefault(&attributes, &all);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP |
+						      POSIX_SPAWN_SETSIGDEF |
+						      POSIX_SPAWN_SETSIGMASK);
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+	error = posix_spawnp(&n->child, argv[0], &actions, &attributes, argv,
+			     environ);
+	posix_spawn_file_actions_destroy(&actions);
+	posix_spawnattr_destroy(&attributes);
+	return error;
+}
+
+static void start_child(struct notifier *n)
+{
+	const json_t *batch = outbox_next(&n->outbox);
+	int fd = memfd_create("batch", MFD_CLOEXEC), error;
+	FILE *input = fd < 0 ? NULL : fdopen(fd, "w+");
+
+	for (size_t i = 0; input && i < json_array_size(batch); i++)
+		emit_to(input, json_incref(json_array_get(batch, i)));
+	error = !input || fflush(input) || lseek(fd, 0, SEEK_SET) ?
+			errno :
+			spawn(n, fd);
+	if (input)
+		fclose(input);
+	n->started_child = now_ns();
+	if (error) {
+		char *why = format("cannot be run: %s", strerror(error));
+
+		n->child = 0;
+		try_later(n, why);
+		free(why);
+	}
+}
+
+static void check_child(struct notifier *n, bool give_up)
+{
+	char why[64] = "did not finish";
+	int status;
+
+	if (give_up)
+		kill(-n->child, SIGKILL);
+	if (waitpid(n->child, &status, give_up ? 0 : WNOHANG) <= 0)
+		return;
+	n->child = 0;
+	if (!status) {
+		outbox_tried(&n->outbox, true);
+		n->unsaved = true;
+		n->pause = 0;
+		return;
+	}
+	if (WIFEXITED(status))
+		sprintf(why, "ended with status %d", WEXITSTATUS(status));
+	try_later(n, why);
+}
+
+void *notifier_run(void *daemon)
+{
+	struct notifier n = { daemon, .start = now_ns() };
+	uint64_t serial = 0;
+
+	n.tracker.managers = json_object();
+	n.outbox.batches = json_array();
+	n.is_loaded = !n.daemon->db;
+	while (!n.daemon->stop) {
+		struct published *published;
+
+		if (!n.is_loaded && !n.child && now_ns() >= n.next_load)
+			load(&n);
+		published =
+			published_await(daemon, serial, n.child ? 10 : TICK_MS);
+		serial = published->serial;
+		look(&n, published);
+		published_release(daemon, published);
+		if (n.child)
+			check_child(&n, now_ns() - n.started_child > RUN_LIMIT);
+		if (!n.child &&
+		    json_array_size(n.outbox.batches) >= BATCH_LIMIT)
+			outbox_condense(&n.outbox);
+		save(&n);
+		n.daemon->batches = json_array_size(n.outbox.batches);
+		n.daemon->stuck_since = outbox_stuck_since(&n.outbox);
+		if (!n.child && n.daemon->notify && n.daemon->batches &&
+		    now_ns() >= n.next_try)
+			start_child(&n);
+	}
+	for (int64_t stopped = now_ns(); n.child; usleep(10000))
+		check_child(&n, now_ns() - stopped > STOP_PATIENCE);
+	n.next_save = 0;
+	save(&n);
+	json_decref(n.tracker.managers);
+	json_decref(n.outbox.batches);
+	tracker_free(&n.tracker);
+	return NULL;
+}

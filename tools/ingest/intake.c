@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "intake.h"
+
+#include <inttypes.h>
+
+#include "tools/store/notes.h"
+#include "observe.h"
+#include "tools/store/span_table.h"
+#include "tools/client/health.h"
+#include "tools/client/merge.h"
+#include "whole_fabric.h"
+
+static void take_event(const struct event *event, void *context)
+{
+	struct intake *in = context;
+
+	timeline_add(&in->timeline, event);
+	if (in->tap)
+		in->tap(event, in->tap_context);
+}
+
+static void take_stored_event(const struct event *event, void *context)
+{
+	struct intake *in = context;
+
+	timeline_add_stored(&in->timeline, event);
+}
+
+void intake_init(struct intake *in, struct client *clients, size_t n)
+{
+	*in = (struct intake){ 0 };
+	timeline_init(&in->timeline);
+	feed_init(&in->feed, clients, n, take_event, in);
+}
+
+void intake_free(struct intake *in)
+{
+	timeline_free(&in->timeline);
+	inventory_free(&in->inventory);
+	digest_free(&in->digest);
+	marks_free(&in->marks);
+	plans_release(in->plans);
+	free(in->openings.list);
+	texts_free(&in->troubles);
+	feed_free(&in->feed);
+	routing_release(in->routing);
+	buf_free(&in->routing_key);
+}
+
+void intake_note_failure(struct intake *in, const struct database *db)
+{
+	if (*db->fault.text && !*in->history_fault.text)
+		in->history_fault = db->fault;
+}
+
+/* Each part is read even if the one before is damaged. */
+void intake_load(struct intake *in, struct database *db,
+		 const struct status *dump)
+{
+	uint64_t changes = in->inventory.changes;
+
+	inventory_free(&in->inventory);
+	in->inventory.changes = changes;
+	inventory_load(&in->inventory, db, dump ? dump->time : PRESENT);
+	database_recover(db);
+	marks_free(&in->marks);
+	marks_load(&in->marks, db);
+	database_recover(db);
+	in->plans = in->plans ? in->plans : plans_load(db);
+	database_recover(db);
+	texts_free(&in->troubles);
+	troubles_load(&in->troubles, db);
+	database_recover(db);
+	in->has_inventory = !db->failed && !db->damaged;
+}
+
+void intake_load_window(struct intake *in, struct database *db,
+			struct event_filter window, const struct status *dump)
+{
+	struct feed *feed = &in->feed;
+	bool follows = feed->follows;
+
+	timeline_free(&in->timeline);
+	feed_free(feed);
+	feed_init(feed, feed->clients, feed->count, take_stored_event, in);
+	feed_load(feed, db, dump);
+	for_each_in(run, &feed->runs)
+		timeline_run(&in->timeline, run->progress.last.run,
+			     run->socket);
+	spans_load(&in->timeline, db, window.since,
+		   dump ? dump->time : PRESENT);
+	feed->damaged |= database_recover(db);
+	feed_read_stored(feed, db, window, dump);
+	intake_note_failure(in, db);
+	if (feed->damaged && !*in->history_fault.text)
+		fail(&in->history_fault,
+		     "%s is damaged; move it aside or restore a copy",
+		     db->path);
+	feed->take = take_event;
+	feed->follows = follows;
+	in->is_from_the_past = dump && feed->end;
+}
+
+void intake_forget(struct intake *in, int64_t before)
+{
+	size_t kept = 0;
+
+	timeline_forget(&in->timeline, before);
+	for_each_in(gap, &in->feed.gaps)
+		if (gap->to >= before)
+			in->feed.gaps.list[kept++] = *gap;
+	in->feed.gaps.count = kept;
+}
+
+static void catch_up(struct intake *in, struct snapshot *parts)
+{
+	struct timeline *t = &in->timeline;
+
+	t->longest_pause = 0;
+	for (size_t i = 0; i < in->feed.count; i++) {
+		if (!parts[i].status)
+			continue;
+		timeline_run(t, parts[i].status->run,
+			     in->feed.sources[i].socket);
+		t->longest_pause =
+			later(t->longest_pause, longest_pause(parts[i].status));
+	}
+	feed_catch_up(&in->feed, parts);
+}
+
+void intake_read_backlogs(struct intake *in)
+{
+	struct snapshot parts[SOURCE_LIMIT] = { 0 };
+
+	for (size_t i = 0; i < in->feed.count; i++)
+		if (in->feed.clients[i].is_ready)
+			parts[i].status = client_status(&in->feed.clients[i]);
+	catch_up(in, parts);
+	timeline_sort(&in->timeline);
+	for (size_t i = 0; i < in->feed.count; i++)
+		snapshot_free(&parts[i]);
+}
+
+static void learn(struct intake *in, struct snapshot *s)
+{
+	int64_t last_look = in->inventory.looked;
+
+	inventory_learn(&in->inventory, s, &in->timeline, in->feed.begin);
+	add_inventory(s, &in->inventory);
+	learn_from_whole(s, &in->inventory);
+	observe_fabric(&in->timeline, s, &in->inventory, last_look);
+}
+
+bool intake_look(struct intake *in, struct snapshot *s,
+		 const struct query *query, struct fault *why)
+{
+	struct feed *feed = &in->feed;
+	struct snapshot parts[SOURCE_LIMIT];
+	bool is_live;
+
+	snapshots_load(parts, feed->clients, feed->count, query);
+	catch_up(in, parts);
+	if (!in->is_from_the_past)
+		feed_make_good(feed, parts, &in->timeline, &in->inventory);
+	timeline_sort(&in->timeline);
+	is_live = snapshots_merge(s, parts, feed->clients, feed->count, why) &&
+		  topology_is_current(s->status, why);
+	if (is_live) {
+		learn(in, s);
+		return true;
+	}
+	fabric_free(&s->fabric);
+	s->fabric = (struct fabric){ .without_counters = true };
+	s->now = s->status ? s->now : unix_ms();
+	add_inventory(s, &in->inventory);
+	return false;
+}
+
+struct shared_routing *intake_routing(struct intake *in,
+				      const struct snapshot *s)
+{
+	struct shared_routing *new;
+	struct buf key = { 0 };
+	bool has_any = false;
+
+	for (size_t k = 0; k < s->heard.count; k++) {
+		const struct status *status = s->sources[s->heard.list[k]];
+
+		buf_printf(&key, "%s %" PRIu64 " %d ", status->run,
+			   status->routings, is_stale(status));
+		has_any |= status->routings || status->routes;
+	}
+	/* Until a poller has read its first tables, the old ones stand. */
+	if (!in->routing ||
+	    (has_any &&
+	     strcmp(buf_text(&key), buf_text(&in->routing_key)) != 0)) {
+		new = routing_share(must(calloc(1, sizeof(*new))));
+		new->serial = (in->routing ? in->routing->serial : 0) + has_any;
+		routing_release(in->routing);
+		/* Without a key, the next look asks again. */
+		if (!routing_fetch_all(&new->routing, in->feed.clients, s))
+			buf_free(&key);
+		if (has_any)
+			routing_add_lids(&new->routing, &s->fabric,
+					 &in->inventory, s->now);
+		in->routing = new;
+	}
+	buf_free(&in->routing_key);
+	in->routing_key = key;
+	return in->routing;
+}

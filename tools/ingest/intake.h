@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/*
+ * The one way in to a judgement, for the command and the daemon alike: load what
+ * the database has, and then look at the collectors, once or again and again.
+ */
+#ifndef IBWATCH_INTAKE_H
+#define IBWATCH_INTAKE_H
+
+#include "tools/model/digest.h"
+#include "feed.h"
+#include "tools/model/marks.h"
+#include "tools/plan/plans.h"
+#include "tools/model/routing.h"
+
+#define USUAL_WINDOW_MS DAY_MS
+
+/* When a finding of the last judgement opened, and as what. */
+struct opening {
+	struct finding_id id;
+	int64_t time;
+	bool is_serious; /* or else it is mere information of this cause */
+	enum cause cause;
+	int64_t drains_since; /* as in its finding */
+};
+
+struct intake {
+	struct timeline timeline;
+	struct inventory inventory;
+	struct digest digest;
+	struct marks marks;
+	struct plans *plans; /* or NULL */
+	struct openings {
+		struct opening *list; /* in order of id */
+		size_t count;
+	} openings;
+	struct texts troubles; /* the daemon's, which every answer tells of */
+	/*
+	 * Why some of the database could not be read, or "". While that is so, nothing
+	 * is called fine, no host is drained, and nothing is learnt or stored.
+	 */
+	struct fault history_fault;
+	bool has_inventory; /* intake_load() has read all that it wanted */
+
+	struct feed feed;
+	bool is_from_the_past; /* a dump, which the database has overtaken */
+	struct shared_routing *routing; /* as last fetched, or NULL */
+	struct buf routing_key; /* changes when any collector's tables do */
+	/* Gets each new event after the timeline has, unless it is NULL. */
+	event_fn *tap;
+	void *tap_context;
+};
+
+/* The clients stay the caller's. */
+void intake_init(struct intake *in, struct client *clients, size_t n);
+void intake_free(struct intake *in);
+
+/*
+ * These two read a database in a transaction: all that is not about a window of
+ * time, and then that window. `dump` is the status of a dump that is going to be
+ * looked at, or NULL. The window can be loaded anew.
+ */
+void intake_load(struct intake *in, struct database *db,
+		 const struct status *dump);
+void intake_load_window(struct intake *in, struct database *db,
+			struct event_filter window, const struct status *dump);
+
+/* For a database that could not be opened, or read to its end. */
+void intake_note_failure(struct intake *in, const struct database *db);
+
+/* Forgets the time before this. */
+void intake_forget(struct intake *in, int64_t before);
+
+/* For a timeline without a judgement: adds the collectors' events, and nothing else. */
+void intake_read_backlogs(struct intake *in);
+
+/*
+ * Takes in the collectors' news, and gives the whole fabric: what they show, and
+ * what only the inventory knows. Returns false, and says why, if none of them
+ * shows the present cabling; the snapshot then has the inventory alone.
+ */
+bool intake_look(struct intake *in, struct snapshot *snapshot,
+		 const struct query *query, struct fault *why);
+
+/* The present routes. They take time to fetch, so ask only if they are needed. */
+struct shared_routing *intake_routing(struct intake *in,
+				      const struct snapshot *snapshot);
+
+#endif

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/*
+ * What one collector's events have added up to at each port, and the port's last
+ * raw reading. A snapshot that shows more than that reveals errors whose events
+ * were lost in a gap, or that fell while the collector was down.
+ */
+#ifndef IBWATCH_TOTALS_H
+#define IBWATCH_TOTALS_H
+
+#include "tools/store/event_table.h"
+#include "tools/model/inventory.h"
+
+#define N_TOTALS (VL15_DROPPED + 1) /* the error counters come first */
+
+/* Only a port that has counted something has these. */
+struct port_totals {
+	struct place port;
+	char run[RUN_SIZE]; /* that `told` is of */
+	struct {
+		uint64_t told[N_TOTALS], raw[N_TOTALS];
+	} counts;
+	bool has_baseline; /* that of this run has been accounted for */
+	bool changed; /* since totals_take_changed() */
+};
+
+/* Start it with totals_init(). */
+struct totals {
+	struct hash_table ports;
+	struct status *last; /* of its last snapshot with counters, or NULL */
+	int64_t earlier_run_end; /* when the run before this one was last seen */
+	int64_t uncounted_until; /* the history has events that `told` lacks */
+};
+
+void totals_init(struct totals *t);
+void totals_free(struct totals *t);
+
+void totals_add(struct totals *t, const struct event *event);
+
+struct shortfall_search {
+	const struct timeline *timeline;
+	const struct inventory *inventory;
+	event_fn *take; /* gets an `errors` event for each shortfall */
+	void *context;
+};
+
+/* All events up to the end of the snapshot must have been added. */
+void totals_compare(struct totals *t, const struct snapshot *snapshot,
+		    const struct shortfall_search *search);
+
+struct changed_totals {
+	struct port_totals *list;
+	size_t count;
+	char *status; /* the record of `last`, or NULL */
+};
+
+/* The caller frees both pointers. */
+struct changed_totals totals_take_changed(struct totals *t);
+void totals_store(struct database *db, const char *socket,
+		  const struct changed_totals *changed);
+void totals_load(struct totals *t, struct database *db, const char *socket);
+
+#endif

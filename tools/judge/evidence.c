@@ -1,0 +1,304 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "evidence.h"
+
+#include "marks_of_link.h"
+
+/* A reading that covers more than this has had a pause in it. */
+#define LONGEST_SWEEP_MS 600000
+
+size_t port_index(const struct evidence *e, const struct port *port)
+{
+	return e->first_port[port->node->index] +
+	       (size_t)(port - port->node->ports);
+}
+
+const struct link *link_at(const struct evidence *e, const struct port *port)
+{
+	return &e->links[e->link_of_port[port_index(e, port)]];
+}
+
+const struct rises *errors_at(const struct evidence *e, const struct port *port)
+{
+	const struct link *link = link_at(e, port);
+
+	return &link->errors[port != link->ends[0]];
+}
+
+bool link_has_host(const struct link *link)
+{
+	return link->ends[1] && is_adapter(link->ends[1]->node);
+}
+
+bool is_read(const struct evidence *e, const struct link *link, int end)
+{
+	const struct time_span *unread =
+		span_at(spans_at_end(link, IS_UNREAD, end), e->scope.until);
+
+	/* A new node is read in its second sweep, so one miss means nothing. */
+	return !unread ||
+	       end_of_sweep_after(e->scope.timeline, unread->from,
+				  e->scope.status->sweep_time) > e->scope.until;
+}
+
+/* No history is kept of this, so it is known only of the present. */
+bool has_unknown_peer(const struct evidence *e, const struct port *port)
+{
+	return port->state == LINK_UNREACHABLE &&
+	       port->info.port_state > PORT_DOWN && !port_is_cabled(port) &&
+	       port->node->present && port->node->info.kind == SWITCH &&
+	       e->now == e->snapshot->now;
+}
+
+/* The rises that came with the same reading as the first of a list. */
+static struct rises first_reading(const struct rises *rises)
+{
+	struct rises reading = { rises->list, 1, rises->counters };
+
+	while (reading.count < rises->count &&
+	       rises->list[reading.count].time == rises->list->time &&
+	       rises->list[reading.count].seq == rises->list->seq)
+		reading.count++;
+	return reading;
+}
+
+/* The outage that a reading lost its link in, or found it down in; or NULL. */
+static const struct outage *outage_in(const struct link *link,
+				      const struct rises *reading)
+{
+	const struct rise *r = reading->list;
+	int64_t from = r->time - r->interval_ms;
+	bool has_drop = tally_of(reading, COUNTER(LINK_DOWNED)).sum;
+	const struct outages near = outages_from(&link->outages, from);
+
+	for_each_in(o, &near) {
+		/* Whoever works on a link also plugs it in again. */
+		bool counts_return = o->explanation >= REPAIR;
+
+		if (o->earliest > r->time)
+			break;
+		if (outage_overlaps(o, from, r->time) &&
+		    (has_drop || (o->earliest < r->time &&
+				  (from <= o->noticed.time ||
+				   r->time <= o->to || counts_return))))
+			return o;
+	}
+	return NULL;
+}
+
+static uint64_t drops_in(const struct outage *o, const struct rises *reading)
+{
+	uint64_t counted = tally_of(reading, COUNTER(LINK_DOWNED)).sum;
+
+	return counted > o->count ? counted : o->count;
+}
+
+static bool is_noise(const struct link *link, const struct rises *reading)
+{
+	const struct outage *o = outage_in(link, reading);
+	counter_set bit_errors = COUNTER(SYMBOL_ERRORS) | COUNTER(RCV_ERRORS);
+	uint64_t errors = tally_of(reading, bit_errors).sum;
+
+	if (!o)
+		return (reading->list->flags & BIT(FLAG_LINK_DOWN)) &&
+		       errors < NOISE_LIMIT;
+	if (o->explanation >= REPAIR)
+		return true;
+	/* Unless a restart was watched, the errors may have come at any time. */
+	if ((o->explanation == UNEXPLAINED && !o->resembles) ||
+	    reading->list->interval_ms > LONGEST_SWEEP_MS)
+		return errors < NOISE_LIMIT &&
+		       errors <= NOISE_OF_A_DROP * drops_in(o, reading);
+	return errors < NOISE_LIMIT;
+}
+
+static struct rises sift_errors(struct link *link, struct rises all)
+{
+	struct rises kept = { .counters = all.counters };
+
+	while (all.count) {
+		const struct rises reading = first_reading(&all);
+		const struct mark *mark = NULL;
+
+		all.list += reading.count;
+		all.count -= reading.count;
+		if (is_noise(link, &reading))
+			continue;
+		if (!care_covers(link->care, stamp_of_rise(reading.list),
+				 &mark))
+			for_each_in(r, &reading)
+				*PUSH(&kept) = *r;
+		else if (mark && tally_of(&reading, CABLE_COUNTERS).sum)
+			link->set_aside_by = mark;
+	}
+	return kept;
+}
+
+/* A link that trains makes errors, whatever its cable is like. */
+static void sift_rates(const struct evidence *e, struct link *link)
+{
+	for_each_in(s, &link->facts->signals) {
+		int64_t from = s->at.time - s->interval_ms;
+		const struct outage *o =
+			outages_from(&link->outages, from).list;
+		const struct mark *mark = NULL;
+
+		if (s->down_code || s->at.time < e->scope.since ||
+		    s->at.time > e->scope.until ||
+		    (o && o->earliest <= s->at.time))
+			continue;
+		if (care_covers(link->care, s->at, &mark) ||
+		    care_covers(link->care, (struct stamp){ from }, &mark)) {
+			link->set_aside_by = mark ? mark : link->set_aside_by;
+			continue;
+		}
+		*PUSH(&link->rates) = *s;
+		link->rates.list[link->rates.count - 1].end ^= link->is_flipped;
+	}
+}
+
+static void flip(struct outage *o)
+{
+	const struct outage was = *o;
+
+	for (int end = 0; end < 2; end++) {
+		o->counted[end] = was.counted[!end];
+		o->was_kept[end] = was.was_kept[!end];
+	}
+}
+
+static void add_facts(struct evidence *e, struct link *link)
+{
+	const struct outages *outages =
+		hash_find(&e->outages, &link->facts->place);
+
+	if (outages)
+		link->outages = *outages;
+	for_each_in(o, &link->outages)
+		if (link->is_flipped)
+			flip(o);
+	link->set_aside_by = label_outages(link->care, &link->outages);
+	link->owns_errors = outages || !care_is_empty(link->care);
+	for (int end = 0; end < 2; end++) {
+		link->errors[end] = rises_between(
+			&link->facts->rises[end ^ link->is_flipped],
+			e->scope.since, e->scope.until);
+		if (link->owns_errors)
+			link->errors[end] =
+				sift_errors(link, link->errors[end]);
+	}
+	sift_rates(e, link);
+}
+
+static void add_link(struct evidence *e, const struct port *port)
+{
+	struct link *link = &e->links[e->n_links];
+	const struct place place = place_of(port);
+
+	link->ends[0] = port;
+	link->ends[1] = port_is_cabled(port) ? port->peer : NULL;
+	for (int end = 0; end < 2 && link->ends[end]; end++)
+		e->link_of_port[port_index(e, link->ends[end])] = e->n_links;
+	e->n_links++;
+	link->facts = facts_at(e->scope.timeline, place);
+	link->care = care_create(e, port);
+	link->is_flipped = end_of_place(&place, port_end(port));
+	if (link->facts->place.guid[0])
+		add_facts(e, link);
+}
+
+void evidence_init(struct evidence *e, const struct scope *scope,
+		   const struct snapshot *s, const struct survey *survey,
+		   const struct port *const *ends, const struct marks *marks,
+		   const struct digest *digest)
+{
+	size_t in_sight = 0;
+
+	*e = (struct evidence){ *scope,
+				earlier(scope->until, s->now),
+				scope->status->limit,
+				s,
+				marks,
+				digest,
+				survey,
+				survey->hosts,
+				ends };
+	e->outages = explain_outages(scope);
+	e->first_port = NEW_ARRAY(size_t, s->fabric.count);
+	for_each_node(node, &s->fabric) {
+		e->first_port[node->index] = e->n_ports;
+		e->n_ports += node_ports(node);
+		in_sight += node->present;
+	}
+	e->sees_only_itself = in_sight == 1;
+	e->lost = find_lost_parts(&s->fabric);
+	e->links = NEW_ARRAY(struct link, e->n_ports);
+	e->link_of_port = NEW_ARRAY(uint32_t, e->n_ports);
+	for_each_node(node, &s->fabric)
+		for_each_port(port, node)
+			if (!port_is_cabled(port) ||
+			    port_leads(port, port->peer))
+				add_link(e, port);
+}
+
+void evidence_free(struct evidence *e)
+{
+	for_each_link(link, e) {
+		for (int end = 0; end < 2 && link->owns_errors; end++)
+			free(link->errors[end].list);
+		free(link->rates.list);
+		care_destroy(link->care);
+	}
+	outage_table_free(&e->outages);
+	free(e->links);
+	free(e->link_of_port);
+	free(e->first_port);
+	lost_parts_free(&e->lost);
+}
+
+static bool counts(const struct rise *r, counter_set set)
+{
+	return set & COUNTER(r->counter);
+}
+
+struct tally tally_of(const struct rises *rises, counter_set set)
+{
+	struct tally tally = { 0 };
+
+	if (!(rises->counters & set))
+		return tally;
+	for_each_in(r, rises) {
+		if (!counts(r, set))
+			continue;
+		tally.sum += r->amount;
+		tally.first = tally.first ? tally.first : r->time;
+		tally.last = r->time;
+		tally.flags |= r->flags;
+	}
+	return tally;
+}
+
+/* Of a reading that covers more than the span, only its share is certain. */
+static double share(const struct rise *r, counter_set set, int64_t span)
+{
+	if (!counts(r, set))
+		return 0;
+	return r->interval_ms <= span ?
+		       r->amount :
+		       r->amount * (double)span / r->interval_ms;
+}
+
+double peak_of(const struct rises *rises, counter_set set, int64_t span)
+{
+	const struct rise *oldest = rises->list;
+	double sum = 0, most = 0;
+
+	if (!(rises->counters & set))
+		return 0;
+	for_each_in(r, rises) {
+		sum += share(r, set, span);
+		while (oldest < r && oldest->time <= r->time - span)
+			sum -= share(oldest++, set, span);
+		most = sum > most ? sum : most;
+	}
+	return most;
+}

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/*
+ * What the rules judge: the fabric at one time, and for each link its explained
+ * outages and the errors outside them. No rule changes any of it.
+ */
+#ifndef IBWATCH_EVIDENCE_H
+#define IBWATCH_EVIDENCE_H
+
+#include "explain.h"
+#include "lost.h"
+#include "tools/model/digest.h"
+#include "tools/model/marks.h"
+#include "tools/names/hosts.h"
+#include "tools/survey/survey.h"
+
+/* The work that has been done on one link, or for port 0 on its switch. */
+struct care {
+	const struct timeline *timeline;
+	const struct mark *repair; /* the latest, or NULL */
+	size_t n_repairs;
+	struct stamp marked; /* when that was made, by today's clock */
+	int64_t swapped; /* when a new serial last came, or 0 */
+	struct {
+		struct maintenance {
+			const struct mark *mark;
+			int64_t end; /* a repair ends it early */
+		} * list;
+		size_t count;
+	} maintenance;
+};
+
+/* Arrays of two are in the order of `ends`, those in its outages too. */
+struct link {
+	const struct port *ends[2]; /* the leading one; the other, or NULL */
+	const struct facts *facts;
+	const struct care *care;
+	struct outages outages;
+	/* Of the window, less the noise of outages and what marks have set aside. */
+	struct rises errors[2];
+	struct signals rates;
+	const struct mark *set_aside_by; /* if a mark has hidden any evidence */
+	bool is_flipped; /* its place has the ends the other way round */
+	bool owns_errors;
+};
+
+struct evidence {
+	struct scope scope;
+	int64_t now; /* the time that is judged */
+	const double *limit; /* of [diagnose] */
+	const struct snapshot *snapshot;
+	const struct marks *marks;
+	const struct digest *digest;
+	const struct survey *survey;
+	struct node **hosts; /* the survey's; see group_hosts() */
+	const struct port *const *ends; /* see ports_of_ends() */
+	bool sees_only_itself; /* the collector's own node is all that is in sight */
+	struct lost_parts lost;
+	struct link *links; /* a port that has no cable is one too */
+	uint32_t n_links, *link_of_port;
+	size_t n_ports;
+	size_t *first_port; /* of each node */
+	struct hash_table outages;
+};
+
+#define for_each_link(l, evidence)                     \
+	for (const struct link *l = (evidence)->links; \
+	     l < (evidence)->links + (evidence)->n_links; l++)
+
+/* The fabric and its survey must be as of that time. */
+void evidence_init(struct evidence *evidence, const struct scope *scope,
+		   const struct snapshot *snapshot, const struct survey *survey,
+		   const struct port *const *ends, const struct marks *marks,
+		   const struct digest *digest);
+void evidence_free(struct evidence *evidence);
+
+/* For arrays with an element for each port. */
+size_t port_index(const struct evidence *evidence, const struct port *port);
+const struct link *link_at(const struct evidence *evidence,
+			   const struct port *port);
+const struct rises *errors_at(const struct evidence *evidence,
+			      const struct port *port);
+bool link_has_host(const struct link *link);
+
+/* The spans of IS_UNREAD or IS_FULL at one end. */
+static inline const struct spans *
+spans_at_end(const struct link *link, enum condition condition, int end)
+{
+	return &link->facts->spans[(int)condition + (end ^ link->is_flipped)];
+}
+
+/* Whether that end's counters were being read, at the time that is judged. */
+bool is_read(const struct evidence *evidence, const struct link *link, int end);
+
+/* Whether a switch's port is up, and what is behind it has never answered. */
+bool has_unknown_peer(const struct evidence *evidence, const struct port *port);
+
+/* Some amounts, summed. */
+struct tally {
+	uint64_t sum;
+	int64_t first, last;
+	unsigned int flags;
+};
+
+struct tally tally_of(const struct rises *rises, counter_set set);
+/* The most in any stretch of time of this length. */
+double peak_of(const struct rises *rises, counter_set set, int64_t span);
+
+static inline bool switch_is_dead(const struct evidence *e,
+				  const struct node *node)
+{
+	return loss_of(&e->lost, node) == IS_DEAD;
+}
+
+#endif

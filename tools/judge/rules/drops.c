@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* Links that went down and came back: flapping, or the restarts that explain it. */
+#include "tools/judge/marks_of_link.h"
+#include "rules.h"
+
+/* No routine restarts a host so often in a day. */
+#define TOO_MANY_REBOOTS 12
+
+/* Some of a link's outages, summed. */
+struct drops {
+	uint64_t count, counted[2];
+	double in_a_day,
+		confirmed_in_a_day; /* the second by both ends' counters */
+	int64_t first, last;
+};
+
+/* Which outages are to be summed. */
+struct choice {
+	enum explanation explanation,
+		resembles; /* the second only if it is set */
+	const struct node *device; /* or NULL for any */
+	const struct care *care; /* leaves out what that covers, unless NULL */
+};
+
+static bool is_chosen(const struct evidence *e, const struct choice *choice,
+		      const struct outage *o)
+{
+	return o->explanation == choice->explanation &&
+	       o->noticed.time >= e->scope.since &&
+	       (!choice->resembles || o->resembles == choice->resembles) &&
+	       (!choice->device || o->device == choice->device->info.guid) &&
+	       !(choice->care && care_covers(choice->care, o->noticed, NULL));
+}
+
+static uint32_t drops_of(const struct outage *o)
+{
+	return o->count - o->other_drops;
+}
+
+/* Of a reading that covers more than a day, only a day's share is certain. */
+static double share_of_a_day(const struct outage *o, uint32_t count)
+{
+	return count * fmin(1, DAY_MS / (double)later(1, o->noticed.time -
+								 o->earliest));
+}
+
+static double confirmed_share(const struct outage *o)
+{
+	return share_of_a_day(o, o->counted[0] < o->counted[1] ? o->counted[0] :
+								 o->counted[1]);
+}
+
+static struct drops sum_drops(const struct evidence *e, const struct link *link,
+			      struct choice choice)
+{
+	const struct outage *oldest = link->outages.list;
+	double in_a_day = 0, confirmed = 0;
+	struct drops d = { 0 };
+
+	for_each_in(o, &link->outages) {
+		if (!is_chosen(e, &choice, o))
+			continue;
+		d.count += drops_of(o);
+		d.counted[0] += o->counted[0];
+		d.counted[1] += o->counted[1];
+		d.first = d.first ? d.first : o->noticed.time;
+		d.last = o->noticed.time;
+		in_a_day += share_of_a_day(o, drops_of(o));
+		confirmed += confirmed_share(o);
+		for (; oldest->noticed.time <= d.last - DAY_MS; oldest++) {
+			if (!is_chosen(e, &choice, oldest))
+				continue;
+			in_a_day -= share_of_a_day(oldest, drops_of(oldest));
+			confirmed -= confirmed_share(oldest);
+		}
+		d.in_a_day = fmax(d.in_a_day, in_a_day);
+		d.confirmed_in_a_day = fmax(d.confirmed_in_a_day, confirmed);
+	}
+	return d;
+}
+
+static void keep_most(struct drops *most, struct drops d)
+{
+	if (d.count > most->count)
+		*most = d;
+}
+
+static struct symptom *add(struct symptoms *symptoms, enum cause cause,
+			   enum severity severity, const struct port *port,
+			   const struct drops *d, const char *action)
+{
+	struct symptom *s =
+		symptom_add(symptoms, cause, severity, port, action);
+
+	s->began = d->first;
+	s->time = d->last;
+	s->weight = (double)d->count;
+	return s;
+}
+
+void judge_drops(const struct evidence *e, const struct link *link,
+		 struct symptoms *symptoms)
+{
+	const struct drops d =
+		sum_drops(e, link, (struct choice){ UNEXPLAINED });
+	bool may_be_reboots =
+		sum_drops(e, link, (struct choice){ UNEXPLAINED, HOST_REBOOT })
+			.count == d.count;
+	double over = fmax(d.confirmed_in_a_day / e->limit[FLAPS],
+			   d.in_a_day / e->limit[DROPS]);
+	struct symptom *s;
+
+	if (!d.count ||
+	    (over < 1 && (may_be_reboots || !port_is_up(link->ends[0]))))
+		return;
+	s = add(symptoms,
+		d.count == 1 && over < 1 ? CAUSE_LINK_DOWN : CAUSE_FLAPPING,
+		severity_of(over, 1), link->ends[0], &d,
+		over < 1       ? "Watch it, unless someone was at work there." :
+		may_be_reboots ? "Check the host's uptime; if it has not been "
+				 "rebooting, reseat or replace the cable." :
+				 "Reseat the cable at both ends; if it goes "
+				 "on, replace it.");
+	say(s, "the link went down %s%s", times_text(d.count).s,
+	    d.count == 1 && over < 1 ? " and came back" : "");
+	if (ceil(d.in_a_day) < (double)d.count)
+		say(s, " (at most %s in a day)",
+		    times_text((uint64_t)ceil(d.in_a_day)).s);
+	if (d.counted[0] && d.counted[1])
+		say(s, ", counted at both ends");
+	else if (d.counted[0] || d.counted[1])
+		say(s, ", counted only by %s",
+		    port_text(link->ends[!d.counted[0]]).s);
+	s->weight = over;
+	s->blames_cable = over >= 1;
+}
+
+void judge_commands(const struct evidence *e, const struct link *link,
+		    struct symptoms *symptoms)
+{
+	const struct drops d = sum_drops(e, link, (struct choice){ COMMAND });
+
+	if (d.count && port_is_up(link->ends[0]))
+		say(add(symptoms, CAUSE_REBOOT, INFO, link->ends[0], &d,
+			"Nothing, if someone meant to reset the link."),
+		    "the link was taken down %s by a command or a reset",
+		    times_text(d.count).s);
+}
+
+static void judge_switch(const struct evidence *e, struct node *node,
+			 struct symptoms *symptoms)
+{
+	const struct care *care = link_at(e, node_port(node, 0))->care;
+	struct drops most = { 0 }, next = { 0 };
+	bool is_often;
+
+	for_each_port(port, node) {
+		const struct drops d =
+			sum_drops(e, link_at(e, port),
+				  (struct choice){ SWITCH_RESTART,
+						   .device = node, care });
+
+		keep_most(&next, d.count > most.count ? most : d);
+		keep_most(&most, d);
+	}
+	/* One link alone may have had drops of its own among the restarts. */
+	if (next.count)
+		most = next;
+	is_often = most.in_a_day >= e->limit[DROPS];
+	if (most.count)
+		say(add(symptoms, is_often ? CAUSE_FLAPPING : CAUSE_REBOOT,
+			is_often ? WARNING : INFO, node_port(node, 0), &most,
+			is_often ?
+				"Check the switch's power, temperature and log." :
+				"Nothing, if the switch was meant to restart."),
+		    "the switch left and came back %s: its links to the rest of "
+		    "the fabric were all down together",
+		    times_text(most.count).s);
+}
+
+/* The port of a host that comes first by name, of those that are up; or NULL. */
+static const struct port *first_rail(const struct evidence *e, struct node *one)
+{
+	const struct port *first = NULL;
+
+	for_each_adapter(adapter, one, e->hosts)
+		for_each_port(port, adapter)
+			if (port_is_cabled(port) && port_is_up(port) &&
+			    (!first || port_order(port, first) < 0))
+				first = port;
+	return first;
+}
+
+/* What explains the outages of any of a host's links most often. */
+static struct drops most_of_host(const struct evidence *e, struct node *one,
+				 struct choice choice)
+{
+	struct drops most = { 0 };
+
+	for_each_adapter(adapter, one, e->hosts)
+		for_each_port(port, adapter)
+			keep_most(&most,
+				  sum_drops(e, link_at(e, port), choice));
+	return most;
+}
+
+static struct symptom *add_for_host(const struct evidence *e,
+				    const struct port *first,
+				    const struct drops *d,
+				    struct symptoms *symptoms)
+{
+	bool is_often = d->in_a_day >= TOO_MANY_REBOOTS;
+	struct symptom *s = add(
+		symptoms, CAUSE_REBOOT, is_often ? WARNING : INFO, first->peer,
+		d,
+		is_often ?
+			"Check the host's uptime, log and power supply; if it has not been restarting, reseat the cable at both ends." :
+			"Nothing, if the host was meant to restart.");
+
+	for_each_adapter(adapter, first->node, e->hosts)
+		*PUSH(&s->also_touched) = adapter;
+	if (s->also_touched.count > 1)
+		say(s, "the host \"%s\"", host_name(first->node).s);
+	else
+		say(s, "%s", node_text(first->node).s);
+	return s;
+}
+
+static void judge_host(const struct evidence *e, struct node *node,
+		       struct symptoms *symptoms)
+{
+	struct drops reboots =
+		most_of_host(e, node, (struct choice){ HOST_REBOOT });
+	struct drops resets =
+		most_of_host(e, node, (struct choice){ ADAPTER_RESET });
+	struct drops maybe = most_of_host(
+		e, node, (struct choice){ UNEXPLAINED, HOST_REBOOT });
+	const struct port *first;
+
+	if (!(reboots.count || resets.count || maybe.count) ||
+	    !(first = first_rail(e, node)) || first->node != node)
+		return;
+	if (reboots.count)
+		say(add_for_host(e, first, &reboots, symptoms),
+		    " left and came back %s", times_text(reboots.count).s);
+	if (resets.count)
+		say(add_for_host(e, first, &resets, symptoms),
+		    " had an adapter reset %s, while others stayed up",
+		    times_text(resets.count).s);
+	if (maybe.count)
+		say(add_for_host(e, first, &maybe, symptoms),
+		    " or its link left and came back %s; its port is not read, so "
+		    "only its uptime can tell which",
+		    times_text(maybe.count).s);
+}
+
+void find_restarts(const struct evidence *e, struct symptoms *symptoms)
+{
+	for_each_node(node, &e->snapshot->fabric) {
+		if (e->outages.count && node->info.kind == SWITCH)
+			judge_switch(e, node, symptoms);
+		else if (e->outages.count && is_adapter(node))
+			judge_host(e, node, symptoms);
+	}
+}
