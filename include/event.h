@@ -42,6 +42,14 @@ struct end {
 	bool has_namesake; /* as in struct node; no record has it */
 };
 
+#define RUN_SIZE 32
+
+/* The last event that a reader has had. */
+struct position {
+	char run[RUN_SIZE]; /* empty before the first */
+	uint64_t seq;
+};
+
 #define UNKNOWN_LOSS UINT64_MAX
 
 struct event {
@@ -75,6 +83,8 @@ struct event {
 	uint64_t lost;
 	int64_t from; /* only in a history */
 };
+
+typedef void event_fn(const struct event *event, void *context);
 
 static inline struct event blank_event(enum event_type type)
 {

@@ -6,12 +6,6 @@
 #include "status.h"
 #include "tools/util/json_tree.h"
 
-/* The last event that a reader has had. */
-struct position {
-	char run[RUN_SIZE]; /* empty before the first */
-	uint64_t seq;
-};
-
 struct client {
 	const char *path;
 	int fd; /* -1 for a dump */

@@ -6,8 +6,8 @@
 #include "managers.h"
 #include "tolerance.h"
 #include "tools/util/texts.h"
+#include "event.h"
 
-#define RUN_SIZE 32
 #define NO_COUNT UINT64_MAX
 #define NO_AGE INT64_MIN
 

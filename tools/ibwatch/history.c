@@ -9,7 +9,7 @@ struct reader {
 	struct call *call;
 	event_fn *take;
 	void *context;
-	struct event_filter window;
+	struct event_filter filter;
 	json_t *added; /* the GUIDs that are in the table, but not yet sorted */
 };
 
@@ -66,7 +66,8 @@ static void pass_on(const struct event *event, void *reader)
 {
 	const struct reader *r = reader;
 
-	if (event->time >= r->window.since && event->time <= r->window.until)
+	if (event->time >= r->filter.window.since &&
+	    event->time <= r->filter.window.until)
 		r->take(event, r->context);
 }
 
@@ -93,7 +94,7 @@ static void read_database(struct reader *r, struct feed *feed, const char *path)
 		add_past_nodes(r, &db);
 	choose(call);
 	feed_load(feed, &db, dump);
-	feed_read_stored(feed, &db, r->window, dump);
+	feed_read_stored(feed, &db, r->filter, dump);
 	if (db.failed)
 		die("%s", db.fault.text);
 	database_close(&db);
@@ -120,7 +121,7 @@ bool read_history(struct call *call, event_fn *take, void *context,
 			need_snapshot(call,
 				      &(struct query){ .counters = "errors" })
 				->status);
-	if (!window_parse(&r.window, option(call, "since"),
+	if (!window_parse(&r.filter.window, option(call, "since"),
 			  option(call, "until"),
 			  live ? call->snapshot.now : unix_ms(), 0, &fault))
 		die("%s", fault.text);
@@ -133,10 +134,11 @@ bool read_history(struct call *call, event_fn *take, void *context,
 	if (live && !collector.status)
 		die("%s", call->client.fault.text);
 
-	feed_caveats(&feed, r.window.since, r.window.until, &caveats);
+	feed_caveats(&feed, r.filter.window.since, r.filter.window.until,
+		     &caveats);
 	if (!live && !feed.end)
 		texts_add(&caveats, "the history is empty");
-	else if (!live && feed.end < r.window.until)
+	else if (!live && feed.end < r.filter.window.until)
 		texts_add(
 			&caveats,
 			"without the socket, nothing is known of the time after %s",

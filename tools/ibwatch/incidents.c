@@ -5,7 +5,7 @@
 #include "table.h"
 #include "tools/report/incident_report.h"
 #include "tools/judge/symptom.h"
-#include "tools/model/modules.h"
+#include "tools/model/inventory.h"
 #include "tools/ingest/whole_fabric.h"
 #include "tools/util/spreadsheet.h"
 
@@ -69,7 +69,7 @@ static void load(struct listing *l, bool only_cables)
 	struct call *call = l->call;
 	bool is_optional;
 	const char *path = usual_db(call, &is_optional);
-	struct event_filter window;
+	struct window window;
 	struct incidents all;
 	struct database db;
 	struct fault fault;

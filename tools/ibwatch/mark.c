@@ -37,8 +37,7 @@ static void commit(struct database *db)
 {
 	if (!database_end(db))
 		die("%s", db->fault.text);
-	if (sqlite3_total_changes(db->sql))
-		marks_back_up(db);
+	marks_back_up(db);
 	database_close(db);
 }
 
@@ -71,7 +70,9 @@ static int list(const struct call *call)
 
 	open_db(&db, call, READER);
 	marks_load(&marks, &db);
-	commit(&db);
+	if (db.failed)
+		die("%s", db.fault.text);
+	database_close(&db);
 	SORT(marks.list, marks.count, by_id);
 	for_each_in(m, &marks) {
 		char id[24];

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "past_meters.h"
 
-#include "tools/store/event_table.h"
+#include "tools/store/store.h"
 
 #define WINDOW_LIMIT_MS (49 * DAY_MS) /* what a meter's interval holds */
 
@@ -105,8 +105,8 @@ void past_meters_load(struct past_meters *m, struct call *call)
 	bool optional;
 	const char *path = usual_db(call, &optional);
 
-	if (!window_parse(&f, option(call, "since"), option(call, "until"),
-			  s->now, DAY_MS, &fault))
+	if (!window_parse(&f.window, option(call, "since"),
+			  option(call, "until"), s->now, DAY_MS, &fault))
 		die("%s", fault.text);
 	if (!path)
 		die("past traffic is in the database of ibwatchd; name it with --db");
@@ -115,8 +115,9 @@ void past_meters_load(struct past_meters *m, struct call *call)
 	database_begin(&db, READER);
 	inventory_load(&m->inventory, &db, PRESENT);
 	m->ends = NEW_ARRAY(struct past_end, 2 * m->inventory.n_slots);
-	steps_read(&db, &(struct step_filter){ TRAFFIC_SERIES, f.since, f.until,
-					       NULL, take_step, &l });
+	steps_read(&db, &(struct step_filter){ TRAFFIC_SERIES, f.window.since,
+					       f.window.until, NULL, take_step,
+					       &l });
 	if (db.failed)
 		die("%s", db.fault.text);
 	if (!l.ms || l.ms > WINDOW_LIMIT_MS)
@@ -126,8 +127,8 @@ void past_meters_load(struct past_meters *m, struct call *call)
 	for_each_node(node, &s->fabric)
 		for_each_port(port, node)
 			fill_meter(m, port);
-	f.since = l.from;
-	f.until = l.to;
+	f.window.since = l.from;
+	f.window.until = l.to;
 	events_read(&db, &f);
 	database_close(&db);
 	note("this is of %s with samples, from %s to %s",

@@ -8,8 +8,9 @@
 #include "tools/client/health.h"
 #include "tools/judge/record_findings.h"
 #include "tools/store/finding_record.h"
-#include "tools/store/notes.h"
+#include "tools/store/store.h"
 #include "tools/metrics/analysis.h"
+#include "tools/report/wording.h"
 
 #define HOP_LIMIT 64
 
@@ -211,7 +212,7 @@ static json_t *find_findings(struct path *p)
 	inquire(&q);
 	if (q.judgement.sight == SEES_NOTHING)
 		note("the findings are not known: %s", q.judgement.why.text);
-	findings = findings_note(&q.judgement);
+	findings = findings_note(&q.judgement.findings);
 	inquiry_free(&q);
 	return findings;
 }

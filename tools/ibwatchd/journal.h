@@ -10,7 +10,7 @@
 #include <sys/queue.h>
 
 #include "tools/ingest/intake.h"
-#include "tools/store/span_table.h"
+#include "tools/store/store.h"
 
 #define BATCH_EVENT_LIMIT 10000
 
@@ -26,7 +26,7 @@ struct batch {
 	struct batch_source {
 		char *socket;
 		struct progress progress;
-		struct changed_totals totals;
+		struct stored_totals totals;
 	} sources[SOURCE_LIMIT];
 	int64_t begin, end; /* of the feed */
 	struct fault unfollowed; /* why no collector is followed, or "" */

@@ -8,9 +8,10 @@
 #include <poll.h>
 
 #include "tools/judge/record_findings.h"
-#include "tools/store/notes.h"
+#include "tools/store/store.h"
 #include "steady_clock.h"
-#include "tools/store/succession.h"
+#include "tools/store/database.h"
+#include "tools/report/wording.h"
 
 #define IDLE_MS 100
 #define RETRY_MS 500
@@ -65,7 +66,7 @@ static bool prepare(struct recorder *r)
 {
 	if (r->db.damaged || !database_prepare(&r->db))
 		return false;
-	if (sql_run(&r->db, "SELECT count(*) FROM marks", ""))
+	if (mark_next_id(&r->db) > 1)
 		marks_back_up(&r->db);
 	else
 		marks_restore(&r->db);
@@ -127,7 +128,7 @@ static bool save_judgement(struct recorder *r, const struct published *p)
 	extent.looked = p->inventory.looked;
 	if (j->sight <= SEES_CABLING) {
 		extent.judged = j->time;
-		note_save(&r->db, "findings", findings_note(j));
+		note_save(&r->db, "findings", findings_note(&j->findings));
 	}
 	extent_save(&r->db, &extent);
 	inventory_save(&p->inventory, &r->db, r->saved_changes);
@@ -167,7 +168,7 @@ static bool save_latest_judgement(struct recorder *r)
 /* The version changes when another connection commits. */
 static void look_for_edits(struct recorder *r)
 {
-	int64_t version = sql_run(&r->db, "PRAGMA data_version", "");
+	int64_t version = database_edition(&r->db);
 
 	r->daemon->edits += version != r->version;
 	r->version = version;
@@ -178,17 +179,9 @@ static void save_progress(struct recorder *r, const struct batch *b,
 {
 	for (const struct batch_source *s = b->sources;
 	     s < b->sources + SOURCE_LIMIT && s->socket; s++) {
-		const struct position *last = &s->progress.last;
-
 		totals_store(&r->db, s->socket, &s->totals);
-		if (!*last->run)
-			continue;
-		sql_run(&r->db, "INSERT OR IGNORE INTO runs (run) VALUES (?)",
-			"t", last->run);
-		sql_run(&r->db,
-			"UPDATE runs SET seq = ?, end_time = ?, socket = ? WHERE run = ?",
-			"iitt", last->seq, s->progress.end, s->socket,
-			last->run);
+		if (*s->progress.last.run)
+			run_store(&r->db, s->socket, &s->progress);
 	}
 	extent->last = b->sources->progress.last;
 	/* Pruning moves the beginning on, and only a clock that was ahead moves it back. */
@@ -257,14 +250,8 @@ struct recorder *recorder_create(struct daemon *daemon)
 	if (r->db.version < SCHEMA_VERSION)
 		r->prepared = prepare(r);
 	daemon->is_outdated = r->db.version < SCHEMA_VERSION;
-	r->db.failed = false;
 	/* A damaged file is judged as far as it can be read, unless that is not at all. */
-	sql_run(&r->db,
-		r->db.version == 1 ?
-			"SELECT length(record) FROM events LIMIT 1" :
-			"SELECT steady_time FROM extent",
-		"");
-	if (r->db.failed)
+	if (!database_is_legible(&r->db))
 		die("%s", r->db.fault.text);
 	return r;
 }

@@ -80,7 +80,8 @@ static void read_database(struct watcher *w)
 			openings_load(&in->openings, &db);
 		}
 		intake_load_window(
-			in, &db, (struct event_filter){ w->forgotten, PRESENT },
+			in, &db,
+			(struct event_filter){ { w->forgotten, PRESENT } },
 			NULL);
 	} else if (!in->has_inventory) {
 		intake_note_failure(in, &db);
@@ -137,7 +138,8 @@ static void refresh_digest(struct watcher *w, double limit)
 		return;
 	if (database_open(&db, w->daemon->db, READER)) {
 		database_begin(&db, READER);
-		digest_load(d, &db, inv, limit, since, w->now);
+		intake_load_digest(&w->intake, &db,
+				   (struct window){ since, w->now }, limit);
 		w->digest_limit = limit;
 	}
 	database_close(&db);

@@ -51,27 +51,6 @@ static const struct stored_run *find_run(const struct feed *f, const char *run)
 	return NULL;
 }
 
-static void load_runs(struct feed *f, struct database *db)
-{
-	sqlite3_stmt *row =
-		sql_query(db,
-			  "SELECT run, seq, end_time, socket FROM runs"
-			  " WHERE socket IS NOT NULL ORDER BY id",
-			  "");
-
-	while (sql_next_row(db, row)) {
-		struct stored_run *r = PUSH(&f->runs);
-		struct position *last = &r->progress.last;
-
-		snprintf(last->run, sizeof(last->run), "%s",
-			 column_text(row, 0));
-		last->seq = (uint64_t)sqlite3_column_int64(row, 1);
-		r->progress.end = sqlite3_column_int64(row, 2);
-		r->socket = copy_text(column_text(row, 3));
-	}
-	database_recover(db);
-}
-
 void feed_load(struct feed *f, struct database *db, const struct status *dump)
 {
 	struct extent extent = extent_load(db);
@@ -82,7 +61,8 @@ void feed_load(struct feed *f, struct database *db, const struct status *dump)
 	f->begin = extent.begin;
 	f->end = extent.end;
 	f->sources[0].progress = (struct progress){ extent.last, extent.end };
-	load_runs(f, db);
+	f->runs = runs_load(db);
+	database_recover(db);
 	for (size_t i = 0; i < f->count; i++) {
 		/* One socket can be named by several paths. */
 		const struct stored_run *same =
@@ -94,7 +74,7 @@ void feed_load(struct feed *f, struct database *db, const struct status *dump)
 			if (!strcmp(run->socket, s->socket))
 				s->progress = run->progress;
 		if (!dump)
-			totals_load(&s->totals, db, s->socket);
+			totals_resume(&s->totals, db, s->socket);
 		s->totals.uncounted_until = f->end;
 	}
 }

@@ -10,12 +10,6 @@
 #include "overlap.h"
 #include "totals.h"
 
-/* How far a collector's events have been passed on. */
-struct progress {
-	struct position last;
-	int64_t end; /* the time of that event, or 0 */
-};
-
 struct source {
 	const char *socket; /* by which the history knows it */
 	struct progress progress;
@@ -28,11 +22,6 @@ struct source {
 	size_t taken;
 	/* A connection of its own, so that no event gets between a reply's records. */
 	struct client follower;
-};
-
-struct stored_run {
-	struct progress progress;
-	char *socket;
 };
 
 struct time_gap {
@@ -55,10 +44,7 @@ struct feed {
 	bool damaged; /* part of the database could not be read */
 
 	struct source sources[SOURCE_LIMIT];
-	struct {
-		struct stored_run *list;
-		size_t count;
-	} runs; /* oldest first */
+	struct stored_runs runs;
 	struct overlap overlap;
 	struct json_reader json;
 };

@@ -3,12 +3,12 @@
 
 #include <inttypes.h>
 
-#include "tools/store/notes.h"
 #include "observe.h"
-#include "tools/store/span_table.h"
+#include "tools/store/store.h"
 #include "tools/client/health.h"
 #include "tools/client/merge.h"
 #include "whole_fabric.h"
+#include "tools/util/phrases.h"
 
 static void take_event(const struct event *event, void *context)
 {
@@ -75,7 +75,7 @@ void intake_load(struct intake *in, struct database *db,
 }
 
 void intake_load_window(struct intake *in, struct database *db,
-			struct event_filter window, const struct status *dump)
+			struct event_filter filter, const struct status *dump)
 {
 	struct feed *feed = &in->feed;
 	bool follows = feed->follows;
@@ -87,10 +87,10 @@ void intake_load_window(struct intake *in, struct database *db,
 	for_each_in(run, &feed->runs)
 		timeline_run(&in->timeline, run->progress.last.run,
 			     run->socket);
-	spans_load(&in->timeline, db, window.since,
+	spans_load(&in->timeline, db, filter.window.since,
 		   dump ? dump->time : PRESENT);
 	feed->damaged |= database_recover(db);
-	feed_read_stored(feed, db, window, dump);
+	feed_read_stored(feed, db, filter, dump);
 	intake_note_failure(in, db);
 	if (feed->damaged && !*in->history_fault.text)
 		fail(&in->history_fault,
@@ -99,6 +99,40 @@ void intake_load_window(struct intake *in, struct database *db,
 	feed->take = take_event;
 	feed->follows = follows;
 	in->is_from_the_past = dump && feed->end;
+}
+
+struct digester {
+	struct intake *in;
+	double stall_limit;
+};
+
+static void digest_step(const struct step *step, void *context)
+{
+	const struct digester *d = context;
+
+	if (step->series == PHY_SERIES)
+		digest_add_phy(&d->in->digest, step, &d->in->inventory);
+	else
+		digest_add_traffic(&d->in->digest, step, &d->in->inventory,
+				   d->stall_limit);
+}
+
+void intake_load_digest(struct intake *in, struct database *db,
+			struct window window, double stall_limit)
+{
+	struct digester digester = { in, stall_limit };
+	struct step_filter filter = { .series = TRAFFIC_SERIES,
+				      .since = window.since,
+				      .until = window.until,
+				      .take = digest_step,
+				      .context = &digester };
+
+	digest_free(&in->digest);
+	in->digest.days_end = window.until;
+	steps_read(db, &filter);
+	filter.series = PHY_SERIES;
+	filter.since = window.until - TREND_DAYS * DAY_MS;
+	steps_read(db, &filter);
 }
 
 void intake_forget(struct intake *in, int64_t before)
@@ -145,7 +179,8 @@ static void learn(struct intake *in, struct snapshot *s)
 {
 	int64_t last_look = in->inventory.looked;
 
-	inventory_learn(&in->inventory, s, &in->timeline, in->feed.begin);
+	inventory_learn(&in->inventory, &s->fabric, &in->timeline,
+			in->feed.begin, s->now);
 	add_inventory(s, &in->inventory);
 	learn_from_whole(s, &in->inventory);
 	observe_fabric(&in->timeline, s, &in->inventory, last_look);
@@ -208,4 +243,33 @@ struct shared_routing *intake_routing(struct intake *in,
 	buf_free(&in->routing_key);
 	in->routing_key = key;
 	return in->routing;
+}
+
+static bool parse_when(const char *text, int64_t now, int64_t *time,
+		       struct fault *fault)
+{
+	return parse_time(text, now, time) ||
+	       fail(fault,
+		    "\"%.100s\" is not a time such as 90m, 1h, 7d, 2026-03-01, "
+		    "\"2026-03-01 14:00\" or @1772373600",
+		    text);
+}
+
+bool window_parse(struct window *w, const char *since, const char *until,
+		  int64_t now, int64_t usual, struct fault *fault)
+{
+	w->until = PRESENT;
+	if (until && !parse_when(until, now, &w->until, fault))
+		return false;
+	w->since = usual ? (w->until < now ? w->until : now) - usual : 0;
+	if (w->until >= now)
+		w->until = PRESENT;
+	if (since && !parse_when(since, now, &w->since, fault))
+		return false;
+	if (w->since < 0)
+		w->since = 0;
+	if (w->since > now)
+		return fail(fault, "\"%s\" lies in the future", since);
+	return w->since <= w->until ||
+	       fail(fault, "the window ends before it starts");
 }

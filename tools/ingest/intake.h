@@ -50,6 +50,10 @@ struct intake {
 	void *tap_context;
 };
 
+/* Reads --since and --until. Without them, it is `usual` ms, or all, up to now. */
+bool window_parse(struct window *window, const char *since, const char *until,
+		  int64_t now, int64_t usual, struct fault *fault);
+
 /* The clients stay the caller's. */
 void intake_init(struct intake *in, struct client *clients, size_t n);
 void intake_free(struct intake *in);
@@ -64,6 +68,9 @@ void intake_load(struct intake *in, struct database *db,
 void intake_load_window(struct intake *in, struct database *db,
 			struct event_filter window, const struct status *dump);
 
+/* Sums up the stored series anew. The window must have an end. */
+void intake_load_digest(struct intake *in, struct database *db,
+			struct window window, double stall_limit);
 /* For a database that could not be opened, or read to its end. */
 void intake_note_failure(struct intake *in, const struct database *db);
 
@@ -84,5 +91,17 @@ bool intake_look(struct intake *in, struct snapshot *snapshot,
 /* The present routes. They take time to fetch, so ask only if they are needed. */
 struct shared_routing *intake_routing(struct intake *in,
 				      const struct snapshot *snapshot);
+
+/* routes.c */
+
+/*
+ * Adds the tables that it lacks from a collector that has this status: one
+ * switch's, or all for 0. Fails with client->fault.
+ */
+bool routing_fetch(struct routing *r, struct client *client,
+		   const struct status *status, uint64_t guid);
+/* The same from all sockets of a snapshot. Returns whether none of them failed. */
+bool routing_fetch_all(struct routing *r, struct client *clients,
+		       const struct snapshot *s);
 
 #endif

@@ -7,6 +7,7 @@
 #define IBWATCH_OBSERVE_H
 
 #include "tools/model/inventory.h"
+#include "tools/client/snapshot.h"
 
 /* The snapshot must be whole; see whole_fabric.h. */
 void observe_fabric(struct timeline *t, const struct snapshot *snapshot,

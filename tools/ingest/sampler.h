@@ -4,6 +4,7 @@
 #define IBWATCH_SAMPLER_H
 
 #include "tools/model/series.h"
+#include "tools/client/snapshot.h"
 
 /* Of each series, the step before and the one under way. */
 struct steps {

@@ -182,9 +182,9 @@ void totals_compare(struct totals *t, const struct snapshot *snapshot,
 	}
 }
 
-struct changed_totals totals_take_changed(struct totals *t)
+struct stored_totals totals_take_changed(struct totals *t)
 {
-	struct changed_totals changed = {
+	struct stored_totals changed = {
 		.status = t->last ? copy_text(t->last->record) : NULL
 	};
 
@@ -196,57 +196,17 @@ struct changed_totals totals_take_changed(struct totals *t)
 	return changed;
 }
 
-/* The counts are stored as little-endian numbers. This converts either way. */
-static void swap_counts(struct port_totals *p)
+void totals_resume(struct totals *t, struct database *db, const char *socket)
 {
-	for (int c = 0; c < N_TOTALS; c++) {
-		p->counts.told[c] = htole64(p->counts.told[c]);
-		p->counts.raw[c] = htole64(p->counts.raw[c]);
-	}
-}
+	struct stored_totals stored = totals_load(db, socket);
 
-void totals_store(struct database *db, const char *socket,
-		  const struct changed_totals *changed)
-{
-	for_each_in(one, changed) {
-		struct port_totals p = *one;
-
-		swap_counts(&p);
-		sql_run(db, "REPLACE INTO totals VALUES (?, ?, ?, ?, ?, ?)",
-			"tgitib", socket, p.port.guid[0],
-			(int64_t)p.port.num[0], p.run, (int64_t)p.has_baseline,
-			(const char *)&p.counts, sizeof(p.counts));
-	}
-	if (changed->status)
-		sql_run(db, "REPLACE INTO notes VALUES ('status of ' || ?, ?)",
-			"tt", socket, changed->status);
-}
-
-void totals_load(struct totals *t, struct database *db, const char *socket)
-{
-	sqlite3_stmt *row = sql_query(
-		db, "SELECT json FROM notes WHERE subject = 'status of ' || ?",
-		"t", socket);
-
-	while (sql_next_row(db, row))
-		t->last = status_read(column_text(row, 0));
-	row = sql_query(
-		db,
-		"SELECT guid, num, run, has_baseline, counts FROM totals WHERE socket = ?",
-		"t", socket);
-	while (sql_next_row(db, row)) {
-		struct end end = { column_guid(row, 0),
-				   .num = (uint8_t)sqlite3_column_int(row, 1) };
-		struct port_totals *p = totals_of(t, end, column_text(row, 2));
-
-		p->has_baseline = sqlite3_column_int(row, 3);
-		p->changed = false;
-		if (sqlite3_column_bytes(row, 4) == sizeof(p->counts))
-			memcpy(&p->counts, sqlite3_column_blob(row, 4),
-			       sizeof(p->counts));
-		swap_counts(p);
-	}
 	/* Totals that are only partly known would make old errors look new. */
-	if (database_recover(db))
-		totals_free(t);
+	if (!database_recover(db)) {
+		t->last = stored.status ? status_read(stored.status) : NULL;
+		for_each_in(p, &stored)
+			*(struct port_totals *)item_at(&t->ports, p->port,
+						       sizeof(*p)) = *p;
+	}
+	free(stored.list);
+	free(stored.status);
 }

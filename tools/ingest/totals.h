@@ -7,21 +7,9 @@
 #ifndef IBWATCH_TOTALS_H
 #define IBWATCH_TOTALS_H
 
-#include "tools/store/event_table.h"
+#include "tools/store/store.h"
 #include "tools/model/inventory.h"
-
-#define N_TOTALS (VL15_DROPPED + 1) /* the error counters come first */
-
-/* Only a port that has counted something has these. */
-struct port_totals {
-	struct place port;
-	char run[RUN_SIZE]; /* that `told` is of */
-	struct {
-		uint64_t told[N_TOTALS], raw[N_TOTALS];
-	} counts;
-	bool has_baseline; /* that of this run has been accounted for */
-	bool changed; /* since totals_take_changed() */
-};
+#include "tools/client/snapshot.h"
 
 /* Start it with totals_init(). */
 struct totals {
@@ -47,16 +35,9 @@ struct shortfall_search {
 void totals_compare(struct totals *t, const struct snapshot *snapshot,
 		    const struct shortfall_search *search);
 
-struct changed_totals {
-	struct port_totals *list;
-	size_t count;
-	char *status; /* the record of `last`, or NULL */
-};
-
 /* The caller frees both pointers. */
-struct changed_totals totals_take_changed(struct totals *t);
-void totals_store(struct database *db, const char *socket,
-		  const struct changed_totals *changed);
-void totals_load(struct totals *t, struct database *db, const char *socket);
+struct stored_totals totals_take_changed(struct totals *t);
+/* Goes on from those that are stored for a socket. */
+void totals_resume(struct totals *t, struct database *db, const char *socket);
 
 #endif

@@ -4,6 +4,7 @@
 #define IBWATCH_WHOLE_FABRIC_H
 
 #include "tools/model/inventory.h"
+#include "tools/client/snapshot.h"
 
 /* Adds to a snapshot the nodes and cables that only the inventory knows. */
 void add_inventory(struct snapshot *snapshot, struct inventory *inv);

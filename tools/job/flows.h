@@ -8,6 +8,7 @@
 #define IBWATCH_FLOWS_H
 
 #include "tools/model/routing.h"
+#include "tools/client/snapshot.h"
 
 struct flows;
 

@@ -369,8 +369,7 @@ static void name_gaps(struct job_walk *s)
 }
 
 void job_init(struct job *job, struct job_basis *basis,
-	      const struct event_filter *window,
-	      const struct selection *selection)
+	      const struct window *window, const struct selection *selection)
 {
 	const struct inquiry *q = basis->inquiry;
 	const struct snapshot *snapshot = &q->judgement.snapshot;

@@ -34,8 +34,7 @@ struct job {
 
 /* The basis must cover the window, and serve no other job until this is freed. */
 void job_init(struct job *job, struct job_basis *basis,
-	      const struct event_filter *window,
-	      const struct selection *selection);
+	      const struct window *window, const struct selection *selection);
 void job_free(struct job *job);
 
 void job_text(FILE *out, const struct job *job, const char *const *paints);

@@ -126,8 +126,7 @@ bool job_basis_ends_at(const struct job_basis *b, int64_t until)
 	return until >= b->quiet_from && until <= b->quiet_to;
 }
 
-bool job_basis_covers(const struct job_basis *b,
-		      const struct event_filter *window)
+bool job_basis_covers(const struct job_basis *b, const struct window *window)
 {
 	const struct inquiry *q = b->inquiry;
 	/* Without the collector there is no fabric to judge again. */
@@ -144,10 +143,9 @@ static struct judgement *judge_from(struct job_basis *b, int64_t since)
 	struct intake *in = &q->intake;
 
 	if (b->has_stalls)
-		digest_load_stalls(
-			&in->digest, &b->traffic, &in->inventory,
-			q->judgement.snapshot.status->limit[STALL_PERCENT],
-			since, q->judgement.time);
+		intake_load_digest(
+			in, b->db, (struct window){ since, q->judgement.time },
+			q->judgement.snapshot.status->limit[STALL_PERCENT]);
 	q->question.since = since;
 	judge_again(j, &q->judgement, in, &q->question);
 	b->weight += EMPTY_JUDGEMENT_WEIGHT + j->symptoms.count;

@@ -9,6 +9,7 @@
 #include "flows.h"
 #include "tools/judge/inquiry.h"
 #include "route_history.h"
+#include "kept_steps.h"
 
 /* What each job asks of thousands of ports, in a form that is quick to read. */
 struct port_summary {
@@ -49,7 +50,7 @@ void job_basis_free(struct job_basis *basis);
 /* Whether it ends as good as then, and whether it has all of a job's window. */
 bool job_basis_ends_at(const struct job_basis *basis, int64_t until);
 bool job_basis_covers(const struct job_basis *basis,
-		      const struct event_filter *window);
+		      const struct window *window);
 
 typedef bool agree_fn(const struct judgement *a, const struct judgement *b,
 		      void *context);

@@ -4,6 +4,7 @@
 #define IBWATCH_KEPT_STEPS_H
 
 #include "tools/model/series.h"
+#include "tools/store/store.h"
 
 /* One end's load over several steps, in thousandths. */
 struct load_sum {

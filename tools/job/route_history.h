@@ -4,6 +4,7 @@
 #define IBWATCH_ROUTE_HISTORY_H
 
 #include "tools/model/routing.h"
+#include "tools/store/store.h"
 
 /* Start it with the first three set. */
 struct route_history {

@@ -27,22 +27,24 @@ static void read_database(struct inquiry *q, const struct status *status)
 {
 	struct intake *in = &q->intake;
 	const struct status *dump = in->feed.clients->dump ? status : NULL;
-	struct event_filter loaded = q->window;
+	struct event_filter loaded = { q->window };
 	struct database db;
 
-	if (loaded.until != PRESENT)
-		loaded.until += INQUIRY_MARGIN_MS;
+	if (loaded.window.until != PRESENT)
+		loaded.window.until += INQUIRY_MARGIN_MS;
 	if (database_open(&db, q->db, READER)) {
 		database_begin(&db, READER);
 		intake_load(in, &db, dump);
 		openings_load(&in->openings, &db);
 		intake_load_window(in, &db, loaded, dump);
-		digest_load(&in->digest, &db, &in->inventory,
-			    status ? status->limit[STALL_PERCENT] :
-				     tolerances[STALL_PERCENT].standard,
-			    q->window.since,
-			    earlier(q->window.until,
-				    status ? status->time : unix_ms()));
+		intake_load_digest(
+			in, &db,
+			(struct window){
+				q->window.since,
+				earlier(q->window.until,
+					status ? status->time : unix_ms()) },
+			status ? status->limit[STALL_PERCENT] :
+				 tolerances[STALL_PERCENT].standard);
 	}
 	intake_note_failure(in, &db);
 	database_close(&db);

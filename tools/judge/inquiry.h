@@ -16,7 +16,7 @@ struct inquiry {
 	bool is_about_traffic; /* so that it needs all counters */
 
 	/* Only its times. If they are set, they stand in place of those words. */
-	struct event_filter window;
+	struct window window;
 
 	/* What is found. */
 	struct question question;

@@ -4,9 +4,8 @@
 #include "text.h"
 #include "tools/client/health.h"
 #include "tools/store/finding_record.h"
-#include "tools/model/modules.h"
-#include "tools/store/notes.h"
-#include "tools/report/wording.h"
+#include "tools/model/inventory.h"
+#include "tools/store/store.h"
 
 static void remember_openings(struct openings *openings,
 			      const struct judgement *j)
@@ -144,19 +143,6 @@ void end_retired_cables(struct inventory *inv, const struct judgement *j,
 		    !is_missed(inv, j, &c->place))
 			inventory_end(inv, &c->seen);
 	}
-}
-
-json_t *findings_note(const struct judgement *j)
-{
-	json_t *note = json_object();
-
-	for_each_in(f, &j->findings)
-		json_object_set_new(
-			note, id_of_place(f->place).s,
-			json_pack("{so so}", "drains_since",
-				  time_json(f->drains_since), "record",
-				  finding_json((struct view){ f })));
-	return note;
 }
 
 void openings_load(struct openings *openings, struct database *db)

@@ -14,8 +14,6 @@ void learn_from_judgement(struct intake *in, const struct judgement *j);
 void end_retired_cables(struct inventory *inv, const struct judgement *j,
 			int64_t before);
 
-/* The findings' records by id, as they are stored for the next start and for `path`. */
-json_t *findings_note(const struct judgement *j);
 void openings_load(struct openings *openings, struct database *db);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "marks_of_link.h"
 #include "search.h"
-#include "tools/model/modules.h"
+#include "tools/model/inventory.h"
 
 static struct modules modules_of(const struct evidence *e,
 				 const struct port *port)

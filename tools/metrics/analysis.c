@@ -141,3 +141,23 @@ json_t *value_json(double value)
 {
 	return isnan(value) ? json_null() : json_real(value);
 }
+
+static json_t *percent_json(float share, bool is_known)
+{
+	return is_known && !isnan(share) ? json_real(round(1e5 * share) / 1e3) :
+					   json_null();
+}
+
+void add_traffic_members(json_t *record, const struct traffic_sample *s)
+{
+	bool stalls = s->rate.width && !isnan(s->stall);
+
+	json_object_set_new(record, "load",
+			    percent_json(s->load, s->rate.width));
+	json_object_set_new(record, "peak_load",
+			    percent_json(s->peak_load, s->rate.width));
+	json_object_set_new(record, "stalled", percent_json(s->stall, stalls));
+	json_object_set_new(record, "peak_stalled",
+			    percent_json(s->peak_stall, stalls));
+	json_object_set_new(record, "saturated", json_boolean(s->at_least));
+}

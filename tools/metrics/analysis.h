@@ -5,6 +5,7 @@
 
 #include "catalogue.h"
 #include "tools/model/series.h"
+#include "tools/client/snapshot.h"
 
 /* Finds the counter of each event. Fails if one is none of ours. */
 bool group_bind(struct group *group, struct fault *fault);
@@ -34,5 +35,8 @@ double port_interval(const struct port *port);
 struct traffic_sample sweep_traffic(const struct port *port);
 /* A number, or null for NaN. */
 json_t *value_json(double value);
+
+/* Adds the four shares to a record, in percent or null, and `saturated`. */
+void add_traffic_members(json_t *record, const struct traffic_sample *s);
 
 #endif

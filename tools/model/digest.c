@@ -3,43 +3,6 @@
 
 #include "backpressure.h"
 
-struct loader {
-	struct digest *digest;
-	const struct inventory *inv;
-	double limit;
-	struct pressed
-		*ends; /* each with its two nodes; made when first needed */
-	struct pressed *pressed;
-};
-
-static void list_ends(struct loader *l)
-{
-	const struct inventory *inv = l->inv;
-	struct digest *d = l->digest;
-
-	l->ends = NEW_ARRAY(struct pressed, 2 * inv->n_slots);
-	l->pressed = NEW_ARRAY(struct pressed, 2 * inv->n_slots);
-	for (size_t i = 0; i < inv->cables.count; i++) {
-		const struct known_cable *c = &inv->cables.list[i];
-		const struct known_node *nodes[] = {
-			inventory_node(inv, c->place.guid[0]),
-			inventory_node(inv, c->place.guid[1])
-		};
-
-		for (int end = 0; end < 2 && nodes[0] && nodes[1]; end++)
-			l->ends[end_index(c, end)] = (struct pressed){
-				(uint32_t)(nodes[end] - inv->nodes.list),
-				(uint32_t)(nodes[!end] - inv->nodes.list),
-				nodes[!end]->info.kind == SWITCH, 1,
-				end_index(c, end)
-			};
-	}
-	d->stalls = must(reallocarray(d->stalls, 2 * inv->n_slots + 1,
-				      sizeof(*d->stalls)));
-	while (d->n_stalls < 2 * inv->n_slots)
-		d->stalls[d->n_stalls++] = (struct stalls){ 0 };
-}
-
 /* Returns whether it is the worst so far. */
 static bool add_stall(struct stall *s, const struct step *step,
 		      const struct pressed *p)
@@ -57,23 +20,43 @@ static bool add_stall(struct stall *s, const struct step *step,
 	return true;
 }
 
-static void take_traffic(const struct step *step, void *context)
+/* The ends that waited past the limit in a step. `id` is their end_index(). */
+static size_t list_pressed(struct pressed **list, const struct step *step,
+			   const struct inventory *inv, double limit)
 {
-	struct loader *l = context;
-	struct digest *d = l->digest;
-	size_t n = 0, count = 2 * l->inv->n_slots;
+	size_t n = 0;
 
-	for (size_t end = 0; (end = next_stalled(step, end, l->limit)) < count;
-	     end++) {
-		if (!l->ends)
-			list_ends(l);
-		l->pressed[n] = l->ends[end];
-		l->pressed[n].excess = traffic_at(step, end).peak_stall;
-		n += l->ends[end].excess > 0;
+	for_each_in(c, &inv->cables) {
+		for (int end = 0; end < 2; end++) {
+			size_t at = end_index(c, end);
+			const struct known_node *own, *peer;
+
+			if (!has_stalled(step, at, limit) ||
+			    !(own = inventory_node(inv, c->place.guid[end])) ||
+			    !(peer = inventory_node(inv, c->place.guid[!end])))
+				continue;
+			*APPEND(*list, n) = (struct pressed){
+				.node = (uint32_t)(own - inv->nodes.list),
+				.peer = (uint32_t)(peer - inv->nodes.list),
+				.peer_is_switch = peer->info.kind == SWITCH,
+				.excess = traffic_at(step, at).peak_stall,
+				.id = at,
+			};
+		}
 	}
-	find_roots(l->pressed, n, l->inv->nodes.count);
-	for (size_t i = 0; i < n; i++) {
-		const struct pressed *p = &l->pressed[i];
+	return n;
+}
+
+void digest_add_traffic(struct digest *d, const struct step *step,
+			const struct inventory *inv, double limit)
+{
+	struct pressed *pressed = NULL;
+	size_t n = list_pressed(&pressed, step, inv, limit);
+
+	while (n && d->n_stalls < 2 * inv->n_slots)
+		(void)APPEND(d->stalls, d->n_stalls);
+	find_roots(pressed, n, inv->nodes.count);
+	for (const struct pressed *p = pressed; n && p < pressed + n; p++) {
 		struct stalls *s = &d->stalls[p->id];
 
 		if (p->root == p)
@@ -83,16 +66,16 @@ static void take_traffic(const struct step *step, void *context)
 	}
 	if (n && !d->oldest)
 		d->oldest = step->to;
+	free(pressed);
 }
 
-static void take_phy(const struct step *step, void *context)
+void digest_add_phy(struct digest *d, const struct step *step,
+		    const struct inventory *inv)
 {
-	struct loader *l = context;
-	struct digest *d = l->digest;
 	int64_t ago = (d->days_end - step->from) / DAY_MS;
 
 	if (!d->days) {
-		d->n_days = 2 * l->inv->n_slots;
+		d->n_days = 2 * inv->n_slots;
 		d->days = NEW_ARRAY(struct days, d->n_days);
 	}
 	for (size_t end = 0; ago < TREND_DAYS && end < d->n_days; end++) {
@@ -103,50 +86,6 @@ static void take_phy(const struct step *step, void *context)
 		d->days[end].ago[ago].bits += s.bits;
 		d->days[end].ago[ago].errors += s.effective_errors;
 	}
-}
-
-static void loader_free(struct loader *l)
-{
-	free(l->ends);
-	free(l->pressed);
-}
-
-void digest_add_traffic(struct digest *d, const struct step *step,
-			const struct inventory *inv, double limit)
-{
-	struct loader l = { d, inv, limit };
-
-	take_traffic(step, &l);
-	loader_free(&l);
-}
-
-void digest_load_stalls(struct digest *d, const struct kept_steps *traffic,
-			const struct inventory *inv, double limit,
-			int64_t since, int64_t until)
-{
-	struct loader l = { d, inv, limit };
-
-	d->n_stalls = 0;
-	d->oldest = 0;
-	steps_recall(traffic,
-		     &(struct step_filter){ TRAFFIC_SERIES, since, until, NULL,
-					    take_traffic, &l });
-	loader_free(&l);
-}
-
-void digest_load(struct digest *d, struct database *db,
-		 const struct inventory *inv, double limit, int64_t since,
-		 int64_t until)
-{
-	struct loader l = { d, inv, limit };
-
-	digest_free(d);
-	d->days_end = until;
-	digest_load_stalls(d, &(struct kept_steps){ db }, inv, limit, since,
-			   until);
-	steps_read(db, &(struct step_filter){ PHY_SERIES,
-					      until - TREND_DAYS * DAY_MS,
-					      until, NULL, take_phy, &l });
 }
 
 void digest_free(struct digest *d)

@@ -3,7 +3,7 @@
 #ifndef IBWATCH_DIGEST_H
 #define IBWATCH_DIGEST_H
 
-#include "tools/job/kept_steps.h"
+#include "series.h"
 
 #define TREND_DAYS 7
 
@@ -36,14 +36,9 @@ struct digest {
 /* A step may be added again as it grows. `limit` is stall_percent. */
 void digest_add_traffic(struct digest *d, const struct step *step,
 			const struct inventory *inv, double limit);
-/* Starts anew, from the database. */
-void digest_load(struct digest *d, struct database *db,
-		 const struct inventory *inv, double limit, int64_t since,
-		 int64_t until);
-/* The same for the stalls alone. */
-void digest_load_stalls(struct digest *d, const struct kept_steps *traffic,
-			const struct inventory *inv, double limit,
-			int64_t since, int64_t until);
+/* `days_end` must have been set. */
+void digest_add_phy(struct digest *d, const struct step *step,
+		    const struct inventory *inv);
 void digest_free(struct digest *d);
 
 #endif

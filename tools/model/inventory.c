@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "inventory.h"
 
-#include "modules.h"
 #include "text.h"
-
-#define SLOT_LIMIT (1 << 21)
 
 struct port *cable_end(const struct fabric *fabric, const struct known_cable *c,
 		       int end)
@@ -45,17 +42,18 @@ static int64_t first_seen(const struct inventory *inv,
 	return facts->first_news ? earlier(facts->first_news, now) : now;
 }
 
-static void add_new_entries(struct inventory *inv, const struct snapshot *s,
-			    const struct timeline *timeline, int64_t begin)
+static void add_new_entries(struct inventory *inv, const struct fabric *fabric,
+			    const struct timeline *timeline, int64_t begin,
+			    int64_t now)
 {
 	size_t n_nodes = inv->nodes.count, n_cables = inv->cables.count;
 
-	for_each_node(node, &s->fabric) {
+	for_each_node(node, fabric) {
 		if (!inventory_node(inv, node->info.guid))
 			*APPEND(inv->nodes.list, n_nodes) = (struct known_node){
 				node->info,
 				copy_text(node->name),
-				{ s->now, .change = inv->changes }
+				{ now, .change = inv->changes }
 			};
 		for_each_port(port, node) {
 			struct known_cable *c;
@@ -66,9 +64,8 @@ static void add_new_entries(struct inventory *inv, const struct snapshot *s,
 				continue;
 			c = APPEND(inv->cables.list, n_cables);
 			c->place = place_of(port);
-			c->seen.first = first_seen(inv,
-						   facts_at(timeline, c->place),
-						   begin, s->now);
+			c->seen.first = first_seen(
+				inv, facts_at(timeline, c->place), begin, now);
 			c->seen.change = inv->changes;
 			c->slot = (uint32_t)inv->n_slots++;
 		}
@@ -166,18 +163,18 @@ static void learn_cable(struct inventory *inv, struct known_cable *known,
 	}
 }
 
-void inventory_learn(struct inventory *inv, const struct snapshot *s,
-		     const struct timeline *timeline, int64_t begin)
+void inventory_learn(struct inventory *inv, const struct fabric *fabric,
+		     const struct timeline *timeline, int64_t begin,
+		     int64_t now)
 {
 	inv->changes++;
-	add_new_entries(inv, s, timeline, begin);
+	add_new_entries(inv, fabric, timeline, begin, now);
 	for_each_in(known, &inv->nodes)
-		learn_node(inv, known,
-			   fabric_find(&s->fabric, known->info.guid));
+		learn_node(inv, known, fabric_find(fabric, known->info.guid));
 	for_each_in(known, &inv->cables)
-		learn_cable(inv, known, &s->fabric);
-	modules_learn(inv, &s->fabric);
-	inv->looked = s->now;
+		learn_cable(inv, known, fabric);
+	modules_learn(inv, fabric);
+	inv->looked = now;
 }
 
 void inventory_end(struct inventory *inv, struct sightings *seen)
@@ -214,21 +211,6 @@ void inventory_forget(struct inventory *inv, int64_t before)
 	inv->modules.count = modules;
 }
 
-void inventory_prune(struct database *db, int64_t before)
-{
-	/* The span in which an ended cable is down or hidden has no end. */
-	sql_run(db,
-		"DELETE FROM spans WHERE to_time = ? AND (guid, num, peer_guid, peer_num) IN"
-		" (SELECT guid, num, peer_guid, peer_num FROM cables WHERE ended < ?)",
-		"ii", (int64_t)ONGOING, before);
-	sql_run(db,
-		"DELETE FROM totals WHERE guid IN (SELECT guid FROM nodes WHERE ended < ?)",
-		"i", before);
-	sql_run(db, "DELETE FROM cables WHERE ended < ?", "i", before);
-	sql_run(db, "DELETE FROM nodes WHERE ended < ?", "i", before);
-	sql_run(db, "DELETE FROM modules WHERE last_seen < ?", "i", before);
-}
-
 void inventory_copy(struct inventory *to, const struct inventory *from)
 {
 	*to = *from;
@@ -249,80 +231,9 @@ void inventory_free(struct inventory *inv)
 	*inv = (struct inventory){ 0 };
 }
 
-static struct sightings column_sightings(sqlite3_stmt *row, int64_t as_of)
+void inventory_sort(struct inventory *inv)
 {
-	int64_t last = sqlite3_column_int64(row, 6);
-	int64_t ended = sqlite3_column_int64(row, 7);
-
-	return (struct sightings){ sqlite3_column_int64(row, 5),
-				   last > as_of ? 0 : last,
-				   ended > as_of ? 0 : ended };
-}
-
-void inventory_load(struct inventory *inv, struct database *db, int64_t as_of)
-{
-	sqlite3_stmt *row;
-
-	inv->looked = extent_load(db).looked;
-	if (inv->looked > as_of)
-		inv->looked = as_of;
-	row = sql_query(db, "SELECT * FROM nodes WHERE first_seen <= ?", "i",
-			as_of);
-	while (sql_next_row(db, row)) {
-		int kind = FIND_WORD(kind_names, column_text(row, 2));
-
-		*APPEND(inv->nodes.list,
-			inv->nodes.count) = (struct known_node){
-			{ column_guid(row, 0),
-			  .kind = kind < 0 ? 0 : (uint8_t)kind,
-			  .device = (uint16_t)sqlite3_column_int(row, 3),
-			  .last_port = (uint8_t)sqlite3_column_int(row, 4) },
-			column_copy(row, 1),
-			column_sightings(row, as_of)
-		};
-	}
-	row = sql_query(db, "SELECT * FROM cables WHERE first_seen <= ?", "i",
-			as_of);
-	while (sql_next_row(db, row)) {
-		struct known_cable *c =
-			APPEND(inv->cables.list, inv->cables.count);
-
-		c->place = column_place(row, 0);
-		c->slot = (uint32_t)sqlite3_column_int(row, 8) % SLOT_LIMIT;
-		if (c->slot >= inv->n_slots)
-			inv->n_slots = c->slot + 1;
-		rate_parse(column_text(row, 4), &c->best);
-		c->port_guid[0] = column_guid(row, 9);
-		c->port_guid[1] = column_guid(row, 10);
-		c->seen = column_sightings(row, as_of);
-	}
 	SORT(inv->nodes.list, inv->nodes.count, by_guid);
 	SORT(inv->cables.list, inv->cables.count, by_place);
-	modules_load(inv, db, as_of);
-}
-
-void inventory_save(const struct inventory *inv, struct database *db,
-		    uint64_t first_change)
-{
-	for_each_in(n, &inv->nodes) {
-		if (n->seen.change >= first_change)
-			sql_run(db,
-				"REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-				"gttiiinn", n->info.guid, n->name,
-				kind_names[n->info.kind],
-				(int64_t)n->info.device,
-				(int64_t)n->info.last_port, n->seen.first,
-				n->seen.last, n->seen.ended);
-	}
-	for_each_in(c, &inv->cables) {
-		if (c->seen.change >= first_change)
-			sql_run(db,
-				"REPLACE INTO cables VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-				"gigitinnigg", PLACE_VALUES(c->place),
-				c->best.width ? rate_text(c->best).s : NULL,
-				c->seen.first, c->seen.last, c->seen.ended,
-				(int64_t)c->slot, c->port_guid[0],
-				c->port_guid[1]);
-	}
-	modules_save(inv, db, first_change);
+	SORT(inv->modules.list, inv->modules.count, by_stay);
 }

@@ -4,7 +4,6 @@
 #define IBWATCH_INVENTORY_H
 
 #include "timeline.h"
-#include "tools/client/snapshot.h"
 
 /* Times are Unix time in ms. */
 struct sightings {
@@ -28,6 +27,16 @@ struct known_cable {
 	uint32_t slot; /* see series.h */
 };
 
+/* One stay of a module in a port. `seen.last` is 0 while it lasts. */
+struct known_module {
+	uint64_t guid;
+	uint8_t num;
+	struct module_label label;
+	struct sightings seen;
+	int64_t failed; /* when its link was last found bad, or 0 */
+	struct place failed_at;
+};
+
 /* A zeroed inventory is empty. Its lists are sorted. */
 struct inventory {
 	struct {
@@ -39,7 +48,7 @@ struct inventory {
 		size_t count;
 	} cables;
 	struct modules {
-		struct known_module *list; /* see modules.h */
+		struct known_module *list;
 		size_t count;
 	} modules;
 	size_t n_slots;
@@ -56,25 +65,40 @@ struct known_cable *inventory_cable(const struct inventory *inv,
 				    const struct port *port);
 
 /*
- * Takes in a snapshot of the whole fabric, and gives its nodes lost names back.
+ * Takes in the whole fabric as it is now, and gives its nodes lost names back.
  * The timeline, which starts at `begin`, tells since when a new cable is there.
  */
-void inventory_learn(struct inventory *inv, const struct snapshot *snapshot,
-		     const struct timeline *timeline, int64_t begin);
+void inventory_learn(struct inventory *inv, const struct fabric *fabric,
+		     const struct timeline *timeline, int64_t begin,
+		     int64_t now);
 /* Ends an entry, unless it has ended already. */
 void inventory_end(struct inventory *inv, struct sightings *seen);
 
-/* Forgets what ended before a time, in memory or in the database. */
+/* Forgets what ended before a time. */
 void inventory_forget(struct inventory *inv, int64_t before);
-void inventory_prune(struct database *db, int64_t before);
 
 void inventory_copy(struct inventory *to, const struct inventory *from);
 void inventory_free(struct inventory *inv);
 
-/* What was known at a time. */
-void inventory_load(struct inventory *inv, struct database *db, int64_t as_of);
-/* Saves the entries from this change on. */
-void inventory_save(const struct inventory *inv, struct database *db,
-		    uint64_t first_change);
+/* Puts its lists in order, after they were loaded. */
+void inventory_sort(struct inventory *inv);
+
+/* modules.c: which cable or transceiver has been in which port, by its serial. */
+
+/* For sorting them: by port, then by time. */
+int by_stay(const void *a, const void *b);
+/* Those that had come to a port by a time, oldest first. They stay in the inventory. */
+struct modules modules_at(const struct inventory *inv, const struct port *port,
+			  int64_t time);
+/* The one that was last seen in a port, even if it has been pulled; or NULL. */
+static inline struct known_module *last_module(struct modules modules)
+{
+	return modules.count ? &modules.list[modules.count - 1] : NULL;
+}
+
+void modules_learn(struct inventory *inv, const struct fabric *fabric);
+/* Records when the link of a module was found bad, or with 0 takes that back. */
+void module_set_failed(struct inventory *inv, struct known_module *module,
+		       struct place link, int64_t time);
 
 #endif

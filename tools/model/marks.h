@@ -31,8 +31,6 @@ struct marks {
 	size_t count;
 };
 
-/* All that have not been undone. */
-void marks_load(struct marks *marks, struct database *db);
 struct marks marks_copy(const struct marks *marks);
 void marks_free(struct marks *marks);
 bool marks_equal(const struct marks *a, const struct marks *b);
@@ -56,20 +54,5 @@ static inline bool mark_holds_at(const struct mark *mark, int64_t time)
 {
 	return mark->time <= time && (!mark->ended || time < mark->ended);
 }
-
-json_t *mark_json(const struct mark *mark);
-
-int64_t mark_next_id(struct database *db);
-void mark_store(struct database *db, const struct mark *mark);
-/* Returns whether there was such a mark. */
-bool mark_undo(struct database *db, int64_t id, int64_t now);
-void mark_end(struct database *db, int64_t row, int64_t id, int64_t now);
-
-/*
- * A copy of the marks is kept beside the database, so that a new one that takes
- * its place starts with them. Call these outside a transaction.
- */
-void marks_back_up(struct database *db);
-void marks_restore(struct database *db);
 
 #endif

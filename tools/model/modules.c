@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "modules.h"
+#include "inventory.h"
 
 #include "search.h"
 #include "text.h"
 
-static int by_stay(const void *x, const void *y)
+int by_stay(const void *x, const void *y)
 {
 	const struct known_module *a = x, *b = y;
 
@@ -88,58 +88,4 @@ void module_set_failed(struct inventory *inv, struct known_module *m,
 	m->failed = time;
 	m->failed_at = link;
 	m->seen.change = inv->changes;
-}
-
-static void column_chars(char to[MODULE_TEXT_SIZE], sqlite3_stmt *row, int at)
-{
-	snprintf(to, MODULE_TEXT_SIZE, "%s", column_text(row, at));
-	text_clean(to);
-}
-
-void modules_load(struct inventory *inv, struct database *db, int64_t as_of)
-{
-	sqlite3_stmt *row = sql_query(
-		db, "SELECT * FROM modules WHERE first_seen <= ?", "i", as_of);
-
-	while (sql_next_row(db, row)) {
-		struct known_module *m =
-			APPEND(inv->modules.list, inv->modules.count);
-		int medium = FIND_WORD(medium_names, column_text(row, 7));
-		double length = sqlite3_column_double(row, 8);
-
-		m->guid = column_guid(row, 0);
-		m->num = (uint8_t)sqlite3_column_int(row, 1);
-		m->seen.first = sqlite3_column_int64(row, 2);
-		m->seen.last = sqlite3_column_int64(row, 3);
-		column_chars(m->label.vendor, row, 4);
-		column_chars(m->label.part, row, 5);
-		column_chars(m->label.serial, row, 6);
-		m->label.medium = medium < 0 ? 0 : (uint8_t)medium;
-		m->label.length = length > 0 && length < 1e6 ? (float)length :
-							       NAN;
-		m->failed = sqlite3_column_int64(row, 9);
-		m->failed = m->failed > as_of ? 0 : m->failed;
-		m->failed_at = column_place(row, 10);
-	}
-	SORT(inv->modules.list, inv->modules.count, by_stay);
-}
-
-void modules_save(const struct inventory *inv, struct database *db,
-		  uint64_t first_change)
-{
-	for_each_in(m, &inv->modules) {
-		const struct module_label *l = &m->label;
-
-		if (m->seen.change >= first_change)
-			sql_run(db,
-				"REPLACE INTO modules VALUES"
-				" (?, ?, ?, ?, ?, ?, ?, ?, ? / 10.0, ?, ?, ?, ?, ?)",
-				"giinttttnngigi", m->guid, (int64_t)m->num,
-				m->seen.first, m->seen.last, l->vendor, l->part,
-				l->serial, medium_names[l->medium],
-				(int64_t)(l->length > 0 && l->length < 1e6 ?
-						  lroundf(10 * l->length) :
-						  0),
-				m->failed, PLACE_VALUES(m->failed_at));
-	}
 }

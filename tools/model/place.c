@@ -64,11 +64,3 @@ struct finding_id id_of_place(struct place p)
 	sprintf(id.s, "f%015" PRIx64, hash >> 4);
 	return id;
 }
-
-struct place column_place(sqlite3_stmt *row, int at)
-{
-	return (struct place){ { column_guid(row, at),
-				 column_guid(row, at + 2) },
-			       { (uint8_t)sqlite3_column_int(row, at + 1),
-				 (uint8_t)sqlite3_column_int(row, at + 3) } };
-}

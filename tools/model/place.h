@@ -3,7 +3,8 @@
 #ifndef IBWATCH_PLACE_H
 #define IBWATCH_PLACE_H
 
-#include "tools/store/database.h"
+#include "event.h"
+#include "tools/util/fail.h"
 #include "hash_table.h"
 
 /* A link by its ends, the lower first. A node has only the first GUID. */
@@ -60,10 +61,5 @@ static inline int by_finding_id(const void *a, const void *b)
 {
 	return strcmp(a, b);
 }
-
-/* From four columns, and as four parameters of the types "gigi". */
-struct place column_place(sqlite3_stmt *row, int column);
-#define PLACE_VALUES(p) \
-	(p).guid[0], (int64_t)(p).num[0], (p).guid[1], (int64_t)(p).num[1]
 
 #endif

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/*
- * The forwarding tables of a fabric at one time. In the database, a switch's
- * newest is whole, and each older one is its difference from the next.
- */
+/* The forwarding tables of a fabric at one time. */
 #ifndef IBWATCH_ROUTING_H
 #define IBWATCH_ROUTING_H
 
@@ -18,6 +15,9 @@ struct routing {
 	size_t count;
 };
 
+void routing_sort(struct routing *r);
+/* Whether it has a table of this switch, even one of unknown routes. */
+bool routing_has(const struct routing *r, uint64_t guid);
 /* NULL if the switch's routes are unknown. */
 const struct routes *routing_find(const struct routing *r, uint64_t guid);
 /* The LID that an adapter's port had then, as far as that is known. */
@@ -26,27 +26,9 @@ uint16_t routing_lid(const struct routing *r, const struct inventory *inv,
 /* When the latest of its changes was, or 0. */
 int64_t routing_since(const struct routing *r);
 
-/*
- * Adds the tables that it lacks from a collector that has this status: one
- * switch's, or all for 0. Fails with client->fault.
- */
-bool routing_fetch(struct routing *r, struct client *client,
-		   const struct status *status, uint64_t guid);
-/* The same from all sockets of a snapshot. Returns whether none of them failed. */
-bool routing_fetch_all(struct routing *r, struct client *clients,
-		       const struct snapshot *s);
 /* Adds the LIDs of the inventory's cables, which are then stored like a table. */
 void routing_add_lids(struct routing *r, const struct fabric *fabric,
 		      const struct inventory *inv, int64_t now);
-
-void routing_save(const struct routing *r, struct database *db, int64_t now);
-/* A copy of a collector's tables, with what the database knows. `db` may be NULL. */
-struct routing routing_with_stored(const struct routing *r,
-				   struct database *db);
-/* As it was just before routing_since(). `db` may be NULL. */
-struct routing routing_before(const struct routing *r, struct database *db);
-/* As events_prune(). */
-bool routing_prune(struct database *db, int64_t before, int64_t limit);
 
 void routing_free(struct routing *r);
 

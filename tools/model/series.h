@@ -23,6 +23,9 @@ struct phy_sample {
 	float bits, raw_errors, effective_errors, temperature;
 };
 
+/* The bytes of one end in a step. */
+extern const size_t sample_size[N_SERIES];
+
 /* A zeroed one is empty. */
 struct step {
 	enum series_kind series;
@@ -51,8 +54,8 @@ size_t step_size(const struct step *step);
 struct step step_copy(const struct step *step);
 
 struct traffic_sample traffic_at(const struct step *step, size_t end);
-/* The first from `end` on that may have waited so much in its worst sweep; or NO_END. */
-size_t next_stalled(const struct step *step, size_t end, double percent);
+/* Whether it may have waited so much in its worst sweep. */
+bool has_stalled(const struct step *step, size_t end, double percent);
 /* In thousandths, or -1 if there is no sample. It is far quicker than traffic_at(). */
 int load_at(const struct step *step, size_t end);
 struct phy_sample phy_at(const struct step *step, size_t end);
@@ -74,26 +77,5 @@ static inline void traffic_add(struct traffic_sample *mean, double *total,
 	mean->rate = s->rate;
 	mean->at_least |= s->at_least;
 }
-
-/* Adds the four shares to a record, in percent or null, and `saturated`. */
-void add_traffic_members(json_t *record, const struct traffic_sample *s);
-
-/* It takes the place of the one that began at the same time. */
-void step_save(struct database *db, const struct step *step);
-
-typedef void step_fn(const struct step *step, void *context);
-
-struct step_filter {
-	enum series_kind series;
-	int64_t since, until; /* a step is wanted if it reaches into them */
-	const struct known_cable *cable; /* the only one needed, or NULL */
-	step_fn *take;
-	void *context;
-};
-
-/* Oldest first. */
-void steps_read(struct database *db, const struct step_filter *filter);
-/* Deletes about `limit` rows, and returns whether there may be more to delete. */
-bool steps_prune(struct database *db, int64_t before, int64_t limit);
 
 #endif

@@ -15,6 +15,11 @@
 #define ONGOING INT64_MAX /* the end of a span that has not ended */
 #define PRESENT (INT64_MAX - 1) /* a time at which only those hold */
 
+/* A stretch of time that is asked about. */
+struct window {
+	int64_t since, until; /* `until` is PRESENT for now */
+};
+
 /* Past this many rises, the oldest are forgotten. */
 #define RISE_LIMIT 16000000
 

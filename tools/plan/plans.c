@@ -51,26 +51,3 @@ void plans_release(struct plans *plans)
 	texts_free(&plans->texts);
 	free(plans);
 }
-
-struct plans *plans_load(struct database *db)
-{
-	sqlite3_stmt *row = sql_query(
-		db, "SELECT path, text FROM plans ORDER BY rowid", "");
-	struct texts paths = { 0 }, texts = { 0 };
-	struct fault unused;
-
-	while (sql_next_row(db, row)) {
-		*PUSH(&paths) = copy_text(column_text(row, 0));
-		*PUSH(&texts) = copy_text(column_text(row, 1));
-	}
-	return plans_create(paths, texts, &unused);
-}
-
-void plans_save(const struct plans *plans, struct database *db)
-{
-	sql_run(db, "DELETE FROM plans", "");
-	for (size_t i = 0; i < plans->paths.count; i++)
-		sql_run(db, "INSERT INTO plans VALUES (?, ?)", "tb",
-			plans->paths.list[i], plans->texts.list[i],
-			strlen(plans->texts.list[i]));
-}

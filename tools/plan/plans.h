@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* The plans that ibwatchd checks. They are stored, so that all judge alike. */
+/* The plans that ibwatchd checks. */
 #ifndef IBWATCH_PLANS_H
 #define IBWATCH_PLANS_H
 
 #include <stdatomic.h>
 
-#include "tools/store/database.h"
 #include "plan.h"
 
 /* They do not change once they are made, so threads may share them. */
@@ -22,8 +21,5 @@ struct plans *plans_create(struct texts paths, struct texts texts,
 /* Both accept NULL. */
 struct plans *plans_share(struct plans *plans);
 void plans_release(struct plans *plans);
-
-struct plans *plans_load(struct database *db);
-void plans_save(const struct plans *plans, struct database *db);
 
 #endif

@@ -117,6 +117,14 @@ static json_t *summary_json(const struct symptom *s)
 	return json;
 }
 
+json_t *mark_json(const struct mark *m)
+{
+	return json_pack("{sI ss so so ss ss}", "id", (json_int_t)m->id, "kind",
+			 mark_names[m->kind], "time", time_json(m->time),
+			 "until", time_json(m->until), "who", m->who, "message",
+			 m->message);
+}
+
 json_t *repairs_json(const struct repairs *repairs)
 {
 	json_t *list = json_array();
@@ -218,4 +226,17 @@ json_t *finding_json(struct view v)
 					  json_null());
 	json_object_set_new(record, "drain_first", texts_json(&f->drain_first));
 	return record;
+}
+
+json_t *findings_note(const struct findings *findings)
+{
+	json_t *note = json_object();
+
+	for_each_in(f, findings)
+		json_object_set_new(
+			note, id_of_place(f->place).s,
+			json_pack("{so so}", "drains_since",
+				  time_json(f->drains_since), "record",
+				  finding_json((struct view){ f })));
+	return note;
 }

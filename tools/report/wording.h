@@ -15,4 +15,9 @@ char *summary_sentence(const struct symptom *symptom);
 json_t *finding_json(struct view view);
 json_t *repairs_json(const struct repairs *repairs);
 
+json_t *mark_json(const struct mark *mark);
+
+/* The findings' records by id, as they are stored for the next start and for `path`. */
+json_t *findings_note(const struct findings *findings);
+
 #endif

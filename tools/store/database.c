@@ -13,7 +13,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "schema.h"
+#include "sql.h"
 #include "text.h"
 
 #define APPLICATION_ID 0x49425748 /* "IBWH" */
@@ -451,28 +451,25 @@ void database_close(struct database *db)
 	db->lock = -1;
 }
 
-struct extent extent_load(struct database *db)
+int64_t database_edition(struct database *db)
 {
-	sqlite3_stmt *row = sql_query(db, "SELECT * FROM extent", "");
-	struct extent e = { 0 };
-	int64_t *times[] = { &e.begin, &e.end, &e.steady, &e.looked,
-			     &e.judged };
-
-	if (!sql_next_row(db, row))
-		return e;
-	snprintf(e.last.run, sizeof(e.last.run), "%s", column_text(row, 0));
-	e.last.seq = (uint64_t)sqlite3_column_int64(row, 1);
-	for (int i = 0; i < 5; i++)
-		*times[i] = sqlite3_column_int64(row, 2 + i);
-	sqlite3_reset(row);
-	return e;
+	return sql_run(db, "PRAGMA data_version", "");
 }
 
-void extent_save(struct database *db, const struct extent *e)
+bool database_is_legible(struct database *db)
 {
+	db->failed = false;
 	sql_run(db,
-		"UPDATE extent SET run = ?, seq = ?, begin_time = ?, end_time = ?,"
-		" steady_time = ?, inventory_time = ?, findings_time = ?",
-		"tiiiiii", e->last.run, e->last.seq, e->begin, e->end,
-		e->steady, e->looked, e->judged);
+		db->version == 1 ? "SELECT length(record) FROM events LIMIT 1" :
+				   "SELECT steady_time FROM extent",
+		"");
+	return !db->failed;
+}
+
+struct place column_place(sqlite3_stmt *row, int at)
+{
+	return (struct place){ { column_guid(row, at),
+				 column_guid(row, at + 2) },
+			       { (uint8_t)sqlite3_column_int(row, at + 1),
+				 (uint8_t)sqlite3_column_int(row, at + 3) } };
 }

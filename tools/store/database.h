@@ -3,9 +3,7 @@
 #ifndef IBWATCH_DATABASE_H
 #define IBWATCH_DATABASE_H
 
-#include <sqlite3.h>
-
-#include "tools/client/client.h"
+#include "tools/util/fail.h"
 
 #define SCHEMA_VERSION 3
 #define PACKAGED_DB "/var/lib/ibwatch/history.db"
@@ -18,12 +16,12 @@ enum access {
 
 struct database {
 	const char *path;
-	sqlite3 *sql;
+	struct sqlite3 *sql;
 	int lock; /* the owner's, or -1 */
 	int version; /* of the schema */
 	struct statement {
 		const char *text;
-		sqlite3_stmt *prepared;
+		struct sqlite3_stmt *prepared;
 	} * statements;
 	size_t n_statements;
 	/* After a failure statements do nothing, until the transaction ends. */
@@ -31,15 +29,6 @@ struct database {
 	bool damaged; /* some failure was the file's fault */
 	bool log_waits; /* a reader has kept the owner from emptying it */
 	struct fault fault;
-};
-
-/* Times are Unix time in ms, and 0 while there is none. */
-struct extent {
-	struct position last;
-	int64_t begin, end; /* of the events */
-	int64_t steady; /* see steady_clock.h */
-	int64_t looked,
-		judged; /* the times of the inventory and the findings */
 };
 
 /* Whatever this returns, the database must be closed. It may be closed twice. */
@@ -62,34 +51,19 @@ void database_begin(struct database *db, enum access access);
 /* Commits, unless something has failed. Returns whether it did. */
 bool database_end(struct database *db);
 
-/* Copies the rows of a query to a table of another database, as far as it can. */
-void copy_rows(struct database *from, const char *query, int64_t parameter,
-	       struct database *to, const char *table);
-
 /* Lets statements go on after a failure, if it was damage. Says whether it was. */
 bool database_recover(struct database *db);
 
-struct extent extent_load(struct database *db);
-void extent_save(struct database *db, const struct extent *extent);
+/* It changes whenever another connection has committed. */
+int64_t database_edition(struct database *db);
+/* Whether anything at all can be read from it, whatever its schema. */
+bool database_is_legible(struct database *db);
 
 /*
- * A statement, which is prepared once for each address of a text. `types` has a
- * letter for each parameter: i for an int64_t, and g for a GUID; n and G for the
- * same where 0 is NULL; t for a text that outlives the statement's use; and b for
- * such bytes and then their size_t.
+ * Closes a database that has been moved or removed. Unless another file has taken
+ * its path, it first makes one there with all that a judgement needs: the marks,
+ * the open incidents and the last day.
  */
-sqlite3_stmt *sql_query(struct database *db, const char *text,
-			const char *types, ...);
-bool sql_next_row(struct database *db, sqlite3_stmt *query);
-/* Runs a statement to its end. Returns the first value that it gave, or 0. */
-int64_t sql_finish(struct database *db, sqlite3_stmt *query);
-#define sql_run(db, ...) sql_finish(db, sql_query(db, __VA_ARGS__))
-/* Any number of statements, without parameters. */
-void sql_script(struct database *db, const char *text);
-
-const char *column_text(sqlite3_stmt *row, int column);
-uint64_t column_guid(sqlite3_stmt *row, int column);
-/* A cleaned copy of a text that anyone may have written. */
-char *column_copy(sqlite3_stmt *row, int column);
+void database_hand_over(struct database *db);
 
 #endif

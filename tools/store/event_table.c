@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "event_table.h"
 
 #include <stdlib.h>
 
-#include "schema.h"
+#include "sql.h"
 #include "tools/model/timeline.h"
-#include "tools/util/phrases.h"
+#include "tools/util/json_tree.h"
 
 enum { ENDS, TIME, SEQ, RUN, INTERVAL, FLAGS, AT_LEAST, FIRST_AMOUNT };
 
@@ -111,8 +110,8 @@ static void take_record(struct reading_state *r, sqlite3_stmt *row)
 
 	if (!event_read(&r->json, column_text(row, 1), &event))
 		r->lost = true;
-	else if (event.type == EVENT_GAP ||
-		 (event.time >= f->since && event.time <= f->until))
+	else if (event.type == EVENT_GAP || (event.time >= f->window.since &&
+					     event.time <= f->window.until))
 		f->take(&event, f->context);
 }
 
@@ -121,7 +120,7 @@ static sqlite3_stmt *query_records(struct reading_state *r)
 	return sql_query(
 		r->db,
 		"SELECT time, record FROM records WHERE time >= ? ORDER BY time",
-		"i", r->filter->since);
+		"i", r->filter->window.since);
 }
 
 /* Port by port, so that damage costs only the rest of one port's errors. */
@@ -133,8 +132,8 @@ static void read_by_port(struct reading_state *r)
 		row = sql_query(r->db,
 				"SELECT * FROM errors WHERE ends = ?"
 				" AND time BETWEEN ? AND ?",
-				"iii", p->id, r->filter->since,
-				r->filter->until);
+				"iii", p->id, r->filter->window.since,
+				r->filter->window.until);
 		while (sql_next_row(r->db, row))
 			take_errors(r, p, row);
 		recover(r);
@@ -157,7 +156,8 @@ static void read_by_time(struct reading_state *r)
 			   "SELECT errors.* FROM wanted CROSS JOIN errors"
 			   " ON ends = id WHERE time BETWEEN ? AND ?"
 			   " ORDER BY time, seq",
-			   "ii", r->filter->since, r->filter->until);
+			   "ii", r->filter->window.since,
+			   r->filter->window.until);
 	while (sql_next_row(r->db, errors)) {
 		const struct pair key = { sqlite3_column_int64(errors, ENDS) };
 
@@ -191,7 +191,7 @@ bool events_read(struct database *db, const struct event_filter *filter)
 
 void ends_read(struct database *db, event_fn *take, void *context)
 {
-	const struct event_filter all = { .until = PRESENT,
+	const struct event_filter all = { .window.until = PRESENT,
 					  .take = take,
 					  .context = context };
 	struct reading_state r = { db, &all };
@@ -353,33 +353,4 @@ bool events_convert(struct database *db, int64_t *after, int64_t limit)
 	}
 	json_reader_free(&json);
 	return !limit;
-}
-
-static bool parse_when(const char *text, int64_t now, int64_t *time,
-		       struct fault *fault)
-{
-	return parse_time(text, now, time) ||
-	       fail(fault,
-		    "\"%.100s\" is not a time such as 90m, 1h, 7d, 2026-03-01, "
-		    "\"2026-03-01 14:00\" or @1772373600",
-		    text);
-}
-
-bool window_parse(struct event_filter *f, const char *since, const char *until,
-		  int64_t now, int64_t usual, struct fault *fault)
-{
-	f->until = PRESENT;
-	if (until && !parse_when(until, now, &f->until, fault))
-		return false;
-	f->since = usual ? (f->until < now ? f->until : now) - usual : 0;
-	if (f->until >= now)
-		f->until = PRESENT;
-	if (since && !parse_when(since, now, &f->since, fault))
-		return false;
-	if (f->since < 0)
-		f->since = 0;
-	if (f->since > now)
-		return fail(fault, "\"%s\" lies in the future", since);
-	return f->since <= f->until ||
-	       fail(fault, "the window ends before it starts");
 }

@@ -4,6 +4,7 @@
 #define IBWATCH_FINDING_RECORD_H
 
 #include "tools/model/marks.h"
+#include "tools/util/json_tree.h"
 
 /* Its texts point into the JSON. A text that it lacks is "", or NULL in `cable`. */
 struct finding_record {

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "event_table.h"
+#include "sql.h"
 #include "tools/model/routing.h"
 #include "tools/model/series.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "incident_table.h"
 
-#include "notes.h"
+#include "sql.h"
 
 struct incidents incidents_load(struct database *db, int64_t since)
 {

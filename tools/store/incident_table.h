@@ -4,6 +4,7 @@
 #define IBWATCH_INCIDENT_TABLE_H
 
 #include "finding_record.h"
+#include "store.h"
 
 /* Times are Unix time in ms. The JSON is as ibwatch(1) describes a finding. */
 struct incident {
@@ -23,7 +24,5 @@ struct incidents {
 struct incidents incidents_load(struct database *db, int64_t since);
 void incident_free(struct incident *incident);
 void incident_store(struct database *db, const struct incident *incident);
-/* Gives a history of schema 2 its incidents: the findings that were told as open. */
-void incidents_derive(struct database *db);
 
 #endif

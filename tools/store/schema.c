@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "schema.h"
+#include "sql.h"
 
 #include "incident_table.h"
-#include "span_table.h"
 
 /* clang-format off */
 static const char version_1[] =

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "span_table.h"
+#include "sql.h"
 
 #include "tools/model/inventory.h"
 #include "search.h"

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "succession.h"
+#include "database.h"
 
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/model/timeline.h"
+#include "sql.h"
 
 /* The inventory and the plans are saved anew from the daemon's memory. */
 static void copy_last_day(struct database *from, struct database *to)

@@ -4,8 +4,9 @@
 #include "plot.h"
 #include "tools/client/no_phy.h"
 #include "tools/judge/explain.h"
-#include "tools/model/modules.h"
+#include "tools/model/inventory.h"
 #include "tools/names/hosts.h"
+#include "tools/report/wording.h"
 
 #define LINK_EVENT_LIMIT 500 /* of each kind; the latest are kept */
 #define BOTH_ENDS (-1)
@@ -188,8 +189,9 @@ static bool read_history(struct cable_history *c, const struct daemon *d,
 		database_begin(&db, READER);
 		intake_load_window(
 			&c->intake, &db,
-			(struct event_filter){ c->plot.since, c->plot.until,
-					       is_at_an_end, .context = c },
+			(struct event_filter){ { c->plot.since, c->plot.until },
+					       is_at_an_end,
+					       .context = c },
 			NULL);
 	}
 	intake_read_backlogs(&c->intake);
@@ -334,9 +336,8 @@ static json_t *history_json(struct cable_history *c)
 
 json_t *cable_history_json(struct daemon *daemon,
 			   const struct published *published,
-			   const struct port *port,
-			   const struct event_filter *times, int64_t now,
-			   struct fault *fault)
+			   const struct port *port, const struct window *times,
+			   int64_t now, struct fault *fault)
 {
 	struct cable_history c = {
 		published,

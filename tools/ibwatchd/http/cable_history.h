@@ -8,8 +8,7 @@
 /* The filter gives the times. NULL if there is nothing to read them from. */
 json_t *cable_history_json(struct daemon *daemon,
 			   const struct published *published,
-			   const struct port *port,
-			   const struct event_filter *times, int64_t now,
-			   struct fault *fault);
+			   const struct port *port, const struct window *times,
+			   int64_t now, struct fault *fault);
 
 #endif

@@ -5,12 +5,12 @@
 
 struct job_basis *job_desk_find(struct job_desk *desk, struct daemon *d,
 				const struct published *published,
-				const struct event_filter *window, int64_t came)
+				const struct window *window, int64_t came)
 {
 	/* One job alone is quicker with only its own window. */
 	bool is_shared = desk->began &&
 			 job_basis_ends_at(&desk->basis, window->until);
-	struct event_filter wide = *window;
+	struct window wide = *window;
 	bool is_current = came < desk->began ||
 			  (desk->judged == published->serial &&
 			   desk->recorded == d->recorded &&

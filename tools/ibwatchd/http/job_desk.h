@@ -22,8 +22,7 @@ struct job_desk {
  */
 struct job_basis *job_desk_find(struct job_desk *desk, struct daemon *daemon,
 				const struct published *published,
-				const struct event_filter *window,
-				int64_t came);
+				const struct window *window, int64_t came);
 void job_desk_clear(struct job_desk *desk);
 
 #endif

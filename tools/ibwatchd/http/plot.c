@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "plot.h"
+#include "tools/metrics/analysis.h"
 
 static int64_t column_ms(const struct plot *p)
 {

@@ -5,6 +5,7 @@
 
 #include "tools/judge/finding.h"
 #include "tools/model/series.h"
+#include "tools/store/store.h"
 
 #define PLOT_STEPS 96
 

@@ -138,7 +138,7 @@ static void serve_diagnosis(struct request *r,
 
 static void serve_job(struct request *r, const struct published *published)
 {
-	struct event_filter window = { 0 };
+	struct window window = { 0 };
 	int form = form_of(r);
 	struct fault fault;
 	struct job job;
@@ -314,7 +314,7 @@ static void serve_history(struct request *r, const struct published *published)
 	const struct port *port = find_port(r, &published->judgement);
 	int64_t now = daemon_now(r->daemon);
 	json_t *plot;
-	struct event_filter filter = { 0 };
+	struct window filter = { 0 };
 	struct fault fault;
 
 	if (!port)
@@ -350,7 +350,7 @@ static json_t *latest_incidents(struct database *db, int64_t since)
 static void serve_incidents(struct request *r,
 			    const struct published *published)
 {
-	struct event_filter window = { 0 };
+	struct window window = { 0 };
 	json_t *reply = NULL;
 	struct database db;
 	struct fault fault;

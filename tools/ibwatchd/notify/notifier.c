@@ -11,7 +11,7 @@
 
 #include "changes.h"
 #include "outbox.h"
-#include "tools/store/notes.h"
+#include "tools/store/store.h"
 
 #define TICK_MS 100
 #define RUN_LIMIT (60 * SECOND)
