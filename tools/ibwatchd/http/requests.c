@@ -39,7 +39,7 @@ void refuse(struct request *r, unsigned int code, const char *why)
 {
 	r->code = code;
 	r->type = TEXT;
-	fprintf(r->out, "%s\n", why);
+	fail(&r->refusal, "%s", why);
 }
 
 static const char *argument(const struct request *r, const char *key)
@@ -192,28 +192,6 @@ static void serve_drain(struct request *r, const struct published *published)
 		refuse(r, UNAVAILABLE, doubt ? doubt : j->why.text);
 }
 
-/* The series of the ports are written once a judgement, for all who ask alike. */
-static void add_ports(struct request *r, const struct published *published,
-		      const struct export_plan *plan)
-{
-	struct buf key = { 0 };
-
-	buf_printf(&key, "%" PRIu64 " %" PRIu64 " %u %d", published->serial,
-		   plan->counters, plan->kind, plan->sparse);
-	for (size_t i = 0; i < plan->n_groups; i++)
-		buf_printf(&key, " %s", plan->groups[i].path);
-	r->reply = gzip_reply_find(buf_text(&key));
-	if (!r->reply) {
-		FILE *out = gzip_reply_open(&r->reply);
-
-		write_prometheus_ports(out, plan,
-				       &published->judgement.snapshot);
-		fclose(out);
-		gzip_reply_share(r->reply, buf_text(&key));
-	}
-	buf_free(&key);
-}
-
 static void write_own_metrics(FILE *out, struct daemon *d,
 			      const struct published *published)
 {
@@ -231,11 +209,11 @@ static void write_own_metrics(FILE *out, struct daemon *d,
 	if (d->notify)
 		prometheus_value(out, "ibwatch_notifications_waiting",
 				 "Batches that the program has yet to accept.",
-				 (double)d->batches);
+				 (double)daemon_notifier_state(d).batches);
 	if (d->db)
 		prometheus_value(out, "ibwatch_history_recording",
 				 "Whether events are reaching the database.",
-				 d->recording);
+				 daemon_recorder_state(d).is_recording);
 }
 
 static void write_metrics(struct request *r, const struct published *published,
@@ -246,7 +224,8 @@ static void write_metrics(struct request *r, const struct published *published,
 
 	r->type = "text/plain; version=0.0.4; charset=utf-8";
 	if (published->judgement.sight != SEES_NOTHING)
-		add_ports(r, published, plan);
+		write_prometheus_ports(r->out, plan,
+				       &published->judgement.snapshot);
 	write_prometheus_health(r->out, status);
 	report_prometheus(r->out, answer);
 	report_drain_prometheus(r->out, answer->judgement);
@@ -472,22 +451,22 @@ enum lane route(struct request *r, const char *path)
 	for (size_t i = 0; i < ARRAY_SIZE(routes); i++)
 		if (!strcmp(routes[i].path, path))
 			r->route = &routes[i];
-	if (r->route)
-		return read_arguments(r);
-	r->type = write_page_file(r->out, path);
-	if (!r->type)
-		refuse(r, NOT_FOUND,
-		       "try /, /check, /drain, /diagnose, /job or /metrics");
-	return QUICK;
+	r->path = path;
+	return r->route ? read_arguments(r) : QUICK;
 }
 
-void serve(struct request *r)
+static void serve_page_file(struct request *r)
+{
+	if (!(r->type = write_page_file(r->out, r->path)))
+		refuse(r, NOT_FOUND,
+		       "try /, /check, /drain, /diagnose, /job or /metrics");
+}
+
+static void serve_route(struct request *r)
 {
 	struct published *published;
 	struct fault fault;
 
-	if (r->type)
-		return;
 	if (selection_parse(&r->selection, (char *const *)r->nodes, r->n_nodes,
 			    &fault)) {
 		published = published_take(r->daemon);
@@ -499,4 +478,12 @@ void serve(struct request *r)
 	} else {
 		refuse_arguments(r, &fault);
 	}
+}
+
+void serve(struct request *r)
+{
+	if (!*r->refusal.text)
+		(r->route ? serve_route : serve_page_file)(r);
+	if (*r->refusal.text)
+		fprintf(r->out, "%s\n", r->refusal.text);
 }

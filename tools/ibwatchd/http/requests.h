@@ -4,7 +4,6 @@
 #define IBWATCH_REQUESTS_H
 
 #include "tools/ibwatchd/daemon.h"
-#include "gzip_cache.h"
 #include "job_desk.h"
 #include "tools/names/selection.h"
 
@@ -28,14 +27,15 @@ struct request {
 	} arguments[ARGUMENT_LIMIT];
 	size_t n_arguments;
 
-	const struct route *route;
+	const char *path;
+	const struct route *route; /* NULL for a file of the page */
 	const char *nodes[ARGUMENT_LIMIT];
 	size_t n_nodes;
 	struct selection selection;
 
-	/* The reply: a compressed reply, if there is one, and then what is written to `out`. */
-	struct gzip_reply *reply;
+	/* The reply. */
 	FILE *out;
+	struct fault refusal; /* its whole text, or "" */
 	unsigned int code;
 	const char *type;
 	int status; /* of a diagnosis, as an exit status; or -1 */
@@ -44,9 +44,9 @@ struct request {
 
 /* Looks at a GET of this path. Returns the lane in which to serve() it. */
 enum lane route(struct request *request, const char *path);
-/* Writes the reply, unless there is one already. */
+/* Writes the reply to `out`. */
 void serve(struct request *request);
-/* Replies with a line of text. */
+/* Makes the reply a line of text. Nothing may have been written. */
 void refuse(struct request *request, unsigned int code, const char *why);
 
 #endif

@@ -12,17 +12,18 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
-#include "tools/ibwatchd/monotonic.h"
 #include "requests.h"
+#include "body.h"
 
 #define CONNECTION_LIMIT 2048
 #define SPARE_DESCRIPTORS 64
 #define IDLE_LIMIT_S 30
-#define DESK_PATIENCE SECOND /* for the next job of a burst */
 #define ARGUMENTS_SIZE_LIMIT (256 << 10)
 /* For a request and its reply's header. Only the part that is used takes memory. */
 #define CONNECTION_MEMORY (2 * ARGUMENTS_SIZE_LIMIT)
-#define SMALL_REPLY 32768 /* a larger one becomes a compressed reply */
+#define SEND_BLOCK 32768
+/* For all replies that are being sent. Past it, the oldest is broken off. */
+#define REPLY_MEMORY_LIMIT (32 << 20)
 
 #if MHD_VERSION < 0x00097002
 typedef int result;
@@ -34,20 +35,20 @@ struct exchange {
 	struct request request;
 	struct MHD_Connection *connection;
 	int fd; /* of that connection */
-	char *body;
-	size_t size;
 	bool gzip;
-	struct delivery *delivery;
-	STAILQ_ENTRY(exchange) link;
+	struct body *body; /* NULL before it is made, and once it is broken off */
+	bool is_being_sent;
+	TAILQ_ENTRY(exchange)
+	link; /* in its lane, and then among the replies */
 };
 
 struct lane_thread {
 	pthread_t thread;
 	pthread_mutex_t lock;
 	pthread_cond_t work;
-	STAILQ_HEAD(, exchange) waiting;
+	TAILQ_HEAD(, exchange) waiting;
 	unsigned int n_waiting, limit;
-	atomic_bool closed;
+	bool closed;
 };
 
 /* Only libmicrohttpd's thread touches these. */
@@ -63,6 +64,8 @@ static struct {
 	struct lane_thread lanes[N_LANES];
 	TAILQ_HEAD(, caller) callers; /* the one that asked longest ago first */
 	unsigned int n_callers, limit;
+	TAILQ_HEAD(, exchange) replies; /* that are being sent, oldest first */
+	size_t reply_memory;
 } server;
 
 static int descriptor_of(struct MHD_Connection *connection)
@@ -161,31 +164,39 @@ static bool accepts_gzip(struct MHD_Connection *connection)
 
 static void make_reply(struct exchange *x)
 {
-	struct request *r = &x->request;
-
-	serve(r);
-	if (fclose(r->out))
-		die("out of memory");
-	if (!r->reply && x->size > SMALL_REPLY) {
-		FILE *out = gzip_reply_open(&r->reply);
-
-		fwrite(x->body, 1, x->size, out);
-		fclose(out);
-		x->size = 0;
-	}
-	if (!r->reply)
-		return;
-	x->delivery = delivery_start(r->reply, x->body, x->size, x->gzip);
-	free(x->body);
-	x->body = NULL;
+	x->body = body_create(&x->request.out, x->gzip);
+	serve(&x->request);
+	fclose(x->request.out);
 }
 
-static ssize_t read_delivery(void *delivery, uint64_t offset, char *to,
-			     size_t room)
+static void drop_body(struct exchange *x)
 {
-	ssize_t len = delivery_read(delivery, to, room);
+	if (x->is_being_sent) {
+		server.reply_memory -= body_memory(x->body);
+		TAILQ_REMOVE(&server.replies, x, link);
+	}
+	body_destroy(x->body);
+	x->body = NULL;
+	x->is_being_sent = false;
+}
 
-	return len > 0 ? len : MHD_CONTENT_READER_END_WITH_ERROR;
+static void make_room_for(struct exchange *x)
+{
+	server.reply_memory += body_memory(x->body);
+	while (server.reply_memory > REPLY_MEMORY_LIMIT &&
+	       !TAILQ_EMPTY(&server.replies))
+		drop_body(TAILQ_FIRST(&server.replies));
+	TAILQ_INSERT_TAIL(&server.replies, x, link);
+	x->is_being_sent = true;
+}
+
+static ssize_t read_reply(void *exchange, uint64_t offset, char *to,
+			  size_t room)
+{
+	struct exchange *x = exchange;
+	size_t len = x->body ? body_read(x->body, to, room) : 0;
+
+	return len ? (ssize_t)len : MHD_CONTENT_READER_END_WITH_ERROR;
 }
 
 static result send_reply(struct exchange *x)
@@ -194,7 +205,7 @@ static result send_reply(struct exchange *x)
 	const char status[] = { (char)('0' + r->status), '\0' };
 	const char *const headers[][2] = {
 		{ "Content-Type", r->type },
-		{ "Content-Encoding", x->delivery && x->gzip ? "gzip" : NULL },
+		{ "Content-Encoding", x->gzip ? "gzip" : NULL },
 		/* To keep it open, libmicrohttpd would clear all of its memory. */
 		{ "Connection", "close" },
 		{ "Vary", "Accept-Encoding" },
@@ -206,15 +217,11 @@ static result send_reply(struct exchange *x)
 		{ "Ibwatch-Status", r->status < 0 ? NULL : status },
 		{ "Ibwatch-Marks", r->marks.len ? buf_text(&r->marks) : NULL },
 	};
-	struct MHD_Response *response =
-		must(x->delivery ?
-			     MHD_create_response_from_callback(
-				     delivery_size(x->delivery), SMALL_REPLY,
-				     read_delivery, x->delivery, NULL) :
-			     MHD_create_response_from_buffer(
-				     x->size, x->body, MHD_RESPMEM_PERSISTENT));
+	struct MHD_Response *response = must(MHD_create_response_from_callback(
+		body_length(x->body), SEND_BLOCK, read_reply, x, NULL));
 	result queued;
 
+	make_room_for(x);
 	for (size_t i = 0; i < ARRAY_SIZE(headers); i++)
 		if (headers[i][1])
 			MHD_add_response_header(response, headers[i][0],
@@ -224,18 +231,16 @@ static result send_reply(struct exchange *x)
 	return queued;
 }
 
-/* NULL if the lane is closed, or none comes in time. */
+/* Returns NULL once the lane is closed and empty. */
 static struct exchange *next_in_lane(struct lane_thread *lane)
 {
-	int64_t deadline = now_ns() + DESK_PATIENCE;
 	struct exchange *x;
 
 	pthread_mutex_lock(&lane->lock);
-	while (!(x = STAILQ_FIRST(&lane->waiting)) && !lane->closed &&
-	       wait_until(&lane->work, &lane->lock, deadline))
-		;
+	while (!(x = TAILQ_FIRST(&lane->waiting)) && !lane->closed)
+		pthread_cond_wait(&lane->work, &lane->lock);
 	if (x) {
-		STAILQ_REMOVE_HEAD(&lane->waiting, link);
+		TAILQ_REMOVE(&lane->waiting, x, link);
 		lane->n_waiting--;
 	}
 	pthread_mutex_unlock(&lane->lock);
@@ -253,19 +258,11 @@ static void *run_lane(void *context)
 {
 	struct lane_thread *lane = context;
 	struct job_desk desk = { 0 };
+	struct exchange *x;
 
-	for (;;) {
-		bool was_closed = lane->closed;
-		struct exchange *x = next_in_lane(lane);
-
-		if (!x) {
-			job_desk_clear(&desk);
-			if (was_closed)
-				return NULL;
-			continue;
-		}
+	while ((x = next_in_lane(lane))) {
 		x->request.desk = &desk;
-		if (server.daemon->stop)
+		if (daemon_is_stopping(server.daemon))
 			refuse(&x->request, MHD_HTTP_SERVICE_UNAVAILABLE,
 			       "ibwatchd is stopping");
 		else if (caller_has_left(x))
@@ -274,6 +271,8 @@ static void *run_lane(void *context)
 		make_reply(x);
 		MHD_resume_connection(x->connection);
 	}
+	job_desk_clear(&desk);
+	return NULL;
 }
 
 static bool join_lane(struct lane_thread *lane, struct exchange *x)
@@ -284,7 +283,7 @@ static bool join_lane(struct lane_thread *lane, struct exchange *x)
 	is_open = !lane->closed && lane->n_waiting < lane->limit;
 	if (is_open) {
 		MHD_suspend_connection(x->connection);
-		STAILQ_INSERT_TAIL(&lane->waiting, x, link);
+		TAILQ_INSERT_TAIL(&lane->waiting, x, link);
 		lane->n_waiting++;
 		pthread_cond_signal(&lane->work);
 	}
@@ -308,7 +307,6 @@ static result answer(void *unused, struct MHD_Connection *connection,
 	r->came = now_ns();
 	r->code = MHD_HTTP_OK;
 	r->status = -1;
-	r->out = must(open_memstream(&x->body, &x->size));
 	x->connection = connection;
 	x->fd = descriptor_of(connection);
 	x->gzip = accepts_gzip(connection);
@@ -342,10 +340,8 @@ static void end_exchange(void *unused, struct MHD_Connection *connection,
 	if (!x)
 		return;
 	set_idle(connection, true);
-	if (x->delivery)
-		delivery_free(x->delivery);
+	drop_body(x);
 	buf_free(&x->request.marks);
-	free(x->body);
 	free(x);
 	*state = NULL;
 }
@@ -368,11 +364,12 @@ void http_start(struct daemon *daemon, int listener)
 	server.daemon = daemon;
 	server.limit = connection_limit();
 	TAILQ_INIT(&server.callers);
+	TAILQ_INIT(&server.replies);
 	for (struct lane_thread *lane = &server.lanes[QUICK + 1];
 	     lane < server.lanes + N_LANES; lane++) {
 		pthread_mutex_init(&lane->lock, NULL);
-		monotonic_cond_init(&lane->work);
-		STAILQ_INIT(&lane->waiting);
+		pthread_cond_init(&lane->work, NULL);
+		TAILQ_INIT(&lane->waiting);
 		/* A request that waits keeps its connection, and /check needs some too. */
 		lane->limit =
 			server.limit / (lane == &server.lanes[JOBS] ? 2 : 8);
@@ -402,5 +399,4 @@ void http_stop(void)
 		pthread_join(lane->thread, NULL);
 	}
 	MHD_stop_daemon(server.mhd);
-	gzip_cache_free();
 }
