@@ -6,8 +6,7 @@
 #include <unistd.h>
 
 #include "tools/judge/marking.h"
-#include "tools/ibwatchd/recorder.h"
-#include "tools/ibwatchd/watcher.h"
+#include "tools/ibwatchd/daemon.h"
 
 #define START_OF_TIME (1800000000 * SECOND)
 /* OpenSM clears a port's error counters once one of them is this high. */
@@ -244,7 +243,6 @@ void start_daemon(struct site *site)
 	daemon_init(&site->daemon);
 	site->recorder = recorder_create(&site->daemon);
 	/* The recorder has no thread here, so the model tells of edits. */
-	site->daemon.recording = true;
 	site->watcher = watcher_create(&site->daemon);
 	site->judged(site->context, &site->daemon.latest->judgement);
 }
@@ -335,7 +333,7 @@ void make_mark(struct site *site, enum mark_kind kind, struct place place,
 	mark.id = mark_next_id(&db);
 	mark_store(&db, &mark);
 	database_close(&db);
-	site->daemon.edits++;
+	recorder_flush(site->recorder);
 	inquiry_free(&q);
 	let_daemon_judge(site);
 }

@@ -121,11 +121,11 @@ static const char *await(struct client *c)
 {
 	const char *line;
 
-	if (c->silent_since && !client_has_record(c))
-		*c->silent_since = now_ns();
+	if (c->on_wait && !client_has_record(c))
+		c->on_wait(c->context, now_ns());
 	line = client_next(c, patience_of(c) * 1000);
-	if (line && c->silent_since)
-		*c->silent_since = 0;
+	if (line && c->on_wait)
+		c->on_wait(c->context, 0);
 	if (!line && !c->fault.text[0])
 		gives_no_answer(c);
 	return line;

@@ -16,8 +16,9 @@ struct client {
 	struct position hello; /* where the collector stood when we came */
 	bool is_ready; /* for requests */
 	int patience_s; /* for a reply; 0 for the usual */
-	/* Unless NULL: since when an answer is awaited, for other threads; or 0. */
-	_Atomic int64_t *silent_since;
+	/* Unless NULL, it is told since when an answer is awaited, and then 0. */
+	void (*on_wait)(void *context, int64_t since);
+	void *context;
 	struct fault fault;
 };
 

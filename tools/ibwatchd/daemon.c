@@ -23,12 +23,71 @@ void daemon_init(struct daemon *d)
 void daemon_free(struct daemon *d)
 {
 	published_release(d, d->latest);
-	routing_release(d->routing);
 	status_free(d->status);
 	if (d->file.dump)
 		client_close(&d->file);
 	journal_free(&d->journal);
 	plan_files_free(&d->plan_files);
+}
+
+void daemon_stop(struct daemon *d)
+{
+	pthread_mutex_lock(&d->lock);
+	d->is_stopping = true;
+	pthread_mutex_unlock(&d->lock);
+}
+
+bool daemon_is_stopping(struct daemon *d)
+{
+	bool copy;
+
+	pthread_mutex_lock(&d->lock);
+	copy = d->is_stopping;
+	pthread_mutex_unlock(&d->lock);
+	return copy;
+}
+
+void daemon_set_recorder_state(struct daemon *d, struct recorder_state state)
+{
+	pthread_mutex_lock(&d->lock);
+	d->recorder = state;
+	pthread_mutex_unlock(&d->lock);
+}
+
+struct recorder_state daemon_recorder_state(struct daemon *d)
+{
+	struct recorder_state copy;
+
+	pthread_mutex_lock(&d->lock);
+	copy = d->recorder;
+	pthread_mutex_unlock(&d->lock);
+	return copy;
+}
+
+void daemon_set_notifier_state(struct daemon *d, struct notifier_state state)
+{
+	pthread_mutex_lock(&d->lock);
+	d->notifier = state;
+	pthread_mutex_unlock(&d->lock);
+}
+
+struct notifier_state daemon_notifier_state(struct daemon *d)
+{
+	struct notifier_state copy;
+
+	pthread_mutex_lock(&d->lock);
+	copy = d->notifier;
+	pthread_mutex_unlock(&d->lock);
+	return copy;
+}
+
+void daemon_awaits_collector(void *daemon, int64_t since)
+{
+	struct daemon *d = daemon;
+
+	pthread_mutex_lock(&d->lock);
+	d->awaited_since = since;
+	pthread_mutex_unlock(&d->lock);
 }
 
 void daemon_beat(struct daemon *d, const struct status *status, int64_t told)
@@ -108,6 +167,7 @@ void published_release(struct daemon *d, struct published *published)
 	judgement_free(&published->judgement);
 	inventory_free(&published->inventory);
 	plans_release(published->plans);
+	routing_release(published->routing);
 	texts_free(&published->troubles);
 	steps_free(&published->steps);
 	free(published->spans.list);
@@ -136,10 +196,13 @@ int64_t daemon_now(struct daemon *d)
 	return now;
 }
 
-static bool is_silent(const struct daemon *d)
+static bool is_silent(struct daemon *d)
 {
-	int64_t since = d->silent_since;
+	int64_t since;
 
+	pthread_mutex_lock(&d->lock);
+	since = d->awaited_since;
+	pthread_mutex_unlock(&d->lock);
 	return since && now_ns() - since > SILENCE_LIMIT_S * SECOND;
 }
 
@@ -164,7 +227,7 @@ void clients_init(const struct daemon *d, struct client clients[SOURCE_LIMIT])
 		};
 }
 
-void clients_open(const struct daemon *d, const struct published *published,
+void clients_open(struct daemon *d, const struct published *published,
 		  struct client clients[SOURCE_LIMIT])
 {
 	clients_init(d, clients);
@@ -184,7 +247,7 @@ void clients_close(const struct daemon *d, struct client clients[SOURCE_LIMIT])
 		client_close(&clients[i]);
 }
 
-void daemon_inquire(const struct daemon *d, const struct published *published,
+void daemon_inquire(struct daemon *d, const struct published *published,
 		    struct inquiry *q, struct client clients[SOURCE_LIMIT])
 {
 	q->db = d->db;

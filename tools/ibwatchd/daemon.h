@@ -21,6 +21,7 @@ struct published {
 	struct steps steps;
 	struct placed_spans spans; /* of the watcher's timeline */
 	struct plans *plans; /* or NULL */
+	struct shared_routing *routing; /* or NULL */
 	bool knows_history; /* or else it must not be stored in place of that */
 	const char *file; /* of --from, or NULL */
 	struct texts troubles; /* as in struct intake */
@@ -31,6 +32,20 @@ struct published {
 	double seconds; /* that it took to make */
 	int64_t made; /* monotonic */
 	size_t users;
+};
+
+struct recorder_state {
+	bool is_recording; /* the database is keeping up with the socket */
+	bool is_damaged; /* and so is not written to */
+	bool is_outdated; /* its schema is, so it takes no marks */
+	unsigned int files; /* how many databases have been opened */
+	unsigned int edits; /* rises whenever the stored marks may have changed */
+	uint64_t recorded; /* the serial of the last judgement that is stored */
+};
+
+struct notifier_state {
+	size_t batches; /* that wait for the program of --notify */
+	int64_t stuck_since; /* when that first refused the oldest, or 0 */
 };
 
 struct daemon {
@@ -44,37 +59,35 @@ struct daemon {
 	struct plan_files plan_files; /* the watcher's */
 	struct journal journal;
 
-	atomic_bool stop;
-	_Atomic int64_t
-		silent_since; /* of the only collector; see struct client */
-	atomic_bool recording; /* the database is keeping up with the socket */
-	atomic_bool damaged; /* and so is not written to */
-	_Atomic uint64_t
-		recorded; /* the serial of the last judgement that is stored */
-	/* For the recorder to take, or NULL. They are too large to keep old ones. */
-	struct shared_routing *_Atomic routing;
-	atomic_bool is_outdated; /* its schema is, so it takes no marks */
-	atomic_uint edits; /* rises whenever the stored marks may have changed */
-	atomic_uint files; /* how many databases have been opened */
-	atomic_size_t batches; /* that wait for the notify program */
-	_Atomic int64_t stuck_since; /* when it first refused the oldest, or 0 */
-
-	pthread_mutex_t
-		lock; /* for all below, and the users of what is published */
+	/* Each of those below has one thread that sets it. The others get a copy. */
+	pthread_mutex_t lock; /* also for the users of what is published */
 	pthread_cond_t has_published;
+	bool is_stopping; /* the main thread's */
+	struct recorder_state recorder;
+	struct notifier_state notifier;
+	/* The watcher's. */
 	struct published *latest;
 	struct status *status; /* newer than the latest judgement's, or NULL */
 	int64_t told; /* when that was asked for; monotonic */
-	int64_t heartbeat; /* of the watcher; monotonic */
+	int64_t heartbeat; /* monotonic */
+	int64_t awaited_since; /* an answer of the only collector; monotonic, or 0 */
 	int64_t promised; /* the next judgement is worth waiting for until then */
 };
 
 void daemon_init(struct daemon *d);
 void daemon_free(struct daemon *d);
 
+void daemon_stop(struct daemon *d);
+bool daemon_is_stopping(struct daemon *d);
+void daemon_set_recorder_state(struct daemon *d, struct recorder_state state);
+struct recorder_state daemon_recorder_state(struct daemon *d);
+void daemon_set_notifier_state(struct daemon *d, struct notifier_state state);
+struct notifier_state daemon_notifier_state(struct daemon *d);
+
 /* For the watcher. The status is lent, and the rest is given. */
 void daemon_beat(struct daemon *d, const struct status *status, int64_t told);
 void daemon_promise(struct daemon *d);
+void daemon_awaits_collector(void *daemon, int64_t since);
 void daemon_publish(struct daemon *d, struct published *published);
 
 /* The latest, after a short wait if a newer one is about to come. */
@@ -93,14 +106,47 @@ const char *daemon_doubt(struct daemon *d, const struct published *published);
 /* A closed client for each socket. */
 void clients_init(const struct daemon *d, struct client clients[SOURCE_LIMIT]);
 /* The same, with those opened whose collector answered for this judgement. */
-void clients_open(const struct daemon *d, const struct published *published,
+void clients_open(struct daemon *d, const struct published *published,
 		  struct client clients[SOURCE_LIMIT]);
 void clients_close(const struct daemon *d, struct client clients[SOURCE_LIMIT]);
 /* Makes an inquiry whose question is set. The caller closes the clients. */
-void daemon_inquire(const struct daemon *d, const struct published *published,
+void daemon_inquire(struct daemon *d, const struct published *published,
 		    struct inquiry *inquiry,
 		    struct client clients[SOURCE_LIMIT]);
 
+/* The threads. Each runs until the daemon stops. */
+
 void start_thread(pthread_t *thread, void *(*run)(void *), void *context);
+
+/*
+ * watcher.c keeps the fabric and a day of its past in memory, and judges them.
+ * Creating it reads the database, and publishes a first judgement.
+ */
+struct watcher *watcher_create(struct daemon *daemon);
+/* It destroys the watcher at its end. */
+void *watcher_run(void *watcher);
+/* Looks and judges once, for a caller that keeps its own time. */
+void watcher_step(struct watcher *watcher);
+void watcher_destroy(struct watcher *watcher);
+
+/*
+ * recorder.c stores the journal and what is published. Creating it opens the
+ * database, and dies if that is not ours or nothing of it can be read.
+ */
+struct recorder *recorder_create(struct daemon *daemon);
+void *recorder_run(void *recorder);
+/* Stores all that waits, for a caller that keeps its own time. */
+void recorder_flush(struct recorder *recorder);
+/* Saves the last judgement. No other thread may have the database open. */
+void recorder_destroy(struct recorder *recorder);
+
+/* notify/ logs each change of an incident, and hands it to the program of --notify. */
+void *notifier_run(void *daemon);
+
+/* HOST:PORT, [IPv6]:PORT, or :PORT for every address. Says where, or dies. */
+int listen_on(const char *address);
+/* http/ serves such a socket, on threads of its own. The daemon must have a judgement. */
+void http_start(struct daemon *daemon, int listener);
+void http_stop(void);
 
 #endif

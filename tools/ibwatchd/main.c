@@ -6,12 +6,8 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "tools/ibwatchd/http/server.h"
-#include "tools/ibwatchd/http/listen.h"
-#include "tools/ibwatchd/notify/notifier.h"
-#include "recorder.h"
 #include "tools/util/phrases.h"
-#include "watcher.h"
+#include "daemon.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:19315"
 #define DEFAULT_KEEP "400d"
@@ -161,7 +157,7 @@ int main(int argc, char **argv)
 	http_start(&daemon, listener);
 
 	sigwait(&stops, &number);
-	daemon.stop = true;
+	daemon_stop(&daemon);
 	http_stop();
 	pthread_join(threads[0], NULL);
 	pthread_join(threads[1], NULL);

@@ -3,7 +3,7 @@
  * Events and the position after them are stored in one transaction. So after a
  * kill it is enough to start again from the stored position.
  */
-#include "recorder.h"
+#include "daemon.h"
 
 #include <poll.h>
 
@@ -19,40 +19,40 @@
 
 struct recorder {
 	struct daemon *daemon;
+	struct recorder_state state;
 	struct database db;
 	bool open, prepared;
 	struct housekeeping house;
 	struct steady_clock clock;
 	int64_t version;
 	uint64_t saved_changes, saved_routing;
-	struct shared_routing *routing; /* that is yet to be saved, or NULL */
 	struct plans *saved_plans;
 	struct fault fault, told;
 };
 
 static bool db_failed(struct recorder *r)
 {
-	r->daemon->damaged |= r->db.damaged;
+	r->state.is_damaged |= r->db.damaged;
 	r->fault = r->db.fault;
 	return false;
 }
 
 static void tell_fault(struct recorder *r)
 {
-	if (atomic_exchange(&r->daemon->recording, false) ||
-	    strcmp(r->told.text, r->fault.text) != 0)
+	if (r->state.is_recording || strcmp(r->told.text, r->fault.text) != 0)
 		note("not recording, and trying again: %s", r->fault.text);
+	r->state.is_recording = false;
 	r->told = r->fault;
 }
 
 static bool open_database(struct recorder *r)
 {
 	r->open = database_open(&r->db, r->daemon->db, OWNER);
-	r->daemon->damaged = false;
+	r->state.is_damaged = false;
 	r->prepared = false;
 	r->version = -1;
 	r->house = (struct housekeeping){ 0 };
-	r->daemon->recorded = r->saved_changes = r->saved_routing = 0;
+	r->state.recorded = r->saved_changes = r->saved_routing = 0;
 	plans_release(r->saved_plans);
 	r->saved_plans = NULL;
 	if (r->open)
@@ -82,14 +82,14 @@ static bool have_database(struct recorder *r)
 		note("%s has been moved or removed, so it is opened anew",
 		     r->db.path);
 		database_hand_over(&r->db);
-		r->daemon->recording = false;
+		r->state.is_recording = false;
 	}
 	if (is_new && !open_database(r))
 		return false;
 	r->prepared = r->prepared || prepare(r);
-	r->daemon->is_outdated = r->db.version < SCHEMA_VERSION;
+	r->state.is_outdated = r->db.version < SCHEMA_VERSION;
 	if (is_new) {
-		r->daemon->files++;
+		r->state.files++;
 		journal_break(&r->daemon->journal);
 	}
 	return (r->prepared && !r->db.damaged) || db_failed(r);
@@ -98,14 +98,8 @@ static bool have_database(struct recorder *r)
 /* Events come first on a disk that is nearly full. Returns the routing's serial. */
 static uint64_t save_traffic(struct recorder *r, const struct published *p)
 {
-	struct shared_routing *shared =
-		atomic_exchange(&r->daemon->routing, NULL);
+	const struct shared_routing *shared = p->routing;
 
-	if (shared) {
-		routing_release(r->routing);
-		r->routing = shared;
-	}
-	shared = r->routing;
 	if (database_room(&r->db) < SERIES_RESERVE)
 		return r->saved_routing;
 	for (int series = 0; series < N_SERIES; series++)
@@ -143,11 +137,9 @@ static bool save_judgement(struct recorder *r, const struct published *p)
 		return db_failed(r);
 	if (j->lapsed.count) {
 		marks_back_up(&r->db);
-		r->daemon->edits++;
+		r->state.edits++;
 	}
-	r->daemon->recorded = p->serial;
-	routing_release(r->routing);
-	r->routing = NULL;
+	r->state.recorded = p->serial;
 	r->saved_changes = p->inventory.changes + 1;
 	r->saved_routing = routing;
 	plans_release(r->saved_plans);
@@ -158,7 +150,7 @@ static bool save_judgement(struct recorder *r, const struct published *p)
 static bool save_latest_judgement(struct recorder *r)
 {
 	struct published *p = published_await(r->daemon, 0, 0);
-	bool ok = p->serial == r->daemon->recorded || !p->knows_history ||
+	bool ok = p->serial == r->state.recorded || !p->knows_history ||
 		  save_judgement(r, p);
 
 	published_release(r->daemon, p);
@@ -170,8 +162,9 @@ static void look_for_edits(struct recorder *r)
 {
 	int64_t version = database_edition(&r->db);
 
-	r->daemon->edits += version != r->version;
+	r->state.edits += version != r->version;
 	r->version = version;
+	daemon_set_recorder_state(r->daemon, r->state);
 }
 
 static void save_progress(struct recorder *r, const struct batch *b,
@@ -212,8 +205,9 @@ static bool save_batch(struct recorder *r, const struct batch *b)
 	r->fault = b->unfollowed;
 	if (*r->fault.text)
 		tell_fault(r);
-	else if (!atomic_exchange(&r->daemon->recording, true))
+	else if (!r->state.is_recording)
 		note("recording to %s", r->db.path);
+	r->state.is_recording = !*r->fault.text;
 	return true;
 }
 
@@ -234,7 +228,7 @@ static bool save_batches(struct recorder *r, int wait_ms)
 	bool ok;
 
 	while (save_next_batch(r, n ? 0 : wait_ms, &ok) && n-- > 1 &&
-	       !r->daemon->stop)
+	       !daemon_is_stopping(r->daemon))
 		;
 	return ok;
 }
@@ -249,10 +243,11 @@ struct recorder *recorder_create(struct daemon *daemon)
 	/* A large file takes long to check, so that waits unless it must be upgraded. */
 	if (r->db.version < SCHEMA_VERSION)
 		r->prepared = prepare(r);
-	daemon->is_outdated = r->db.version < SCHEMA_VERSION;
+	r->state.is_outdated = r->db.version < SCHEMA_VERSION;
 	/* A damaged file is judged as far as it can be read, unless that is not at all. */
 	if (!database_is_legible(&r->db))
 		die("%s", r->db.fault.text);
+	daemon_set_recorder_state(daemon, r->state);
 	return r;
 }
 
@@ -261,7 +256,7 @@ void *recorder_run(void *context)
 	struct recorder *r = context;
 	struct daemon *d = r->daemon;
 
-	while (!d->stop) {
+	while (!daemon_is_stopping(d)) {
 		bool ok = have_database(r);
 		bool busy = ok && keep_house(&r->house, &r->db, &d->keep);
 
@@ -270,10 +265,12 @@ void *recorder_run(void *context)
 			look_for_edits(r);
 			ok = save_batches(r, busy ? 0 : IDLE_MS);
 		}
-		if (ok)
-			continue;
-		tell_fault(r);
-		poll(NULL, 0, busy ? 0 : RETRY_MS);
+		if (!ok)
+			tell_fault(r);
+		daemon_set_recorder_state(d, r->state);
+		if (!ok)
+
+			poll(NULL, 0, busy ? 0 : RETRY_MS);
 	}
 	return NULL;
 }
@@ -282,8 +279,11 @@ void recorder_flush(struct recorder *r)
 {
 	bool ok = have_database(r) && save_latest_judgement(r);
 
+	if (ok)
+		look_for_edits(r);
 	while (ok && save_next_batch(r, 0, &ok))
 		;
+	daemon_set_recorder_state(r->daemon, r->state);
 }
 
 void recorder_destroy(struct recorder *r)
@@ -291,6 +291,5 @@ void recorder_destroy(struct recorder *r)
 	recorder_flush(r);
 	database_close(&r->db);
 	plans_release(r->saved_plans);
-	routing_release(r->routing);
 	free(r);
 }

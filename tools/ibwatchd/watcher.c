@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "watcher.h"
+#include "daemon.h"
 
 #include "tools/client/health.h"
 #include "tools/judge/record_findings.h"
@@ -166,8 +166,6 @@ static void sample(struct watcher *w, struct published *p)
 	p->steps = steps_copy(&w->sampler.steps);
 	if (p->judgement.sight <= SEES_CABLING)
 		intake_routing(in, s);
-	routing_release(atomic_exchange(&w->daemon->routing,
-					routing_share(in->routing)));
 }
 
 static void list_troubles(struct watcher *w)
@@ -178,18 +176,21 @@ static void list_troubles(struct watcher *w)
 	texts_free(troubles);
 	if (*of_plans)
 		texts_add(troubles, "%s", of_plans);
-	if (w->daemon->damaged)
+	if (daemon_recorder_state(w->daemon).is_damaged)
 		texts_add(
 			troubles,
 			"the history is damaged, so nothing is recorded; move it aside or restore a copy");
-	if ((w->stuck_since = w->daemon->stuck_since))
+	if ((w->stuck_since = daemon_notifier_state(w->daemon).stuck_since))
 		texts_add(
 			troubles,
 			"notifications are stuck: the program of --notify has refused some since %s",
 			time_text(w->stuck_since).s);
 }
 
-/* The database has them only later, or never, and no event tells of some. */
+/*
+ * For the history of a cable. The database gets spans only later, there may be
+ * none, and some spans have no event from which they could be made again.
+ */
 static struct placed_spans spans_copy(const struct timeline *timeline)
 {
 	struct placed_spans all = { 0 };
@@ -208,6 +209,7 @@ static void publish(struct watcher *w, struct published *p, int64_t start)
 	inventory_copy(&p->inventory, &w->intake.inventory);
 	p->spans = spans_copy(&w->intake.timeline);
 	p->plans = plans_share(w->intake.plans);
+	p->routing = routing_share(w->intake.routing);
 	texts_add_all(&p->troubles, &w->intake.troubles);
 	p->knows_history = !*w->intake.history_fault.text;
 	p->file = w->daemon->file.path;
@@ -268,7 +270,7 @@ static void judge_now(struct watcher *w)
 static void look_at_marks(struct watcher *w)
 {
 	struct marks *marks = &w->intake.marks, fresh = { 0 };
-	unsigned int edits = w->daemon->edits;
+	const struct recorder_state recorder = daemon_recorder_state(w->daemon);
 	struct database db;
 
 	for_each_in(m, marks)
@@ -276,13 +278,13 @@ static void look_at_marks(struct watcher *w)
 			       m->until >= w->published->judgement.time &&
 			       m->until < w->now;
 	/* Only a recorder that is at work tells of edits. */
-	if (!w->daemon->db || w->daemon->damaged || w->daemon->is_outdated ||
-	    (w->daemon->recording && edits == w->edits))
+	if (!w->daemon->db || recorder.is_damaged || recorder.is_outdated ||
+	    (recorder.is_recording && recorder.edits == w->edits))
 		return;
 	if (database_open(&db, w->daemon->db, READER))
 		marks_load(&fresh, &db);
 	if (!db.failed)
-		w->edits = edits;
+		w->edits = recorder.edits;
 	if (db.version && !db.failed && !marks_equal(&fresh, marks)) {
 		marks_free(marks);
 		*marks = marks_copy(&fresh);
@@ -346,7 +348,8 @@ static void look_around(struct watcher *w)
 	if (plan_files_look(&w->daemon->plan_files, &w->intake.plans))
 		w->has_news = true;
 	w->has_news |= now_ns() >= w->next_judgement ||
-		       w->stuck_since != w->daemon->stuck_since;
+		       w->stuck_since !=
+			       daemon_notifier_state(w->daemon).stuck_since;
 	daemon_beat(w->daemon, best, start);
 	status_free(best);
 	w->next_look = now_ns() + LOOK_PERIOD;
@@ -402,8 +405,10 @@ struct watcher *watcher_create(struct daemon *daemon)
 	clients_init(daemon, w->clients);
 	intake_init(&w->intake, w->clients, daemon->n_sockets);
 	w->intake.feed.follows = !daemon->file.dump;
-	if (daemon->n_sockets == 1)
-		w->clients->silent_since = &daemon->silent_since;
+	if (daemon->n_sockets == 1) {
+		w->clients->on_wait = daemon_awaits_collector;
+		w->clients->context = daemon;
+	}
 	w->intake.tap = take_event;
 	w->intake.tap_context = w;
 	if (daemon->db)
@@ -417,7 +422,7 @@ void *watcher_run(void *context)
 {
 	struct watcher *w = context;
 
-	while (!w->daemon->stop) {
+	while (!daemon_is_stopping(w->daemon)) {
 		take_events(w);
 		if (w->has_news || now_ns() >= w->next_look)
 			look_around(w);

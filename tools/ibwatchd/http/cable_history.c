@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "cable_history.h"
+#include "requests.h"
 
 #include "plot.h"
 #include "tools/client/no_phy.h"
@@ -175,7 +175,7 @@ static void add_marks(struct cable_history *c)
 }
 
 /* The database or the collectors will do. */
-static bool read_history(struct cable_history *c, const struct daemon *d,
+static bool read_history(struct cable_history *c, struct daemon *d,
 			 struct fault *fault)
 {
 	struct client clients[SOURCE_LIMIT];

@@ -11,10 +11,11 @@ struct job_basis *job_desk_find(struct job_desk *desk, struct daemon *d,
 	bool is_shared = desk->began &&
 			 job_basis_ends_at(&desk->basis, window->until);
 	struct window wide = *window;
-	bool is_current = came < desk->began ||
-			  (desk->judged == published->serial &&
-			   desk->recorded == d->recorded &&
-			   !daemon_doubt(d, published));
+	bool is_current =
+		came < desk->began ||
+		(desk->judged == published->serial &&
+		 desk->recorded == daemon_recorder_state(d).recorded &&
+		 !daemon_doubt(d, published));
 
 	if (desk->basis.is_shared && is_current &&
 	    job_basis_covers(&desk->basis, window))
@@ -31,7 +32,7 @@ struct job_basis *job_desk_find(struct job_desk *desk, struct daemon *d,
 	job_desk_clear(desk);
 	desk->began = now_ns();
 	desk->judged = published->serial;
-	desk->recorded = d->recorded;
+	desk->recorded = daemon_recorder_state(d).recorded;
 	desk->inquiry.window = wide;
 	desk->inquiry.is_about_traffic = true;
 	daemon_inquire(d, published, &desk->inquiry, desk->clients);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "listen.h"
+#include "tools/ibwatchd/daemon.h"
 
 #include <errno.h>
 #include <netdb.h>

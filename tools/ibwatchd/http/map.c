@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "map.h"
+#include "requests.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "page.h"
+#include "requests.h"
 
 #include "tools/util/files.h"
 

@@ -4,9 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "cable_history.h"
-#include "map.h"
-#include "page.h"
 #include "tools/report/drain.h"
 #include "tools/report/incident_report.h"
 #include "tools/job/job.h"

@@ -49,4 +49,28 @@ void serve(struct request *request);
 /* Makes the reply a line of text. Nothing may have been written. */
 void refuse(struct request *request, unsigned int code, const char *why);
 
+/* page.c: writes the page's file at this path, and returns its media type; or NULL. */
+const char *write_page_file(FILE *out, const char *path);
+
+/* map.c: all nodes and cables as they are now, for the page. */
+
+struct judgement_tag {
+	char s[24];
+};
+
+/* Differs between any two judgements, also across a restart. */
+struct judgement_tag judgement_tag(const struct published *published);
+
+json_t *map_json(const struct daemon *daemon,
+		 const struct published *published);
+
+/*
+ * cable_history.c: all that the page shows of one cable in a window: its plot, its
+ * modules and what befell it. NULL if there is nothing to read them from.
+ */
+json_t *cable_history_json(struct daemon *daemon,
+			   const struct published *published,
+			   const struct port *port, const struct window *times,
+			   int64_t now, struct fault *fault);
+
 #endif

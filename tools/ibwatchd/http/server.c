@@ -3,7 +3,7 @@
  * libmicrohttpd's one thread moves all bytes, and serves the quick lane. For the
  * other lanes a connection is suspended until their thread has the reply.
  */
-#include "server.h"
+#include "tools/ibwatchd/daemon.h"
 
 #include <microhttpd.h>
 #include <stdlib.h>

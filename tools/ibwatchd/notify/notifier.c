@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "notifier.h"
+#include "tools/ibwatchd/daemon.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -108,7 +108,8 @@ static bool store(struct notifier *n, bool all)
 
 static void save(struct notifier *n)
 {
-	unsigned int file = n->daemon->files;
+	const struct recorder_state recorder = daemon_recorder_state(n->daemon);
+	unsigned int file = recorder.files;
 
 	for_each_in(one, &n->tracker.incidents)
 		n->unsaved |= one->is_unsaved;
@@ -116,7 +117,7 @@ static void save(struct notifier *n)
 	    (!n->unsaved && n->saved_file == file))
 		return;
 	n->unsaved = n->daemon->db &&
-		     (n->daemon->damaged || !store(n, n->saved_file != file));
+		     (recorder.is_damaged || !store(n, n->saved_file != file));
 	n->next_save = n->unsaved ? now_ns() + SECOND : 0;
 	if (n->unsaved)
 		return;
@@ -265,7 +266,7 @@ void *notifier_run(void *daemon)
 	n.tracker.managers = json_object();
 	n.outbox.batches = json_array();
 	n.is_loaded = !n.daemon->db;
-	while (!n.daemon->stop) {
+	while (!daemon_is_stopping(daemon)) {
 		struct published *published;
 
 		if (!n.is_loaded && !n.child && now_ns() >= n.next_load)
@@ -281,9 +282,12 @@ void *notifier_run(void *daemon)
 		    json_array_size(n.outbox.batches) >= BATCH_LIMIT)
 			outbox_condense(&n.outbox);
 		save(&n);
-		n.daemon->batches = json_array_size(n.outbox.batches);
-		n.daemon->stuck_since = outbox_stuck_since(&n.outbox);
-		if (!n.child && n.daemon->notify && n.daemon->batches &&
+		daemon_set_notifier_state(
+			daemon,
+			(struct notifier_state){
+				.batches = json_array_size(n.outbox.batches),
+				.stuck_since = outbox_stuck_since(&n.outbox) });
+		if (!n.child && n.daemon->notify && outbox_next(&n.outbox) &&
 		    now_ns() >= n.next_try)
 			start_child(&n);
 	}
