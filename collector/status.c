@@ -74,7 +74,7 @@ static void put_census(struct buf *b, const struct status *s)
 				    port_leads(port, port->peer);
 			full += node->present &&
 				(port->meter->full & ERROR_COUNTERS);
-			if (port->missed >= MISSES_TO_REPORT)
+			if (port_is_missed(port))
 				++*(port->meter->known ? &silent : &never_read);
 		}
 	}

@@ -8,6 +8,7 @@
 
 #include "meter.h"
 #include "phy.h"
+#include "protocol.h"
 
 enum node_kind { HOST = 1, SWITCH, ROUTER, N_KINDS };
 enum link_state { LINK_UNREACHABLE, LINK_DOWN, LINK_UP, N_STATES };
@@ -106,6 +107,11 @@ struct fabric {
 #define for_each_port(p, n) \
 	for (struct port *p = (n)->ports; p < (n)->ports + node_ports(n); p++)
 
+static inline struct node *node_at(const struct fabric *fabric, size_t index)
+{
+	return fabric->entries[index].node;
+}
+
 /* Only a switch has a port 0. */
 static inline unsigned int node_ports(const struct node *node)
 {
@@ -134,6 +140,23 @@ static inline bool port_is_cabled(const struct port *port)
 static inline bool port_is_up(const struct port *port)
 {
 	return port->state == LINK_UP && port->peer;
+}
+
+/* Whether the last sweep read its counters. */
+static inline bool port_was_just_read(const struct port *port)
+{
+	return port->meter->known && !port->missed;
+}
+
+/* Whether so many sweeps have missed it that this is worth telling. */
+static inline bool port_is_missed(const struct port *port)
+{
+	return port->missed >= MISSES_TO_REPORT;
+}
+
+static inline bool port_is_read(const struct port *port)
+{
+	return port->meter->known && !port_is_missed(port);
 }
 
 /* Whether its link has trained, but carries no traffic yet. */

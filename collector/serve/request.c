@@ -113,7 +113,7 @@ static bool is_degraded(const struct port *port)
 
 static bool is_unread(const struct port *port)
 {
-	return port->missed >= MISSES_TO_REPORT;
+	return port_is_missed(port);
 }
 
 static const char *parse_filters(struct request *r)

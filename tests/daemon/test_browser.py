@@ -218,7 +218,7 @@ def test_a_long_list_and_the_way_back_to_it(page, new_daemon, story, t):
     for port in *story.ports(leaf)[1:], t.core1[3]:
         story.errors(port, SymbolErrorCounter=5000)
     page.resize(1400, 500)
-    page.open(new_daemon()).shows("#verdict", "13 critical")
+    page.open(new_daemon()).shows("#verdict", "14 critical")
     hidden = len(page.texts("#findings .more li"))
     assert page.texts("#findings .more > summary") == [f"{hidden} more"]
     assert page.each("#findings ol", "e.scrollHeight - e.clientHeight")[0] == 0

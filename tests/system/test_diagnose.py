@@ -173,7 +173,7 @@ def test_several_faults_at_once(new_lab, seed):
 
 
 def test_a_collector_that_is_cut_off_drains_nobody(lab, sim, t):
-    sm = lab.manager(t.cn001)
+    sm = lab.opensm(t.cn001).start()
     daemon = lab.daemon(sm).start()
     daemon.finds({})
     for num in 11, 12:

@@ -127,7 +127,7 @@ static void compare_with_packets(const struct routed *r)
 		if (!lost)
 			continue;
 		assert_true(n < r->check.n_faults);
-		assert_int_equal(fault[n].host.guid, to->info.guid);
+		assert_int_equal(fault[n].host.guid[0], to->info.guid);
 		assert_int_equal(fault[n++].senders, lost);
 	}
 	assert_int_equal(n, r->check.n_faults);
@@ -182,7 +182,7 @@ static void a_fault_tells_where_how_and_since_when(void **state)
 		check(&r);
 		assert_int_equal(r.check.n_faults, 1);
 		assert_int_equal(r.check.faults->end, cases[i].end);
-		assert_int_equal(r.check.faults->at.num, cases[i].num);
+		assert_int_equal(r.check.faults->at.num[0], cases[i].num);
 		assert_int_equal(r.check.faults->since, 7);
 		assert_true(r.check.faults->is_local);
 	}
@@ -210,7 +210,7 @@ static void uplinks_are_lopsided_only_if_all_routes_are_known(void **state)
 	route(&r, false);
 	check(&r);
 	assert_int_equal(r.check.n_lopsided, 4);
-	assert_int_equal(r.check.lopsided->port.num, 1);
+	assert_int_equal(r.check.lopsided->port.num[0], 1);
 	assert_true(r.check.lopsided->carried == 1);
 	assert_true(r.check.lopsided->share == 0.25);
 
@@ -238,10 +238,11 @@ static void shortest_paths_around_a_ring_make_a_credit_loop(void **state)
 		check(&r);
 		assert_int_equal(r.check.credit_loop_length, closed ? 5 : 0);
 		for (size_t i = 0; i < r.check.credit_loop_length; i++)
-			assert_int_equal(port_by_key(&r.c.fabric,
-						     r.check.credit_loop[i])
-						 ->peer->node->info.guid,
-					 r.check.credit_loop[(i + 1) % 5].guid);
+			assert_int_equal(
+				port_at_place(&r.c.fabric,
+					      &r.check.credit_loop[i], 0)
+					->peer->node->info.guid,
+				r.check.credit_loop[(i + 1) % 5].guid[0]);
 		table_of(&r, r.c.leaves[0])->adaptive = true;
 		check(&r);
 		assert_null(r.check.credit_loop);

@@ -211,9 +211,9 @@ static char *list_explanations(struct week *w, int64_t since)
 	struct inquiry q;
 
 	ask_command(&w->site, &q, 0);
-	outages = explain_outages(&(struct scope){
-		&q.intake.timeline, &q.intake.inventory, &q.judgement.devices,
-		q.judgement.snapshot.status, since, PRESENT });
+	outages = explain_outages(
+		&(struct scope){ &q.intake.timeline, &q.intake.inventory,
+				 q.judgement.snapshot.status, since, PRESENT });
 	buf_printf(&b, "%" PRId64 "\n", since);
 	for_each_in_table(struct outages, link, &outages)
 		for_each_in(o, link)

@@ -97,9 +97,8 @@ static void add_part(struct fabric *all, const struct fabric *part,
 				*APPEND(copies, n) =
 					(struct copy){ ours, theirs };
 			else if (ours && freshness == FRESH &&
-				 theirs->meter->known && !theirs->missed &&
-				 (!ours->meter->known ||
-				  ours->missed >= MISSES_TO_REPORT))
+				 port_was_just_read(theirs) &&
+				 !port_is_read(ours))
 				take_counters(ours, theirs, freshness);
 		}
 	}

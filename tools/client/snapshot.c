@@ -134,8 +134,6 @@ static bool load_table(struct snapshot *s, struct node_reader *reader,
 	      choose(s, selection, &client->fault)))
 		return false;
 	before = s->fabric.count;
-	if (query->may_grow)
-		return true;
 	return fetch_peers(reader, client, query, s->chosen) &&
 	       (s->fabric.count == before ||
 		choose(s, selection, &client->fault));
@@ -173,30 +171,12 @@ bool snapshot_load(struct snapshot *s, struct client *client,
 	s->misnamed = !selection_parse(&selection, query->nodes, query->n_nodes,
 				       &client->fault);
 	ok = !s->misnamed && load_table(s, &reader, client, query, &selection);
-	if (query->may_grow)
-		*(s->reader = must(malloc(sizeof(reader)))) = reader;
-	else
-		node_reader_free(&reader);
+	node_reader_free(&reader);
 	return ok;
-}
-
-bool snapshot_add_peer(struct snapshot *s, struct client *client,
-		       const struct port *port)
-{
-	for (size_t i = 0; !port->peer && i < s->reader->n_ends; i++)
-		if (s->reader->ends[i].port == port)
-			return fetch(
-				s->reader, client,
-				json_pack("{ss s[o]}", "op", "nodes", "guids",
-					  guid_json(s->reader->ends[i].guid)));
-	return true;
 }
 
 void snapshot_free(struct snapshot *s)
 {
-	if (s->reader)
-		node_reader_free(s->reader);
-	free(s->reader);
 	for (size_t i = 0; i < SOURCE_LIMIT; i++)
 		if (s->sources[i] != s->status)
 			status_free(s->sources[i]);

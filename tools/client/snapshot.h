@@ -15,7 +15,6 @@ struct query {
 	const char *only; /* a hint that other ports may be left out, or NULL */
 	const char *counters; /* "none", "errors" or "all" */
 	bool raw;
-	bool may_grow; /* by snapshot_add_peer() */
 };
 
 struct snapshot {
@@ -32,7 +31,6 @@ struct snapshot {
 		size_t list[SOURCE_LIMIT], count;
 	} heard; /* those of use, freshest first; or else one that says why not */
 	struct texts troubles; /* a sentence for each that is not fresh */
-	struct node_reader *reader; /* only if it may grow */
 	bool misnamed; /* loading failed because of what the user named */
 };
 
@@ -49,9 +47,6 @@ bool snapshot_load_part(struct snapshot *snapshot, struct client *client,
 bool snapshot_choose(struct snapshot *snapshot, char *const *words, size_t n,
 		     struct fault *fault);
 void snapshot_choose_all(struct snapshot *snapshot);
-/* Fetches a port's peer, with all counters. Which nodes are chosen is then lost. */
-bool snapshot_add_peer(struct snapshot *snapshot, struct client *client,
-		       const struct port *port);
 void snapshot_free(struct snapshot *snapshot);
 
 /* The known ports of the chosen nodes, in order. Do not break. */
@@ -59,12 +54,6 @@ void snapshot_free(struct snapshot *snapshot);
 	for (size_t p##_at = 0; p##_at < (snapshot)->n_nodes; p##_at++) \
 		for_each_port(p, (snapshot)->nodes[p##_at])             \
 			if (p->listed)
-
-/* Whether a port's counters are being read. */
-static inline bool port_is_read(const struct port *port)
-{
-	return port->meter->known && port->missed < MISSES_TO_REPORT;
-}
 
 /* Whether this is the end from which to report a cable, so as to do it once. */
 static inline bool port_speaks_for_cable(const struct snapshot *snapshot,

@@ -61,12 +61,6 @@ const char *usual_db(const struct call *call, bool *optional)
 	return PACKAGED_DB;
 }
 
-void note_all(const json_t *sentences)
-{
-	for (size_t i = 0; i < json_array_size(sentences); i++)
-		note("%s", json_string_value(json_array_get(sentences, i)));
-}
-
 enum form chosen_form(const struct call *call)
 {
 	const char *name = option(call, "format");
@@ -184,4 +178,18 @@ const char *paint(enum colour colour)
 			 !(term && !strcmp(term, "dumb"));
 	}
 	return wanted ? codes[colour] : "";
+}
+
+void need_past(struct call *call, struct intake *in, const char *what)
+{
+	bool optional;
+	const char *path = usual_db(call, &optional);
+
+	if (!path)
+		die("%s in the database of ibwatchd; name it with --db", what);
+	intake_init(in, &call->client, 1);
+	if (intake_open(in, path))
+		intake_load(in, NULL);
+	if (in->db.failed)
+		die("%s", in->db.fault.text);
 }

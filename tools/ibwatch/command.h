@@ -61,8 +61,6 @@ uint64_t whole_number(const char *what, const char *text, uint64_t max);
  * one, which makes it *optional; or NULL.
  */
 const char *usual_db(const struct call *call, bool *optional);
-/* Prints a JSON list of sentences on standard error. */
-void note_all(const json_t *sentences);
 
 /* By --format and --json. */
 enum form chosen_form(const struct call *call);
@@ -73,6 +71,9 @@ void note_doubts(const struct answer *answer, enum form form);
 size_t open_clients(struct call *call, struct client clients[SOURCE_LIMIT]);
 /* Makes an inquiry of those clients, and of the usual database unless it names one. */
 void need_judgement(struct call *call, struct inquiry *inquiry);
+/* Opens and loads the usual database, or dies. `what` is as in "past traffic is". */
+void need_past(struct call *call, struct intake *in, const char *what);
+
 /* Opens call->client. */
 bool try_client(struct call *call);
 /* These three die if they fail. The last has all sockets, and chooses the operands. */

@@ -61,7 +61,7 @@ static void need_layout(struct layout *layout, const struct plan *plan,
 			const struct fabric *fabric, bool is_sketch)
 {
 	lay_out(layout, plan, fabric, is_sketch);
-	note_all(layout->faults);
+	texts_note(&layout->faults);
 	if (layout->n_faults)
 		exit(EXIT_UNKNOWN);
 }

@@ -84,27 +84,26 @@ static bool keep(struct suspect *s, const struct call *call,
 
 static void tell_left_out(struct left_out out, bool alone)
 {
-	json_t *notes = json_array();
+	struct texts notes = { 0 };
 
 	if (out.peers)
-		add_text(
-			notes,
+		texts_add(
+			&notes,
 			"%zu port%s at the other end of the cable %s errors; --peers shows them",
 			out.peers, out.peers > 1 ? "s" : "",
 			out.peers > 1 ? "have" : "has");
 	if (out.baselines && alone)
-		add_text(
-			notes,
+		texts_add(
+			&notes,
 			"%zu port%s had errors already at the first reading; --all shows them",
 			out.baselines, out.baselines > 1 ? "s" : "");
 	if (alone)
-		puts(json_array_size(notes) ? "No new errors here, but:" :
-					      "No errors.");
-	for (size_t i = 0; alone && i < json_array_size(notes); i++)
-		printf("  %s.\n", json_string_value(json_array_get(notes, i)));
+		puts(notes.count ? "No new errors here, but:" : "No errors.");
+	for (size_t i = 0; alone && i < notes.count; i++)
+		printf("  %s.\n", notes.list[i]);
 	if (!alone)
-		note_all(notes);
-	json_decref(notes);
+		texts_note(&notes);
+	texts_free(&notes);
 }
 
 static int run(struct call *call)

@@ -10,7 +10,8 @@ struct reader {
 	event_fn *take;
 	void *context;
 	struct event_filter filter;
-	json_t *added; /* the GUIDs that are in the table, but not yet sorted */
+	struct hash_table
+		added; /* the nodes that are in the table, but not yet sorted */
 };
 
 bool is_chosen(const struct call *call, struct end end)
@@ -24,13 +25,12 @@ bool is_chosen(const struct call *call, struct end end)
 static void add_node(struct reader *r, struct end end)
 {
 	struct fabric *fabric = &r->call->snapshot.fabric;
-	char key[20];
+	const struct place place = place_of_node(end.guid);
 
-	sprintf(key, "%" PRIx64, end.guid);
 	if (!end.name || fabric_find(fabric, end.guid) ||
-	    json_object_get(r->added, key))
+	    hash_find(&r->added, &place))
 		return;
-	json_object_set_new(r->added, key, json_true());
+	item_at(&r->added, place, sizeof(place));
 	((struct node *)must(fabric_add(
 		 fabric, &(struct node_info){ end.guid, .kind = HOST })))
 		->name = must(strdup(end.name));
@@ -42,19 +42,15 @@ static void add_ends(const struct event *event, void *reader)
 	add_node(reader, event->peer);
 }
 
-static void add_past_nodes(struct reader *r, struct database *db)
+static void add_past_nodes(struct reader *r, struct intake *in)
 {
-	struct inventory inv = { 0 };
-
-	r->added = json_object();
-	inventory_load(&inv, db, PRESENT);
-	database_recover(db);
-	for_each_in(known, &inv.nodes)
+	r->added = (struct hash_table){ PLACE_KEY_SIZE };
+	intake_load(in, NULL);
+	for_each_in(known, &in->inventory.nodes)
 		add_node(r, (struct end){ known->info.guid, known->name });
-	ends_read(db, add_ends, r);
+	ends_read(&in->db, add_ends, r);
 	fabric_sort(&r->call->snapshot.fabric);
-	inventory_free(&inv);
-	json_decref(r->added);
+	items_free(&r->added);
 }
 
 static bool wants(uint64_t guid, void *reader)
@@ -80,73 +76,66 @@ static void choose(struct call *call)
 		die("%s", fault.text);
 }
 
-static void read_database(struct reader *r, struct feed *feed, const char *path)
+static void read_database(struct reader *r, struct intake *in, const char *path)
 {
 	struct call *call = r->call;
-	const struct status *dump =
-		option(call, "from") ? call->snapshot.status : NULL;
-	struct database db;
 
-	if (!database_open(&db, path, READER))
-		die("%s", db.fault.text);
-	database_begin(&db, READER);
-	if (call->n_operands)
-		add_past_nodes(r, &db);
-	choose(call);
-	feed_load(feed, &db, dump);
-	feed_read_stored(feed, &db, r->filter, dump);
-	if (db.failed)
-		die("%s", db.fault.text);
-	database_close(&db);
+	if (intake_open(in, path) && call->n_operands)
+		add_past_nodes(r, in);
+	if (!in->db.failed) {
+		choose(call);
+		intake_load_window(
+			in, r->filter,
+			option(call, "from") ? call->snapshot.status : NULL);
+	}
+	if (in->db.failed)
+		die("%s", in->db.fault.text);
+	intake_close(in);
 }
 
 bool read_history(struct call *call, event_fn *take, void *context,
 		  bool in_order)
 {
 	struct reader r = {
-		call,
-		take,
-		context,
-		{ .wants = wants, .in_order = in_order, .context = &r }
+		.call = call,
+		.take = take,
+		.context = context,
+		.filter = { .wants = wants,
+			    .in_order = in_order,
+			    .context = &r },
 	};
+	const struct window *window = &r.filter.window;
 	const char *path = option(call, "db");
 	bool live = !path || option(call, "from") || try_client(call), is_whole;
-	struct snapshot collector = { 0 };
 	struct texts caveats = { 0 };
 	struct fault fault;
-	struct feed feed;
+	struct intake in;
 
 	if (live)
-		collector.status = status_copy(
-			need_snapshot(call,
-				      &(struct query){ .counters = "errors" })
-				->status);
+		need_snapshot(call, &(struct query){ .counters = "errors" });
 	if (!window_parse(&r.filter.window, option(call, "since"),
 			  option(call, "until"),
 			  live ? call->snapshot.now : unix_ms(), 0, &fault))
 		die("%s", fault.text);
-	feed_init(&feed, &call->client, 1, pass_on, &r);
+	intake_init(&in, &call->client, 1);
+	intake_divert(&in, pass_on, &r);
 	if (path)
-		read_database(&r, &feed, path);
+		read_database(&r, &in, path);
 	else
 		choose(call);
-	feed_catch_up(&feed, &collector);
-	if (live && !collector.status)
+	if (!intake_read_backlogs(&in) && live)
 		die("%s", call->client.fault.text);
-
-	feed_caveats(&feed, r.filter.window.since, r.filter.window.until,
-		     &caveats);
-	if (!live && !feed.end)
+	feed_caveats(&in.feed, window->since, window->until, &caveats);
+	if (!live && !in.feed.end)
 		texts_add(&caveats, "the history is empty");
-	else if (!live && feed.end < r.filter.window.until)
+	else if (!live && in.feed.end < window->until)
 		texts_add(
 			&caveats,
 			"without the socket, nothing is known of the time after %s",
-			time_text(feed.end).s);
+			time_text(in.feed.end).s);
 	texts_note(&caveats);
-	is_whole = !feed.damaged;
+	is_whole = !in.feed.damaged;
 	texts_free(&caveats);
-	snapshot_free(&collector);
-	feed_free(&feed);
+	intake_free(&in);
 	return is_whole;
 }

@@ -438,9 +438,7 @@ static int make(struct call *call)
 	store_all(&m, &q.judgement);
 	confirm(&m, call);
 
-	for_each_in_table(struct place, place, &m.places)
-		free(place);
-	hash_free(&m.places);
+	items_free(&m.places);
 	free(m.chips);
 	free(m.mark.who);
 	free(m.mark.message);

@@ -19,7 +19,8 @@ static void take_step(const struct step *step, void *context)
 	l->from = l->from ? l->from : step->from;
 	l->to = step->to;
 	l->ms += step->to - step->from;
-	for (size_t end = 0; end < 2 * l->meters->inventory.n_slots; end++) {
+	for (size_t end = 0; end < 2 * l->meters->intake.inventory.n_slots;
+	     end++) {
 		struct traffic_sample t = traffic_at(step, end);
 		struct past_end *sum = &l->meters->ends[end];
 
@@ -48,7 +49,7 @@ static const struct past_end *end_of(const struct past_meters *m,
 				     const struct port *port)
 {
 	static const struct past_end nothing;
-	size_t end = port ? port_end_index(&m->inventory, port) : NO_END;
+	size_t end = port ? port_end_index(&m->intake.inventory, port) : NO_END;
 
 	return end == NO_END ? &nothing : &m->ends[end];
 }
@@ -99,38 +100,32 @@ void past_meters_load(struct past_meters *m, struct call *call)
 		call, &(struct query){ call->operands, call->n_operands,
 				       .counters = "all" });
 	struct loader l = { m, &s->fabric };
-	struct event_filter f = { .take = take_event, .context = &l };
-	struct database db;
+	struct intake *in = &m->intake;
+	struct event_filter f = { 0 };
 	struct fault fault;
-	bool optional;
-	const char *path = usual_db(call, &optional);
 
 	if (!window_parse(&f.window, option(call, "since"),
 			  option(call, "until"), s->now, DAY_MS, &fault))
 		die("%s", fault.text);
-	if (!path)
-		die("past traffic is in the database of ibwatchd; name it with --db");
-	if (!database_open(&db, path, READER))
-		die("%s", db.fault.text);
-	database_begin(&db, READER);
-	inventory_load(&m->inventory, &db, PRESENT);
-	m->ends = NEW_ARRAY(struct past_end, 2 * m->inventory.n_slots);
-	steps_read(&db, &(struct step_filter){ TRAFFIC_SERIES, f.window.since,
-					       f.window.until, NULL, take_step,
-					       &l });
-	if (db.failed)
-		die("%s", db.fault.text);
+	need_past(call, in, "past traffic is");
+	m->ends = NEW_ARRAY(struct past_end, 2 * m->intake.inventory.n_slots);
+	steps_read(&in->db, &(struct step_filter){
+				    TRAFFIC_SERIES, f.window.since,
+				    f.window.until, NULL, take_step, &l });
+	if (in->db.failed)
+		die("%s", in->db.fault.text);
 	if (!l.ms || l.ms > WINDOW_LIMIT_MS)
 		die(l.ms ? "the window may have 49 days" :
 			   "%s has no traffic of that time",
-		    path);
+		    in->db.path);
 	for_each_node(node, &s->fabric)
 		for_each_port(port, node)
 			fill_meter(m, port);
 	f.window.since = l.from;
 	f.window.until = l.to;
-	events_read(&db, &f);
-	database_close(&db);
+	intake_divert(in, take_event, &l);
+	intake_load_window(in, f, NULL);
+	intake_close(in);
 	note("this is of %s with samples, from %s to %s",
 	     duration_text((double)l.ms / 1000).s, time_text(l.from).s,
 	     time_text(l.to).s);
@@ -138,6 +133,6 @@ void past_meters_load(struct past_meters *m, struct call *call)
 
 void past_meters_free(struct past_meters *m)
 {
-	inventory_free(&m->inventory);
+	intake_free(&m->intake);
 	free(m->ends);
 }

@@ -7,7 +7,7 @@
 #include "tools/model/series.h"
 
 struct past_meters {
-	struct inventory inventory;
+	struct intake intake;
 	struct past_end {
 		double ms; /* that has samples */
 		struct traffic_sample traffic;

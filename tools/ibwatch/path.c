@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* Follows the forwarding tables, and fetches only the nodes on the way. */
+/* Follows the forwarding tables from one node to another. */
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "command.h"
 #include "table.h"
-#include "tools/client/health.h"
-#include "tools/judge/record_findings.h"
-#include "tools/store/finding_record.h"
-#include "tools/store/store.h"
 #include "tools/metrics/analysis.h"
 #include "tools/report/wording.h"
 
@@ -16,13 +12,13 @@
 
 struct path {
 	struct call *call;
-	struct snapshot *snapshot;
-	struct routing routing;
+	const struct judgement *judgement;
+	const struct routing *routing;
 	const struct port *from, *to; /* port 0 for a switch */
 	uint16_t lid; /* of the second */
 	const struct port *hops[HOP_LIMIT + 1]; /* the sender on each cable */
 	size_t length;
-	bool is_adaptive, has_events;
+	bool is_adaptive;
 	int status; /* unless it is fine, `why` tells where the path ends */
 	struct fault why;
 };
@@ -36,29 +32,52 @@ static bool is_named(const struct port *port, const char *word)
 	return parse_any_guid(word, &guid) && port->info.guid == guid;
 }
 
-/* Of a host's ports, the one that the word names, or else the first that is up. */
+/* The nodes that a word names, in order. They are one switch, or of one host. */
+static struct nodes find_nodes(struct path *p, char *word)
+{
+	const struct snapshot *s = &p->judgement->snapshot;
+	bool *chosen = NEW_ARRAY(bool, s->fabric.count);
+	struct selection selection;
+	struct nodes nodes = { 0 };
+
+	if (!selection_parse(&selection, &word, 1, &p->why) ||
+	    !selection_match(&selection, &p->judgement->names, chosen, &p->why))
+		die("%s", p->why.text);
+	for (size_t i = 0; i < s->n_nodes; i++)
+		if (chosen[s->nodes[i]->index])
+			*PUSH(&nodes) = s->nodes[i];
+	for (size_t i = 1; i < nodes.count; i++)
+		if (!nodes.list[i]->host ||
+		    strcmp(nodes.list[i]->host, host_name(nodes.list[0]).s) !=
+			    0)
+			die("\"%s\" matches %zu nodes; name one", word,
+			    nodes.count);
+	free(chosen);
+	return nodes;
+}
+
+/* A switch's port 0. Of a host's ports, the one that the word names, or else the first that is up. */
 static const struct port *find_end(struct path *p, char *word)
 {
-	const struct port *best = NULL;
-	struct snapshot *s = p->snapshot;
+	const struct nodes nodes = find_nodes(p, word);
+	const struct port *named = NULL, *best = NULL;
 	size_t up = 0;
 
-	if (!snapshot_choose(s, &word, 1, &p->why))
-		die("%s", p->why.text);
-	for (size_t i = 1; i < s->n_nodes; i++)
-		if (!s->nodes[i]->host ||
-		    strcmp(s->nodes[i]->host, host_name(s->nodes[0]).s) != 0)
-			die("\"%s\" matches %zu nodes; name one", word,
-			    s->n_nodes);
-	if (s->nodes[0]->info.kind == SWITCH)
-		return s->nodes[0]->ports;
-	for_each_chosen_port(port, s) {
-		if (is_named(port, word))
-			return port;
-		up += port->state == LINK_UP;
-		if (!best || (port->state == LINK_UP && up == 1))
-			best = port;
+	for_each_in(node, &nodes) {
+		for (unsigned int i = 0; i < node_ports(*node) && !named; i++) {
+			const struct port *port = &(*node)->ports[i];
+
+			if (!port->num || is_named(port, word))
+				named = port;
+			up += port->state == LINK_UP;
+			if (port->listed &&
+			    (!best || (port->state == LINK_UP && up == 1)))
+				best = port;
+		}
 	}
+	free(nodes.list);
+	if (named)
+		return named;
 	if (!best)
 		die("the collector knows no port of \"%s\"", word);
 	if (up > 1)
@@ -76,8 +95,6 @@ static bool stop(struct path *p, int status)
 /* Returns whether the far end has been reached. */
 static bool cross(struct path *p, const struct port *port)
 {
-	if (!snapshot_add_peer(p->snapshot, &p->call->client, port))
-		die("%s", p->call->client.fault.text);
 	if (port_is_cabled(port))
 		p->hops[p->length++] = port;
 	if (port_is_up(port) && port_is_cabled(port))
@@ -95,15 +112,13 @@ static const struct port *exit_of(struct path *p, struct node *node)
 	const struct routes *routes;
 	const struct port *port;
 
-	if (!routing_fetch(&p->routing, &p->call->client, p->snapshot->status,
-			   node->info.guid))
-		die("%s", p->call->client.fault.text);
-	if (!(routes = routing_find(&p->routing, node->info.guid))) {
+	if (!(routes = routing_find(p->routing, node->info.guid))) {
 		fail(&p->why, "the routes of %s are not known%s",
 		     node_text(node).s,
-		     p->snapshot->status->routes_off ?
+		     p->judgement->snapshot.status->routes_off ?
 			     ", as the poller reads no forwarding tables; set read_routes = on under [poller]" :
-		     strcmp(p->snapshot->status->sm_state, "standby") ?
+		     strcmp(p->judgement->snapshot.status->sm_state,
+			    "standby") ?
 			     "" :
 			     ", as a standby does not route; ask the master or a poller");
 		stop(p, EXIT_UNKNOWN);
@@ -153,87 +168,24 @@ static void follow(struct path *p)
 	}
 }
 
-static bool note_event(const char *line, void *context)
-{
-	struct path *p = context;
-	struct event event;
-
-	if (!event_read(&p->call->client.json, line, &event))
-		return false;
-	for (size_t i = 0; i < p->length; i++) {
-		struct place ours = place_of(p->hops[i]);
-		struct place its = place_of_ends(event.port, event.peer);
-
-		p->has_events |= same_place(ours, its);
-	}
-	return true;
-}
-
-static bool is_blameless(const struct port *port)
-{
-	return port_is_up(port) && !port->verdict.reason && !port->phy &&
-	       !port_is_inactive(&port->info) && !port->meter->full &&
-	       !port->meter->total[XMIT_WAIT];
-}
-
-/* Those of the daemon, unless it is not judging. */
-static json_t *stored_findings(const char *path, int64_t now)
-{
-	json_t *findings = NULL;
-	struct database db;
-
-	if (database_open(&db, path, READER) &&
-	    llabs(now - extent_load(&db).judged) < 90000)
-		findings = note_load(&db, "findings");
-	database_close(&db);
-	return findings;
-}
-
-/* The whole fabric's by id. It is judged only if these cables give cause for it. */
-static json_t *find_findings(struct path *p)
-{
-	struct inquiry q = { 0 };
-	json_t *findings;
-	bool blameless = true;
-
-	q.db = usual_db(p->call, &q.db_is_optional);
-	if (q.db && q.db_is_optional && access(q.db, F_OK))
-		q.db = NULL;
-	if (q.db && (findings = stored_findings(q.db, p->snapshot->now)))
-		return findings;
-	for (size_t i = 0; i < p->length; i++)
-		blameless &= is_blameless(p->hops[i]) &&
-			     is_blameless(p->hops[i]->peer);
-	if (!q.db && blameless &&
-	    client_backlog(&p->call->client, 0, note_event, p) &&
-	    !p->has_events)
-		return NULL;
-	inquiry_init(&q, &p->call->client, 1);
-	inquire(&q);
-	if (q.judgement.sight == SEES_NOTHING)
-		note("the findings are not known: %s", q.judgement.why.text);
-	findings = findings_note(&q.judgement.findings);
-	inquiry_free(&q);
-	return findings;
-}
-
 static void show(const struct path *p, const struct port *port,
-		 const json_t *findings, struct libscols_table *table)
+		 struct libscols_table *table)
 {
-	json_t *record = json_object_get(
-		json_object_get(findings, id_of_place(place_of(port)).s),
-		"record");
+	const struct finding *f =
+		finding_at(&p->judgement->findings, place_of(port));
 	struct traffic_sample t = sweep_traffic(port);
 	struct rate rate = port_is_up(port) ? port_rate(port) :
 					      (struct rate){ 0 };
-	const struct finding_record r = read_finding(record);
-	char *finding =
-		format("%s %s", severity_names[r.severity], r.cause_name);
+	char *finding = f ? format("%s %s",
+				   severity_names[f->symptoms.list->severity],
+				   cause_names[f->symptoms.list->cause]) :
+			    copy_text("-");
 	json_t *json = json_pack(
 		"{ss so so ss so so}", "type", "hop", "port", port_json(port),
 		"peer", port_json(port->peer), "state",
 		state_names[port->state], "rate", rate_json(rate), "findings",
-		record ? json_pack("[O]", record) : json_array());
+		f ? json_pack("[o]", finding_json((struct view){ f })) :
+		    json_array());
 
 	add_traffic_members(json, &t);
 	if (p->call->json)
@@ -248,7 +200,7 @@ static void show(const struct path *p, const struct port *port,
 			      percent_text(t.rate.width ? t.stall : NAN,
 					   t.at_least)
 				      .s,
-			      record ? finding : "-"));
+			      finding));
 	json_decref(json);
 	free(finding);
 }
@@ -256,7 +208,7 @@ static void show(const struct path *p, const struct port *port,
 /* The poller reads the tables a part at a time, so they can lag behind. */
 static void note_age_of_routes(struct path *p)
 {
-	const struct status *s = p->snapshot->status;
+	const struct status *s = p->judgement->snapshot.status;
 
 	if (s->routes_age != NO_AGE)
 		note("the forwarding tables were read up to %s ago",
@@ -270,13 +222,15 @@ static void note_age_of_routes(struct path *p)
 
 static int run(struct call *call)
 {
-	const struct query query = { call->operands, 2, .counters = "all",
-				     .may_grow = true };
-	struct path p = { call, need_snapshot(call, &query) };
 	struct libscols_table *table = table_create(
 		CELLS("PORT", "PEER", "RATE", ">LOAD", ">STALLED", "FINDING"));
-	json_t *findings;
+	struct inquiry q = { .is_about_traffic = true };
+	struct path p = { .call = call, .judgement = &q.judgement };
 
+	need_judgement(call, &q);
+	if (q.judgement.sight == SEES_NOTHING)
+		die("%s", q.judgement.why.text);
+	p.routing = &intake_routing(&q.intake, &q.judgement.snapshot)->routing;
 	p.from = find_end(&p, call->operands[0]);
 	p.to = find_end(&p, call->operands[1]);
 	/* A switch's ports share its LID, and its port 0 need not be listed. */
@@ -284,18 +238,19 @@ static int run(struct call *call)
 	if (!p.lid)
 		die("%s has no LID", node_text(p.to->node).s);
 	follow(&p);
-	findings = find_findings(&p);
 	for (size_t i = 0; i < p.length; i++)
-		show(&p, p.hops[i], findings, table);
+		show(&p, p.hops[i], table);
 	table_print(table);
-	json_decref(findings);
-	routing_free(&p.routing);
 	if (p.is_adaptive)
 		note("routing is adaptive, so packets may also take other paths");
 	note_age_of_routes(&p);
 	if (p.status)
 		note("%s", p.why.text);
-	return exit_status(call, topology_is_current) ? EXIT_UNKNOWN : p.status;
+	if (q.judgement.sight != SEES_ALL)
+		note("the findings may be incomplete: %s",
+		     q.judgement.why.text);
+	inquiry_free(&q);
+	return p.status;
 }
 
 const struct command path_command = {

@@ -11,6 +11,7 @@
 #include <ctype.h>
 
 #include "tools/names/hosts.h"
+#include "tools/util/spread.h"
 
 #define NUMBER_LIMIT 9 /* digits at the end of a name that can form a range */
 
@@ -229,27 +230,20 @@ static void group_by_leaves(struct tree *tree)
 /* Sets each switch's tier, and returns the highest. */
 static size_t find_tiers(struct tree *tree)
 {
-	struct node **queue = NEW_ARRAY(struct node *, tree->fabric->count);
-	size_t n = 0, tier = 0;
+	struct spread reach = spread_create(tree->fabric->count);
+	size_t tier = 0;
 
-	for_each_node(node, tree->fabric) {
-		if (tree->switches[node->index].group) {
-			tree->switches[node->index].tier = 1;
-			queue[n++] = node;
-		}
+	for_each_node(node, tree->fabric)
+		if (tree->switches[node->index].group)
+			spread_from(&reach, node->index);
+	while (spread_next(&reach)) {
+		tier = tree->switches[reach.at].tier =
+			reach.depth[reach.at] + 1;
+		for_each_port(port, node_at(tree->fabric, reach.at))
+			if (switch_at(port))
+				spread_to(&reach, switch_at(port)->index);
 	}
-	for (size_t i = 0; i < n; i++) {
-		tier = tree->switches[queue[i]->index].tier;
-		for_each_port(port, queue[i]) {
-			struct node *next = switch_at(port);
-
-			if (next && !tree->switches[next->index].tier) {
-				tree->switches[next->index].tier = tier + 1;
-				queue[n++] = next;
-			}
-		}
-	}
-	free(queue);
+	spread_free(&reach);
 	return tier;
 }
 

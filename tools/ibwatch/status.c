@@ -193,43 +193,45 @@ static void print_blind_spots(const struct blind_spots *spots,
 }
 
 /* Only the poller and other tools leave counters full. */
-static json_t *list_full_ports(struct call *call)
+static struct ports list_full_ports(struct call *call, struct snapshot *all)
 {
 	const struct status *status = call->snapshot.status;
-	json_t *list = json_array();
-	struct snapshot all = { 0 };
+	struct ports full = { 0 };
 
 	if ((status->collector != PLUGIN || status->ports_full) &&
-	    !snapshot_load(&all, &call->client,
+	    !snapshot_load(all, &call->client,
 			   &(struct query){ .counters = "all" }))
 		die("%s", call->client.fault.text);
-	for_each_chosen_port(port, &all) {
+	for_each_chosen_port(port, all) {
 		if (port->node->present &&
 		    (port->meter->full & BANK_COUNTERS(ERROR_BANK)))
-			json_array_append_new(
-				list,
-				json_pack("{so ss}", "port", port_json(port),
-					  "command", clear_command(port).s));
+			*PUSH(&full) = port;
 	}
-	snapshot_free(&all);
+	return full;
+}
+
+static json_t *full_ports_json(const struct ports *full)
+{
+	json_t *list = json_array();
+
+	for_each_in(port, full)
+		json_array_append_new(
+			list, json_pack("{so ss}", "port", port_json(*port),
+					"command", clear_command(*port).s));
 	return list;
 }
 
 /* A name has no line break, so it cannot leave its comment. */
-static void print_script(const json_t *full)
+static void print_script(const struct ports *full)
 {
 	puts("#!/bin/sh");
-	for (size_t i = 0; i < json_array_size(full); i++) {
-		const json_t *one = json_array_get(full, i);
-
-		printf("%s # %s\n", get_text(one, "command"),
-		       end_text(get_end(json_object_get(one, "port"))).s);
-	}
+	for_each_in(port, full)
+		printf("%s # %s\n", clear_command(*port).s, port_text(*port).s);
 }
 
-static void print_full_ports(const json_t *full)
+static void print_full_ports(const struct ports *full)
 {
-	size_t n = json_array_size(full);
+	size_t n = full->count;
 
 	if (!n)
 		return;
@@ -260,19 +262,21 @@ static int run(struct call *call)
 		call, &(struct query){ .only = "unread", .counters = "none" });
 	struct blind_spots spots = blind_spots(snapshot->status);
 	json_t *record = json_loads(snapshot->status->record, 0, NULL);
-	json_t *unread = json_array(), *full = list_full_ports(call);
+	struct snapshot all = { 0 };
+	struct ports full = list_full_ports(call, &all);
+	json_t *unread = json_array();
 	int status = spots.count ? EXIT_WARNING : EXIT_FINE;
 
 	for_each_chosen_port(port, snapshot) {
-		if (port->missed >= MISSES_TO_REPORT)
+		if (port_is_missed(port))
 			json_array_append_new(unread, port_json(port));
 	}
 	json_object_del(record, "id");
 	json_object_set_new(record, "blind_spots", spots_json(&spots));
 	json_object_set_new(record, "unread_ports", unread);
-	json_object_set_new(record, "full_ports", full);
+	json_object_set_new(record, "full_ports", full_ports_json(&full));
 	if (option(call, "script")) {
-		print_script(full);
+		print_script(&full);
 	} else if (call->json) {
 		emit(json_incref(record));
 	} else {
@@ -280,12 +284,14 @@ static int run(struct call *call)
 		if (snapshot->status->collector != FOREIGN_FILE)
 			print_settings(json_object_get(record, "settings"));
 		print_blind_spots(&spots, unread);
-		print_full_ports(full);
+		print_full_ports(&full);
 	}
 	for_each_in(spot, &spots)
 		status = spot->is_total ? EXIT_UNKNOWN : status;
 	json_decref(record);
 	free(spots.list);
+	free(full.list);
+	snapshot_free(&all);
 	return option(call, "script") ? EXIT_FINE : status;
 }
 

@@ -51,30 +51,36 @@ struct suspects suspects_of_run(struct call *call)
 	return all;
 }
 
+/* A port and then its peer, with its place in the list counted from 1. */
+struct listed {
+	struct place ends;
+	size_t number;
+};
+
 struct gathering {
 	const struct call *call;
 	struct suspects all;
-	json_t *places; /* in the list, by both ends, counted from 1 */
+	struct hash_table listed;
 };
 
 static void gather(const struct event *event, void *context)
 {
 	struct gathering *g = context;
 	struct suspect *s;
-	char key[96];
+	struct listed *listed;
 
 	if (event->type != EVENT_ERRORS || !(is_chosen(g->call, event->port) ||
 					     is_chosen(g->call, event->peer)))
 		return;
-	sprintf(key, "%" PRIx64 " %u %" PRIx64 " %u", event->port.guid,
-		event->port.num, event->peer.guid, event->peer.num);
-	if (!get_count(g->places, key)) {
-		APPEND(g->all.list, g->all.count)->is_peer =
-			!is_chosen(g->call, event->port);
-		json_object_set_new(g->places, key,
-				    json_integer((json_int_t)g->all.count));
+	listed = item_at(&g->listed,
+			 (struct place){ { event->port.guid, event->peer.guid },
+					 { event->port.num, event->peer.num } },
+			 sizeof(*listed));
+	if (!listed->number) {
+		PUSH(&g->all)->is_peer = !is_chosen(g->call, event->port);
+		listed->number = g->all.count;
 	}
-	s = &g->all.list[get_count(g->places, key) - 1];
+	s = &g->all.list[listed->number - 1];
 	if (event->time >= s->last_error) {
 		set_end(&s->port, event->port);
 		set_end(&s->peer, event->peer);
@@ -117,14 +123,14 @@ static void add_baselines(struct suspects *all, const struct snapshot *snapshot)
 
 struct suspects suspects_of_window(struct call *call)
 {
-	struct gathering g = { call, .places = json_object() };
+	struct gathering g = { call, .listed = { PLACE_KEY_SIZE } };
 	bool whole = read_history(call, gather, &g, false);
 
 	g.all.damaged = !whole;
 	for (size_t i = 0; i < g.all.count; i++)
 		add_present(&g.all.list[i], &call->snapshot.fabric);
 	add_baselines(&g.all, &call->snapshot);
-	json_decref(g.places);
+	items_free(&g.listed);
 	return g.all;
 }
 

@@ -62,41 +62,40 @@ static void read_database(struct watcher *w)
 	struct intake *in = &w->intake;
 	bool was_unread = *in->history_fault.text;
 	int64_t start = now_ns();
-	struct database db;
-	bool is_open = database_open(&db, w->daemon->db, READER);
+	struct database *db = &in->db;
 
-	if (is_open) {
+	if (intake_open(in, w->daemon->db)) {
 		journal_restart(&w->daemon->journal);
 		w->clock = (struct steady_clock){ 0 };
 		w->digest_limit = 0;
 		w->has_news = true;
 		*in->history_fault.text = '\0';
-		database_begin(&db, READER);
 		w->forgotten =
-			earlier(extent_load(&db).end, w->now) - USUAL_WINDOW_MS;
-		database_recover(&db);
+			earlier(extent_load(db).end, w->now) - USUAL_WINDOW_MS;
+		database_recover(db);
 		if (!in->has_inventory) {
-			intake_load(in, &db, NULL);
-			openings_load(&in->openings, &db);
+			intake_load(in, NULL);
+			openings_load(&in->openings, db);
 		}
 		intake_load_window(
-			in, &db,
-			(struct event_filter){ { w->forgotten, PRESENT } },
+			in, (struct event_filter){ { w->forgotten, PRESENT } },
 			NULL);
-	} else if (!in->has_inventory) {
-		intake_note_failure(in, &db);
+		intake_close(in);
+	} else if (in->has_inventory) {
+		database_close(db); /* what is in memory still holds */
+	} else {
+		intake_close(in);
 	}
 	/* New events can be stored only after the position that the database has. */
-	if (*db.fault.text)
+	if (*db->fault.text)
 		journal_break(&w->daemon->journal);
 	if (*in->history_fault.text && !was_unread)
 		note("the history cannot be read, so all is unknown until it can: %s",
 		     in->history_fault.text);
-	w->next_reading = *db.fault.text || *in->history_fault.text ?
+	w->next_reading = *db->fault.text || *in->history_fault.text ?
 				  now_ns() + SECOND +
 					  READING_PAUSES * (now_ns() - start) :
 				  0;
-	database_close(&db);
 }
 
 /* Returns the start of the window that is to be judged. */
@@ -130,19 +129,17 @@ static void refresh_digest(struct watcher *w, double limit)
 	struct digest *d = &w->intake.digest;
 	const struct inventory *inv = &w->intake.inventory;
 	int64_t since = w->now - USUAL_WINDOW_MS, age = w->now - d->days_end;
-	struct database db;
 
 	if (!w->daemon->db ||
 	    (limit == w->digest_limit && age >= 0 && age < HOUR_MS &&
 	     (!d->oldest || d->oldest > since)))
 		return;
-	if (database_open(&db, w->daemon->db, READER)) {
-		database_begin(&db, READER);
-		intake_load_digest(&w->intake, &db,
-				   (struct window){ since, w->now }, limit);
+	if (intake_open(&w->intake, w->daemon->db)) {
+		intake_load_digest(&w->intake, (struct window){ since, w->now },
+				   limit);
 		w->digest_limit = limit;
 	}
-	database_close(&db);
+	database_close(&w->intake.db);
 	/* The recorder may not have saved these yet. */
 	for (int i = 0; i < 2; i++)
 		digest_add_traffic(d, &w->sampler.steps.of[TRAFFIC_SERIES][i],

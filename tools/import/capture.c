@@ -30,7 +30,7 @@ bool capture_read(struct capture *c, struct text_file *f)
 void capture_free(struct capture *c)
 {
 	fabric_free(&c->fabric);
-	json_decref(c->remarks);
+	texts_free(&c->remarks);
 }
 
 static int is_db_csv(const struct dirent *entry)
@@ -163,13 +163,12 @@ void capture_remark(struct capture *c, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	if (!c->remarks)
-		c->remarks = json_array();
 	if (++c->n_remarks <= REMARKS_TO_TELL) {
-		add_text(c->remarks, "%s", text_clean(text));
+		texts_add(&c->remarks, "%s", text_clean(text));
 		return;
 	}
-	json_array_remove(c->remarks, REMARKS_TO_TELL);
-	add_text(c->remarks, "and %zu more such remarks",
-		 c->n_remarks - REMARKS_TO_TELL);
+	if (c->remarks.count > REMARKS_TO_TELL)
+		free(c->remarks.list[--c->remarks.count]);
+	texts_add(&c->remarks, "and %zu more such remarks",
+		  c->n_remarks - REMARKS_TO_TELL);
 }

@@ -24,7 +24,7 @@ struct capture {
 	int64_t interval_ms; /* over which the counters' rises were taken, or 0 */
 	uint64_t local_port; /* the GUID of the port that the tool ran on, or 0 */
 	struct managers managers;
-	json_t *remarks; /* sentences on what is left out, or NULL */
+	struct texts remarks; /* sentences on what is left out */
 	size_t n_remarks;
 };
 

@@ -126,9 +126,8 @@ static void write_status(struct buf *b, const struct capture *c, uint64_t seq)
 	put_number(b, "topology_age", 0);
 	managers_write(b, &c->managers);
 	put_json(b, "remarks", "[");
-	for (size_t i = 0; i < json_array_size(c->remarks); i++)
-		put_element(b,
-			    json_string_value(json_array_get(c->remarks, i)));
+	for (size_t i = 0; i < c->remarks.count; i++)
+		put_element(b, c->remarks.list[i]);
 	buf_str(b, "]");
 	record_end(b);
 }

@@ -14,7 +14,8 @@ static void take_event(const struct event *event, void *context)
 {
 	struct intake *in = context;
 
-	timeline_add(&in->timeline, event);
+	if (!in->is_diverted)
+		timeline_add(&in->timeline, event);
 	if (in->tap)
 		in->tap(event, in->tap_context);
 }
@@ -23,7 +24,10 @@ static void take_stored_event(const struct event *event, void *context)
 {
 	struct intake *in = context;
 
-	timeline_add_stored(&in->timeline, event);
+	if (in->is_diverted)
+		in->tap(event, in->tap_context);
+	else
+		timeline_add_stored(&in->timeline, event);
 }
 
 void intake_init(struct intake *in, struct client *clients, size_t n)
@@ -31,6 +35,13 @@ void intake_init(struct intake *in, struct client *clients, size_t n)
 	*in = (struct intake){ 0 };
 	timeline_init(&in->timeline);
 	feed_init(&in->feed, clients, n, take_event, in);
+}
+
+void intake_divert(struct intake *in, event_fn *take, void *context)
+{
+	in->is_diverted = true;
+	in->tap = take;
+	in->tap_context = context;
 }
 
 void intake_free(struct intake *in)
@@ -47,16 +58,31 @@ void intake_free(struct intake *in)
 	buf_free(&in->routing_key);
 }
 
-void intake_note_failure(struct intake *in, const struct database *db)
+bool intake_open(struct intake *in, const char *path)
 {
-	if (*db->fault.text && !*in->history_fault.text)
-		in->history_fault = db->fault;
+	if (!database_open(&in->db, path, READER)) {
+		in->db.failed = true;
+		return false;
+	}
+	database_begin(&in->db, READER);
+	return true;
+}
+
+void intake_close(struct intake *in)
+{
+	if (in->feed.damaged && !*in->db.fault.text)
+		fail(&in->db.fault,
+		     "%s is damaged; move it aside or restore a copy",
+		     in->db.path);
+	if (!*in->history_fault.text)
+		in->history_fault = in->db.fault;
+	database_close(&in->db);
 }
 
 /* Each part is read even if the one before is damaged. */
-void intake_load(struct intake *in, struct database *db,
-		 const struct status *dump)
+void intake_load(struct intake *in, const struct status *dump)
 {
+	struct database *db = &in->db;
 	uint64_t changes = in->inventory.changes;
 
 	inventory_free(&in->inventory);
@@ -74,9 +100,10 @@ void intake_load(struct intake *in, struct database *db,
 	in->has_inventory = !db->failed && !db->damaged;
 }
 
-void intake_load_window(struct intake *in, struct database *db,
-			struct event_filter filter, const struct status *dump)
+void intake_load_window(struct intake *in, struct event_filter filter,
+			const struct status *dump)
 {
+	struct database *db = &in->db;
 	struct feed *feed = &in->feed;
 	bool follows = feed->follows;
 
@@ -91,11 +118,6 @@ void intake_load_window(struct intake *in, struct database *db,
 		   dump ? dump->time : PRESENT);
 	feed->damaged |= database_recover(db);
 	feed_read_stored(feed, db, filter, dump);
-	intake_note_failure(in, db);
-	if (feed->damaged && !*in->history_fault.text)
-		fail(&in->history_fault,
-		     "%s is damaged; move it aside or restore a copy",
-		     db->path);
 	feed->take = take_event;
 	feed->follows = follows;
 	in->is_from_the_past = dump && feed->end;
@@ -117,9 +139,10 @@ static void digest_step(const struct step *step, void *context)
 				   d->stall_limit);
 }
 
-void intake_load_digest(struct intake *in, struct database *db,
-			struct window window, double stall_limit)
+void intake_load_digest(struct intake *in, struct window window,
+			double stall_limit)
 {
+	struct database *db = &in->db;
 	struct digester digester = { in, stall_limit };
 	struct step_filter filter = { .series = TRAFFIC_SERIES,
 				      .since = window.since,
@@ -162,8 +185,9 @@ static void catch_up(struct intake *in, struct snapshot *parts)
 	feed_catch_up(&in->feed, parts);
 }
 
-void intake_read_backlogs(struct intake *in)
+bool intake_read_backlogs(struct intake *in)
 {
+	bool has_any = false;
 	struct snapshot parts[SOURCE_LIMIT] = { 0 };
 
 	for (size_t i = 0; i < in->feed.count; i++)
@@ -171,8 +195,11 @@ void intake_read_backlogs(struct intake *in)
 			parts[i].status = client_status(&in->feed.clients[i]);
 	catch_up(in, parts);
 	timeline_sort(&in->timeline);
-	for (size_t i = 0; i < in->feed.count; i++)
+	for (size_t i = 0; i < in->feed.count; i++) {
+		has_any |= !!parts[i].status;
 		snapshot_free(&parts[i]);
+	}
+	return has_any;
 }
 
 static void learn(struct intake *in, struct snapshot *s)
@@ -209,40 +236,6 @@ bool intake_look(struct intake *in, struct snapshot *s,
 	s->now = s->status ? s->now : unix_ms();
 	add_inventory(s, &in->inventory);
 	return false;
-}
-
-struct shared_routing *intake_routing(struct intake *in,
-				      const struct snapshot *s)
-{
-	struct shared_routing *new;
-	struct buf key = { 0 };
-	bool has_any = false;
-
-	for (size_t k = 0; k < s->heard.count; k++) {
-		const struct status *status = s->sources[s->heard.list[k]];
-
-		buf_printf(&key, "%s %" PRIu64 " %d ", status->run,
-			   status->routings, is_stale(status));
-		has_any |= status->routings || status->routes;
-	}
-	/* Until a poller has read its first tables, the old ones stand. */
-	if (!in->routing ||
-	    (has_any &&
-	     strcmp(buf_text(&key), buf_text(&in->routing_key)) != 0)) {
-		new = routing_share(must(calloc(1, sizeof(*new))));
-		new->serial = (in->routing ? in->routing->serial : 0) + has_any;
-		routing_release(in->routing);
-		/* Without a key, the next look asks again. */
-		if (!routing_fetch_all(&new->routing, in->feed.clients, s))
-			buf_free(&key);
-		if (has_any)
-			routing_add_lids(&new->routing, &s->fabric,
-					 &in->inventory, s->now);
-		in->routing = new;
-	}
-	buf_free(&in->routing_key);
-	in->routing_key = key;
-	return in->routing;
 }
 
 static bool parse_when(const char *text, int64_t now, int64_t *time,

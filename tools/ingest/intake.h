@@ -41,6 +41,7 @@ struct intake {
 	struct fault history_fault;
 	bool has_inventory; /* intake_load() has read all that it wanted */
 
+	struct database db; /* while it is open */
 	struct feed feed;
 	bool is_from_the_past; /* a dump, which the database has overtaken */
 	struct shared_routing *routing; /* as last fetched, or NULL */
@@ -48,6 +49,7 @@ struct intake {
 	/* Gets each new event after the timeline has, unless it is NULL. */
 	event_fn *tap;
 	void *tap_context;
+	bool is_diverted;
 };
 
 /* Reads --since and --until. Without them, it is `usual` ms, or all, up to now. */
@@ -57,28 +59,30 @@ bool window_parse(struct window *window, const char *since, const char *until,
 /* The clients stay the caller's. */
 void intake_init(struct intake *in, struct client *clients, size_t n);
 void intake_free(struct intake *in);
+/* For a listing: all events, stored or new, go to `take` in place of the timeline. */
+void intake_divert(struct intake *in, event_fn *take, void *context);
 
 /*
- * These two read a database in a transaction: all that is not about a window of
- * time, and then that window. `dump` is the status of a dump that is going to be
- * looked at, or NULL. The window can be loaded anew.
+ * The one way to read the past. Open the database, load what is needed, and close it.
+ * A failure is kept in `history_fault`, and whatever can be read still is. `dump` is
+ * the status of a dump that is going to be looked at, or NULL.
  */
-void intake_load(struct intake *in, struct database *db,
-		 const struct status *dump);
-void intake_load_window(struct intake *in, struct database *db,
-			struct event_filter window, const struct status *dump);
-
+bool intake_open(struct intake *in, const char *path);
+/* All that is not about a window of time. */
+void intake_load(struct intake *in, const struct status *dump);
+/* The timeline, anew. */
+void intake_load_window(struct intake *in, struct event_filter filter,
+			const struct status *dump);
 /* Sums up the stored series anew. The window must have an end. */
-void intake_load_digest(struct intake *in, struct database *db,
-			struct window window, double stall_limit);
-/* For a database that could not be opened, or read to its end. */
-void intake_note_failure(struct intake *in, const struct database *db);
+void intake_load_digest(struct intake *in, struct window window,
+			double stall_limit);
+void intake_close(struct intake *in);
 
 /* Forgets the time before this. */
 void intake_forget(struct intake *in, int64_t before);
 
-/* For a timeline without a judgement: adds the collectors' events, and nothing else. */
-void intake_read_backlogs(struct intake *in);
+/* For a timeline without a judgement: adds the collectors' events, and says if any answered. */
+bool intake_read_backlogs(struct intake *in);
 
 /*
  * Takes in the collectors' news, and gives the whole fabric: what they show, and
@@ -91,17 +95,5 @@ bool intake_look(struct intake *in, struct snapshot *snapshot,
 /* The present routes. They take time to fetch, so ask only if they are needed. */
 struct shared_routing *intake_routing(struct intake *in,
 				      const struct snapshot *snapshot);
-
-/* routes.c */
-
-/*
- * Adds the tables that it lacks from a collector that has this status: one
- * switch's, or all for 0. Fails with client->fault.
- */
-bool routing_fetch(struct routing *r, struct client *client,
-		   const struct status *status, uint64_t guid);
-/* The same from all sockets of a snapshot. Returns whether none of them failed. */
-bool routing_fetch_all(struct routing *r, struct client *clients,
-		       const struct snapshot *s);
 
 #endif

@@ -12,9 +12,7 @@ void totals_init(struct totals *t)
 
 void totals_free(struct totals *t)
 {
-	for_each_in_table(struct port_totals, p, &t->ports)
-		free(p);
-	hash_free(&t->ports);
+	items_free(&t->ports);
 	status_free(t->last);
 	totals_init(t);
 }

@@ -233,6 +233,13 @@ void add_inventory(struct snapshot *s, struct inventory *inv)
 	for_each_in(c, &inv->cables)
 		add_missing_cable(inv, c, &s->fabric);
 	snapshot_choose_all(s);
+	for_each_in(known, &inv->nodes) {
+		const struct node *node =
+			fabric_find(&s->fabric, known->info.guid);
+
+		known->is_adapter = is_adapter(node);
+		known->next_of_host = s->hosts[node->index]->info.guid;
+	}
 }
 
 void learn_from_whole(struct snapshot *s, struct inventory *inv)

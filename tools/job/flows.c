@@ -3,21 +3,15 @@
 
 #include "tools/names/hosts.h"
 #include "tools/survey/route_check.h"
+#include "tools/survey/route_walk.h"
 
 #define NONE NO_SWITCH
 
-enum fate { ON_THE_WAY, ARRIVES, IS_UNKNOWN, STRAYS };
-
 /* One for each of the graph's switches. */
-struct hop {
+struct forwarder {
 	const struct routes *routes;
 	uint32_t leaf; /* its place among the leaves, or NONE */
 	uint32_t subnet; /* the same for switches that cables connect */
-
-	uint32_t round; /* the receiver for which the members below hold */
-	uint32_t exit, next; /* an outlet, and the switch behind it */
-	int32_t senders; /* whose packets pass it */
-	enum fate fate;
 };
 
 struct member {
@@ -39,17 +33,16 @@ struct flows {
 	const struct inventory *inv;
 	struct node **hosts; /* see group_hosts() */
 	struct switch_graph graph;
-	struct hop *hops;
+	struct forwarder *switches;
 	int32_t *leaving; /* by outlet: the pairs that are counted now */
 	struct crossing *crossings; /* by outlet */
 	struct member *members;
 	struct leaf *leaves;
 	size_t n_members, n_leaves;
 	bool has_rails, has_down_trunk;
-	uint32_t *distance, *queue; /* for spread() */
-	/* For one receiver. `order` has each switch after its next hop. */
-	uint32_t round, *path, *order, n_ordered;
-
+	struct spread reach;
+	struct route_walk walk;
+	const struct member *receiver; /* of the walk */
 	int64_t pairs, most_pairs, unknown_pairs;
 	uint64_t hash; /* of the routes that are counted now */
 	bool *unknown; /* for each receiver's leaf and sender's leaf; or NULL */
@@ -62,14 +55,14 @@ static void add_member(struct flows *f, const struct port *port)
 
 	if (hop == NONE)
 		return;
-	if (f->hops[hop].leaf == NONE) {
-		f->hops[hop].leaf = (uint32_t)f->n_leaves;
+	if (f->switches[hop].leaf == NONE) {
+		f->switches[hop].leaf = (uint32_t)f->n_leaves;
 		*APPEND(f->leaves, f->n_leaves) =
-			(struct leaf){ hop, f->hops[hop].subnet };
+			(struct leaf){ hop, f->switches[hop].subnet };
 	}
-	f->leaves[f->hops[hop].leaf].members++;
+	f->leaves[f->switches[hop].leaf].members++;
 	*APPEND(f->members, f->n_members) =
-		(struct member){ port, f->hops[hop].leaf,
+		(struct member){ port, f->switches[hop].leaf,
 				 outlet_of(&f->graph, port->peer) };
 }
 
@@ -90,20 +83,37 @@ static void add_host(struct flows *f, struct node *one, const bool *chosen,
 	f->has_rails |= f->n_members > first + 1;
 }
 
-/* Queues the switches that one reaches, nearest first, and counts them. */
-static size_t spread(struct flows *f, uint32_t first, bool only_up)
+/* The outlet by which a switch sends to a receiver, or NONE. */
+static uint32_t exit_of(const struct flows *f, uint32_t s,
+			const struct member *to)
 {
-	uint32_t *distance = f->distance, *queue = f->queue;
-	size_t n = 1;
+	const struct vertex *v = &f->graph.switches[s];
+	uint32_t exit = v->first + route_to(f->switches[s].routes, to->lid);
 
-	memset(distance, 0, f->graph.n_switches * sizeof(*distance));
-	distance[queue[0] = first] = 1;
-	for (size_t i = 0; i < n; i++)
-		for_each_trunk(t, &f->graph, queue[i])
-			if ((t->is_up || !only_up) && !distance[t->to])
-				distance[queue[n++] = t->to] =
-					distance[queue[i]] + 1;
-	return n;
+	return exit < v->end ? exit : NONE;
+}
+
+/* These may be the routes of the past, so it does not matter which links are up now. */
+static enum fate take_exit(void *flows, uint32_t s, uint32_t *exit)
+{
+	const struct flows *f = flows;
+	const struct forwarder *at = &f->switches[s];
+
+	if (at->leaf == f->receiver->leaf)
+		return ARRIVES;
+	if (!at->routes || at->routes->adaptive || !f->receiver->lid)
+		return IS_UNKNOWN;
+	*exit = exit_of(f, s, f->receiver);
+	return *exit == NONE || f->graph.outlets[*exit].to == NONE ? FAILS :
+								     ON_THE_WAY;
+}
+
+/* Searches anew from one switch. */
+static void spread_from_switch(struct flows *f, uint32_t s, bool only_up)
+{
+	spread_clear(&f->reach);
+	spread_from(&f->reach, s);
+	spread_over_trunks(&f->reach, &f->graph, only_up);
 }
 
 struct flows *flows_create(const struct snapshot *snapshot,
@@ -116,20 +126,20 @@ struct flows *flows_create(const struct snapshot *snapshot,
 	f->inv = inv;
 	f->hosts = snapshot->hosts;
 	switch_graph_init(&f->graph, f->fabric);
-	f->hops = NEW_ARRAY(struct hop, g->n_switches);
+	f->switches = NEW_ARRAY(struct forwarder, g->n_switches);
 	f->leaving = NEW_ARRAY(int32_t, g->n_outlets);
 	f->crossings = NEW_ARRAY(struct crossing, g->n_outlets);
-	f->distance = NEW_ARRAY(uint32_t, g->n_switches);
-	f->queue = NEW_ARRAY(uint32_t, g->n_switches);
-	f->path = NEW_ARRAY(uint32_t, g->n_switches);
-	f->order = NEW_ARRAY(uint32_t, g->n_switches);
+	f->reach = spread_create(g->n_switches);
+	f->walk = walk_create(g, take_exit, f);
 	for (uint32_t s = 0; s < g->n_switches; s++) {
-		f->hops[s].leaf = NONE;
+		f->switches[s].leaf = NONE;
 		for_each_trunk(t, g, s)
 			f->has_down_trunk |= !t->is_up;
-		if (!f->hops[s].subnet)
-			for (size_t n = spread(f, s, false); n; n--)
-				f->hops[f->queue[n - 1]].subnet = s + 1;
+		if (f->switches[s].subnet)
+			continue;
+		spread_from_switch(f, s, false);
+		for_each_in(other, &f->reach)
+			f->switches[*other].subnet = s + 1;
 	}
 	return f;
 }
@@ -141,7 +151,7 @@ void flows_choose(struct flows *f, const bool *chosen)
 	memset(f->leaving, 0, f->graph.n_outlets * sizeof(*f->leaving));
 	memset(f->crossings, 0, f->graph.n_outlets * sizeof(*f->crossings));
 	while (f->n_leaves)
-		f->hops[f->leaves[--f->n_leaves].hop].leaf = NONE;
+		f->switches[f->leaves[--f->n_leaves].hop].leaf = NONE;
 	free(f->unknown);
 	f->unknown = NULL;
 	f->n_members = 0;
@@ -159,15 +169,13 @@ void flows_destroy(struct flows *f)
 	if (!f)
 		return;
 	switch_graph_free(&f->graph);
-	free(f->hops);
+	free(f->switches);
 	free(f->leaving);
 	free(f->crossings);
 	free(f->members);
 	free(f->leaves);
-	free(f->distance);
-	free(f->queue);
-	free(f->path);
-	free(f->order);
+	spread_free(&f->reach);
+	walk_free(&f->walk);
 	free(f->unknown);
 	free(f);
 }
@@ -181,62 +189,12 @@ static void note_unknown(struct flows *f, uint32_t to, uint32_t from, int32_t n)
 	f->pairs += n;
 }
 
-/* The outlet by which a switch sends to a receiver, or NONE. */
-static uint32_t exit_of(const struct flows *f, uint32_t s,
-			const struct member *to)
-{
-	const struct vertex *v = &f->graph.switches[s];
-	uint32_t exit = v->first + route_to(f->hops[s].routes, to->lid);
-
-	return exit < v->end ? exit : NONE;
-}
-
 /* A receiver that its own switch has no route to was away. */
 static bool was_there(const struct flows *f, const struct member *to)
 {
 	uint32_t s = f->leaves[to->leaf].hop;
 
-	return f->hops[s].routes && exit_of(f, s, to) != NONE;
-}
-
-static enum fate take_exit(struct flows *f, uint32_t s, const struct member *to)
-{
-	struct hop *hop = &f->hops[s];
-
-	if (hop->leaf == to->leaf)
-		return ARRIVES;
-	if (!hop->routes || hop->routes->adaptive || !to->lid)
-		return IS_UNKNOWN;
-	hop->exit = exit_of(f, s, to);
-	return hop->exit == NONE ? STRAYS : ON_THE_WAY;
-}
-
-/* Follows the tables until they end, or meet a switch that has been passed before. */
-static enum fate follow(struct flows *f, uint32_t at, const struct member *to)
-{
-	size_t length = 0;
-	enum fate fate;
-
-	while (at != NONE && f->hops[at].round != f->round) {
-		struct hop *hop = &f->hops[at];
-
-		hop->round = f->round;
-		hop->senders = 0;
-		hop->fate = take_exit(f, at, to);
-		f->path[length++] = at;
-		if (hop->fate == ON_THE_WAY)
-			at = hop->next = f->graph.outlets[hop->exit].to;
-	}
-	fate = at == NONE || f->hops[at].fate == ON_THE_WAY ? STRAYS :
-							      f->hops[at].fate;
-	while (length--) {
-		struct hop *hop = &f->hops[f->path[length]];
-
-		hop->fate = fate;
-		if (fate == ARRIVES && hop->leaf != to->leaf)
-			f->order[f->n_ordered++] = f->path[length];
-	}
-	return fate;
+	return f->switches[s].routes && exit_of(f, s, to) != NONE;
 }
 
 /* Counts n senders of a leaf, which may be negative, if their route arrives. */
@@ -248,9 +206,8 @@ static void add_senders(struct flows *f, uint32_t leaf, const struct member *to,
 
 	if (f->leaves[leaf].subnet != f->leaves[to->leaf].subnet)
 		return;
-	fate = follow(f, at, to);
+	fate = walk_from(&f->walk, at, n);
 	if (fate == ARRIVES) {
-		f->hops[at].senders += n;
 		f->pairs += n;
 	} else if (fate == IS_UNKNOWN) {
 		note_unknown(f, to->leaf, leaf, n);
@@ -264,19 +221,16 @@ static void count_receiver(struct flows *f, const struct member *to,
 {
 	const struct member *own = to;
 
-	f->round++;
+	f->receiver = to;
+	walk_to_next_receiver(&f->walk);
 	for (uint32_t leaf = 0; leaf < f->n_leaves; leaf++)
 		add_senders(f, leaf, to, sign * f->leaves[leaf].members);
 	do {
 		add_senders(f, own->leaf, to, -sign);
 		own = &f->members[own->next_of_host];
 	} while (own != to);
-	/* Each switch passes its senders on to the next, the farthest first. */
-	while (f->n_ordered) {
-		const struct hop *hop = &f->hops[f->order[--f->n_ordered]];
-
+	for (const struct hop *hop; (hop = walk_next_hop(&f->walk));) {
 		f->leaving[hop->exit] += hop->senders;
-		f->hops[hop->next].senders += hop->senders;
 		f->hash += (uint64_t)hop->senders * (hop->exit + 1) *
 			   (hop->exit + to->link + 1) * (to->link + 1);
 	}
@@ -285,7 +239,7 @@ static void count_receiver(struct flows *f, const struct member *to,
 static void bind(struct flows *f, const struct routing *routing)
 {
 	for (uint32_t s = 0; s < f->graph.n_switches; s++)
-		f->hops[s].routes = routing_find(
+		f->switches[s].routes = routing_find(
 			routing, f->graph.switches[s].node->info.guid);
 }
 
@@ -365,11 +319,13 @@ uint64_t flows_pairs(const struct flows *f)
 static void mark_shortest(struct flows *f, uint32_t to, bool only_up,
 			  bool *wanted)
 {
-	const uint32_t *distance = f->distance, *queue = f->queue;
-	size_t n = spread(f, f->leaves[to].hop, only_up);
+	const uint32_t *distance = f->reach.depth, *queue = f->reach.list;
+	size_t n;
 
+	spread_from_switch(f, f->leaves[to].hop, only_up);
+	n = f->reach.count;
 	for (size_t i = 0; i < n; i++) {
-		uint32_t leaf = f->hops[queue[i]].leaf;
+		uint32_t leaf = f->switches[queue[i]].leaf;
 
 		wanted[queue[i]] = leaf != NONE &&
 				   f->unknown[to * f->n_leaves + leaf];

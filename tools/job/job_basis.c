@@ -142,10 +142,12 @@ static struct judgement *judge_from(struct job_basis *b, int64_t since)
 	struct inquiry *q = b->inquiry;
 	struct intake *in = &q->intake;
 
-	if (b->has_stalls)
+	if (b->has_stalls && intake_open(in, q->db))
 		intake_load_digest(
-			in, b->db, (struct window){ since, q->judgement.time },
+			in, (struct window){ since, q->judgement.time },
 			q->judgement.snapshot.status->limit[STALL_PERCENT]);
+	if (b->has_stalls)
+		intake_close(in);
 	q->question.since = since;
 	judge_again(j, &q->judgement, in, &q->question);
 	b->weight += EMPTY_JUDGEMENT_WEIGHT + j->symptoms.count;

@@ -2,6 +2,7 @@
 #include "as_of.h"
 
 #include "tools/ingest/whole_fabric.h"
+#include "tools/util/spread.h"
 
 struct setter {
 	struct snapshot *snapshot;
@@ -107,37 +108,26 @@ static bool is_own_port(const struct setter *s, const struct port *port)
 static void set_sight(const struct setter *s)
 {
 	const struct fabric *fabric = &s->snapshot->fabric;
-	struct node **queue = NULL;
-	size_t n = 0, roots;
+	struct spread sight = spread_create(fabric->count);
 
 	for_each_node(node, fabric)
 		for_each_port(port, node)
-			if (port->info.guid && is_own_port(s, port) &&
-			    !(n && queue[n - 1] == node))
-				*APPEND(queue, n) = node;
-	if (!(roots = n))
-		return;
-	for_each_node(node, fabric)
-		node->present = false;
-	for (size_t i = 0; i < roots; i++)
-		queue[i]->present = true;
-	for (size_t i = 0; i < n; i++) {
-		struct node *node = queue[i];
+			if (port->info.guid && is_own_port(s, port))
+				spread_from(&sight, node->index);
+	while (spread_next(&sight))
+		for_each_port(port, node_at(fabric, sight.at))
+			if (port_is_cabled(port) && port->state == LINK_UP)
+				spread_to(&sight, port->peer->node->index);
+	for (size_t i = 0; sight.count && i < fabric->count; i++) {
+		struct node *node = node_at(fabric, i);
 
-		for_each_port(port, node) {
-			if (!port_is_cabled(port) || port->state != LINK_UP ||
-			    port->peer->node->present)
-				continue;
-			port->peer->node->present = true;
-			*APPEND(queue, n) = port->peer->node;
-		}
-	}
-	for_each_node(node, fabric)
+		node->present = is_reached(&sight, i);
 		for_each_port(port, node)
 			if (port_is_cabled(port) && !node->present &&
-			    !port->peer->node->present)
+			    !is_reached(&sight, port->peer->node->index))
 				port->state = LINK_UNREACHABLE;
-	free(queue);
+	}
+	spread_free(&sight);
 }
 
 /* The timeline does not keep these, so they are known only of their own time. */

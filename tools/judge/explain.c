@@ -16,6 +16,13 @@
 #define IN_TURN_MS 300000
 #define UPTIME_SLACK_MS 2000
 
+/* The other adapters of a host, also those that have been replaced since. */
+#define for_each_sibling(other, inv, one)                      \
+	for (const struct known_node *other =                  \
+		     inventory_node(inv, (one)->next_of_host); \
+	     other && other != (one);                          \
+	     other = inventory_node(inv, other->next_of_host))
+
 struct explainer {
 	const struct scope *scope;
 	struct hash_table outages;
@@ -31,7 +38,7 @@ struct suspect {
 	const struct outages *link;
 	const struct outage *outage;
 	int end;
-	const struct device_info *device;
+	const struct known_node *device;
 	bool has_started; /* it says itself that it did so in this outage */
 	size_t witnesses; /* its links that dropped then, this one included */
 	uint32_t most_drops; /* that any of the others had in that time */
@@ -40,9 +47,9 @@ struct suspect {
 enum answer { NO, NOT_YET, CANNOT_TELL, YES };
 
 static struct cables *cables_of(const struct explainer *x,
-				const struct device_info *device)
+				const struct known_node *device)
 {
-	return &x->cables[device - x->scope->devices->list];
+	return &x->cables[device - x->scope->inventory->nodes.list];
 }
 
 /* When the next so many sweeps had ended. */
@@ -84,8 +91,9 @@ static bool has_started(const struct explainer *x, const struct suspect *s)
 		return false;
 	if (o > s->link->list)
 		from = later(from, o[-1].to + UPTIME_SLACK_MS);
-	runs = spans_after(
-		spans_of(x, place_of_node(s->device->guid), IS_RUNNING), from);
+	runs = spans_after(spans_of(x, place_of_node(s->device->info.guid),
+				    IS_RUNNING),
+			   from);
 	for_each_in(run, &runs)
 		if (run->from.time >= from)
 			return run->from.time <= o->to + UPTIME_SLACK_MS &&
@@ -96,9 +104,9 @@ static bool has_started(const struct explainer *x, const struct suspect *s)
 /* Whether the device has said, well after the outage, that it ran throughout. */
 static bool has_run_on(const struct explainer *x, const struct suspect *s)
 {
-	const struct time_span *run =
-		span_at(spans_of(x, place_of_node(s->device->guid), IS_RUNNING),
-			s->outage->earliest);
+	const struct time_span *run = span_at(
+		spans_of(x, place_of_node(s->device->info.guid), IS_RUNNING),
+		s->outage->earliest);
 
 	return run && sweeps_later(x, s->outage->to, 2) <=
 			      earlier(run->to - 1, x->scope->until);
@@ -127,14 +135,14 @@ static enum answer has_been_read(const struct explainer *x,
 
 /* Whether a link of `device` is known to have stayed up. Counts it if it dropped. */
 static bool stayed_up(const struct explainer *x, struct suspect *s,
-		      const struct device_info *device,
+		      const struct known_node *device,
 		      const struct known_cable *c)
 {
 	const struct outages *all = hash_find(&x->outages, &c->place);
 	const struct outage *o = s->outage;
 	struct outages near = all ? outages_from(all, o->earliest) :
 				    (struct outages){ 0 };
-	int end = c->place.guid[0] != device->guid;
+	int end = c->place.guid[0] != device->info.guid;
 	bool was_down = false;
 	uint32_t drops = 0;
 
@@ -161,19 +169,20 @@ static bool stayed_up(const struct explainer *x, struct suspect *s,
  * counter may tell of them. Its other links are sure to be noticed.
  */
 static bool is_sure_witness(const struct explainer *x,
-			    const struct device_info *device,
+			    const struct known_node *device,
 			    const struct known_cable *c)
 {
-	int far = c->place.guid[0] == device->guid;
-	const struct device_info *peer =
-		find_device(x->scope->devices, c->place.guid[far]);
+	int far = c->place.guid[0] == device->info.guid;
+	const struct known_node *peer =
+		inventory_node(x->scope->inventory, c->place.guid[far]);
 
-	return !device->is_switch || !peer || peer->is_switch ||
+	return device->info.kind != SWITCH || !peer ||
+	       peer->info.kind == SWITCH ||
 	       c->port_guid[far] == x->scope->status->own_port;
 }
 
 static bool another_link_stayed_up(const struct explainer *x, struct suspect *s,
-				   const struct device_info *device)
+				   const struct known_node *device)
 {
 	for_each_in(c, cables_of(x, device))
 		if (!same_place((*c)->place, s->link->place) &&
@@ -252,8 +261,8 @@ static void explain_by_host(const struct explainer *x, struct suspect *s,
 
 	if (answer == NO && reason != DOWN_BY_RESTART)
 		return;
-	o->device = s->device->guid;
-	for_each_sibling(other, s->device)
+	o->device = s->device->info.guid;
+	for_each_sibling(other, x->scope->inventory, s->device)
 		is_alone |= another_link_stayed_up(x, s, other);
 	if (s->has_started || reason == DOWN_BY_RESTART)
 		o->explanation = is_alone ? ADAPTER_RESET : HOST_REBOOT;
@@ -282,15 +291,15 @@ static void explain(const struct explainer *x, const struct outages *link,
 		enum answer answer = NO;
 
 		*s = (struct suspect){ link, o, end,
-				       find_device(x->scope->devices,
-						   link->place.guid[end]) };
-		if (s->device && s->device->is_switch)
+				       inventory_node(x->scope->inventory,
+						      link->place.guid[end]) };
+		if (s->device && s->device->info.kind == SWITCH)
 			answer = switch_has_restarted(x, s);
 		is_pending |= answer == NOT_YET;
 		if (answer == YES && s->witnesses > most) {
 			most = s->witnesses;
 			o->explanation = SWITCH_RESTART;
-			o->device = s->device->guid;
+			o->device = s->device->info.guid;
 			o->other_drops =
 				o->count -
 				(uint32_t)earlier(o->count,
@@ -312,15 +321,16 @@ static void explain(const struct explainer *x, const struct outages *link,
 }
 
 static bool may_be_reset(const struct outage *o,
-			 const struct device_info *adapter)
+			 const struct known_node *adapter)
 {
-	return o->device == adapter->guid && (o->resembles == ADAPTER_RESET ||
-					      o->explanation == ADAPTER_RESET);
+	return o->device == adapter->info.guid &&
+	       (o->resembles == ADAPTER_RESET ||
+		o->explanation == ADAPTER_RESET);
 }
 
 /* How often an adapter may have been reset around the time of another's outage. */
 static uint32_t resets_around(const struct explainer *x,
-			      const struct device_info *adapter,
+			      const struct known_node *adapter,
 			      const struct outage *when)
 {
 	uint32_t most = 0;
@@ -350,14 +360,14 @@ static uint32_t resets_around(const struct explainer *x,
 static void explain_resets(const struct explainer *x, struct outages *link)
 {
 	for_each_in(o, link) {
-		const struct device_info *adapter =
-			find_device(x->scope->devices, o->device);
+		const struct known_node *adapter =
+			inventory_node(x->scope->inventory, o->device);
 		uint32_t own;
 
 		if (o->resembles != ADAPTER_RESET || o->explanation)
 			continue;
 		own = resets_around(x, adapter, o);
-		for_each_sibling(other, adapter)
+		for_each_sibling(other, x->scope->inventory, adapter)
 			if (2 * resets_around(x, other, o) >= own)
 				o->explanation = ADAPTER_RESET;
 		if (!o->explanation && o->count == 1 &&
@@ -368,11 +378,11 @@ static void explain_resets(const struct explainer *x, struct outages *link)
 
 static void list_cables(struct explainer *x)
 {
-	x->cables = NEW_ARRAY(struct cables, x->scope->devices->count);
+	x->cables = NEW_ARRAY(struct cables, x->scope->inventory->nodes.count);
 	for_each_in(c, &x->scope->inventory->cables) {
 		for (int end = 0; end < 2; end++) {
-			const struct device_info *device = find_device(
-				x->scope->devices, c->place.guid[end]);
+			const struct known_node *device = inventory_node(
+				x->scope->inventory, c->place.guid[end]);
 
 			if (device)
 				*PUSH(cables_of(x, device)) = c;
@@ -401,7 +411,7 @@ struct hash_table explain_outages(const struct scope *scope)
 			explain(&x, link, o);
 	for_each_in_table(struct outages, link, &x.outages)
 		explain_resets(&x, link);
-	for (size_t i = 0; i < scope->devices->count; i++)
+	for (size_t i = 0; i < scope->inventory->nodes.count; i++)
 		free(x.cables[i].list);
 	free(x.cables);
 	return x.outages;

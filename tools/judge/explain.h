@@ -6,7 +6,7 @@
 #ifndef IBWATCH_EXPLAIN_H
 #define IBWATCH_EXPLAIN_H
 
-#include "devices.h"
+#include "tools/client/snapshot.h"
 #include "outages.h"
 #include "tools/model/inventory.h"
 
@@ -14,7 +14,6 @@
 struct scope {
 	const struct timeline *timeline;
 	const struct inventory *inventory;
-	const struct devices *devices;
 	const struct status *status; /* of the collector, for its settings */
 	int64_t since, until; /* `until` is PRESENT for now */
 };

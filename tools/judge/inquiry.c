@@ -28,17 +28,15 @@ static void read_database(struct inquiry *q, const struct status *status)
 	struct intake *in = &q->intake;
 	const struct status *dump = in->feed.clients->dump ? status : NULL;
 	struct event_filter loaded = { q->window };
-	struct database db;
 
 	if (loaded.window.until != PRESENT)
 		loaded.window.until += INQUIRY_MARGIN_MS;
-	if (database_open(&db, q->db, READER)) {
-		database_begin(&db, READER);
-		intake_load(in, &db, dump);
-		openings_load(&in->openings, &db);
-		intake_load_window(in, &db, loaded, dump);
+	if (intake_open(in, q->db)) {
+		intake_load(in, dump);
+		openings_load(&in->openings, &in->db);
+		intake_load_window(in, loaded, dump);
 		intake_load_digest(
-			in, &db,
+			in,
 			(struct window){
 				q->window.since,
 				earlier(q->window.until,
@@ -46,8 +44,7 @@ static void read_database(struct inquiry *q, const struct status *status)
 			status ? status->limit[STALL_PERCENT] :
 				 tolerances[STALL_PERCENT].standard);
 	}
-	intake_note_failure(in, &db);
-	database_close(&db);
+	intake_close(in);
 }
 
 static bool load(struct inquiry *q)

@@ -293,7 +293,6 @@ static void prepare_fabric(struct judgement *j, const struct intake *in,
 	/* Of the plans, only today's are at hand. */
 	bool is_present = scope->until >= in->inventory.looked;
 
-	j->devices = list_devices(&j->snapshot);
 	set_fabric_as_of(&j->snapshot, scope, &in->marks);
 	plan_check_init(&j->plan_check, &j->snapshot,
 			is_present ? in->plans : NULL);
@@ -305,8 +304,8 @@ static void prepare_fabric(struct judgement *j, const struct intake *in,
 static struct scope scope_of(const struct judgement *j, const struct intake *in,
 			     const struct question *q)
 {
-	return (struct scope){ &in->timeline,	   &in->inventory, &j->devices,
-			       j->snapshot.status, q->since,	   q->until };
+	return (struct scope){ &in->timeline, &in->inventory,
+			       j->snapshot.status, q->since, q->until };
 }
 
 void look_and_judge(struct judgement *j, struct intake *in,
@@ -346,10 +345,9 @@ void judge_again(struct judgement *j, const struct judgement *first,
 {
 	const struct scope scope = scope_of(first, in, q);
 
-	*j = (struct judgement){
-		first->snapshot, first->devices,    first->ends, first->names,
-		first->survey,	 first->plan_check, true
-	};
+	*j = (struct judgement){ first->snapshot,   first->ends,
+				 first->names,	    first->survey,
+				 first->plan_check, true };
 	judge(j, in, &scope, q->routes);
 }
 
@@ -392,7 +390,6 @@ void judgement_free(struct judgement *j)
 		return;
 	plan_check_free(&j->plan_check);
 	survey_free(&j->survey);
-	free(j->devices.list);
 	free(j->ends);
 	name_index_free(&j->names);
 	snapshot_free(&j->snapshot);

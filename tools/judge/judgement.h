@@ -16,7 +16,6 @@
 struct judgement {
 	/* The fabric that is judged, and what follows from its cabling alone. */
 	struct snapshot snapshot; /* without a status if there is no collector */
-	struct devices devices;
 	const struct port **ends; /* see ports_of_ends() */
 	struct name_index names;
 	struct survey survey;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "lost.h"
+#include "tools/util/spread.h"
 
 /* Switches that are all in sight or all out of it, and are joined by cables. */
 struct islands {
@@ -8,44 +9,41 @@ struct islands {
 	size_t count;
 };
 
-static void add_island(struct islands *islands, const struct node *first)
+static void add_island(struct islands *islands, const struct fabric *fabric,
+		       struct spread *reach)
 {
 	size_t number = ++islands->count;
-	struct nodes queue = { 0 };
 
-	islands->of_node[first->index] = number;
-	*PUSH(&queue) = first;
-	for (size_t i = 0; i < queue.count; i++) {
-		const struct node *node = queue.list[i];
+	while (spread_next(reach)) {
+		struct node *node = node_at(fabric, reach->at);
 
+		islands->of_node[node->index] = number;
 		islands->sizes[number]++;
-		for (unsigned int num = 1; num <= node->info.last_port; num++) {
-			const struct port *port = &node->ports[num];
+		for_each_port(port, node) {
 			const struct node *next =
-				port_is_cabled(port) ? port->peer->node : node;
+				port_is_cabled(port) ? port->peer->node : NULL;
 
-			if (next->present != first->present ||
-			    islands->of_node[next->index])
+			if (!next || next->present != node->present)
 				continue;
-			if (next->info.kind != SWITCH) {
+			if (next->info.kind == SWITCH)
+				spread_to(reach, next->index);
+			else
 				islands->sizes[number]++;
-				continue;
-			}
-			islands->of_node[next->index] = number;
-			*PUSH(&queue) = next;
 		}
 	}
-	free(queue.list);
 }
 
 static struct islands find_islands(const struct fabric *fabric)
 {
 	struct islands islands = { .of_node = NEW_ARRAY(size_t, fabric->count),
 				   .sizes = NEW_ARRAY(size_t, fabric->count) };
+	struct spread reach = spread_create(fabric->count);
 
 	for_each_node(node, fabric)
-		if (node->info.kind == SWITCH && !islands.of_node[node->index])
-			add_island(&islands, node);
+		if (node->info.kind == SWITCH &&
+		    spread_from(&reach, node->index))
+			add_island(&islands, fabric, &reach);
+	spread_free(&reach);
 	return islands;
 }
 

@@ -49,7 +49,8 @@ double port_interval(const struct port *port)
 {
 	uint32_t ms = port->meter->interval_ms[ERROR_BANK];
 
-	return ms && !port->missed && port->info.port_state > PORT_DOWN ?
+	return ms && port_was_just_read(port) &&
+			       port->info.port_state > PORT_DOWN ?
 		       ms / 1000.0 :
 		       NAN;
 }

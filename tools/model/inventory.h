@@ -17,6 +17,9 @@ struct known_node {
 	struct node_info info;
 	char *name;
 	struct sightings seen;
+	/* Set at each look, and not stored. */
+	bool is_adapter;
+	uint64_t next_of_host; /* the GUID of its host's next adapter, in a circle */
 };
 
 struct known_cable {

@@ -50,6 +50,13 @@ void *item_at(struct hash_table *table, struct place place, size_t size)
 	return must(hash_add(table, item) ? item : NULL);
 }
 
+void items_free(struct hash_table *table)
+{
+	for_each_in_table(struct place, item, table)
+		free(item);
+	hash_free(table);
+}
+
 struct finding_id id_of_place(struct place p)
 {
 	uint64_t hash = HASH_SEED;

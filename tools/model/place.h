@@ -23,6 +23,13 @@ struct place place_of_ends(struct end a, struct end b);
  */
 struct place place_of(const struct port *port);
 
+/* A port alone, whatever it is cabled to. It is end 0. */
+static inline struct place place_of_port(const struct port *port)
+{
+	return (struct place){ .guid = { port->node->info.guid },
+			       .num = { port->num } };
+}
+
 static inline struct place place_of_node(uint64_t guid)
 {
 	return (struct place){ { guid } };
@@ -48,6 +55,9 @@ static inline bool same_place(struct place a, struct place b)
 
 /* The item that starts with a place, in a table of them. A new one is zeroed otherwise. */
 void *item_at(struct hash_table *table, struct place place, size_t size);
+
+/* Frees such a table with its items. */
+void items_free(struct hash_table *table);
 
 /* The id of the finding at a place, which is the same in every program. */
 struct finding_id {

@@ -21,7 +21,7 @@ struct planned {
 static void add_fault(struct layout *l, const struct fault *fault)
 {
 	if (l->n_faults++ < FAULTS_TO_TELL)
-		add_text(l->faults, "%s", fault->text);
+		texts_add(&l->faults, "%s", fault->text);
 }
 
 /* From all that the plan says of one node. Returns how many ports it has. */
@@ -83,13 +83,9 @@ static struct planned_port *planned(const struct port *port)
 static void locate(struct layout *l, const struct port *port,
 		   const char *location)
 {
-	json_t *copy;
-
 	if (!location || planned(port)->location)
 		return;
-	copy = must(json_string(location));
-	planned(port)->location = json_string_value(copy);
-	json_array_append_new(l->locations, copy);
+	planned(port)->location = *PUSH(&l->locations) = copy_text(location);
 }
 
 /* One file's free port may have a cable in another: plans add up. */
@@ -155,10 +151,7 @@ void lay_out(struct layout *l, const struct plan *plan,
 	struct fault fault;
 	bool fits;
 
-	*l = (struct layout){ { .without_counters = true },
-			      plan->is_whole,
-			      json_array(),
-			      .locations = json_array() };
+	*l = (struct layout){ { .without_counters = true }, plan->is_whole };
 	index_names(&resolver.names, fabric);
 	for (size_t i = 0; i < plan->count; i++) {
 		if (resolve_cable(&resolver, &plan->cables[i], &ends[2 * i],
@@ -182,8 +175,8 @@ void lay_out(struct layout *l, const struct plan *plan,
 		free(ends[2 * i + 1].name);
 	}
 	if (l->n_faults > FAULTS_TO_TELL)
-		add_text(l->faults, "and so on, for %zu more lines",
-			 l->n_faults - FAULTS_TO_TELL);
+		texts_add(&l->faults, "and so on, for %zu more lines",
+			  l->n_faults - FAULTS_TO_TELL);
 	l->is_whole &= !l->n_faults;
 	name_index_free(&resolver.names);
 	free(ends);
@@ -192,8 +185,8 @@ void lay_out(struct layout *l, const struct plan *plan,
 void layout_free(struct layout *l)
 {
 	fabric_free(&l->fabric);
-	json_decref(l->faults);
-	json_decref(l->locations);
+	texts_free(&l->faults);
+	texts_free(&l->locations);
 }
 
 /* A location that several ports have, and no other, is that of the whole node. */

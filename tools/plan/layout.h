@@ -9,9 +9,10 @@
 struct layout {
 	struct fabric fabric;
 	bool is_whole;
-	json_t *faults; /* a sentence for each of the first lines that are left out */
+	struct texts
+		faults; /* a sentence for each of the first lines that are left out */
 	size_t n_faults;
-	json_t *locations; /* holds the texts of planned_location() */
+	struct texts locations; /* holds the texts of planned_location() */
 };
 
 /*

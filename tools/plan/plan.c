@@ -38,9 +38,8 @@ static bool read_capture(struct plan *plan, struct text_file *f)
 			add_cables(plan, node, f->path);
 		plan->is_whole = true;
 	}
-	if (ok && c.remarks)
-		fail(&plan->remark, "%s",
-		     json_string_value(json_array_get(c.remarks, 0)));
+	if (ok && c.remarks.count)
+		fail(&plan->remark, "%s", c.remarks.list[0]);
 	capture_free(&c);
 	return ok;
 }

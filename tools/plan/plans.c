@@ -10,9 +10,7 @@ static bool is_consistent(const struct plan *plan, struct fault *fault)
 	bool ok;
 
 	lay_out(&layout, plan, &(struct fabric){ 0 }, true);
-	ok = !layout.n_faults ||
-	     fail(fault, "%s",
-		  json_string_value(json_array_get(layout.faults, 0)));
+	ok = !layout.n_faults || fail(fault, "%s", layout.faults.list[0]);
 	layout_free(&layout);
 	return ok;
 }

@@ -7,8 +7,6 @@
 #include "tools/names/order.h"
 #include "tools/util/fail.h"
 
-#define UNREACHED UINT32_MAX
-
 const char *const pull_names[N_PULLS] = { "safe", "slows", "cuts_off" };
 
 /* Why the link at an outlet counts as out, though it is up. */
@@ -23,9 +21,8 @@ struct pull_plan {
 	bool has_taken;
 	bool *is_faulty; /* by outlet */
 	bool *lacks_master; /* by island */
-	/* By switch, the hops from its island's root with what is taken out. */
-	uint32_t *depth;
-	uint32_t *trial_depth, *queue;
+	/* From each island's root, with what is taken out; and the same for a trial. */
+	struct spread reach, trial_reach;
 };
 
 /* A removal as it is being tried. */
@@ -48,48 +45,35 @@ static bool is_host_outlet(const struct outlet *outlet)
 	       is_adapter(outlet->port->peer->node);
 }
 
-/* Sets the depth of all that `root` reaches, and queues them. Returns how many. */
-static uint32_t flood(const struct pull_plan *p, uint32_t root, uint32_t *depth)
+/* Adds to a search all that live trunks join to `root`. */
+static void flood(const struct pull_plan *p, uint32_t root,
+		  struct spread *reach)
 {
-	uint32_t n = 1;
-
-	p->queue[0] = root;
-	depth[root] = 0;
-	for (uint32_t i = 0; i < n; i++) {
-		uint32_t from = p->queue[i];
-
-		for_each_trunk(t, p->graph, from) {
-			if (depth[t->to] != UNREACHED || !is_live(p, t))
-				continue;
-			depth[t->to] = depth[from] + 1;
-			p->queue[n++] = t->to;
-		}
-	}
-	return n;
-}
-
-static void forget_depths(const struct pull_plan *p, uint32_t *depth)
-{
-	for (uint32_t s = 0; s < p->graph->n_switches; s++)
-		depth[s] = UNREACHED;
+	spread_from(reach, root);
+	while (spread_next(reach))
+		for_each_trunk(t, p->graph, reach->at)
+			if (is_live(p, t))
+				spread_to(reach, t->to);
 }
 
 /* A switch of the island's part with the most hosts, and then the most switches. */
-static uint32_t largest_part(const struct pull_plan *p, uint32_t island)
+static uint32_t largest_part(struct pull_plan *p, uint32_t island)
 {
 	const struct switch_graph *g = p->graph;
 	uint32_t best = island, most_hosts = 0, most_switches = 0;
 
-	forget_depths(p, p->trial_depth);
+	spread_clear(&p->trial_reach);
 	for (uint32_t s = island; s < g->n_switches; s++) {
-		uint32_t n, hosts = 0;
+		uint32_t first = p->trial_reach.count, n, hosts = 0;
 
 		if (g->switches[s].island != island ||
-		    p->trial_depth[s] != UNREACHED)
+		    is_reached(&p->trial_reach, s))
 			continue;
-		n = flood(p, s, p->trial_depth);
+		flood(p, s, &p->trial_reach);
+		n = p->trial_reach.count - first;
 		for (uint32_t i = 0; i < n; i++) {
-			const struct vertex *v = &g->switches[p->queue[i]];
+			const struct vertex *v =
+				&g->switches[p->trial_reach.list[first + i]];
 
 			for (uint32_t o = v->first; o < v->end; o++)
 				hosts += is_host_outlet(&g->outlets[o]) &&
@@ -120,7 +104,7 @@ static bool has_manager(const struct pull_plan *p, uint32_t island)
 }
 
 /* The switch from which an island is managed, or NO_SWITCH if none is left. */
-static uint32_t root_of(const struct pull_plan *p, uint32_t island)
+static uint32_t root_of(struct pull_plan *p, uint32_t island)
 {
 	if (!has_manager(p, island))
 		return largest_part(p, island);
@@ -133,12 +117,11 @@ static void measure_depths(struct pull_plan *p)
 {
 	const struct switch_graph *g = p->graph;
 
-	forget_depths(p, p->depth);
+	spread_clear(&p->reach);
 	if (p->manager)
-		flood(p, switch_of(g, manager_outlet(p)), p->depth);
+		flood(p, switch_of(g, manager_outlet(p)), &p->reach);
 	for (uint32_t s = 0; s < g->n_switches; s++)
-		if (p->depth[s] == UNREACHED)
-			flood(p, s, p->depth);
+		flood(p, s, &p->reach);
 }
 
 struct pull_plan *pull_plan_create(const struct switch_graph *graph,
@@ -160,9 +143,8 @@ struct pull_plan *pull_plan_create(const struct switch_graph *graph,
 		.out_mask = TAKEN | ON_TRIAL,
 		.is_faulty = NEW_ARRAY(bool, graph->n_outlets),
 		.lacks_master = NEW_ARRAY(bool, graph->n_switches),
-		.depth = NEW_ARRAY(uint32_t, graph->n_switches),
-		.trial_depth = NEW_ARRAY(uint32_t, graph->n_switches),
-		.queue = NEW_ARRAY(uint32_t, graph->n_switches),
+		.reach = spread_create(graph->n_switches),
+		.trial_reach = spread_create(graph->n_switches),
 	};
 	measure_depths(p);
 	return p;
@@ -175,9 +157,8 @@ void pull_plan_destroy(struct pull_plan *p)
 	free(p->out);
 	free(p->is_faulty);
 	free(p->lacks_master);
-	free(p->depth);
-	free(p->trial_depth);
-	free(p->queue);
+	spread_free(&p->reach);
+	spread_free(&p->trial_reach);
 	free(p);
 }
 
@@ -335,9 +316,9 @@ static struct capacity *note_switch(const struct pull_plan *p, struct trial *t,
 static bool keeps_its_depth(const struct pull_plan *p, uint32_t s)
 {
 	for_each_trunk(t, p->graph, s)
-		if (p->depth[t->to] < p->depth[s] && is_live(p, t))
+		if (p->reach.depth[t->to] < p->reach.depth[s] && is_live(p, t))
 			return true;
-	return !p->depth[s];
+	return !p->reach.depth[s];
 }
 
 /* Spares most removals a search: if no depth changes, nothing is cut off. */
@@ -371,12 +352,12 @@ static void search_island(struct pull_plan *p, struct trial *t, uint32_t island)
 	const struct switch_graph *g = p->graph;
 	uint32_t root = root_of(p, island);
 
-	forget_depths(p, p->trial_depth);
+	spread_clear(&p->trial_reach);
 	if (root != NO_SWITCH)
-		flood(p, root, p->trial_depth);
+		flood(p, root, &p->trial_reach);
 	for (uint32_t s = island; s < g->n_switches; s++) {
 		if (g->switches[s].island != island ||
-		    p->trial_depth[s] != UNREACHED || is_turned_off(p, s))
+		    is_reached(&p->trial_reach, s) || is_turned_off(p, s))
 			continue;
 		lose_switch(p, t, s);
 		/* Without any manager, the trunks still carry what they did. */
@@ -569,7 +550,7 @@ void impact_free(struct impact *impact)
 
 static uint32_t depth_at(const struct pull_plan *p, const struct port *port)
 {
-	return p->depth[switch_of(p->graph, port)];
+	return p->reach.depth[switch_of(p->graph, port)];
 }
 
 size_t ends_to_disable(const struct pull_plan *p, const struct port **links,

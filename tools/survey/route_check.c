@@ -6,6 +6,7 @@
 #include "credit_loop.h"
 #include "tools/names/hosts.h"
 #include "tools/util/fail.h"
+#include "route_walk.h"
 
 /*
  * An uplink is lopsided with this many times its share of the host pairs, if it
@@ -14,16 +15,9 @@
 #define LOPSIDED_FACTOR 2
 #define LOPSIDED_EXCESS 4
 
-enum fate { ON_THE_WAY, ARRIVES, IS_UNKNOWN, FAILS };
-
-/* A switch, and what becomes of its packets for the destination in hand. */
-struct hop {
+struct forwarder {
 	const struct routes *table; /* NULL if it is unknown or adaptive */
 	uint32_t senders; /* its own hosts' ports */
-	uint32_t round; /* the destination for which the members below hold */
-	uint32_t exit; /* an outlet */
-	uint32_t flow; /* the senders whose packets pass it */
-	uint8_t fate;
 };
 
 struct load {
@@ -35,17 +29,15 @@ struct checker {
 	const struct switch_graph *graph;
 	struct node **hosts;
 	struct route_check *check;
-	struct hop *hops; /* by switch */
+	struct route_walk walk;
+	struct forwarder *switches;
 	struct load *loads; /* by outlet */
 	struct turns *turns; /* by outlet */
 	const struct port **destinations;
 	size_t n_destinations;
 	bool loads_are_known;
 
-	uint32_t round, last_outlet;
-	/* The switches that reach it by a trunk, each after its next hop. */
-	uint32_t *order, n_ordered;
-	uint32_t *path, length;
+	uint32_t last_outlet; /* that leads to the destination in hand */
 	struct route_fault fault; /* if it has senders */
 };
 
@@ -72,13 +64,13 @@ static void add_switch(struct checker *c, const struct routing *routing,
 	const struct vertex *v = &c->graph->switches[s];
 	const struct routes *table = routing_find(routing, v->node->info.guid);
 
-	c->hops[s].table = table && !table->adaptive ? table : NULL;
+	c->switches[s].table = table && !table->adaptive ? table : NULL;
 	for (uint32_t o = v->first; o < v->end; o++) {
 		const struct outlet *outlet = &c->graph->outlets[o];
 
 		if (!leads_to_active_host(outlet))
 			continue;
-		c->hops[s].senders++;
+		c->switches[s].senders++;
 		*APPEND(c->destinations, c->n_destinations) =
 			outlet->port->peer;
 		/* Senders may then choose among several routes. */
@@ -96,31 +88,32 @@ static enum fate fail_at_port(struct checker *c, enum route_end end,
 	if (f->senders)
 		return FAILS;
 	f->end = (uint8_t)end;
-	f->at = port_key_of(at);
-	f->is_local = c->length == 1;
+	f->at = place_of_port(at);
+	f->is_local = c->walk.length == 1;
 	f->since = at->state_time;
-	for (uint32_t i = 0; i < c->length; i++)
-		f->since = later(f->since, c->hops[c->path[i]].table->since);
+	for (uint32_t i = 0; i < c->walk.length; i++)
+		f->since = later(f->since,
+				 c->switches[c->walk.path[i]].table->since);
 	return FAILS;
 }
 
-/* Looks the destination up at one switch. ON_THE_WAY means that it leaves by a trunk. */
-static enum fate take_exit(struct checker *c, uint32_t s)
+static enum fate take_exit(void *checker, uint32_t s, uint32_t *exit)
 {
+	struct checker *c = checker;
 	const struct vertex *v = &c->graph->switches[s];
-	struct hop *hop = &c->hops[s];
+	const struct routes *table = c->switches[s].table;
 	const struct outlet *outlet;
 	const struct port *port;
 	unsigned int num;
 
-	if (!hop->table)
+	if (!table)
 		return IS_UNKNOWN;
-	num = route_to(hop->table, c->fault.lid);
+	num = route_to(table, c->fault.lid);
 	if (!num || num == NO_ROUTE || num >= v->end - v->first)
 		return fail_at_port(c, ROUTE_IS_MISSING, v->node->ports);
-	hop->exit = v->first + num;
-	outlet = &c->graph->outlets[hop->exit];
-	if (hop->exit == c->last_outlet)
+	*exit = v->first + num;
+	outlet = &c->graph->outlets[*exit];
+	if (*exit == c->last_outlet)
 		return ARRIVES;
 	if (outlet->is_up && outlet->to != NO_SWITCH)
 		return ON_THE_WAY;
@@ -133,40 +126,16 @@ static enum fate take_exit(struct checker *c, uint32_t s)
 	return fail_at_port(c, ROUTE_STRAYS, port);
 }
 
-/* Follows the tables until they end, or meet a switch whose fate is known. */
-static enum fate follow(struct checker *c, uint32_t s)
+/* Only the first sender to meet a loop has a path, whose last hop closes it. */
+static enum fate fail_in_loop(struct checker *c)
 {
-	enum fate fate = ON_THE_WAY;
-	const struct outlet *exit = NULL;
+	const struct route_walk *w = &c->walk;
 
-	c->length = 0;
-	while (fate == ON_THE_WAY && c->hops[s].round != c->round) {
-		struct hop *hop = &c->hops[s];
-
-		hop->round = c->round;
-		hop->fate = ON_THE_WAY;
-		hop->flow = hop->senders;
-		c->path[c->length++] = s;
-		fate = take_exit(c, s);
-		exit = &c->graph->outlets[hop->exit];
-		s = fate == ON_THE_WAY ? exit->to : s;
-	}
-	if (fate == ON_THE_WAY)
-		fate = c->hops[s].fate;
-	if (fate == ON_THE_WAY && exit)
-		fate = fail_at_port(c, ROUTE_LOOPS, exit->port);
-	while (c->length) {
-		s = c->path[--c->length];
-		c->hops[s].fate = (uint8_t)fate;
-		if (fate == ARRIVES && c->hops[s].exit != c->last_outlet)
-			c->order[c->n_ordered++] = s;
-	}
-	return fate;
-}
-
-static bool arrives(const struct checker *c, uint32_t s)
-{
-	return c->hops[s].round == c->round && c->hops[s].fate == ARRIVES;
+	if (!w->length)
+		return FAILS;
+	return fail_at_port(
+		c, ROUTE_LOOPS,
+		c->graph->outlets[w->hops[w->path[w->length - 1]].exit].port);
 }
 
 /* A pair is on two hosts, so the destination's other rails are no senders. */
@@ -185,26 +154,26 @@ static void leave_out_own_host(struct checker *c, const struct port *to)
 				    &g->outlets[outlet_of(g, port->peer)]))
 				continue;
 			c->check->has_rails = true;
-			c->hops[s].flow -= arrives(c, s);
-			c->check->all_pairs -= arrives(c, s);
+			if (g->switches[s].island ==
+			    g->switches[switch_of(g, to->peer)].island)
+				c->check->all_pairs -=
+					walk_from(&c->walk, s, -1) == ARRIVES;
 		}
 	}
 }
 
-/* Passes each switch's flow on to the next, the farthest first. */
+/* Counts what the walk has found on each trunk. */
 static void add_flows(struct checker *c)
 {
 	const struct switch_graph *g = c->graph;
 
-	while (c->n_ordered) {
-		const struct hop *hop = &c->hops[c->order[--c->n_ordered]];
+	for (const struct hop *hop; (hop = walk_next_hop(&c->walk));) {
 		uint32_t to = g->outlets[hop->exit].to;
-		struct hop *next = &c->hops[to];
+		const struct hop *next = &c->walk.hops[to];
 
-		c->loads[hop->exit].pairs += hop->flow;
+		c->loads[hop->exit].pairs += (uint64_t)hop->senders;
 		c->loads[hop->exit].destinations++;
-		next->flow += hop->flow;
-		if (next->exit != c->last_outlet)
+		if (!next->is_last)
 			turns_add(&c->turns[hop->exit],
 				  next->exit - g->switches[to].first);
 	}
@@ -217,16 +186,18 @@ static void check_destination(struct checker *c, const struct port *port)
 	struct route_fault *f = &c->fault;
 
 	c->last_outlet = outlet_of(g, port->peer);
-	c->round++;
-	*f = (struct route_fault){ port_key_of(port), .lid = port->info.lid };
+	walk_to_next_receiver(&c->walk);
+	*f = (struct route_fault){ place_of_port(port), .lid = port->info.lid };
 	for (uint32_t s = 0; s < g->n_switches; s++) {
-		uint32_t senders = c->hops[s].senders - (s == home);
+		uint32_t senders = c->switches[s].senders - (s == home);
 		enum fate fate;
 
 		if (!senders ||
 		    g->switches[s].island != g->switches[home].island)
 			continue;
-		fate = follow(c, s);
+		fate = walk_from(&c->walk, s, (int32_t)senders);
+		if (fate == LOOPS)
+			fate = fail_in_loop(c);
 		f->all_senders += senders;
 		if (fate == ARRIVES)
 			c->check->all_pairs += senders;
@@ -272,7 +243,7 @@ static void check_uplinks(struct checker *c, uint32_t s)
 
 		if (!load->pairs || !is_uplink(g, s, t))
 			continue;
-		uplink = (struct lopsided_uplink){ port_key_of(t->port),
+		uplink = (struct lopsided_uplink){ place_of_port(t->port),
 						   (double)load->pairs / pairs,
 						   trunk_bps(t) / bps };
 		if (load->destinations >=
@@ -289,7 +260,7 @@ static int by_overload(const void *x, const void *y)
 	const struct lopsided_uplink *a = x, *b = y;
 	int order = COMPARE(overload(b), overload(a));
 
-	return order ? order : COMPARE(a->port.guid, b->port.guid);
+	return order ? order : by_place(&a->port, &b->port);
 }
 
 static void check_credits(struct checker *c)
@@ -299,7 +270,7 @@ static void check_credits(struct checker *c)
 
 	for (size_t i = 0; i < length; i++)
 		*APPEND(c->check->credit_loop, c->check->credit_loop_length) =
-			port_key_of(c->graph->outlets[loop[i]].port);
+			place_of_port(c->graph->outlets[loop[i]].port);
 	free(loop);
 }
 
@@ -319,15 +290,14 @@ void route_check_init(struct route_check *check, const struct switch_graph *g,
 		      struct node **hosts, const struct routing *routing)
 {
 	struct checker c = {
-		g,
-		hosts,
-		check,
-		NEW_ARRAY(struct hop, g->n_switches),
-		NEW_ARRAY(struct load, g->n_outlets),
-		NEW_ARRAY(struct turns, g->n_outlets),
+		.graph = g,
+		.hosts = hosts,
+		.check = check,
+		.walk = walk_create(g, take_exit, &c),
+		.switches = NEW_ARRAY(struct forwarder, g->n_switches),
+		.loads = NEW_ARRAY(struct load, g->n_outlets),
+		.turns = NEW_ARRAY(struct turns, g->n_outlets),
 		.loads_are_known = true,
-		.order = NEW_ARRAY(uint32_t, g->n_switches),
-		.path = NEW_ARRAY(uint32_t, g->n_switches),
 	};
 
 	*check = (struct route_check){ 0 };
@@ -343,12 +313,11 @@ void route_check_init(struct route_check *check, const struct switch_graph *g,
 	check_credits(&c);
 	if (c.loads_are_known && c.n_destinations)
 		count_both_ways(&c);
-	free(c.hops);
+	walk_free(&c.walk);
+	free(c.switches);
 	free(c.loads);
 	free(c.turns);
 	free(c.destinations);
-	free(c.order);
-	free(c.path);
 }
 
 void route_check_free(struct route_check *check)

@@ -13,22 +13,6 @@
 #include "switch_graph.h"
 #include "tools/model/routing.h"
 
-struct port_key {
-	uint64_t guid;
-	uint8_t num;
-};
-
-static inline struct port_key port_key_of(const struct port *port)
-{
-	return (struct port_key){ port->node->info.guid, port->num };
-}
-
-static inline const struct port *port_by_key(const struct fabric *fabric,
-					     struct port_key key)
-{
-	return node_port(fabric_find(fabric, key.guid), key.num);
-}
-
 enum route_end {
 	ROUTE_LOOPS, /* the port leads back to a switch that was passed */
 	ROUTE_IS_MISSING, /* the table names no port; `at` is port 0 */
@@ -38,7 +22,7 @@ enum route_end {
 
 /* A host's port that some senders cannot reach, and the first reason found. */
 struct route_fault {
-	struct port_key host, at;
+	struct place host, at;
 	uint16_t lid;
 	uint8_t end; /* enum route_end */
 	bool is_local; /* only the hosts on the switch `at` cannot reach it */
@@ -49,7 +33,7 @@ struct route_fault {
 
 /* The uplink of a switch that is furthest over its share, if that is far. */
 struct lopsided_uplink {
-	struct port_key port;
+	struct place port;
 	/* Of the host pairs that leave by the uplinks, and of their capacity. */
 	double carried, share;
 };
@@ -60,7 +44,7 @@ struct route_check {
 	struct lopsided_uplink *lopsided; /* the worst first */
 	size_t n_lopsided;
 	/* One cycle of ports, each of which waits for credits of the next. */
-	struct port_key *credit_loop;
+	struct place *credit_loop;
 	size_t credit_loop_length;
 	/*
 	 * A pair is a sender and a receiver, on two hosts. By outlet, those that cross

@@ -17,7 +17,7 @@ static void add_switches(struct switch_graph *g, const struct fabric *fabric)
 		g->n_outlets += node_ports(node);
 		*APPEND(g->switches, g->n_switches) =
 			(struct vertex){ node, first, g->n_outlets,
-					 .tier = NO_TIER, .island = NO_SWITCH };
+					 .tier = NO_TIER };
 	}
 }
 
@@ -95,70 +95,65 @@ static bool is_empty_leaf(const struct switch_graph *g, uint32_t s)
 	return false;
 }
 
-/* Gives the switches that are no leaves their distance from the nearest one. */
-static void spread_tiers(struct switch_graph *g, uint32_t *queue)
+void spread_over_trunks(struct spread *reach, const struct switch_graph *g,
+			bool only_up)
 {
-	uint32_t n = 0;
-
-	for (uint32_t s = 0; s < g->n_switches; s++) {
-		if (g->switches[s].tier)
-			g->switches[s].tier = NO_TIER;
-		else
-			queue[n++] = s;
-	}
-	for (uint32_t i = 0; i < n; i++) {
-		for_each_trunk(t, g, queue[i]) {
-			if (g->switches[t->to].tier != NO_TIER)
-				continue;
-			g->switches[t->to].tier =
-				g->switches[queue[i]].tier + 1;
-			queue[n++] = t->to;
-		}
-	}
+	while (spread_next(reach))
+		for_each_trunk(t, g, reach->at)
+			if (t->is_up || !only_up)
+				spread_to(reach, t->to);
 }
 
-static void find_tiers(struct switch_graph *g, uint32_t *queue)
+/* Gives the switches that are no leaves their distance from the nearest one. */
+static void spread_tiers(struct switch_graph *g)
+{
+	struct spread reach = spread_create(g->n_switches);
+
+	for (uint32_t s = 0; s < g->n_switches; s++)
+		if (!g->switches[s].tier)
+			spread_from(&reach, s);
+	spread_over_trunks(&reach, g, false);
+	for (uint32_t s = 0; s < g->n_switches; s++)
+		g->switches[s].tier = reach.depth[s];
+	spread_free(&reach);
+}
+
+static void find_tiers(struct switch_graph *g)
 {
 	for (uint32_t s = 0; s < g->n_switches; s++)
 		if (is_leaf_with_hosts(g, s))
 			g->switches[s].tier = 0;
-	spread_tiers(g, queue);
+	spread_tiers(g);
 	for (uint32_t s = 0; s < g->n_switches; s++)
 		if (g->switches[s].tier == 2 && is_empty_leaf(g, s))
 			g->switches[s].tier = 0;
-	spread_tiers(g, queue);
+	spread_tiers(g);
 }
 
-static void find_island(struct switch_graph *g, uint32_t first, uint32_t *queue)
+static void find_islands(struct switch_graph *g)
 {
-	uint32_t n = 1;
+	struct spread reach = spread_create(g->n_switches);
 
-	queue[0] = g->switches[first].island = first;
-	for (uint32_t i = 0; i < n; i++) {
-		for_each_trunk(t, g, queue[i]) {
-			if (!t->is_up || g->switches[t->to].island == first)
-				continue;
-			g->switches[t->to].island = first;
-			queue[n++] = t->to;
-		}
+	for (uint32_t s = 0; s < g->n_switches; s++) {
+		uint32_t first = reach.count;
+
+		spread_from(&reach, s);
+		spread_over_trunks(&reach, g, true);
+		while (first < reach.count)
+			g->switches[reach.list[first++]].island = s;
 	}
+	spread_free(&reach);
 }
 
 void switch_graph_init(struct switch_graph *g, const struct fabric *fabric)
 {
-	uint32_t *queue;
-
 	*g = (struct switch_graph){ 0 };
 	add_switches(g, fabric);
 	g->outlets = NEW_ARRAY(struct outlet, g->n_outlets);
 	for (uint32_t s = 0; s < g->n_switches; s++)
 		add_outlets(g, &g->switches[s]);
-	queue = NEW_ARRAY(uint32_t, g->n_switches);
-	find_tiers(g, queue);
-	for (uint32_t s = 0; s < g->n_switches; s++)
-		if (g->switches[s].island == NO_SWITCH)
-			find_island(g, s, queue);
-	free(queue);
+	find_tiers(g);
+	find_islands(g);
 }
 
 void switch_graph_free(struct switch_graph *g)

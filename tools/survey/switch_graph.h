@@ -4,9 +4,10 @@
 #define IBWATCH_SWITCH_GRAPH_H
 
 #include "fabric.h"
+#include "tools/util/spread.h"
 
 #define NO_SWITCH UINT32_MAX
-#define NO_TIER UINT32_MAX
+#define NO_TIER UNREACHED
 
 /* A port of a switch. It is one end of a trunk if it is cabled to a switch. */
 struct outlet {
@@ -33,6 +34,9 @@ struct switch_graph {
 
 void switch_graph_init(struct switch_graph *graph, const struct fabric *fabric);
 void switch_graph_free(struct switch_graph *graph);
+/* Takes a search among the switches to its end. */
+void spread_over_trunks(struct spread *reach, const struct switch_graph *graph,
+			bool only_up);
 
 /* The outlets of a switch that lead to another one, so without loopback cables. */
 #define for_each_trunk(t, graph, from)                                 \

@@ -132,15 +132,6 @@ json_t *time_json(int64_t ms)
 	return ms ? json_real((double)ms / 1000) : json_null();
 }
 
-void add_text(json_t *list, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	json_array_append_new(list, json_vsprintf(format, args));
-	va_end(args);
-}
-
 void emit_to(FILE *out, json_t *record)
 {
 	/* Fifteen digits print a time as it came; a metric needs seventeen. */

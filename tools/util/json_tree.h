@@ -37,9 +37,6 @@ json_t *texts_json(const struct texts *texts);
 /* The reverse, with each text made clean. */
 struct texts get_texts(const json_t *list);
 
-/* Appends a text to a list. */
-void add_text(json_t *list, const char *format, ...) PRINTF(2, 3);
-
 /* Writes a record on one line, and frees it. */
 void emit_to(FILE *out, json_t *record);
 

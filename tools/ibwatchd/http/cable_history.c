@@ -120,11 +120,10 @@ static void add_outages(struct cable_history *c)
 	struct status *no_status = status_read("{\"type\":\"status\"}");
 	const struct scope scope = { &c->intake.timeline,
 				     &c->published->inventory,
-				     &c->published->judgement.devices,
+
 				     snapshot->status ? snapshot->status :
 							no_status,
-				     c->plot.since,
-				     c->plot.until };
+				     c->plot.since, c->plot.until };
 	struct hash_table all = explain_outages(&scope);
 	const struct outages *own = hash_find(&all, &c->plot.facts->place);
 
@@ -179,16 +178,14 @@ static bool read_history(struct cable_history *c, struct daemon *d,
 			 struct fault *fault)
 {
 	struct client clients[SOURCE_LIMIT];
-	struct database db;
-	bool has_db = d->db && database_open(&db, d->db, READER);
+	bool has_db;
 
 	clients_open(d, c->published, clients);
 	*fault = clients->fault;
 	intake_init(&c->intake, clients, d->n_sockets);
-	if (has_db) {
-		database_begin(&db, READER);
+	if ((has_db = d->db && intake_open(&c->intake, d->db))) {
 		intake_load_window(
-			&c->intake, &db,
+			&c->intake,
 			(struct event_filter){ { c->plot.since, c->plot.until },
 					       is_at_an_end,
 					       .context = c },
@@ -200,9 +197,10 @@ static bool read_history(struct cable_history *c, struct daemon *d,
 	plot_add_facts(&c->plot,
 		       facts_at(&c->intake.timeline, place_of(c->ends[0])));
 	if (has_db)
-		plot_add_samples(&c->plot, &db, &c->published->inventory);
+		plot_add_samples(&c->plot, &c->intake.db,
+				 &c->published->inventory);
 	if (d->db)
-		database_close(&db);
+		intake_close(&c->intake);
 	else
 		texts_add(
 			&c->caveats,

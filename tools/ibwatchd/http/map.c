@@ -117,8 +117,9 @@ static void add_path_option(json_t *words, const char *option, const char *path)
 {
 	char *here = *path == '/' ? NULL : getcwd(NULL, 0);
 
-	add_text(words, "%s", option);
-	add_text(words, "%s%s%s", here ? here : "", here ? "/" : "", path);
+	json_array_append_new(words, json_string(option));
+	json_array_append_new(words, json_sprintf("%s%s%s", here ? here : "",
+						  here ? "/" : "", path));
 	free(here);
 }
 

@@ -3,32 +3,31 @@
 #include "rules.h"
 #include "tools/client/health.h"
 
-/* Lists the hosts behind a switch, and returns how many switches it hides. */
-static size_t walk_behind(struct symptom *f, bool *claimed)
+/* Lists the hosts behind a switch that are not claimed yet. Returns how many switches it hides. */
+static size_t walk_behind(const struct fabric *fabric, struct symptom *f,
+			  bool *claimed)
 {
-	struct node **queue = NULL;
-	size_t n = 0;
+	struct spread reach = spread_create(fabric->count);
+	size_t hidden = 0;
 
-	*APPEND(queue, n) = f->port->node;
-	for (size_t i = 0; i < n; i++) {
-		struct node *node = queue[i];
-
-		for_each_port(port, node) {
+	spread_from(&reach, f->port->node->index);
+	while (spread_next(&reach)) {
+		for_each_port(port, node_at(fabric, reach.at)) {
 			struct node *next =
-				port_is_cabled(port) ? port->peer->node : node;
+				(port_is_cabled(port) ? port->peer : port)->node;
 
 			*PUSH(&f->also_touched) = next;
 			if (next->present || claimed[next->index])
 				continue;
 			claimed[next->index] = true;
 			if (next->info.kind == SWITCH)
-				*APPEND(queue, n) = next;
+				hidden += spread_to(&reach, next->index);
 			else if (!is_aggregation_node(next))
 				*PUSH(&f->affected) = port->peer;
 		}
 	}
-	free(queue);
-	return n - 1;
+	spread_free(&reach);
+	return hidden;
 }
 
 static void say_links(const struct evidence *e, struct symptom *f)
@@ -99,7 +98,7 @@ static void report_switch(const struct evidence *e, struct node *node,
 	struct symptom *f =
 		symptom_add(symptoms, CAUSE_SWITCH_DOWN, CRITICAL, node->ports,
 			    "Check the switch's power, then its uplinks.");
-	size_t hidden = walk_behind(f, claimed);
+	size_t hidden = walk_behind(&e->snapshot->fabric, f, claimed);
 
 	f->is_state = true;
 	f->weight = (double)f->affected.count;

@@ -26,17 +26,14 @@ static void add_unseen_hosts(const struct plan_check *check, struct snapshot *s)
 void plan_check_init(struct plan_check *check, struct snapshot *s,
 		     const struct plans *plans)
 {
-	json_t *fault;
-	size_t i;
-
 	if (!plans || !plans->plan.count)
 		return;
 	if (*plans->plan.remark.text)
 		texts_add(&check->caveats, "%s", plans->plan.remark.text);
 	lay_out(&check->layout, &plans->plan, &s->fabric, false);
-	json_array_foreach(check->layout.faults, i, fault)
+	for_each_in(fault, &check->layout.faults)
 		texts_add(&check->caveats, "the plan is not checked at %s",
-			  json_string_value(fault));
+			  *fault);
 	check->differences = compare_plan(&check->layout, &s->fabric);
 	add_unseen_hosts(check, s);
 }

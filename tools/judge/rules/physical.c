@@ -114,29 +114,23 @@ void judge_physical(const struct evidence *e, const struct link *link,
 static struct symptom **find_nearest(const struct evidence *e,
 				     const struct symptoms *symptoms)
 {
-	struct symptom **nearest =
-		NEW_ARRAY(struct symptom *, e->snapshot->fabric.count);
-	struct node **queue = NULL;
-	size_t n = 0;
+	const struct fabric *fabric = &e->snapshot->fabric;
+	struct symptom **nearest = NEW_ARRAY(struct symptom *, fabric->count);
+	struct spread reach = spread_create(fabric->count);
 
 	for_each_in(f, symptoms) {
 		if (f->cause != CAUSE_PHYSICAL || f->severity == INFO)
 			continue;
 		nearest[f->port->node->index] = f;
-		*APPEND(queue, n) = f->port->node;
+		spread_from(&reach, f->port->node->index);
 	}
-	for (size_t i = 0; i < n; i++) {
-		struct node *node = queue[i];
-
-		for_each_port(port, node) {
-			if (!port_is_cabled(port) ||
-			    nearest[port->peer->node->index])
-				continue;
-			nearest[port->peer->node->index] = nearest[node->index];
-			*APPEND(queue, n) = port->peer->node;
-		}
-	}
-	free(queue);
+	while (spread_next(&reach))
+		for_each_port(port, node_at(fabric, reach.at))
+			if (port_is_cabled(port) &&
+			    spread_to(&reach, port->peer->node->index))
+				nearest[port->peer->node->index] =
+					nearest[reach.at];
+	spread_free(&reach);
 	return nearest;
 }
 

@@ -48,8 +48,8 @@ static void keep_ages(struct route_check *check, const struct route_check *old)
 		const struct route_fault *was =
 			SEARCH(f, old->faults, old->n_faults, by_lid);
 
-		if (was && was->host.guid == f->host.guid &&
-		    was->end == f->end && was->at.guid == f->at.guid)
+		if (was && same_place(was->host, f->host) &&
+		    was->end == f->end && was->at.guid[0] == f->at.guid[0])
 			f->since = earlier(f->since, was->since);
 	}
 }
@@ -204,8 +204,8 @@ static void report_faults(const struct fabric *fabric,
 
 	for (size_t i = 0; i < r->check.n_faults; i++) {
 		const struct route_fault *f = &r->check.faults[i];
-		struct lost_host l = { f, port_by_key(fabric, f->host),
-				       port_by_key(fabric, f->at) };
+		struct lost_host l = { f, port_at_place(fabric, &f->host, 0),
+				       port_at_place(fabric, &f->at, 0) };
 
 		if (!l.host || !l.at || !link_is_up(l.host))
 			continue;
@@ -252,7 +252,7 @@ static void report_lopsided(const struct fabric *fabric,
 			    struct symptoms *symptoms)
 {
 	const struct lopsided_uplink *worst = check->lopsided;
-	const struct port *port = port_by_key(fabric, worst->port);
+	const struct port *port = port_at_place(fabric, &worst->port, 0);
 	struct symptom *s = add_on_trunk(
 		port,
 		"Leave the cables; have the subnet manager route anew, or try another routing engine, such as ftree.",
@@ -268,7 +268,8 @@ static void report_lopsided(const struct fabric *fabric,
 		say(s, "; so are those of %zu more switch%s",
 		    check->n_lopsided - 1, check->n_lopsided > 2 ? "es" : "");
 	for (size_t i = 1; i < check->n_lopsided; i++) {
-		if (!(port = port_by_key(fabric, check->lopsided[i].port)))
+		if (!(port = port_at_place(fabric, &check->lopsided[i].port,
+					   0)))
 			continue;
 		*PUSH(&s->affected) = port;
 		*PUSH(&s->also_touched) = port->node;
@@ -280,7 +281,7 @@ static void report_credit_loop(const struct fabric *fabric,
 			       struct symptoms *symptoms)
 {
 	struct symptom *s = add_on_trunk(
-		port_by_key(fabric, check->credit_loop[0]),
+		port_at_place(fabric, &check->credit_loop[0], 0),
 		"Leave the cables; unless the routing engine uses several virtual lanes, choose one that cannot deadlock, such as updn or ftree.",
 		symptoms);
 
@@ -291,7 +292,7 @@ static void report_credit_loop(const struct fabric *fabric,
 	    check->credit_loop_length);
 	for (size_t i = 0; i < check->credit_loop_length; i++) {
 		const struct port *port =
-			port_by_key(fabric, check->credit_loop[i]);
+			port_at_place(fabric, &check->credit_loop[i], 0);
 
 		if (port)
 			*PUSH(&s->affected) = port;
