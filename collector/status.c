@@ -70,7 +70,7 @@ static void put_census(struct buf *b, const struct status *s)
 		for_each_port(port, node) {
 			state[port->state] += port->listed;
 			degraded += port->state == LINK_UP &&
-				    port->verdict.reason && port->peer &&
+				    port->rate_check.reason && port->peer &&
 				    port_leads(port, port->peer);
 			full += node->present &&
 				(port->meter->full & ERROR_COUNTERS);

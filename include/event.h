@@ -68,7 +68,8 @@ struct event {
 	/* link */
 	uint8_t change;
 	struct end was;
-	struct verdict verdict; /* the rate, and for DEGRADED what falls short */
+	struct rate_check
+		rate_check; /* the rate, and for DEGRADED what falls short */
 
 	/* phy, which also has an interval */
 	float ber[N_BERS], ber_limit[N_BERS];

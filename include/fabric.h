@@ -32,7 +32,7 @@ struct port_info {
 };
 
 /* The outcome of the link check. could_be has only the parts that fall short. */
-struct verdict {
+struct rate_check {
 	uint8_t reason;
 	struct rate rate, could_be;
 };
@@ -47,7 +47,7 @@ struct port {
 	uint8_t settling; /* sweeps for which it may yet be Initialize or Armed */
 	bool ran_faster; /* its reason is TRAINING, and it was once faster */
 	bool listed; /* it has been seen at some time */
-	struct verdict verdict;
+	struct rate_check rate_check;
 	int64_t state_time, error_time; /* Unix time in ms, or 0 */
 	struct meter *meter;
 	struct phy *phy; /* NULL if unknown; freed with the node */
@@ -176,8 +176,9 @@ static inline struct rate port_rate(const struct port *port)
  * that it retrained between the looks at them.
  */
 struct rate link_rate(const struct port *port);
-/* The verdict on a rate that is narrower or slower than a goal; or else SOUND. */
-struct verdict short_of(struct rate rate, struct rate goal, enum reason reason);
+/* The outcome for a rate that is narrower or slower than a goal; or else SOUND. */
+struct rate_check short_of(struct rate rate, struct rate goal,
+			   enum reason reason);
 /* The best rate that both ends of a cabled port support. */
 struct rate port_supported_rate(const struct port *port);
 

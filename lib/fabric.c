@@ -157,7 +157,8 @@ struct rate link_rate(const struct port *port)
 	return rate_equal(a, b) ? a : (struct rate){ 0 };
 }
 
-struct verdict short_of(struct rate rate, struct rate goal, enum reason reason)
+struct rate_check short_of(struct rate rate, struct rate goal,
+			   enum reason reason)
 {
 	struct rate could_be = {
 		goal.width > rate.width ? goal.width : 0,
@@ -165,8 +166,8 @@ struct verdict short_of(struct rate rate, struct rate goal, enum reason reason)
 	};
 
 	if (!could_be.width && !could_be.speed)
-		return (struct verdict){ SOUND };
-	return (struct verdict){ (uint8_t)reason, rate, could_be };
+		return (struct rate_check){ SOUND };
+	return (struct rate_check){ (uint8_t)reason, rate, could_be };
 }
 
 struct rate port_supported_rate(const struct port *port)

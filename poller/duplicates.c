@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "duplicates.h"
+#include "poller.h"
 
 struct search {
 	const struct map *map;

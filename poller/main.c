@@ -3,7 +3,6 @@
 #include <getopt.h>
 
 #include "poller.h"
-#include "trial.h"
 
 #define CANNOT_WORK 3
 

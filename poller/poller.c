@@ -6,7 +6,6 @@
 
 #include "access.h"
 #include "collector/settings/file.h"
-#include "duplicates.h"
 #include "readings.h"
 
 #define IDLE_TICK (200 * MS)

@@ -16,6 +16,8 @@
 #include "port_choice.h"
 #include "tables.h"
 #include "walk.h"
+#include "wire.h"
+#include "map.h"
 
 /* What the poller is busy with. */
 enum activity {
@@ -84,5 +86,16 @@ void poller_read_all_registers(struct poller *p);
 
 /* What the collector is to say of its host, which is a struct poller. */
 struct host_state poller_state(void *poller);
+
+/* trial.c: asks for one port's registers in every way, and prints the replies and the reading. */
+
+/* Returns NULL, or why the port gave no reading. */
+const char *try_port(struct wire *wire, uint16_t lid, uint8_t num);
+
+/* duplicates.c: gUIDs and LIDs that two devices have. */
+
+/* Returns how many it has found in the map. It asks the fabric nothing. */
+size_t find_duplicates(const struct map *map,
+		       struct duplicate found[DUPLICATE_LIMIT]);
 
 #endif

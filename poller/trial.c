@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "trial.h"
+#include "poller.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -182,14 +182,14 @@ static void report_link(struct logger *log, const struct event *event)
 	buf_printf(line, "LINK %s: ", words[event->change]);
 	add_cable(line, event);
 	if (event->change != WENT_DOWN)
-		buf_printf(line, " : %s", rate_text(event->verdict.rate).s);
+		buf_printf(line, " : %s", rate_text(event->rate_check.rate).s);
 	if (event->change == MOVED) {
 		add_end(line, " (was", &event->was);
 		buf_str(line, ")");
 	}
 	if (event->change == DEGRADED)
 		buf_printf(line, " (Could be %s)",
-			   rate_parts(event->verdict.could_be).s);
+			   rate_parts(event->rate_check.could_be).s);
 	deliver(log, log->settings->to, bad ? LOG_WARNING : LOG_NOTICE);
 }
 

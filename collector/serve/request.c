@@ -108,7 +108,7 @@ static bool is_down(const struct port *port)
 
 static bool is_degraded(const struct port *port)
 {
-	return port->state == LINK_UP && port->verdict.reason;
+	return port->state == LINK_UP && port->rate_check.reason;
 }
 
 static bool is_unread(const struct port *port)

@@ -14,8 +14,8 @@ static void report_link(struct tracker *t, enum link_change change,
 			       .was = port_end(was) };
 
 	if (change == DEGRADED)
-		event.verdict = port->verdict;
-	event.verdict.rate = link_rate(port);
+		event.rate_check = port->rate_check;
+	event.rate_check.rate = link_rate(port);
 	t->output.event(t->output.context, &event);
 }
 
@@ -30,7 +30,8 @@ static void set_state(struct tracker *t, struct port *port,
 		device_note_drop(t, port);
 }
 
-static bool same_verdict(const struct verdict *a, const struct verdict *b)
+static bool same_rate_check(const struct rate_check *a,
+			    const struct rate_check *b)
 {
 	return a->reason == b->reason && rate_equal(a->rate, b->rate) &&
 	       rate_equal(a->could_be, b->could_be);
@@ -43,23 +44,23 @@ static void check(struct tracker *t, struct port *port)
 	uint16_t rule = here < there ? here : there;
 	const struct settings *s = t->settings;
 	struct rate rate = link_rate(port);
-	struct verdict verdict;
+	struct rate_check rate_check;
 	bool ran_faster;
 
 	if (rate_bps(rate) > rate_bps(tracked(port)->best))
 		tracked(port)->best = tracked(port->peer)->best = rate;
-	verdict = link_check(port,
-			     rule < s->n_expect ? &s->expect[rule].rate : NULL,
-			     tracked(port)->best, s->check_supported);
-	ran_faster = verdict.reason == TRAINING &&
-		     rate_bps(tracked(port)->best) > rate_bps(verdict.rate);
+	rate_check = link_check(
+		port, rule < s->n_expect ? &s->expect[rule].rate : NULL,
+		tracked(port)->best, s->check_supported);
+	ran_faster = rate_check.reason == TRAINING &&
+		     rate_bps(tracked(port)->best) > rate_bps(rate_check.rate);
 	note_change(t, port->ran_faster != ran_faster);
 	port->ran_faster = port->peer->ran_faster = ran_faster;
-	if (same_verdict(&verdict, &port->verdict))
+	if (same_rate_check(&rate_check, &port->rate_check))
 		return;
 	note_change(t, true);
-	port->verdict = port->peer->verdict = verdict;
-	report_link(t, verdict.reason ? DEGRADED : RESTORED, port, NULL);
+	port->rate_check = port->peer->rate_check = rate_check;
+	report_link(t, rate_check.reason ? DEGRADED : RESTORED, port, NULL);
 }
 
 static void attach(struct tracker *t, struct port *port, struct port *peer)
@@ -72,7 +73,7 @@ static void attach(struct tracker *t, struct port *port, struct port *peer)
 	note_change(t, true);
 	port->peer = peer;
 	tracked(port)->best = (struct rate){ 0 };
-	port->verdict = (struct verdict){ SOUND };
+	port->rate_check = (struct rate_check){ SOUND };
 }
 
 /*

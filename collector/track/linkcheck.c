@@ -12,28 +12,30 @@ static struct rate enabled_rate(const struct port *port)
 }
 
 /* By data rate, so that 2X HDR is as good as 4X EDR. */
-static struct verdict slower_than(struct rate rate, struct rate goal,
-				  enum reason reason)
+static struct rate_check slower_than(struct rate rate, struct rate goal,
+				     enum reason reason)
 {
 	if (rate_bps(rate) >= rate_bps(goal))
-		return (struct verdict){ SOUND };
+		return (struct rate_check){ SOUND };
 	return short_of(rate, goal, reason);
 }
 
-struct verdict link_check(const struct port *port, const struct rate *expected,
-			  struct rate best, bool check_supported)
+struct rate_check link_check(const struct port *port,
+			     const struct rate *expected, struct rate best,
+			     bool check_supported)
 {
 	struct rate rate = link_rate(port);
-	struct verdict verdict;
+	struct rate_check rate_check;
 
 	if (!rate.width || !rate.speed)
-		return port->verdict;
+		return port->rate_check;
 	if (expected)
 		return slower_than(rate, *expected, EXPECTED);
-	verdict = short_of(rate, enabled_rate(port), TRAINING);
-	if (!verdict.reason)
-		verdict = slower_than(rate, best, HISTORY);
-	if (!verdict.reason && check_supported)
-		verdict = short_of(rate, port_supported_rate(port), SETTINGS);
-	return verdict;
+	rate_check = short_of(rate, enabled_rate(port), TRAINING);
+	if (!rate_check.reason)
+		rate_check = slower_than(rate, best, HISTORY);
+	if (!rate_check.reason && check_supported)
+		rate_check =
+			short_of(rate, port_supported_rate(port), SETTINGS);
+	return rate_check;
 }

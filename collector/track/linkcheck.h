@@ -10,7 +10,8 @@
  * else by what its ends have enabled, the best rate that it has reached and,
  * if wanted, what its ends support.
  */
-struct verdict link_check(const struct port *port, const struct rate *expected,
-			  struct rate best, bool check_supported);
+struct rate_check link_check(const struct port *port,
+			     const struct rate *expected, struct rate best,
+			     bool check_supported);
 
 #endif

@@ -51,7 +51,7 @@ def test_two_subnets(collector, add_collector, new_daemon, t):
     b = other_subnet(t)
     second = add_collector(b)
     daemon = new_daemon("--socket", second.socket)
-    second.story.unlink(b.cn001, 0)
+    second.story.unlink(b.cn001, 30)
     collector.story.errors(t.leaf1[2], 0, SymbolErrorCounter=5000)
     collector.sweep()
     second.sweep()

@@ -87,7 +87,7 @@ static void a_link_that_trains_badly_is_known_to_have_run_faster(void **state)
 {
 	assert_false(first_port().ran_faster);
 	offer_first_ports(PORT_ACTIVE, WIDTH_1X);
-	assert_int_equal(first_port().verdict.reason, TRAINING);
+	assert_int_equal(first_port().rate_check.reason, TRAINING);
 	assert_true(first_port().ran_faster);
 }
 

@@ -5,7 +5,8 @@
 #include "unit.h"
 
 /* Judges a link whose two ends have these rates active and enabled. */
-static struct verdict judge(struct rate a, struct rate b, struct rate enabled)
+static struct rate_check judge(struct rate a, struct rate b,
+			       struct rate enabled)
 {
 	static struct node node;
 	struct port here = { .node = &node }, there = { .node = &node };
@@ -34,7 +35,7 @@ static void training_on_every_width_and_speed(void **state)
 				    (uint8_t)(i % SPEED_NDR + 1) };
 		struct rate best = { (uint8_t)(i / n / SPEED_NDR + 1),
 				     (uint8_t)(i / n % SPEED_NDR + 1) };
-		struct verdict v = judge(now, now, best);
+		struct rate_check v = judge(now, now, best);
 		bool narrow = rate_lanes(now) < rate_lanes(best);
 		bool slow = rate_bps((struct rate){ WIDTH_1X, now.speed }) <
 			    rate_bps((struct rate){ WIDTH_1X, best.speed });

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Hosts, labels, locations, and the ports that share one physical part. */
 #include "tools/names/hosts.h"
-#include "tools/names/namesakes.h"
 #include "tools/names/order.h"
 #include "tools/names/parts.h"
 #include "tools/plan/layout.h"

@@ -237,7 +237,7 @@ static void a_link_is_slow_only_beside_its_like(void **state)
 	assert_int_equal(s.shape.slow->usual.width, WIDTH_4X);
 	set_link(node_port(s.c.spines[1], 3), LINK_UP, WIDTH_1X);
 	assert_int_equal(look(&s), 2);
-	node_port(s.c.spines[1], 3)->verdict.reason = TRAINING;
+	node_port(s.c.spines[1], 3)->rate_check.reason = TRAINING;
 	assert_int_equal(look(&s), 1);
 	site_free(&s);
 }

@@ -2,7 +2,7 @@
 /* What must be true of every verdict, whatever the story. */
 #include <inttypes.h>
 
-#include "tools/report/wording.h"
+#include "tools/report/report.h"
 #include "tools/ingest/whole_fabric.h"
 #include "week.h"
 

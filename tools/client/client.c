@@ -8,7 +8,6 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "dump_reader.h"
 #include "protocol.h"
 
 #define PATIENCE_S 10

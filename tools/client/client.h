@@ -5,6 +5,8 @@
 
 #include "status.h"
 #include "tools/util/json_tree.h"
+#include "tools/import/dump.h"
+#include "tools/util/files.h"
 
 struct client {
 	const char *path;
@@ -60,5 +62,12 @@ bool client_follow(struct client *client, const struct position *after);
  * empty fault means that none came in time; a timeout of -1 waits for ever.
  */
 const char *client_next(struct client *client, int timeout_ms);
+
+/* dump_reader.c: reads the file of --from: a dump, or another tool's file as if it were one. */
+
+#define DUMP_SIZE_LIMIT ((size_t)1 << 30)
+
+/* Checks that the file is whole. Leaves its records in `text`, each with a terminator. */
+bool dump_read(const char *path, struct buf *text, struct fault *fault);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "dump_reader.h"
+#include "client.h"
 
 #include <sys/stat.h>
 

@@ -6,7 +6,7 @@
 #include "node_record.h"
 #include "protocol.h"
 #include "tools/names/hosts.h"
-#include "tools/names/namesakes.h"
+#include "tools/names/order.h"
 #include "tools/names/selection.h"
 
 static json_t *nodes_request(const struct query *query)

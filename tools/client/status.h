@@ -5,7 +5,7 @@
 
 #include "managers.h"
 #include "tolerance.h"
-#include "tools/util/texts.h"
+#include "tools/util/lists.h"
 #include "event.h"
 
 #define NO_COUNT UINT64_MAX

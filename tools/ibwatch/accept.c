@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "command.h"
-#include "tools/report/wording.h"
-#include "tools/util/spreadsheet.h"
+#include "tools/report/report.h"
+#include "tools/util/phrases.h"
 
 enum result { FAIL, UNTESTED, PASS, N_RESULTS };
 

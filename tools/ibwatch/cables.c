@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "cables.h"
 
-#include "table.h"
+#include "command.h"
 #include "tools/client/no_phy.h"
 #include "tools/client/health.h"
 #include "tools/names/hosts.h"

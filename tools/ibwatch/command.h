@@ -6,6 +6,13 @@
 #include "tools/client/merge.h"
 #include "tools/judge/inquiry.h"
 #include "tools/report/report.h"
+#include "tools/util/fail.h"
+#include "tools/ingest/feed.h"
+#include "tools/client/status.h"
+#include "tools/util/json_tree.h"
+#include "tools/util/phrases.h"
+#include "tools/client/snapshot.h"
+#include <libsmartcols/libsmartcols.h>
 
 #define OPTIONS_LIMIT 8 /* of one command */
 
@@ -89,5 +96,60 @@ enum colour { PLAIN, BOLD, RED, YELLOW, GREEN };
 
 /* The escape code that starts a colour; "" if colour is not wanted. */
 const char *paint(enum colour colour);
+
+/* table.c: aligned columns. */
+
+/* Headings end with NULL. One that starts with '>' is aligned to the right. */
+struct libscols_table *table_create(const char *const *headings);
+/* One text for each column. */
+void table_add(struct libscols_table *table, const char *const *cells);
+/* Prints the table, never cutting a name short, and frees it. */
+void table_print(struct libscols_table *table);
+
+#define CELLS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* history.c: the events that --since, --until and --db ask for. */
+
+/*
+ * Chooses the nodes in call->snapshot, among them those that only the history
+ * knows, and passes on at least their events. With --db it does without the
+ * socket. Says what the answer lacks, and returns false if that is for damage.
+ */
+bool read_history(struct call *call, event_fn *take, void *context,
+		  bool in_order);
+
+/* Whether an end's node is chosen. */
+bool end_is_chosen(const struct call *call, struct end end);
+
+/* cables.c: what the registers say of one end, for `port`. */
+
+void print_phy(const struct port *port);
+
+/* live.c: reads ports now, as the poller does. It only ever sends Get. */
+
+/*
+ * Reads the ports twice, a second apart, and puts the readings and increments
+ * in their meters. details[i] gets an object with the finer counters that port
+ * i has, or NULL if it did not answer. The queries leave from the collector's
+ * port if that is a local one, with the key of its settings.
+ */
+bool read_live(struct port *const *ports, size_t n, const struct status *status,
+	       json_t **details, struct fault *fault);
+
+/* sacct.c: a job's hosts and times, from Slurm's accounting. */
+
+struct slurm_job {
+	char **lists; /* of hosts */
+	size_t n_lists;
+	struct phrase since, until; /* as a WHEN; `until` is "" while it runs */
+};
+
+/* The parts of an array, and the runs of a requeued job, are taken together. */
+bool ask_sacct(const char *id, struct slurm_job *job, struct fault *fault);
+
+/* slurm_tree.c: the fabric as a tree, in the form of Slurm's topology.conf. */
+
+/* Lists the hosts of the chosen adapters. The snapshot must have all nodes. */
+void print_slurm_tree(const struct snapshot *snapshot);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "command.h"
-#include "tools/client/dump_reader.h"
+#include "tools/client/client.h"
 
 struct writer {
 	FILE *out;

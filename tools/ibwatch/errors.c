@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "suspects.h"
-#include "table.h"
+#include "command.h"
 #include "tools/client/health.h"
 
 static uint64_t sum(const uint64_t value[N_COUNTERS])

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include <inttypes.h>
 
-#include "history.h"
+#include "command.h"
 #include "tools/client/health.h"
 
 struct printer {
@@ -19,7 +19,7 @@ static void add_end(struct buf *line, const char *lead, struct end end)
 
 static void describe_link(struct buf *line, const struct event *event)
 {
-	const struct verdict *v = &event->verdict;
+	const struct rate_check *v = &event->rate_check;
 
 	buf_printf(line, ": %s", link_change_names[event->change]);
 	if (v->rate.width || v->rate.speed)
@@ -77,8 +77,8 @@ static bool is_wanted(const struct printer *p, const struct event *event)
 	if (event->type == EVENT_GAP)
 		return true;
 	return event->type != EVENT_OTHER &&
-	       (is_chosen(p->call, event->port) ||
-		is_chosen(p->call, event->peer)) &&
+	       (end_is_chosen(p->call, event->port) ||
+		end_is_chosen(p->call, event->peer)) &&
 	       (!event->seq || event->seq > p->since) &&
 	       (!p->types || (p->types & BIT(event->type)));
 }

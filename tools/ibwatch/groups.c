@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "command.h"
-#include "table.h"
 #include "tools/metrics/analysis.h"
 
 static int list(const struct call *call)

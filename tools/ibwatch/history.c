@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "history.h"
+#include "command.h"
 
 #include <inttypes.h>
 
@@ -14,7 +14,7 @@ struct reader {
 		added; /* the nodes that are in the table, but not yet sorted */
 };
 
-bool is_chosen(const struct call *call, struct end end)
+bool end_is_chosen(const struct call *call, struct end end)
 {
 	const struct node *node = fabric_find(&call->snapshot.fabric, end.guid);
 
@@ -55,7 +55,8 @@ static void add_past_nodes(struct reader *r, struct intake *in)
 
 static bool wants(uint64_t guid, void *reader)
 {
-	return is_chosen(((struct reader *)reader)->call, (struct end){ guid });
+	return end_is_chosen(((struct reader *)reader)->call,
+			     (struct end){ guid });
 }
 
 static void pass_on(const struct event *event, void *reader)

@@ -2,12 +2,11 @@
 #include <inttypes.h>
 
 #include "command.h"
-#include "table.h"
-#include "tools/report/incident_report.h"
+#include "tools/report/report.h"
 #include "tools/judge/symptom.h"
 #include "tools/model/inventory.h"
 #include "tools/ingest/whole_fabric.h"
-#include "tools/util/spreadsheet.h"
+#include "tools/util/phrases.h"
 
 enum grouping { BY_PART, BY_SWITCH, BY_CAUSE, N_GROUPINGS };
 

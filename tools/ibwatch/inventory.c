@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "command.h"
-#include "table.h"
 #include "tools/client/health.h"
 #include "tools/names/hosts.h"
 #include "tools/util/phrases.h"

@@ -2,7 +2,6 @@
 #include "tools/job/job.h"
 
 #include "command.h"
-#include "sacct.h"
 #include "tools/report/report.h"
 
 static void print(const struct job *job, enum form form)

@@ -122,8 +122,8 @@ static void print_port(const struct port *port, const struct style *style)
 	put_peer(port, style);
 	if (style->degraded)
 		printf(" %s[%s: could be %s]%s", paint(YELLOW),
-		       reason_names[port->verdict.reason],
-		       rate_parts(port->verdict.could_be).s, paint(PLAIN));
+		       reason_names[port->rate_check.reason],
+		       rate_parts(port->rate_check.could_be).s, paint(PLAIN));
 	putchar('\n');
 }
 
@@ -143,22 +143,23 @@ static void emit_port(const struct port *port)
 {
 	bool up = port->info.port_state > PORT_DOWN;
 
-	emit(json_pack(
-		"{ss so so ss si ss? ss? ss? so}", "type", "link", "port",
-		port_json(port), "peer", port_json(port->peer), "state",
-		state_names[port->state], "lid", port->info.lid, "width",
-		up ? width_names[port->info.width] : NULL, "speed",
-		up ? speed_names[port->info.speed] : NULL, "reason",
-		port->verdict.reason ? reason_names[port->verdict.reason] :
-				       NULL,
-		"could_be", rate_json(port->verdict.could_be)));
+	emit(json_pack("{ss so so ss si ss? ss? ss? so}", "type", "link",
+		       "port", port_json(port), "peer", port_json(port->peer),
+		       "state", state_names[port->state], "lid", port->info.lid,
+		       "width", up ? width_names[port->info.width] : NULL,
+		       "speed", up ? speed_names[port->info.speed] : NULL,
+		       "reason",
+		       port->rate_check.reason ?
+			       reason_names[port->rate_check.reason] :
+			       NULL,
+		       "could_be", rate_json(port->rate_check.could_be)));
 }
 
 static bool is_shown(const struct port *port, const struct style *style)
 {
 	return port->num && port->info.port_state != PORT_UNSEEN &&
 	       (!style->down || port->info.port_state == PORT_DOWN) &&
-	       (!style->degraded || port->verdict.reason);
+	       (!style->degraded || port->rate_check.reason);
 }
 
 static int run(struct call *call)

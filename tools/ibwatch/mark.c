@@ -5,9 +5,8 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "table.h"
 #include "tools/judge/marking.h"
-#include "tools/report/wording.h"
+#include "tools/report/report.h"
 #include "tools/names/parts.h"
 
 struct marking {
@@ -159,7 +158,7 @@ static void retire_cable(struct marking *m, const struct port *port)
 	bool up = port->state == LINK_UP;
 
 	if ((!port_is_cabled(port) && port != m->only) ||
-	    (up && !port->verdict.reason))
+	    (up && !port->rate_check.reason))
 		return;
 	m->mark.rate = up ? link_rate(port) : (struct rate){ 0 };
 	store_cable(m, port);

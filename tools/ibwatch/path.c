@@ -4,9 +4,8 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "table.h"
 #include "tools/metrics/analysis.h"
-#include "tools/report/wording.h"
+#include "tools/report/report.h"
 
 #define HOP_LIMIT 64
 

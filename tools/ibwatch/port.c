@@ -3,8 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "cables.h"
-#include "live.h"
+#include "command.h"
 #include "ranking.h"
 #include "tools/client/health.h"
 #include "tools/names/selection.h"
@@ -194,10 +193,10 @@ static void print_heading(const struct port *port, bool live)
 	       port->node->info.guid, port->info.lid, state_names[port->state]);
 	if (port_is_up(port))
 		printf(", %s", rate_text(port_rate(port)).s);
-	if (port->verdict.reason)
+	if (port->rate_check.reason)
 		printf("\n %sDegraded (%s): could be %s%s", paint(YELLOW),
-		       reason_names[port->verdict.reason],
-		       rate_parts(port->verdict.could_be).s, paint(PLAIN));
+		       reason_names[port->rate_check.reason],
+		       rate_parts(port->rate_check.could_be).s, paint(PLAIN));
 	printf("\n %s: %s\n", port_is_up(port) ? "Peer" : "Last known peer",
 	       port->peer ? port_text(port->peer).s : "none");
 	add_amounts(&errors, port->meter->total, ERROR_COUNTERS);

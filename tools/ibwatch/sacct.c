@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "sacct.h"
+#include "command.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -6,7 +6,7 @@
  * level is the groups that the next tier of cables joins. Cables count as they
  * were last known, so that a reboot does not change the file.
  */
-#include "slurm_tree.h"
+#include "command.h"
 
 #include <ctype.h>
 
@@ -15,7 +15,7 @@
 
 #define NUMBER_LIMIT 9 /* digits at the end of a name that can form a range */
 
-struct host {
+struct slurm_host {
 	char *name;
 	struct node **leaves; /* each once, in order of name */
 	size_t n_leaves;
@@ -28,7 +28,8 @@ struct branch {
 	char **children;
 	size_t n_children;
 	struct node *anchor; /* a real switch in it */
-	const struct host *founder; /* of a group: one with its usual leaves */
+	const struct slurm_host
+		*founder; /* of a group: one with its usual leaves */
 };
 
 /* What is known of a real switch. */
@@ -41,7 +42,7 @@ struct switch_state {
 struct tree {
 	const struct fabric *fabric;
 	struct switch_state *switches; /* by a node's index */
-	struct host *hosts;
+	struct slurm_host *hosts;
 	size_t n_hosts;
 	struct branch *tops; /* those that have no parent yet */
 	size_t n_tops;
@@ -69,7 +70,7 @@ static int by_node(const void *a, const void *b)
 	return node_order(*(struct node *const *)a, *(struct node *const *)b);
 }
 
-static void add_leaf(struct host *host, struct node *leaf)
+static void add_leaf(struct slurm_host *host, struct node *leaf)
 {
 	for (size_t i = 0; i < host->n_leaves; i++)
 		if (host->leaves[i] == leaf)
@@ -84,7 +85,7 @@ static void find_hosts(struct tree *tree, const struct snapshot *snapshot)
 
 	for (size_t i = 0; i < snapshot->n_nodes; i++) {
 		struct node *node = snapshot->nodes[i];
-		struct host host = { 0 };
+		struct slurm_host host = { 0 };
 
 		if (!is_adapter(node) || done[node->index])
 			continue;
@@ -110,7 +111,7 @@ static void find_hosts(struct tree *tree, const struct snapshot *snapshot)
 
 static int by_leaves(const void *x, const void *y)
 {
-	const struct host *a = x, *b = y;
+	const struct slurm_host *a = x, *b = y;
 
 	for (size_t i = 0; i < a->n_leaves && i < b->n_leaves; i++)
 		if (a->leaves[i] != b->leaves[i])
@@ -120,7 +121,7 @@ static int by_leaves(const void *x, const void *y)
 
 static int commonest_first(const void *x, const void *y)
 {
-	const struct host *a = x, *b = y;
+	const struct slurm_host *a = x, *b = y;
 
 	if (a->alike != b->alike)
 		return COMPARE(b->alike, a->alike);
@@ -129,7 +130,7 @@ static int commonest_first(const void *x, const void *y)
 	return by_leaves(a, b);
 }
 
-static void sort_hosts(struct host *hosts, size_t n)
+static void sort_hosts(struct slurm_host *hosts, size_t n)
 {
 	SORT(hosts, n, by_leaves);
 	for (size_t first = 0, end = 0; first < n; first = end) {
@@ -163,7 +164,8 @@ static void join(struct tree *tree, const struct node *a, const struct node *b)
  * The group that has most of a host's leaves, if that is over half of them or
  * none of them is free. Otherwise 0.
  */
-static size_t usual_group(const struct tree *tree, const struct host *host)
+static size_t usual_group(const struct tree *tree,
+			  const struct slurm_host *host)
 {
 	size_t best = 0, most = 0;
 	bool any_free = false;
@@ -186,7 +188,7 @@ static size_t usual_group(const struct tree *tree, const struct host *host)
 }
 
 /* Starts a group, which gets those of the host's leaves that are free. */
-static size_t add_group(struct tree *tree, const struct host *host)
+static size_t add_group(struct tree *tree, const struct slurm_host *host)
 {
 	struct branch *group = APPEND(tree->tops, tree->n_tops);
 
@@ -215,7 +217,7 @@ static void group_by_leaves(struct tree *tree)
 
 	sort_hosts(tree->hosts, tree->n_hosts);
 	for (size_t i = 0; i < tree->n_hosts; i++) {
-		const struct host *host = &tree->hosts[i];
+		const struct slurm_host *host = &tree->hosts[i];
 		struct branch *group;
 
 		if (!i || by_leaves(host - 1, host))
@@ -394,7 +396,7 @@ void print_slurm_tree(const struct snapshot *snapshot)
 	puts("# topology.conf for topology/tree, made by ibwatch");
 	SORT(tree.tops, tree.n_tops, by_anchor);
 	for (size_t i = 0; i < tree.n_tops; i++) {
-		const struct host *founder = tree.tops[i].founder;
+		const struct slurm_host *founder = tree.tops[i].founder;
 
 		for (size_t j = 0; j < founder->n_leaves; j++)
 			printf("# leaf \"%s\"\n", founder->leaves[j]->name);

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "history.h"
+#include "command.h"
 
 static void set_end(struct end *end, struct end from)
 {
@@ -69,15 +69,16 @@ static void gather(const struct event *event, void *context)
 	struct suspect *s;
 	struct listed *listed;
 
-	if (event->type != EVENT_ERRORS || !(is_chosen(g->call, event->port) ||
-					     is_chosen(g->call, event->peer)))
+	if (event->type != EVENT_ERRORS ||
+	    !(end_is_chosen(g->call, event->port) ||
+	      end_is_chosen(g->call, event->peer)))
 		return;
 	listed = item_at(&g->listed,
 			 (struct place){ { event->port.guid, event->peer.guid },
 					 { event->port.num, event->peer.num } },
 			 sizeof(*listed));
 	if (!listed->number) {
-		PUSH(&g->all)->is_peer = !is_chosen(g->call, event->port);
+		PUSH(&g->all)->is_peer = !end_is_chosen(g->call, event->port);
 		listed->number = g->all.count;
 	}
 	s = &g->all.list[listed->number - 1];

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "table.h"
+#include "command.h"
 
 struct libscols_table *table_create(const char *const *headings)
 {

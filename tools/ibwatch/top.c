@@ -4,7 +4,7 @@
 
 #include "past_meters.h"
 #include "ranking.h"
-#include "table.h"
+#include "command.h"
 #include "tools/client/health.h"
 
 #define DEFAULT_ROWS "20"

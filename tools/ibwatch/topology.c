@@ -6,7 +6,6 @@
 #include <csv.h>
 
 #include "command.h"
-#include "slurm_tree.h"
 #include "tools/client/health.h"
 #include "tools/names/hosts.h"
 
@@ -121,7 +120,8 @@ static void print_dot(const struct snapshot *snapshot)
 		put_id(port->peer->node);
 		printf(" [taillabel=%u, headlabel=%u, label=\"%s\"%s];\n",
 		       port->num, port->peer->num, rate_text(port_rate(port)).s,
-		       port->verdict.reason ? ", style=dashed, color=red" : "");
+		       port->rate_check.reason ? ", style=dashed, color=red" :
+						 "");
 	}
 	puts("}");
 }

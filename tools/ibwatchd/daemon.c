@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "daemon.h"
 
-#include "monotonic.h"
+#include "clocks.h"
 
 /*
  * One of several collectors is given up after this silence. The only one is given

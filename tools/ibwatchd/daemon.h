@@ -8,7 +8,7 @@
 
 #include <pthread.h>
 
-#include "tools/store/housekeeping.h"
+#include "tools/store/database.h"
 #include "journal.h"
 #include "plan_files.h"
 #include "tools/ingest/sampler.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "journal.h"
 
-#include "monotonic.h"
+#include "clocks.h"
 
 /* While the database takes nothing, so many events wait, or about 200 MB. */
 #define WEIGHT_LIMIT 400000

@@ -9,9 +9,9 @@
 
 #include "tools/judge/record_findings.h"
 #include "tools/store/store.h"
-#include "steady_clock.h"
+#include "clocks.h"
 #include "tools/store/database.h"
-#include "tools/report/wording.h"
+#include "tools/report/report.h"
 
 #define IDLE_MS 100
 #define RETRY_MS 500

@@ -3,7 +3,7 @@
 
 #include "tools/client/health.h"
 #include "tools/judge/record_findings.h"
-#include "steady_clock.h"
+#include "clocks.h"
 
 /* How often it looks at the sockets, the statuses and the marks. */
 #define LOOK_PERIOD (SECOND / 4)

@@ -374,7 +374,7 @@ static void check_training(struct port *port)
 	};
 
 	if (rate_bps(link_rate(port)) > 0)
-		port->verdict = short_of(link_rate(port), enabled, TRAINING);
+		port->rate_check = short_of(link_rate(port), enabled, TRAINING);
 }
 
 bool read_db_csv(struct capture *c, struct text_file *f)

@@ -4,6 +4,7 @@
 #define IBWATCH_DUMP_H
 
 #include "util.h"
+#include "tools/util/fail.h"
 
 #define DUMP_VERSION 1
 
@@ -14,5 +15,16 @@ struct text_file;
  * checks that it is whole.
  */
 bool dump_check(struct text_file *file);
+
+/* The line of a file on which something was said. */
+
+struct origin {
+	const char *path;
+	unsigned int line; /* or 0 if it is not known */
+};
+
+/* Sets a fault that starts with the path and the line, and returns false. */
+bool fail_at(struct fault *fault, struct origin origin, const char *format, ...)
+	PRINTF(3, 4);
 
 #endif

@@ -79,7 +79,7 @@ static size_t put_census(struct buf *b, const struct fabric *fabric)
 			read += !!port->meter->known;
 			missed += !!port->missed;
 			full += !!(port->meter->full & ERROR_COUNTERS);
-			degraded += port->verdict.reason &&
+			degraded += port->rate_check.reason &&
 				    port_leads(port, port->peer);
 			without_peer += port->num && port->state == LINK_UP &&
 					!port->peer;

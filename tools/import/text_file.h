@@ -3,7 +3,7 @@
 #ifndef IBWATCH_TEXT_FILE_H
 #define IBWATCH_TEXT_FILE_H
 
-#include "origin.h"
+#include "dump.h"
 #include "rate.h"
 #include "text.h"
 

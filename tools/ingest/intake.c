@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "observe.h"
 #include "tools/store/store.h"
 #include "tools/client/health.h"
 #include "tools/client/merge.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "observe.h"
+#include "whole_fabric.h"
 
 #include "tools/client/health.h"
 #include "tools/names/hosts.h"
@@ -36,9 +36,9 @@ static void observe_state(const struct observer *o, const struct known_cable *c,
 	}
 	timeline_end(t, c->place, IS_DOWN, o->now);
 	timeline_set_rate(t, c->place,
-			  (struct verdict){ port->verdict.reason,
-					    link_rate(port),
-					    port->verdict.could_be },
+			  (struct rate_check){ port->rate_check.reason,
+					       link_rate(port),
+					       port->rate_check.could_be },
 			  (struct stamp){ o->now });
 }
 

@@ -222,8 +222,8 @@ static void check_rate(const struct snapshot *s, const struct known_cable *c,
 	    ruled[port->peer->node->index])
 		return;
 	port->ran_faster = port->peer->ran_faster = true;
-	if (!port->verdict.reason)
-		port->verdict = port->peer->verdict =
+	if (!port->rate_check.reason)
+		port->rate_check = port->peer->rate_check =
 			short_of(rate, c->best, HISTORY);
 }
 

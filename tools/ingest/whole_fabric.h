@@ -22,4 +22,13 @@ void uncable(const struct fabric *fabric, const struct place *place);
 /* Whether a node is out of sight, and no cable leads to it any more. */
 bool node_is_gone(const struct node *node);
 
+/*
+ * observe.c: adds to the timeline what a snapshot shows and no event has told: what cannot
+ * be seen or read, full counters, uptimes, and changes whose events were lost.
+ */
+
+/* The snapshot must be whole; see whole_fabric.h. */
+void observe_fabric(struct timeline *t, const struct snapshot *snapshot,
+		    const struct inventory *inv, int64_t last_look);
+
 #endif

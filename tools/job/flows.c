@@ -281,7 +281,7 @@ static void keep_most(struct flows *f)
 		if (both > f->crossings[o].pairs)
 			f->crossings[o].pairs = f->crossings[back].pairs = both;
 	}
-	f->most_pairs = later(f->most_pairs, f->pairs);
+	f->most_pairs = MAX(f->most_pairs, f->pairs);
 }
 
 bool flows_add(struct flows *f, const struct routing *routing,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "as_of.h"
+#include "explain.h"
 
 #include "tools/ingest/whole_fabric.h"
 #include "tools/util/spread.h"
@@ -60,16 +60,16 @@ static void set_rate(const struct setter *s, const struct known_cable *c,
 {
 	struct rate rate = port_rate(port);
 
-	if (slow &&
-	    !(port->verdict.reason && rate_equal(rate, slow->verdict.rate))) {
-		port->verdict = slow->verdict;
-		rate = slow->verdict.rate;
-	} else if (!slow && (port->verdict.reason || !rate.width)) {
-		port->verdict = (struct verdict){ SOUND };
+	if (slow && !(port->rate_check.reason &&
+		      rate_equal(rate, slow->rate_check.rate))) {
+		port->rate_check = slow->rate_check;
+		rate = slow->rate_check.rate;
+	} else if (!slow && (port->rate_check.reason || !rate.width)) {
+		port->rate_check = (struct rate_check){ SOUND };
 		rate = c->best;
 	}
-	if (port->verdict.reason && is_accepted(s, c->place, rate))
-		port->verdict = (struct verdict){ SOUND };
+	if (port->rate_check.reason && is_accepted(s, c->place, rate))
+		port->rate_check = (struct rate_check){ SOUND };
 	port->info.width = rate.width;
 	port->info.speed = rate.speed;
 }

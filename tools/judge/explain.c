@@ -301,9 +301,7 @@ static void explain(const struct explainer *x, const struct outages *link,
 			o->explanation = SWITCH_RESTART;
 			o->device = s->device->info.guid;
 			o->other_drops =
-				o->count -
-				(uint32_t)earlier(o->count,
-						  later(1, s->most_drops));
+				o->count - MIN(o->count, MAX(1, s->most_drops));
 		}
 	}
 	for (int end = 0; end < 2 && !o->explanation; end++)

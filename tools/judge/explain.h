@@ -9,6 +9,7 @@
 #include "tools/client/snapshot.h"
 #include "outages.h"
 #include "tools/model/inventory.h"
+#include "tools/model/marks.h"
 
 /* What is being judged, and as of when. */
 struct scope {
@@ -21,5 +22,14 @@ struct scope {
 /* A table of `struct outages`, for each link that has any. */
 struct hash_table explain_outages(const struct scope *scope);
 void outage_table_free(struct hash_table *table);
+
+/* as_of.c: the fabric as it was at the time that is judged, which may be the present. */
+
+/*
+ * Gives a whole fabric the cabling, the states and the rates of that time, and
+ * takes out what had been replaced or retired by then. All nodes are then chosen.
+ */
+void set_fabric_as_of(struct snapshot *snapshot, const struct scope *scope,
+		      const struct marks *marks);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "judgement.h"
 
-#include "as_of.h"
+#include "explain.h"
 #include "marks_of_link.h"
 #include "pull.h"
 #include "tools/judge/rules/rules.h"

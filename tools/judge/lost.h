@@ -6,7 +6,7 @@
 #ifndef IBWATCH_LOST_H
 #define IBWATCH_LOST_H
 
-#include "tools/names/lists.h"
+#include "tools/util/lists.h"
 
 enum loss_of_sight {
 	NOT_LOST, /* it is in sight, or in a subnet that nobody watches */

@@ -5,8 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "functions.h"
-
 #define WORD_LIMIT 127
 
 /* A function of the n values before it, or else a variable or a number. */

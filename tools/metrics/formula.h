@@ -4,6 +4,7 @@
 #define IBWATCH_FORMULA_H
 
 #include "tools/util/fail.h"
+#include "util.h"
 
 #define FORMULA_DEPTH_LIMIT 64
 #define FORMULA_STEP_LIMIT 2048
@@ -33,5 +34,20 @@ void formula_free(struct formula *formula);
 
 double formula_value(const struct formula *formula, const double *values);
 bool formula_uses(const struct formula *formula, size_t variable);
+
+/* functions.c: what a formula can compute. Arguments are finite; the result need not be. */
+
+struct function {
+	const char *name;
+	double (*unary)(double);
+	double (*binary)(double, double);
+	double (*variadic)(double *arguments, size_t n); /* may reorder them */
+};
+
+/* The operators are here too, by their signs; "neg" is the unary minus. */
+extern const struct function functions[];
+extern const size_t n_functions;
+
+const struct function *function_find(const char *name);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "functions.h"
+#include "formula.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -126,7 +126,7 @@ static void write_port(struct writer *w, const struct export_plan *plan,
 	if (port->state != LINK_UNREACHABLE)
 		put_count(w, "ib_", "link_up", port->state == LINK_UP);
 	if (port->state == LINK_UP)
-		put_count(w, "ib_", "link_degraded", !!port->verdict.reason);
+		put_count(w, "ib_", "link_degraded", !!port->rate_check.reason);
 	for (int i = 0; port->phy && i < N_PHY_GAUGES; i++) {
 		struct phy_gauge gauge = phy_gauge(port->phy, i);
 		char name[32];

@@ -228,16 +228,16 @@ static void write_degraded(FILE *out, const struct snapshot *snapshot)
 	prometheus_family(out, "ibwatch_link_degraded", "gauge",
 			  "1 for each cable that fails the link check.");
 	for_each_chosen_port(port, snapshot) {
-		if (!port->verdict.reason ||
+		if (!port->rate_check.reason ||
 		    !port_speaks_for_cable(snapshot, port))
 			continue;
 		fputs("ibwatch_link_degraded{", out);
 		prometheus_cable_labels(out, port_end(port),
 					port_end(port->peer));
-		put_label(out, "reason", reason_names[port->verdict.reason]);
+		put_label(out, "reason", reason_names[port->rate_check.reason]);
 		put_label(out, "rate", rate_text(port_rate(port)).s);
 		put_label(out, "could_be",
-			  rate_parts(port->verdict.could_be).s);
+			  rate_parts(port->rate_check.could_be).s);
 		fputs("} 1\n", out);
 	}
 }

@@ -133,9 +133,9 @@ static void learn_node(struct inventory *inv, struct known_node *known,
 /* The collector may have seen the link at a better rate than we have. */
 static struct rate best_rate(const struct port *port)
 {
-	struct rate rate = link_rate(port), was = port->verdict.could_be;
+	struct rate rate = link_rate(port), was = port->rate_check.could_be;
 
-	if (port->verdict.reason != HISTORY || rate_bps(rate) <= 0)
+	if (port->rate_check.reason != HISTORY || rate_bps(rate) <= 0)
 		return rate;
 	return (struct rate){ was.width ? was.width : rate.width,
 			      was.speed ? was.speed : rate.speed };

@@ -112,16 +112,17 @@ void timeline_restore(struct timeline *t, const struct placed_span *stored)
 }
 
 void timeline_set_rate(struct timeline *t, struct place place,
-		       struct verdict verdict, struct stamp at)
+		       struct rate_check rate_check, struct stamp at)
 {
 	const struct time_span *slow = ongoing_span(t, place, IS_SLOW);
 
-	if (slow &&
-	    !(verdict.reason && rate_equal(slow->verdict.rate, verdict.rate)))
+	if (slow && !(rate_check.reason &&
+		      rate_equal(slow->rate_check.rate, rate_check.rate)))
 		timeline_end(t, place, IS_SLOW, at.time);
-	if (verdict.reason)
+	if (rate_check.reason)
 		timeline_begin(t, place, IS_SLOW,
-			       (struct time_span){ at, .verdict = verdict });
+			       (struct time_span){ at,
+						   .rate_check = rate_check });
 }
 
 void timeline_set_start(struct timeline *t, uint64_t guid, int64_t started,
@@ -157,7 +158,7 @@ static void add_link_event(struct timeline *t, struct facts *f,
 			   const struct event *event, struct stamp at)
 {
 	const struct time_span *slow = ongoing_span(t, f->place, IS_SLOW);
-	struct verdict verdict = event->verdict;
+	struct rate_check rate_check = event->rate_check;
 
 	timeline_end(t, f->place, IS_HIDDEN, at.time);
 	if (event->change == WENT_DOWN) {
@@ -167,9 +168,9 @@ static void add_link_event(struct timeline *t, struct facts *f,
 	timeline_end(t, f->place, IS_DOWN, at.time);
 	/* An event of coming up has a rate, but leaves the check to the next. */
 	if (slow && event->change != DEGRADED && event->change != RESTORED &&
-	    rate_equal(slow->verdict.rate, verdict.rate))
-		verdict = slow->verdict;
-	timeline_set_rate(t, f->place, verdict, at);
+	    rate_equal(slow->rate_check.rate, rate_check.rate))
+		rate_check = slow->rate_check;
+	timeline_set_rate(t, f->place, rate_check, at);
 }
 
 static uint32_t at_most_32_bits(uint64_t n)
@@ -273,8 +274,8 @@ static void add_event(struct timeline *t, const struct event *event,
 	if (event->type == EVENT_LINK) {
 		f->link_news = at;
 		if (event->change != WENT_DOWN &&
-		    rate_bps(event->verdict.rate) > rate_bps(f->best))
-			f->best = event->verdict.rate;
+		    rate_bps(event->rate_check.rate) > rate_bps(f->best))
+			f->best = event->rate_check.rate;
 	}
 	if (event->type == EVENT_LINK && !has_spans)
 		add_link_event(t, f, event, at);

@@ -95,7 +95,7 @@ struct time_span {
 	int64_t to;
 	int64_t id;
 	uint8_t onset;
-	struct verdict verdict; /* of IS_SLOW */
+	struct rate_check rate_check; /* of IS_SLOW */
 	uint16_t counters; /* of IS_FULL */
 };
 
@@ -180,7 +180,7 @@ void timeline_end(struct timeline *t, struct place place,
 		  enum condition condition, int64_t time);
 /* Says that a link is up at a rate, which fails the check if there is a reason. */
 void timeline_set_rate(struct timeline *t, struct place place,
-		       struct verdict verdict, struct stamp at);
+		       struct rate_check rate_check, struct stamp at);
 /* Says when a device started, or with 0 that it no longer tells. */
 void timeline_set_start(struct timeline *t, uint64_t guid, int64_t started,
 			int64_t last_look, int64_t now);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "namesakes.h"
+#include "order.h"
 
 #include "hosts.h"
 

@@ -4,7 +4,7 @@
 #define IBWATCH_ORDER_H
 
 #include "fabric.h"
-#include "tools/util/texts.h"
+#include "tools/util/lists.h"
 
 /* Puts cn9 before cn10. */
 int natural_order(const char *a, const char *b);
@@ -13,5 +13,10 @@ void sort_unique(struct texts *texts);
 /* By name, then by GUID. */
 int node_order(const struct node *a, const struct node *b);
 int port_order(const struct port *a, const struct port *b);
+
+/* namesakes.c: finds the nodes that their names alone do not tell apart. */
+
+/* Sets has_namesake for all nodes of a fabric, which are given in node_order(). */
+void find_namesakes(struct node *const *sorted, size_t n);
 
 #endif

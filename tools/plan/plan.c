@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "formats.h"
+#include "plan.h"
 #include "tools/import/capture.h"
 #include "tools/util/files.h"
 

@@ -4,8 +4,9 @@
 #define IBWATCH_PLAN_H
 
 #include "fabric.h"
-#include "tools/import/origin.h"
+#include "tools/import/dump.h"
 #include "tools/util/json_tree.h"
+#include "tools/import/text_file.h"
 
 #define PLAN_SIZE_LIMIT (256 << 20)
 #define PLAN_PORTS_LIMIT 2000000
@@ -40,5 +41,12 @@ bool plan_read(struct plan *plan, const char *path, struct fault *fault);
 /* Reads a plan's file, or the .db_csv in a directory, for plan_parse(). */
 bool plan_text(const char *path, struct buf *text, struct fault *fault);
 void plan_free(struct plan *plan);
+
+/* The formats that are only plans. Those that hold a whole fabric are in import/. */
+
+/* Each format has a test for a line of its own, and a reader from that line on. */
+bool is_port_list_line(const char *line), is_sheet_header(const char *line);
+bool read_port_list(struct plan *plan, struct text_file *f),
+	read_sheet(struct plan *plan, struct text_file *f);
 
 #endif

@@ -7,7 +7,7 @@
  */
 #include <ctype.h>
 
-#include "formats.h"
+#include "plan.h"
 
 #define WRAP_LIMIT 4 /* lines that a terminal may have made of one */
 

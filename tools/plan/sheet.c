@@ -4,7 +4,7 @@
 
 #include <csv.h>
 
-#include "formats.h"
+#include "plan.h"
 #include "name_index.h"
 
 #define SEPARATORS ",;\t|"

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "drain.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "wording.h"
+#include "report.h"
 #include "tools/metrics/export.h"
 #include "tools/names/hosts.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "incident_report.h"
+#include "report.h"
 
 #include "tools/model/timeline.h"
 

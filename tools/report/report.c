@@ -5,8 +5,7 @@
 #include <math.h>
 
 #include "tools/metrics/export.h"
-#include "tools/util/spreadsheet.h"
-#include "wording.h"
+#include "tools/util/phrases.h"
 
 const char *const form_names[N_FORMS] = { "json", "text", "report", "csv" };
 

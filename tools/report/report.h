@@ -4,6 +4,8 @@
 #define IBWATCH_REPORT_H
 
 #include "tools/judge/answer.h"
+#include "tools/judge/finding.h"
+#include "tools/store/incident_table.h"
 
 enum form { JSON_FORM, TEXT_FORM, REPORT_FORM, CSV_FORM, N_FORMS };
 
@@ -26,5 +28,50 @@ void report_caveats(FILE *out, const struct answer *answer);
 /* The work list. */
 void report_csv(FILE *out, const struct answer *answer);
 void report_prometheus(FILE *out, const struct answer *answer);
+
+/* wording.c: one finding, for people and as the record that ibwatch(1) describes. */
+
+/* Which link or switch it is about. The caller frees it. */
+char *finding_heading(struct view view);
+/* The lines below that: the evidence, where it is, its mark and what to do. */
+void print_finding_body(FILE *out, struct view view);
+/* A symptom's summary as a sentence. The caller frees it. */
+char *summary_sentence(const struct symptom *symptom);
+
+json_t *finding_json(struct view view);
+json_t *repairs_json(const struct repairs *repairs);
+
+json_t *mark_json(const struct mark *mark);
+
+/* The findings' records by id, as they are stored for the next start and for `path`. */
+json_t *findings_note(const struct findings *findings);
+
+/* incident_report.c: incidents as users see them. */
+
+/* The record that ibwatch(1) describes. */
+json_t *incident_json(const struct incident *incident);
+
+/* drain.c: what a scheduler is told: /check, /drain and the metric, from the table of hosts. */
+
+/*
+ * One line for the hosts that an answer has chosen, which is safe in a shell: "ok",
+ * "drain: REASON" or "unknown: REASON". `doubt` is as for answer_init().
+ */
+void report_check(FILE *out, const struct answer *answer, const char *doubt);
+/*
+ * Writes a line for each host that is not "ok": its name, a blank, and what
+ * report_check() says. Returns how many hosts there are in all.
+ */
+size_t report_drain(FILE *out, const struct judgement *judgement,
+		    const char *doubt);
+/* A series for each host that is to be drained. */
+void report_drain_prometheus(FILE *out, const struct judgement *judgement);
+
+/*
+ * Writes "3, 7" for the marks that have set evidence of the chosen nodes aside, or
+ * are on their findings. NULL chooses all hosts. A long list ends in "more".
+ */
+void list_marks(struct buf *ids, const struct judgement *judgement,
+		const bool *chosen);
 
 #endif

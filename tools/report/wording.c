@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "wording.h"
+#include "report.h"
 
 #include <inttypes.h>
 

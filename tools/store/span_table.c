@@ -4,8 +4,8 @@
 #include "tools/model/inventory.h"
 #include "search.h"
 
-/* A span's verdict, in one number. */
-static int64_t pack_verdict(struct verdict v)
+/* A span's rate check, in one number. */
+static int64_t pack_rate_check(struct rate_check v)
 {
 	return (int64_t)v.reason << 32 | (int64_t)v.rate.width << 24 |
 	       v.rate.speed << 16 | v.could_be.width << 8 | v.could_be.speed;
@@ -17,10 +17,10 @@ static struct rate unpack_rate(int64_t n)
 			      (uint8_t)n % N_SPEEDS };
 }
 
-static struct verdict unpack_verdict(int64_t n)
+static struct rate_check unpack_rate_check(int64_t n)
 {
-	return (struct verdict){ (uint8_t)(n >> 32) % N_REASONS,
-				 unpack_rate(n >> 16), unpack_rate(n) };
+	return (struct rate_check){ (uint8_t)(n >> 32) % N_REASONS,
+				    unpack_rate(n >> 16), unpack_rate(n) };
 }
 
 /* From the columns for time, run and seq. */
@@ -69,7 +69,7 @@ void spans_load(struct timeline *t, struct database *db, int64_t since,
 			{ column_stamp(t, row, 5), to > as_of ? ONGOING : to,
 			  sqlite3_column_int64(row, 9),
 			  (uint8_t)sqlite3_column_int(row, 10),
-			  unpack_verdict(sqlite3_column_int64(row, 11)),
+			  unpack_rate_check(sqlite3_column_int64(row, 11)),
 			  sqlite3_column_int(row, 12) & CABLE_COUNTERS },
 		};
 
@@ -100,7 +100,7 @@ void span_store(struct database *db, const struct stored_span *stored)
 		"igigiiiitiiii", s->id, PLACE_VALUES(stored->placed.place),
 		(int64_t)stored->placed.condition, s->from.time, s->to,
 		stored->run, (int64_t)s->from.seq, (int64_t)s->onset,
-		pack_verdict(s->verdict), (int64_t)s->counters);
+		pack_rate_check(s->rate_check), (int64_t)s->counters);
 }
 
 void sweep_store(struct database *db, const struct event *sweep)

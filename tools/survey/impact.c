@@ -248,10 +248,10 @@ static double actual_bps(const struct port *port)
 
 static double sound_bps(const struct port *port)
 {
-	struct rate rate = port_rate(port), goal = port->verdict.could_be;
+	struct rate rate = port_rate(port), goal = port->rate_check.could_be;
 
 	/* What it has never run at, such as more than its cable allows, is not lost. */
-	if (!port->ran_faster && port->verdict.reason != HISTORY)
+	if (!port->ran_faster && port->rate_check.reason != HISTORY)
 		return actual_bps(port);
 	rate.width = goal.width ? goal.width : rate.width;
 	rate.speed = goal.speed ? goal.speed : rate.speed;

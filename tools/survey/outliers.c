@@ -101,7 +101,7 @@ static bool rate_link(const struct shape *shape, const struct switch_graph *g,
 	const struct port *port = outlet->port;
 	uint64_t a, b;
 
-	if (!outlet->is_up || port->verdict.reason ||
+	if (!outlet->is_up || port->rate_check.reason ||
 	    port->peer->node == port->node || !port_leads(port, port->peer))
 		return false;
 	a = kind_of_end(g, port);

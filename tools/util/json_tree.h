@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 #include "event.h"
-#include "texts.h"
+#include "lists.h"
 
 /* A member that is absent or of another type reads as "", 0 or false. */
 const char *get_text(const json_t *object, const char *key);

@@ -6,6 +6,7 @@
 #include "event.h"
 #include "fail.h"
 #include "text.h"
+#include <stdio.h>
 
 struct phrase {
 	char s[48];
@@ -55,5 +56,12 @@ void add_amounts(struct buf *b, const uint64_t value[N_COUNTERS],
 /* "90m" or "7d" before `now`, a local date with optional time, or "@UNIXTIME". */
 bool parse_time(const char *text, int64_t now, int64_t *time);
 bool parse_duration(const char *text, int64_t *ms);
+
+/* spreadsheet.c: cells of a CSV file, which stay text when a spreadsheet opens it. */
+
+/* Each starts with its comma. A name stays text even if it looks like a number. */
+void put_cell(FILE *out, const char *text, bool is_name);
+/* Three cells: the name, the port's number and the GUID. */
+void put_end_cells(FILE *out, struct end end);
 
 #endif

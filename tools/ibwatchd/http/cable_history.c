@@ -6,7 +6,7 @@
 #include "tools/judge/explain.h"
 #include "tools/model/inventory.h"
 #include "tools/names/hosts.h"
-#include "tools/report/wording.h"
+#include "tools/report/report.h"
 
 #define LINK_EVENT_LIMIT 500 /* of each kind; the latest are kept */
 #define BOTH_ENDS (-1)
@@ -145,7 +145,7 @@ static void add_slow_spans(struct cable_history *c)
 		if (slow->list + slow->count - s > LINK_EVENT_LIMIT)
 			continue;
 		add_link_event(c, s->from.time, link_change_names[DEGRADED],
-			       s->verdict.rate);
+			       s->rate_check.rate);
 		/* It may have ended only because the link took another bad rate. */
 		if (!span_at(slow, s->to))
 			add_link_event(c, s->to, link_change_names[RESTORED],

@@ -4,8 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "tools/report/drain.h"
-#include "tools/report/incident_report.h"
 #include "tools/job/job.h"
 #include "tools/report/report.h"
 #include "tools/metrics/export.h"

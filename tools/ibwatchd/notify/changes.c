@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "tools/client/health.h"
-#include "tools/report/wording.h"
+#include "tools/report/report.h"
 
 #define BLIND_ID "collector"
 #define SAVE_PERIOD_MS \

@@ -44,7 +44,7 @@ static bool may_be_as_built(const struct evidence *e, const struct link *link)
 {
 	const struct port *port = link->ends[0];
 
-	return port->verdict.reason == TRAINING && !port->ran_faster &&
+	return port->rate_check.reason == TRAINING && !port->ran_faster &&
 	       rate_bps(link->facts->best) <= rate_bps(port_rate(port)) &&
 	       !like_links_are_faster(e, port);
 }
@@ -67,16 +67,16 @@ static void report_state(const struct evidence *e, const struct link *link,
 		as_built ?
 			"Nothing, if the cable is rated for no more; [expect] "
 			"can say so." :
-		port->verdict.reason == SETTINGS ?
+		port->rate_check.reason == SETTINGS ?
 			"Enable the better rate with ibportstate, and reset the link." :
 			"Reset the link; if it stays slow, replace the cable, "
 			"or accept it in [expect].");
 
 	f->is_state = true;
-	f->blames_cable = !as_built && port->verdict.reason != SETTINGS;
+	f->blames_cable = !as_built && port->rate_check.reason != SETTINGS;
 	say(f, "the link runs at %s, though %s %s",
-	    rate_text(port_rate(port)).s, sources[port->verdict.reason],
-	    rate_parts(port->verdict.could_be).s);
+	    rate_text(port_rate(port)).s, sources[port->rate_check.reason],
+	    rate_parts(port->rate_check.could_be).s);
 	if (as_built)
 		say(f,
 		    "; it has not been seen to run faster, nor have most links like it");
@@ -96,7 +96,7 @@ static void report_slow_times(const struct evidence *e, const struct link *link,
 	for_each_in(s, &slow) {
 		if (s->to > e->scope.until ||
 		    care_covers(link->care, s->from, NULL) ||
-		    rate_bps(s->verdict.rate) >=
+		    rate_bps(s->rate_check.rate) >=
 			    rate_bps(port_rate(link->ends[0])))
 			continue;
 		first = n++ ? first : s->from.time;
@@ -109,7 +109,7 @@ static void report_slow_times(const struct evidence *e, const struct link *link,
 	f->began = first;
 	f->time = last->to;
 	say(f, "the link ran at %s from %s to %s",
-	    rate_text(last->verdict.rate).s, time_text(last->from.time).s,
+	    rate_text(last->rate_check.rate).s, time_text(last->from.time).s,
 	    time_text(last->to).s);
 	if (n > 1)
 		say(f, ", and was slow %s before", times_text(n - 1).s);
@@ -120,7 +120,7 @@ void judge_degraded(const struct evidence *e, const struct link *link,
 {
 	if (!port_is_up(link->ends[0]))
 		return;
-	if (link->ends[0]->verdict.reason)
+	if (link->ends[0]->rate_check.reason)
 		report_state(e, link, symptoms);
 	else if (link->facts->spans[IS_SLOW].count)
 		report_slow_times(e, link, symptoms);

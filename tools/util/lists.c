@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "texts.h"
+#include "lists.h"
 
 void texts_add(struct texts *texts, const char *format, ...)
 {

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* A list of texts that it owns, such as the notes under an answer. */
-#ifndef IBWATCH_TEXTS_H
-#define IBWATCH_TEXTS_H
+/* Lists that PUSH() adds to. A zeroed one is empty. */
+#ifndef IBWATCH_LISTS_H
+#define IBWATCH_LISTS_H
 
 #include "fail.h"
+#include "fabric.h"
 
-/* A zeroed list is empty. */
+/* It owns its texts, such as the notes under an answer. */
 struct texts {
 	char **list;
 	size_t count;
@@ -16,5 +17,15 @@ void texts_add_all(struct texts *texts, const struct texts *more);
 /* Prints each on standard error, as note() does. */
 void texts_note(const struct texts *texts);
 void texts_free(struct texts *texts);
+
+struct ports {
+	const struct port **list;
+	size_t count;
+};
+
+struct nodes {
+	const struct node **list;
+	size_t count;
+};
 
 #endif
