@@ -5,7 +5,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "tools/judge/marking.h"
+#include "tools/judge/judgement.h"
 #include "tools/ibwatchd/daemon.h"
 
 #define START_OF_TIME (1800000000 * SECOND)

@@ -4,6 +4,7 @@
 #include "command.h"
 #include "tools/report/report.h"
 #include "tools/util/phrases.h"
+#include "tools/judge/exposure.h"
 
 enum result { FAIL, UNTESTED, PASS, N_RESULTS };
 
@@ -15,163 +16,175 @@ struct row {
 	enum result result;
 	char *why;
 	bool is_of_host; /* and the port is only one of those that it has */
+	double load; /* see load_of() */
 };
 
 struct trial {
 	const struct inquiry *inquiry;
+	struct evidence evidence;
 	int64_t since, end; /* of what has been read */
 	struct fault flaw; /* of the whole window, or "" */
+	const struct symptom **failures; /* by link */
+	struct load {
+		double ms;
+		struct traffic_sample mean;
+	} * loads; /* by end_index() */
 	struct {
 		struct row *list;
 		size_t count;
 	} rows;
 };
 
-/* What says that the link itself is bad or wrongly plugged, or NULL. */
-static const struct symptom *failure_of(const struct trial *t,
-					const struct port *port)
+/* A burn-in also fails for what is only information in a running cluster, if it calls for work. */
+static bool is_failure(const struct symptom *s)
 {
-	const struct finding *f =
-		finding_at(&t->inquiry->judgement.findings, place_of(port));
+	if (s->is_proving || s->is_absence || s->cause < CAUSE_MODULE ||
+	    s->cause > CAUSE_ROUTING)
+		return false;
+	return s->severity > INFO ||
+	       (s->is_state && (s->blames_cable || s->moves_cable));
+}
 
-	for (size_t i = 0; f && i < f->symptoms.count; i++) {
-		const struct symptom *s = &f->symptoms.list[i];
+static void note_failure(struct trial *t, const struct symptom *s,
+			 const struct port *port)
+{
+	const struct symptom **at =
+		&t->failures[link_at(&t->evidence, port) - t->evidence.links];
 
-		if (s->severity > INFO && !s->is_proving &&
-		    s->cause >= CAUSE_MODULE &&
-		    (s->cause <= CAUSE_MISCABLED || s->cause == CAUSE_ROUTING))
-			return s;
+	if (!*at || worst_first(s, *at) < 0)
+		*at = s;
+}
+
+static void find_failures(struct trial *t)
+{
+	t->failures = NEW_ARRAY(const struct symptom *, t->evidence.n_links);
+	for_each_in(s, &t->inquiry->judgement.symptoms) {
+		if (!s->port || !is_failure(s))
+			continue;
+		note_failure(t, s, s->port);
+		for (size_t i = 0; (s->is_summary || s->cause == CAUSE_SHAPE) &&
+				   i < s->affected.count;
+		     i++)
+			note_failure(t, s, s->affected.list[i]);
 	}
-	return NULL;
 }
 
 static void find_flaw(struct trial *t)
 {
 	const struct judgement *j = &t->inquiry->judgement;
-	const struct intake *in = &t->inquiry->intake;
 
 	if (j->sight != SEES_ALL)
 		t->flaw = j->why;
 	else if (j->begin > t->since)
 		fail(&t->flaw, "nothing is known of the time before %s",
 		     time_text(j->begin).s);
-	else if (span_during(
-			 &facts_at(&in->timeline, WHOLE_FABRIC)->spans[IS_BLIND],
-			 t->since, t->end))
-		fail(&t->flaw, "no counters were read for part of the window");
-	for_each_in(gap, &in->feed.gaps)
+	for_each_in(gap, &t->inquiry->intake.feed.gaps)
 		if (gap->to > t->since && !*t->flaw.text)
 			fail(&t->flaw, "nothing was recorded from %s to %s",
 			     time_text(gap->from).s, time_text(gap->to).s);
 }
 
-/* Why a link was not up and read at both ends throughout, or NULL. */
-static const char *lapse_of(const struct trial *t, const struct port *port,
-			    const struct facts *facts)
+static void add_loads(const struct step *step, void *context)
 {
-	static const char *const lapses[] = {
-		[IS_DOWN] = "it was down",
-		[IS_HIDDEN] = "it was out of sight",
-		[IS_SLOW] = "it was slower than it could be",
-		[IS_UNREAD] = "an end was not read",
-		[IS_UNREAD + 1] = "an end was not read",
-		[IS_FULL] = "a counter stood full",
-		[IS_FULL + 1] = "a counter stood full",
-	};
+	struct trial *t = context;
 
-	if (inventory_cable(&t->inquiry->intake.inventory, port)->seen.first >
-	    t->since)
-		return "it was not yet cabled";
-	for (size_t i = 0; i < ARRAY_SIZE(lapses); i++)
-		if (i != IS_SLOW &&
-		    span_during(&facts->spans[i], t->since, PRESENT))
-			return lapses[i];
-	for (int end = 0; end < 2; end++) {
-		const struct rises rises =
-			rises_between(&facts->rises[end], t->since, PRESENT);
+	for (size_t end = 0; end < 2 * t->inquiry->intake.inventory.n_slots;
+	     end++) {
+		const struct traffic_sample sample = traffic_at(step, end);
 
-		if (tally_of(&rises, COUNTER(LINK_DOWNED)).sum)
-			return lapses[IS_DOWN];
+		if (sample.rate.width)
+			traffic_add(&t->loads[end].mean, &t->loads[end].ms,
+				    &sample, (double)(step->to - step->from));
 	}
-	for_each_in(slow, &facts->spans[IS_SLOW])
-		if (slow->to > t->since && slow->to != ONGOING)
-			return lapses[IS_SLOW];
-	for_each_in(s, &t->inquiry->judgement.set_aside)
-		if (s->port == port->peer)
-			return "a mark has set its errors aside";
-	return NULL;
 }
 
-/* So many bits show no rate below that of one more error than they had. */
-static struct row row_by_bits(const struct trial *t, const struct port *port,
-			      const struct facts *facts)
+static void find_loads(struct trial *t, struct inquiry *q)
 {
-	const double *limit = t->inquiry->judgement.snapshot.status->limit;
-	double seconds = (double)later(0, t->end - t->since) / 1000, needed = 0;
-	uint64_t errors = 0;
+	t->loads = NEW_ARRAY(struct load, 2 * q->intake.inventory.n_slots);
+	if (!q->db)
+		return;
+	if (intake_open(&q->intake, q->db))
+		steps_read(&q->intake.db,
+			   &(struct step_filter){ .series = TRAFFIC_SERIES,
+						  .since = t->since,
+						  .until = PRESENT,
+						  .take = add_loads,
+						  .context = t });
+	intake_close(&q->intake);
+}
 
-	for (int end = 0; end < 2; end++) {
-		const struct port *at =
-			end == end_of_place(&facts->place, port_end(port)) ?
-				port :
-				port->peer;
-		const struct rises rises =
-			rises_between(&facts->rises[end], t->since, PRESENT);
-		uint64_t symbols = tally_of(&rises, COUNTER(SYMBOL_ERRORS)).sum;
-		uint64_t all =
-			symbols + tally_of(&rises, COUNTER(RCV_ERRORS)).sum;
+/* The mean share of its rate that a link carried in its busier direction, or NaN. */
+static double load_of(const struct trial *t, const struct port *port)
+{
+	const struct known_cable *cable =
+		inventory_cable(&t->inquiry->intake.inventory, port);
+	double most = NAN;
 
-		needed = fmax(
-			needed,
-			3600 * fmax((double)(symbols + 1) /
-					    symbol_errors_allowed(
-						    limit, port_rate(port),
-						    at->phy),
-				    (double)(all + 1) /
-					    bit_errors_allowed(
-						    limit, port_rate(port))));
-		errors += all;
-	}
-	if (!isfinite(needed))
+	for (int end = 0; cable && end < 2; end++)
+		if (t->loads[end_index(cable, end)].ms > 0)
+			most = fmax(most,
+				    t->loads[end_index(cable, end)].mean.load);
+	return most;
+}
+
+/* Why the evidence of a link that has no failure is not all of what happened, or NULL. */
+static const char *why_incomplete(const struct trial *t,
+				  const struct link *link)
+{
+	if (inventory_cable(&t->inquiry->intake.inventory, link->ends[0])
+		    ->seen.first > t->since)
+		return "it was not yet cabled";
+	for_each_in(slow, &link->facts->spans[IS_SLOW])
+		if (slow->to > t->since && slow->to != ONGOING)
+			return "it was slower than it could be";
+	return link->set_aside_by ? "a mark has set its errors aside" : NULL;
+}
+
+static struct row test_link(const struct trial *t, const struct port *port)
+{
+	const struct link *link = link_at(&t->evidence, port);
+	const struct standing s = standing_of(&t->evidence, link, t->since,
+					      t->evidence.now, false);
+	const char *lapse = s.lapse ? s.lapse : why_incomplete(t, link);
+	struct phrase had =
+		duration_text((double)later(0, t->end - t->since) / 1000);
+
+	if (*t->flaw.text)
+		return (struct row){ port, UNTESTED, copy_text(t->flaw.text) };
+	if (lapse)
 		return (struct row){ port, UNTESTED,
-				     format("its rate is not known") };
-	if (seconds < needed)
+				     format("%s in the window", lapse) };
+	if (rate_bps(port_rate(port)) <= 0)
+		return (struct row){ port, UNTESTED,
+				     copy_text("its rate is not known") };
+	/* Only the time up to the last sweep has been read. */
+	if (t->end - t->since < s.needed)
 		return (struct row){
 			port, UNTESTED,
 			format("too few bits have gone by: with %" PRIu64
 			       " error%s, %s needs %s and has had %s",
-			       errors, plural(errors),
+			       s.errors, plural(s.errors),
 			       rate_text(port_rate(port)).s,
-			       duration_text(needed).s,
-			       duration_text(seconds).s)
+			       duration_text((double)s.needed / 1000).s, had.s)
 		};
 	return (struct row){ port, PASS,
-			     format("%" PRIu64 " error%s in %s at %s", errors,
-				    plural(errors), duration_text(seconds).s,
+			     format("%" PRIu64 " error%s in %s at %s", s.errors,
+				    plural(s.errors), had.s,
 				    rate_text(port_rate(port)).s) };
 }
 
 static void add_row(struct trial *t, const struct port *port)
 {
-	const struct facts *facts =
-		facts_at(&t->inquiry->intake.timeline, place_of(port));
-	const struct symptom *failure = failure_of(t, port);
-	const char *lapse;
+	const struct symptom *failure =
+		t->failures[link_at(&t->evidence, port) - t->evidence.links];
+	struct row *row = failure || port_is_cabled(port) ? PUSH(&t->rows) :
+							    NULL;
 
-	if (failure)
-		*PUSH(&t->rows) =
-			(struct row){ port, FAIL, summary_sentence(failure) };
-	else if (!port_is_cabled(port))
+	if (!row)
 		return;
-	else if (*t->flaw.text)
-		*PUSH(&t->rows) =
-			(struct row){ port, UNTESTED, copy_text(t->flaw.text) };
-	else if ((lapse = lapse_of(t, port, facts)))
-		*PUSH(&t->rows) =
-			(struct row){ port, UNTESTED,
-				      format("%s in the window", lapse) };
-	else
-		*PUSH(&t->rows) = row_by_bits(t, port, facts);
+	*row = failure ? (struct row){ port, FAIL, summary_sentence(failure) } :
+			 test_link(t, port);
+	row->load = load_of(t, port);
 }
 
 static void add_rows(struct trial *t, const struct answer *a)
@@ -203,9 +216,10 @@ static void add_missing_rails(struct trial *t, const struct answer *a)
 
 			if (a->chosen[rail->node->index] ||
 			    a->chosen[rail->peer->node->index])
-				*PUSH(&t->rows) = (struct row){
-					rail, FAIL, summary_sentence(s), true
-				};
+				*PUSH(&t->rows) =
+					(struct row){ rail, FAIL,
+						      summary_sentence(s), true,
+						      NAN };
 		}
 	}
 }
@@ -239,9 +253,13 @@ static void print_row(const struct row *r, enum form form)
 	if (r->is_of_host)
 		end.num = 0;
 	if (form == JSON_FORM) {
-		emit(json_pack("{ss so so ss ss}", "type", "acceptance", "port",
-			       end_json(end), "peer", port_json(peer), "result",
-			       result_names[r->result], "why", r->why));
+		emit(json_pack("{ss so so ss ss so}", "type", "acceptance",
+			       "port", end_json(end), "peer", port_json(peer),
+			       "result", result_names[r->result], "why", r->why,
+			       "load",
+			       isnan(r->load) ?
+				       json_null() :
+				       json_real(round(1000 * r->load) / 10)));
 	} else if (form == CSV_FORM) {
 		fputs(result_names[r->result], stdout);
 		put_end_cells(stdout, end);
@@ -249,13 +267,34 @@ static void print_row(const struct row *r, enum form form)
 		put_cell(stdout, r->why, false);
 		put_cell(stdout, label->part, true);
 		put_cell(stdout, label->serial, true);
-		fputs("\r\n", stdout);
+		printf(isnan(r->load) ? ",\r\n" : ",%.1f\r\n", 100 * r->load);
 	} else if (r->is_of_host) {
 		printf("%s: %s\n", result_names[r->result], r->why);
 	} else if (r->result != PASS) {
 		printf("%s: %s to %s: %s\n", result_names[r->result],
 		       port_text(r->port).s, port_text(peer).s, r->why);
 	}
+}
+
+/* Some faults show only under traffic, so a pass of idle links says less. */
+static void print_load(const struct trial *t)
+{
+	double sum = 0, least = 1;
+	size_t known = 0;
+
+	for_each_in(r, &t->rows) {
+		if (isnan(r->load))
+			continue;
+		sum += r->load;
+		least = fmin(least, r->load);
+		known++;
+	}
+	if (known)
+		printf("The links carried on average %s of their rate, and the idlest %s.\n",
+		       percent_text(sum / (double)known, false).s,
+		       percent_text(least, false).s);
+	else
+		puts("Their load is not known; the database of ibwatchd would have it.");
 }
 
 static int print_rows(struct trial *t, enum form form)
@@ -275,12 +314,14 @@ static int print_rows(struct trial *t, enum form form)
 		       n[PASS], n[FAIL], n[UNTESTED], t->rows.count,
 		       plural(t->rows.count), time_text(t->since).s);
 	else if (form == CSV_FORM)
-		fputs("result,node,port,guid,peer,peer_port,peer_guid,why,part,serial\r\n",
+		fputs("result,node,port,guid,peer,peer_port,peer_guid,why,part,serial,load\r\n",
 		      stdout);
 	for_each_in(r, &t->rows) {
 		print_row(r, form);
 		free(r->why);
 	}
+	if (form == TEXT_FORM)
+		print_load(t);
 	free(t->rows.list);
 	return all == FAIL ? EXIT_CRITICAL :
 	       all == PASS ? EXIT_FINE :
@@ -312,10 +353,16 @@ static int run(struct call *call)
 	trial.end = collector->sweep_age == NO_AGE ?
 			    0 :
 			    collector->time - collector->sweep_age;
+	evidence_of(&trial.evidence, &q.judgement, &q.intake, &q.question);
+	find_failures(&trial);
+	find_loads(&trial, &q);
 	find_flaw(&trial);
 	add_rows(&trial, &answer);
 	add_missing_rails(&trial, &answer);
 	status = print_rows(&trial, form);
+	evidence_free(&trial.evidence);
+	free(trial.failures);
+	free(trial.loads);
 	answer_free(&answer);
 	inquiry_free(&q);
 	return status;

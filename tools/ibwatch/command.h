@@ -152,4 +152,16 @@ bool ask_sacct(const char *id, struct slurm_job *job, struct fault *fault);
 /* Lists the hosts of the chosen adapters. The snapshot must have all nodes. */
 void print_slurm_tree(const struct snapshot *snapshot);
 
+/* The incidents that `incidents` was asked for. */
+struct listing {
+	struct call *call;
+	enum form form;
+	struct intake intake;
+	const char *serial; /* that was named, or NULL */
+	struct incidents incidents;
+};
+
+/* incident_sums.c: prints a row for each part number, switch, host or cause. */
+void sum_up_incidents(const struct listing *listing, const char *by);
+
 #endif

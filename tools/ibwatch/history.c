@@ -126,6 +126,9 @@ bool read_history(struct call *call, event_fn *take, void *context,
 		choose(call);
 	if (!intake_read_backlogs(&in) && live)
 		die("%s", call->client.fault.text);
+	if (option(call, "since") && in.feed.begin > window->since)
+		texts_add(&caveats, "nothing is known of the time before %s",
+			  time_text(in.feed.begin).s);
 	feed_caveats(&in.feed, window->since, window->until, &caveats);
 	if (!live && !in.feed.end)
 		texts_add(&caveats, "the history is empty");

@@ -23,10 +23,11 @@ static int run(struct call *call)
 {
 	static struct slurm_job slurm;
 	/* These are left to the exit: freeing a busy day takes a fifth of the time. */
-	static struct inquiry q = { .is_about_traffic = true };
-	static struct job_basis basis;
+	static struct inquiry q = { .is_about_traffic = true,
+				    .is_of_a_job = true };
 	static struct job job;
 	enum form form = chosen_form(call);
+	struct job_source source;
 	struct selection selection;
 	struct fault fault;
 
@@ -46,8 +47,9 @@ static int run(struct call *call)
 			     &fault))
 		die("%s", fault.text);
 	need_judgement(call, &q);
-	job_basis_init(&basis, &q, false);
-	job_init(&job, &basis, &q.window, &selection);
+	source = source_of_inquiry(&q);
+	job_init(&job, &source, q.asked, &selection);
+	job_add_traffic(&job);
 	print(&job, form);
 	return job.answer.status;
 }

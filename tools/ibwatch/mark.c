@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "tools/judge/marking.h"
+#include "tools/judge/judgement.h"
 #include "tools/report/report.h"
 #include "tools/names/parts.h"
 
@@ -51,6 +51,7 @@ static json_t *mark_record(const struct mark *m)
 	json_object_set_new(record, "finding",
 			    json_string(id_of_place(m->place).s));
 	json_object_set_new(record, "rate", rate_json(m->rate));
+	json_object_set_new(record, "did", text_json(work_names[m->did]));
 	return record;
 }
 
@@ -221,6 +222,24 @@ static void accept_absences(struct marking *m)
 	}
 }
 
+/* Links that have failed together are repaired with their switch. */
+static void mark_links_of_switch(struct marking *m, const struct node *node)
+{
+	const struct judgement *j = m->answer.judgement;
+	const struct finding *f =
+		finding_at(&j->findings, place_of_node(node->info.guid));
+
+	for (size_t i = 0; f && f->incident && f->incident->shared &&
+			   i < f->incident->links.count;
+	     i++) {
+		const struct port *port = link_at_place(
+			&j->snapshot.fabric, f->incident->links.list[i]);
+
+		if (port && port->num)
+			mark_cable(m, port);
+	}
+}
+
 static void mark_place(struct marking *m, struct node *node)
 {
 	size_t before = m->places.count;
@@ -233,12 +252,15 @@ static void mark_place(struct marking *m, struct node *node)
 	for_each_port(port, node) {
 		if (m->mark.kind == RETIRED && node->present)
 			retire_cable(m, port);
-		else if (m->mark.kind == REPAIRED &&
+		else if ((m->mark.kind == REPAIRED ||
+			  m->mark.kind == DISMISSED) &&
 			 node->info.kind != SWITCH && port_is_cabled(port))
 			mark_cable(m, port->peer);
 	}
 	if (m->mark.kind == RETIRED ? node->present : m->places.count > before)
 		return;
+	if (m->mark.kind == REPAIRED || m->mark.kind == DISMISSED)
+		mark_links_of_switch(m, node);
 	for_each_adapter(chip, node, m->chips)
 		store_node(m, chip);
 }
@@ -281,10 +303,15 @@ static void read_mark(struct mark *mark, const struct call *call)
 	const char *length = option(call, "for"),
 		   *message = option(call, "message");
 	int kind = FIND_WORD(mark_names, call->operands[0]);
+	int did = FIND_WORD(work_names, option(call, "did"));
 
 	if (kind < 0)
-		die("\"%s\" is not repaired, known, maintenance or retired",
+		die("\"%s\" is not repaired, dismissed, known, maintenance or retired",
 		    call->operands[0]);
+	if (option(call, "did") && kind != REPAIRED)
+		die("--did goes only with repaired");
+	if (option(call, "did") && did < 0)
+		die("--did takes reseated, cleaned, cable, module, port, adapter or switch");
 	if (kind == MAINTENANCE && !length)
 		die("maintenance needs --for, such as --for 2h");
 	if (length && kind != MAINTENANCE && kind != KNOWN)
@@ -294,6 +321,7 @@ static void read_mark(struct mark *mark, const struct call *call)
 	if (message && strlen(message) > NAME_LIMIT)
 		die("a message may have %d bytes", NAME_LIMIT);
 	mark->kind = (enum mark_kind)kind;
+	mark->did = (enum work)MAX(0, did);
 	mark->who = text_clean(user_name());
 	mark->message = text_clean(format("%s", message ? message : ""));
 }
@@ -303,6 +331,9 @@ static bool is_closed(const struct finding *was, const struct judgement *after)
 {
 	const struct finding *is = finding_at(&after->findings, was->place);
 
+	if (was->symptoms.list->severity > INFO && is &&
+	    is->symptoms.list->severity == INFO && !is_marked(is, MAINTENANCE))
+		return true;
 	return !is || (is->symptoms.list->is_proving &&
 		       !was->symptoms.list->is_proving);
 }
@@ -313,14 +344,16 @@ static void tell_effect(const struct marking *m, const struct judgement *after)
 	const struct judgement *before = m->answer.judgement;
 
 	for_each_in(f, &before->findings) {
+		const struct finding *is =
+			finding_at(&after->findings, f->place);
 		char *heading = finding_heading((struct view){ f });
 
 		if (is_closed(f, after))
 			printf("%s closes %s, %s %s: %s\n",
-			       finding_at(&after->findings, f->place) ?
+			       is && is->symptoms.list->is_proving ?
 				       "Once proven, it" :
 				       "It",
-			       id_of_place(f->place).s,
+			       f->id.s,
 			       severity_names[f->symptoms.list->severity],
 			       cause_names[f->symptoms.list->cause], heading);
 		free(heading);
@@ -329,7 +362,8 @@ static void tell_effect(const struct marking *m, const struct judgement *after)
 		const struct place place = place_of(s->port);
 		char *sentence = summary_sentence(s);
 
-		if (s->is_proving && hash_find(&m->places, &place))
+		if (s->is_proving && (hash_find(&m->places, &place) ||
+				      hash_find(&m->places, &s->place)))
 			printf("%s\n", sentence);
 		free(sentence);
 	}
@@ -368,7 +402,7 @@ static void print_mark(const struct marking *m, const struct mark *stored,
 	record = mark_record(stored);
 	json_object_set_new(record, "closes",
 			    f && is_closed(f, after) ?
-				    json_pack("[s]", id_of_place(f->place).s) :
+				    json_pack("[s]", f->id.s) :
 				    json_array());
 	emit(record);
 }
@@ -394,6 +428,21 @@ static void confirm(struct marking *m, struct call *call)
 	inquiry_free(&q);
 }
 
+/* A link that is down, say, would be a new incident at once. */
+static void refuse_states(const struct marking *m)
+{
+	for_each_in_table(struct place, place, &m->places) {
+		const struct finding *f =
+			finding_at(&m->answer.judgement->findings, *place);
+		const struct symptom *worst = f ? f->symptoms.list : NULL;
+
+		if (worst && worst->is_state && worst->severity > INFO &&
+		    worst->cause != CAUSE_PHYSICAL)
+			die("%s ends only when it is over; mark it known or retired instead",
+			    cause_names[worst->cause]);
+	}
+}
+
 static void store_all(struct marking *m, const struct judgement *j)
 {
 	stamp_mark(&m->mark, j, m->mark.until);
@@ -406,6 +455,8 @@ static void store_all(struct marking *m, const struct judgement *j)
 	for_each_node(node, &j->snapshot.fabric)
 		if (m->mark.kind != KNOWN && m->answer.chosen[node->index])
 			mark_place(m, node);
+	if (m->mark.kind == DISMISSED)
+		refuse_states(m);
 	if (!m->count)
 		die("there is nothing to retire: that is neither down nor degraded, and lacks nothing");
 	if (!database_end(&m->db))
@@ -460,9 +511,10 @@ const struct command mark_command = {
 	.name = "mark",
 	.operands = "KIND NODE [NUM]",
 	.max_operands = 3,
-	.answers = "Say that a cable is repaired, known, in maintenance or retired",
-	.example = "mark repaired leaf1 7 -m 'reseated both ends'",
+	.answers = "Say that a fault is repaired, dismissed or known, or that work is planned",
+	.example = "mark repaired leaf1 7 --did reseated",
 	.options = {
+		{ "did", 0, "WHAT", "reseated, cleaned, cable, module, port, adapter or switch" },
 		{ "for", 0, "TIME", "how long maintenance lasts, or a finding stays known" },
 		{ "message", 'm', "TEXT", "a remark that its findings show" },
 		{ "list", 0, NULL, "list the marks that hold" },

@@ -111,7 +111,7 @@ void past_meters_load(struct past_meters *m, struct call *call)
 	m->ends = NEW_ARRAY(struct past_end, 2 * m->intake.inventory.n_slots);
 	steps_read(&in->db, &(struct step_filter){
 				    TRAFFIC_SERIES, f.window.since,
-				    f.window.until, NULL, take_step, &l });
+				    f.window.until, NULL, 0, take_step, &l });
 	if (in->db.failed)
 		die("%s", in->db.fault.text);
 	if (!l.ms || l.ms > WINDOW_LIMIT_MS)

@@ -165,6 +165,8 @@ void published_release(struct daemon *d, struct published *published)
 	if (!last)
 		return;
 	judgement_free(&published->judgement);
+	memory_free(&published->memory);
+	free(published->gaps.list);
 	inventory_free(&published->inventory);
 	plans_release(published->plans);
 	routing_release(published->routing);
@@ -255,6 +257,7 @@ void daemon_inquire(struct daemon *d, const struct published *published,
 	inquiry_init(q, clients, d->n_sockets);
 	if (!d->db) {
 		inventory_copy(&q->intake.inventory, &published->inventory);
+		q->intake.memory = memory_as_of(&published->memory, PRESENT);
 		q->intake.plans = plans_share(published->plans);
 		texts_add_all(&q->intake.troubles, &published->troubles);
 	}

@@ -17,6 +17,8 @@
 /* Nothing in it ever changes, and it points to nothing that does. */
 struct published {
 	struct judgement judgement;
+	struct memory memory; /* as it was adopted */
+	uint64_t changes; /* see number_changes() */
 	struct inventory inventory;
 	struct steps steps;
 	struct placed_spans spans; /* of the watcher's timeline */
@@ -28,6 +30,7 @@ struct published {
 	struct fault
 		faults[SOURCE_LIMIT]; /* of the collectors that gave no answer */
 	uint64_t serial;
+	struct time_gaps gaps; /* of the feed */
 	uint64_t sweeps; /* that had ended before its snapshot was taken */
 	double seconds; /* that it took to make */
 	int64_t made; /* monotonic */
@@ -40,7 +43,6 @@ struct recorder_state {
 	bool is_outdated; /* its schema is, so it takes no marks */
 	unsigned int files; /* how many databases have been opened */
 	unsigned int edits; /* rises whenever the stored marks may have changed */
-	uint64_t recorded; /* the serial of the last judgement that is stored */
 };
 
 struct notifier_state {
@@ -128,6 +130,23 @@ void *watcher_run(void *watcher);
 /* Looks and judges once, for a caller that keeps its own time. */
 void watcher_step(struct watcher *watcher);
 void watcher_destroy(struct watcher *watcher);
+
+/* remember.c */
+
+bool sees_enough_to_remember(const struct judgement *j);
+/* Takes over a judgement's incidents, if it does. */
+void adopt_memory(struct memory *memory, const struct judgement *j);
+/* Keeps an incident open while a collector is lost. */
+void follow_collectors(struct memory *memory, const struct judgement *j,
+		       size_t n_sockets);
+/* Gives this number to each incident that is to be stored again. */
+void number_changes(struct memory *memory, uint64_t change);
+/*
+ * Ends the cables of the hosts and switches that were retired before a time. A single
+ * rail or trunk stays, since it tells why its host or switch is unlike its peers.
+ */
+void end_retired_cables(struct inventory *inv, const struct judgement *j,
+			int64_t before);
 
 /*
  * recorder.c stores the journal and what is published. Creating it opens the

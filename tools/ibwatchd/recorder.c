@@ -7,11 +7,9 @@
 
 #include <poll.h>
 
-#include "tools/judge/record_findings.h"
 #include "tools/store/store.h"
 #include "clocks.h"
 #include "tools/store/database.h"
-#include "tools/report/report.h"
 
 #define IDLE_MS 100
 #define RETRY_MS 500
@@ -25,7 +23,9 @@ struct recorder {
 	struct housekeeping house;
 	struct steady_clock clock;
 	int64_t version;
-	uint64_t saved_changes, saved_routing;
+	uint64_t recorded; /* the serial of the last judgement that is stored */
+	uint64_t saved_incidents, saved_changes, saved_routing;
+	bool is_last; /* the daemon is stopping */
 	struct plans *saved_plans;
 	struct fault fault, told;
 };
@@ -52,7 +52,8 @@ static bool open_database(struct recorder *r)
 	r->prepared = false;
 	r->version = -1;
 	r->house = (struct housekeeping){ 0 };
-	r->state.recorded = r->saved_changes = r->saved_routing = 0;
+	r->recorded = r->saved_incidents = r->saved_changes = r->saved_routing =
+		0;
 	plans_release(r->saved_plans);
 	r->saved_plans = NULL;
 	if (r->open)
@@ -120,12 +121,14 @@ static bool save_judgement(struct recorder *r, const struct published *p)
 	database_begin(&r->db, OWNER);
 	extent = extent_load(&r->db);
 	extent.looked = p->inventory.looked;
-	if (j->sight <= SEES_CABLING) {
-		extent.judged = j->time;
-		note_save(&r->db, "findings", findings_note(&j->findings));
-	}
+	extent.judged = p->memory.judged;
 	extent_save(&r->db, &extent);
 	inventory_save(&p->inventory, &r->db, r->saved_changes);
+	for_each_in(one, &p->memory.incidents)
+		if (one->change >= r->saved_incidents ||
+		    (r->is_last && !one->closed))
+			incident_store(&r->db, one);
+	repeats_save(&p->memory.repeats, &r->db);
 	troubles_save(&p->troubles, &r->db);
 	if (p->plans != r->saved_plans)
 		plans_save(p->plans, &r->db);
@@ -139,7 +142,8 @@ static bool save_judgement(struct recorder *r, const struct published *p)
 		marks_back_up(&r->db);
 		r->state.edits++;
 	}
-	r->state.recorded = p->serial;
+	r->recorded = p->serial;
+	r->saved_incidents = p->changes + 1;
 	r->saved_changes = p->inventory.changes + 1;
 	r->saved_routing = routing;
 	plans_release(r->saved_plans);
@@ -150,8 +154,8 @@ static bool save_judgement(struct recorder *r, const struct published *p)
 static bool save_latest_judgement(struct recorder *r)
 {
 	struct published *p = published_await(r->daemon, 0, 0);
-	bool ok = p->serial == r->state.recorded || !p->knows_history ||
-		  save_judgement(r, p);
+	bool ok = (p->serial == r->recorded && !r->is_last) ||
+		  !p->knows_history || save_judgement(r, p);
 
 	published_release(r->daemon, p);
 	return ok;
@@ -288,6 +292,7 @@ void recorder_flush(struct recorder *r)
 
 void recorder_destroy(struct recorder *r)
 {
+	r->is_last = true;
 	recorder_flush(r);
 	database_close(&r->db);
 	plans_release(r->saved_plans);

@@ -2,7 +2,6 @@
 #include "daemon.h"
 
 #include "tools/client/health.h"
-#include "tools/judge/record_findings.h"
 #include "clocks.h"
 
 /* How often it looks at the sockets, the statuses and the marks. */
@@ -13,6 +12,8 @@
 #define READING_PAUSES 10
 #define CLOCK_SLACK_MS 60000
 #define CLOCK_PATIENCE (120 * SECOND)
+/* ibwatchd may well start before the collector. */
+#define START_PATIENCE (60 * SECOND)
 
 struct watcher {
 	struct daemon *daemon;
@@ -32,8 +33,12 @@ struct watcher {
 	int64_t now; /* by the collector's clock, at the last look */
 	uint64_t sweeps;
 	bool has_news;
+	bool has_seen,
+		has_judged; /* a collector, and all of the fabric, since the start */
+	uint64_t changes;
 	/* Monotonic times. */
-	int64_t in_step, next_look, next_judgement, next_reading, rested;
+	int64_t started, in_step, next_look, next_judgement, next_reading,
+		rested;
 };
 
 static void close_batch(struct watcher *w)
@@ -75,10 +80,16 @@ static void read_database(struct watcher *w)
 		database_recover(db);
 		if (!in->has_inventory) {
 			intake_load(in, NULL);
-			openings_load(&in->openings, db);
+			intake_load_memory(
+				in, (struct window){ w->forgotten, PRESENT },
+				NULL);
+			number_changes(&in->memory, 0);
 		}
 		intake_load_window(
-			in, (struct event_filter){ { w->forgotten, PRESENT } },
+			in,
+			(struct event_filter){
+				{ w->forgotten - EXPLANATION_MARGIN_MS,
+				  PRESENT } },
 			NULL);
 		intake_close(in);
 	} else if (in->has_inventory) {
@@ -114,8 +125,12 @@ static int64_t slide_window(struct watcher *w)
 	if (now_ns() - w->in_step > CLOCK_PATIENCE)
 		w->clock.time = w->now;
 	since = steady_time(&w->clock, w->now) - USUAL_WINDOW_MS;
+	/* What happened while the daemon was stopped is judged once, however long ago. */
+	if (in->memory.judged && !w->has_judged)
+		since = earlier(since, later(in->memory.judged, w->forgotten));
 	if (since > w->forgotten + FORGET_PERIOD_MS) {
-		intake_forget(in, w->forgotten = since);
+		intake_forget(in,
+			      (w->forgotten = since) - EXPLANATION_MARGIN_MS);
 		inventory_forget(&in->inventory,
 				 since + USUAL_WINDOW_MS -
 					 w->daemon->keep.events_ms);
@@ -203,6 +218,9 @@ static struct placed_spans spans_copy(const struct timeline *timeline)
 
 static void publish(struct watcher *w, struct published *p, int64_t start)
 {
+	p->memory = memory_as_of(&w->intake.memory, PRESENT);
+	p->gaps = (struct time_gaps){ COPY_LIST(&w->intake.feed.gaps),
+				      w->intake.feed.gaps.count };
 	inventory_copy(&p->inventory, &w->intake.inventory);
 	p->spans = spans_copy(&w->intake.timeline);
 	p->plans = plans_share(w->intake.plans);
@@ -253,7 +271,13 @@ static void judge_now(struct watcher *w)
 	close_batch(w);
 	look_and_judge(&p->judgement, &w->intake, &question);
 	p->sweeps = sweeps;
-	learn_from_judgement(&w->intake, &p->judgement);
+	w->has_seen |= !!p->judgement.snapshot.status;
+	w->has_judged |= p->judgement.sight == SEES_ALL;
+	adopt_memory(&w->intake.memory, &p->judgement);
+	if (w->has_seen || now_ns() - w->started >= START_PATIENCE)
+		follow_collectors(&w->intake.memory, &p->judgement,
+				  w->daemon->n_sockets);
+	number_changes(&w->intake.memory, p->changes = ++w->changes);
 	end_retired_cables(&w->intake.inventory, &p->judgement,
 			   question.since + USUAL_WINDOW_MS -
 				   w->daemon->keep.events_ms);
@@ -399,6 +423,7 @@ struct watcher *watcher_create(struct daemon *daemon)
 
 	w->daemon = daemon;
 	w->now = unix_ms();
+	w->started = now_ns();
 	clients_init(daemon, w->clients);
 	intake_init(&w->intake, w->clients, daemon->n_sockets);
 	w->intake.feed.follows = !daemon->file.dump;

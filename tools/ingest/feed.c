@@ -403,9 +403,6 @@ void feed_caveats(const struct feed *f, int64_t since, int64_t until,
 			n++;
 		}
 	}
-	if (f->begin > since)
-		texts_add(caveats, "nothing is known of the time before %s",
-			  time_text(f->begin).s);
 	if (last)
 		texts_add(
 			caveats,

@@ -28,6 +28,11 @@ struct time_gap {
 	int64_t from, to;
 };
 
+struct time_gaps {
+	struct time_gap *list;
+	size_t count;
+};
+
 struct feed {
 	struct client *clients; /* each with its path, and opened by the caller */
 	size_t count;
@@ -37,10 +42,7 @@ struct feed {
 
 	/* How whole it is. */
 	int64_t begin, end; /* of what is known at all, or 0 */
-	struct {
-		struct time_gap *list;
-		size_t count;
-	} gaps;
+	struct time_gaps gaps;
 	bool damaged; /* part of the database could not be read */
 
 	struct source sources[SOURCE_LIMIT];
@@ -78,7 +80,7 @@ bool feed_step(struct feed *feed);
 /* Closes both of a collector's connections. */
 void feed_detach(struct feed *feed, size_t source);
 
-/* Adds a sentence for each way in which a window of it falls short. */
+/* Adds a sentence for the gaps in a window of it, and for damage. */
 void feed_caveats(const struct feed *feed, int64_t since, int64_t until,
 		  struct texts *caveats);
 

@@ -50,7 +50,7 @@ void intake_free(struct intake *in)
 	digest_free(&in->digest);
 	marks_free(&in->marks);
 	plans_release(in->plans);
-	free(in->openings.list);
+	memory_free(&in->memory);
 	texts_free(&in->troubles);
 	feed_free(&in->feed);
 	routing_release(in->routing);
@@ -97,6 +97,23 @@ void intake_load(struct intake *in, const struct status *dump)
 	troubles_load(&in->troubles, db);
 	database_recover(db);
 	in->has_inventory = !db->failed && !db->damaged;
+}
+
+void intake_load_memory(struct intake *in, struct window window,
+			const struct status *dump)
+{
+	struct memory stored = {
+		.incidents = incidents_load(&in->db, window, true),
+		.repeats = repeats_load(&in->db),
+		.judged = extent_load(&in->db).judged,
+	};
+
+	memory_free(&in->memory);
+	in->memory = memory_as_of(&stored, dump ? dump->time : PRESENT);
+	in->has_inventory &= !in->db.failed;
+	in->has_database = true;
+	database_recover(&in->db);
+	memory_free(&stored);
 }
 
 void intake_load_window(struct intake *in, struct event_filter filter,

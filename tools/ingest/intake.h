@@ -14,25 +14,14 @@
 
 #define USUAL_WINDOW_MS DAY_MS
 
-/* When a finding of the last judgement opened, and as what. */
-struct opening {
-	struct finding_id id;
-	int64_t time;
-	bool is_serious; /* or else it is mere information of this cause */
-	enum cause cause;
-	int64_t drains_since; /* as in its finding */
-};
-
 struct intake {
 	struct timeline timeline;
 	struct inventory inventory;
 	struct digest digest;
 	struct marks marks;
 	struct plans *plans; /* or NULL */
-	struct openings {
-		struct opening *list; /* in order of id */
-		size_t count;
-	} openings;
+	struct memory memory;
+	bool has_database;
 	struct texts troubles; /* the daemon's, which every answer tells of */
 	/*
 	 * Why some of the database could not be read, or "". While that is so, nothing
@@ -70,6 +59,9 @@ void intake_divert(struct intake *in, event_fn *take, void *context);
 bool intake_open(struct intake *in, const char *path);
 /* All that is not about a window of time. */
 void intake_load(struct intake *in, const struct status *dump);
+/* The incidents that a judgement of this window needs. */
+void intake_load_memory(struct intake *in, struct window window,
+			const struct status *dump);
 /* The timeline, anew. */
 void intake_load_window(struct intake *in, struct event_filter filter,
 			const struct status *dump);

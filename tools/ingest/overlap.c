@@ -10,16 +10,16 @@
 #define LINK_CHANGE N_COUNTERS /* in place of a counter, plus the change */
 
 /* An amount that has been told, between two times. */
-struct repeat {
+struct echo {
 	int64_t from, to;
 	unsigned int what;
 	uint64_t left[SOURCE_LIMIT]; /* that each source has yet to tell */
 };
 
 /* Those of a port's errors, or of a link's events. */
-struct repeats {
+struct echoes {
 	struct place place;
-	struct repeat *list;
+	struct echo *list;
 	size_t count;
 };
 
@@ -30,7 +30,7 @@ void overlap_init(struct overlap *o, bool has_several)
 
 void overlap_free(struct overlap *o)
 {
-	for_each_in_table(struct repeats, r, &o->places) {
+	for_each_in_table(struct echoes, r, &o->places) {
 		free(r->list);
 		free(r);
 	}
@@ -38,9 +38,9 @@ void overlap_free(struct overlap *o)
 }
 
 /* Adds one to the last of its kind in a list, if that is from the same period. */
-static bool add_up(struct repeat *list, size_t count, const struct repeat *r)
+static bool add_up(struct echo *list, size_t count, const struct echo *r)
 {
-	struct repeat *sum;
+	struct echo *sum;
 
 	while (count && list[count - 1].what != r->what)
 		count--;
@@ -54,11 +54,11 @@ static bool add_up(struct repeat *list, size_t count, const struct repeat *r)
 	return true;
 }
 
-static struct repeats *repeats_of(struct overlap *o, const struct event *e)
+static struct echoes *repeats_of(struct overlap *o, const struct event *e)
 {
 	struct place place = place_of_ends(
 		e->port, e->type == EVENT_LINK ? e->peer : (struct end){ 0 });
-	struct repeats *all = item_at(&o->places, place, sizeof(*all));
+	struct echoes *all = item_at(&o->places, place, sizeof(*all));
 	size_t kept = 0;
 
 	for_each_in(r, all) {
@@ -72,19 +72,19 @@ static struct repeats *repeats_of(struct overlap *o, const struct event *e)
 	return all;
 }
 
-static void expect(struct repeats *all, unsigned int sources,
+static void expect(struct echoes *all, unsigned int sources,
 		   const struct event *e, unsigned int what, uint64_t amount)
 {
-	struct repeat *r = PUSH(all);
+	struct echo *r = PUSH(all);
 
-	*r = (struct repeat){ e->time - e->interval_ms - SLACK_MS,
-			      e->time + SLACK_MS, what };
+	*r = (struct echo){ e->time - e->interval_ms - SLACK_MS,
+			    e->time + SLACK_MS, what };
 	for (unsigned int i = 0; i < SOURCE_LIMIT; i++)
 		r->left[i] = sources & BIT(i) ? amount : 0;
 }
 
 /* Returns what is new of an amount, and expects that from the other sources. */
-static uint64_t take_news(struct repeats *all, unsigned int source,
+static uint64_t take_news(struct echoes *all, unsigned int source,
 			  const struct event *e, unsigned int what,
 			  uint64_t amount)
 {
@@ -108,7 +108,7 @@ static uint64_t take_news(struct repeats *all, unsigned int source,
 
 bool overlap_filter(struct overlap *o, unsigned int source, struct event *e)
 {
-	struct repeats *all;
+	struct echoes *all;
 
 	if ((!o->has_several && !o->places.count) ||
 	    (e->type != EVENT_ERRORS && e->type != EVENT_LINK))

@@ -227,6 +227,27 @@ static void check_rate(const struct snapshot *s, const struct known_cable *c,
 			short_of(rate, c->best, HISTORY);
 }
 
+/* An adapter or a cable that is moved takes its best rate along, as far as the new ends support it. */
+static void pass_best_rate_on(struct inventory *inv,
+			      const struct fabric *fabric,
+			      const struct known_cable *old)
+{
+	const struct successor next = find_successor(inv, fabric, old->place);
+	struct known_cable *new;
+	struct rate most, best;
+
+	if (next.kinship != SAME_ADAPTER && next.kinship != SAME_MODULE)
+		return;
+	new = inventory_cable(inv, next.port);
+	most = port_supported_rate(next.port);
+	best = (struct rate){ MIN(old->best.width, most.width),
+			      MIN(old->best.speed, most.speed) };
+	if (rate_bps(best) > rate_bps(new->best)) {
+		new->best = best;
+		new->seen.change = inv->changes;
+	}
+}
+
 void add_inventory(struct snapshot *s, struct inventory *inv)
 {
 	add_missing_nodes(&s->fabric, inv);
@@ -247,6 +268,10 @@ void learn_from_whole(struct snapshot *s, struct inventory *inv)
 	bool *ruled = find_ruled(s);
 
 	end_replaced(inv, &s->fabric, s->hosts);
+	for_each_in(c, &inv->cables)
+		if (c->seen.last &&
+		    (!c->seen.ended || c->seen.ended > s->now - MONTH_MS))
+			pass_best_rate_on(inv, &s->fabric, c);
 	for_each_in(c, &inv->cables) {
 		if (c->seen.ended)
 			uncable(&s->fabric, &c->place);

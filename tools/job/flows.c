@@ -19,26 +19,27 @@ struct member {
 	uint32_t leaf,
 		link; /* its switch among the leaves, and that one's port */
 	uint32_t next_of_host; /* in a circle */
+	uint32_t rail; /* its number among its host's, if all hosts have like ones; or else 0 */
 	uint16_t lid;
 };
 
 struct leaf {
 	uint32_t hop;
 	uint32_t subnet;
-	int32_t members;
 };
 
 struct flows {
-	const struct fabric *fabric;
 	const struct inventory *inv;
 	struct node **hosts; /* see group_hosts() */
-	struct switch_graph graph;
+	const struct switch_graph *graph;
 	struct forwarder *switches;
 	int32_t *leaving; /* by outlet: the pairs that are counted now */
 	struct crossing *crossings; /* by outlet */
 	struct member *members;
 	struct leaf *leaves;
 	size_t n_members, n_leaves;
+	int32_t *senders; /* by leaf and rail */
+	uint32_t n_rails; /* that are told apart */
 	bool has_rails, has_down_trunk;
 	struct spread reach;
 	struct route_walk walk;
@@ -51,7 +52,7 @@ struct flows {
 
 static void add_member(struct flows *f, const struct port *port)
 {
-	uint32_t hop = switch_of(&f->graph, port->peer);
+	uint32_t hop = switch_of(f->graph, port->peer);
 
 	if (hop == NONE)
 		return;
@@ -60,10 +61,9 @@ static void add_member(struct flows *f, const struct port *port)
 		*APPEND(f->leaves, f->n_leaves) =
 			(struct leaf){ hop, f->switches[hop].subnet };
 	}
-	f->leaves[f->switches[hop].leaf].members++;
 	*APPEND(f->members, f->n_members) =
 		(struct member){ port, f->switches[hop].leaf,
-				 outlet_of(&f->graph, port->peer) };
+				 outlet_of(f->graph, port->peer) };
 }
 
 static void add_host(struct flows *f, struct node *one, const bool *chosen,
@@ -87,7 +87,7 @@ static void add_host(struct flows *f, struct node *one, const bool *chosen,
 static uint32_t exit_of(const struct flows *f, uint32_t s,
 			const struct member *to)
 {
-	const struct vertex *v = &f->graph.switches[s];
+	const struct vertex *v = &f->graph->switches[s];
 	uint32_t exit = v->first + route_to(f->switches[s].routes, to->lid);
 
 	return exit < v->end ? exit : NONE;
@@ -104,8 +104,9 @@ static enum fate take_exit(void *flows, uint32_t s, uint32_t *exit)
 	if (!at->routes || at->routes->adaptive || !f->receiver->lid)
 		return IS_UNKNOWN;
 	*exit = exit_of(f, s, f->receiver);
-	return *exit == NONE || f->graph.outlets[*exit].to == NONE ? FAILS :
-								     ON_THE_WAY;
+	return *exit == NONE || f->graph->outlets[*exit].to == NONE ?
+		       FAILS :
+		       ON_THE_WAY;
 }
 
 /* Searches anew from one switch. */
@@ -113,27 +114,42 @@ static void spread_from_switch(struct flows *f, uint32_t s, bool only_up)
 {
 	spread_clear(&f->reach);
 	spread_from(&f->reach, s);
-	spread_over_trunks(&f->reach, &f->graph, only_up);
+	spread_over_trunks(&f->reach, f->graph, only_up);
 }
 
-struct flows *flows_create(const struct snapshot *snapshot,
-			   const struct inventory *inv)
+/* Numbers the rails, if each host has the same ones as the first. */
+static void match_rails(struct flows *f, const struct rail_map *map)
 {
-	struct flows *f = must(calloc(1, sizeof(*f)));
-	const struct switch_graph *g = &f->graph;
+	const struct railed_host *first =
+		f->n_members ? map->by_node[f->members->port->node->index] :
+			       NULL;
+	bool are_alike = first;
 
-	f->fabric = &snapshot->fabric;
-	f->inv = inv;
-	f->hosts = snapshot->hosts;
-	switch_graph_init(&f->graph, f->fabric);
-	f->switches = NEW_ARRAY(struct forwarder, g->n_switches);
-	f->leaving = NEW_ARRAY(int32_t, g->n_outlets);
-	f->crossings = NEW_ARRAY(struct crossing, g->n_outlets);
-	f->reach = spread_create(g->n_switches);
-	f->walk = walk_create(g, take_exit, f);
-	for (uint32_t s = 0; s < g->n_switches; s++) {
+	for (size_t i = 0; are_alike && i < f->n_members; i++) {
+		const struct rail *own =
+			rail_behind(map, f->members[i].port->peer);
+		const struct rail *like =
+			own && own->host->n_rails == first->n_rails ?
+				rail_like(first, own) :
+				NULL;
+
+		are_alike = like;
+		f->members[i].rail = like ? (uint32_t)(like - first->rails) : 0;
+	}
+	f->n_rails = are_alike ? (uint32_t)first->n_rails : 1;
+	f->senders = NEW_ARRAY(int32_t, f->n_leaves * f->n_rails);
+	for (struct member *m = f->members;
+	     f->n_members && m < f->members + f->n_members; m++) {
+		m->rail = are_alike ? m->rail : 0;
+		f->senders[m->leaf * f->n_rails + m->rail]++;
+	}
+}
+
+static void find_subnets(struct flows *f)
+{
+	for (uint32_t s = 0; s < f->graph->n_switches; s++) {
 		f->switches[s].leaf = NONE;
-		for_each_trunk(t, g, s)
+		for_each_trunk(t, f->graph, s)
 			f->has_down_trunk |= !t->is_up;
 		if (f->switches[s].subnet)
 			continue;
@@ -141,34 +157,40 @@ struct flows *flows_create(const struct snapshot *snapshot,
 		for_each_in(other, &f->reach)
 			f->switches[*other].subnet = s + 1;
 	}
-	return f;
 }
 
-void flows_choose(struct flows *f, const bool *chosen)
+struct flows *flows_create(const struct fabric *fabric,
+			   const struct survey *survey,
+			   const struct inventory *inv, const bool *chosen)
 {
-	bool *done = NEW_ARRAY(bool, f->fabric->count);
+	const struct switch_graph *g = &survey->graph;
+	struct flows *f = must(malloc(sizeof(*f)));
+	bool *done = NEW_ARRAY(bool, fabric->count);
 
-	memset(f->leaving, 0, f->graph.n_outlets * sizeof(*f->leaving));
-	memset(f->crossings, 0, f->graph.n_outlets * sizeof(*f->crossings));
-	while (f->n_leaves)
-		f->switches[f->leaves[--f->n_leaves].hop].leaf = NONE;
-	free(f->unknown);
-	f->unknown = NULL;
-	f->n_members = 0;
-	f->pairs = f->most_pairs = f->unknown_pairs = 0;
-	f->has_rails = f->has_astray = false;
-	for (size_t i = 0; i < f->fabric->count; i++)
-		if (chosen[i] && !done[i] &&
-		    is_adapter(f->fabric->entries[i].node))
-			add_host(f, f->fabric->entries[i].node, chosen, done);
+	*f = (struct flows){
+		.inv = inv,
+		.hosts = survey->hosts,
+		.graph = g,
+		.switches = NEW_ARRAY(struct forwarder, g->n_switches),
+		.leaving = NEW_ARRAY(int32_t, g->n_outlets),
+		.crossings = NEW_ARRAY(struct crossing, g->n_outlets),
+		.reach = spread_create(g->n_switches),
+		.walk = walk_create(g, take_exit, f),
+	};
+	find_subnets(f);
+	for (size_t i = 0; i < fabric->count; i++)
+		if (chosen[i] && !done[i] && is_adapter(node_at(fabric, i)))
+			add_host(f, node_at(fabric, i), chosen, done);
+	match_rails(f, &survey->shape.rails);
 	free(done);
+	return f;
 }
 
 void flows_destroy(struct flows *f)
 {
 	if (!f)
 		return;
-	switch_graph_free(&f->graph);
+	free(f->senders);
 	free(f->switches);
 	free(f->leaving);
 	free(f->crossings);
@@ -224,9 +246,13 @@ static void count_receiver(struct flows *f, const struct member *to,
 	f->receiver = to;
 	walk_to_next_receiver(&f->walk);
 	for (uint32_t leaf = 0; leaf < f->n_leaves; leaf++)
-		add_senders(f, leaf, to, sign * f->leaves[leaf].members);
+		if (f->senders[leaf * f->n_rails + to->rail])
+			add_senders(
+				f, leaf, to,
+				sign * f->senders[leaf * f->n_rails + to->rail]);
 	do {
-		add_senders(f, own->leaf, to, -sign);
+		if (own->rail == to->rail)
+			add_senders(f, own->leaf, to, -sign);
 		own = &f->members[own->next_of_host];
 	} while (own != to);
 	for (const struct hop *hop; (hop = walk_next_hop(&f->walk));) {
@@ -236,19 +262,35 @@ static void count_receiver(struct flows *f, const struct member *to,
 	}
 }
 
+/* Marks what the other rails of other hosts would use to reach a receiver. */
+static void mark_across_rails(struct flows *f, const struct member *to)
+{
+	f->receiver = to;
+	walk_to_next_receiver(&f->walk);
+	for (uint32_t leaf = 0; f->n_members > f->n_rails && leaf < f->n_leaves;
+	     leaf++)
+		if (f->leaves[leaf].subnet == f->leaves[to->leaf].subnet &&
+		    walk_from(&f->walk, f->leaves[leaf].hop, 1) == IS_UNKNOWN)
+			note_unknown(f, to->leaf, leaf, 0);
+	for (const struct hop *hop; (hop = walk_next_hop(&f->walk));)
+		f->crossings[hop->exit].is_possible =
+			f->crossings[f->graph->outlets[hop->exit].back]
+				.is_possible = true;
+}
+
 static void bind(struct flows *f, const struct routing *routing)
 {
-	for (uint32_t s = 0; s < f->graph.n_switches; s++)
+	for (uint32_t s = 0; s < f->graph->n_switches; s++)
 		f->switches[s].routes = routing_find(
-			routing, f->graph.switches[s].node->info.guid);
+			routing, f->graph->switches[s].node->info.guid);
 }
 
 /* Marks the LIDs whose routes differ. Returns whether all of them may. */
 static bool find_changes(const struct flows *f, const struct routing *a,
 			 const struct routing *b, bool *changed)
 {
-	for (uint32_t s = 0; s < f->graph.n_switches; s++) {
-		uint64_t guid = f->graph.switches[s].node->info.guid;
+	for (uint32_t s = 0; s < f->graph->n_switches; s++) {
+		uint64_t guid = f->graph->switches[s].node->info.guid;
 		const struct routes *x = routing_find(a, guid);
 		const struct routes *y = routing_find(b, guid);
 
@@ -274,8 +316,8 @@ static uint16_t lid_of(const struct flows *f, const struct routing *routing,
 
 static void keep_most(struct flows *f)
 {
-	for (uint32_t o = 0; o < f->graph.n_outlets; o++) {
-		uint32_t back = f->leaving[o] ? f->graph.outlets[o].back : o;
+	for (uint32_t o = 0; o < f->graph->n_outlets; o++) {
+		uint32_t back = f->leaving[o] ? f->graph->outlets[o].back : o;
 		uint32_t both = (uint32_t)(f->leaving[o] + f->leaving[back]);
 
 		if (both > f->crossings[o].pairs)
@@ -305,6 +347,9 @@ bool flows_add(struct flows *f, const struct routing *routing,
 	for (size_t i = 0; i < f->n_members; i++)
 		if (changed[i])
 			count_receiver(f, &f->members[i], 1);
+	for (size_t i = 0; f->n_rails > 1 && i < f->n_members; i++)
+		if (changed[i])
+			mark_across_rails(f, &f->members[i]);
 	keep_most(f);
 	free(changed);
 	return was_known && !f->unknown_pairs && f->hash != hash;
@@ -333,12 +378,12 @@ static void mark_shortest(struct flows *f, uint32_t to, bool only_up,
 	while (n--) {
 		if (!wanted[queue[n]])
 			continue;
-		for_each_trunk(t, &f->graph, queue[n]) {
+		for_each_trunk(t, f->graph, queue[n]) {
 			if ((only_up && !t->is_up) ||
 			    distance[t->to] + 1 != distance[queue[n]])
 				continue;
 			wanted[t->to] = true;
-			f->crossings[t - f->graph.outlets].is_possible = true;
+			f->crossings[t - f->graph->outlets].is_possible = true;
 			f->crossings[t->back].is_possible = true;
 		}
 	}
@@ -346,7 +391,7 @@ static void mark_shortest(struct flows *f, uint32_t to, bool only_up,
 
 void flows_finish(struct flows *f)
 {
-	bool *wanted = NEW_ARRAY(bool, f->graph.n_switches);
+	bool *wanted = NEW_ARRAY(bool, f->graph->n_switches);
 
 	/* A trunk that is down now may or may not have been then. */
 	for (uint32_t to = 0; f->unknown && to < f->n_leaves; to++) {
@@ -359,10 +404,10 @@ void flows_finish(struct flows *f)
 
 const struct crossing *flows_at(const struct flows *f, size_t node_index)
 {
-	uint32_t s = f->graph.by_node[node_index];
+	uint32_t s = f->graph->by_node[node_index];
 
 	return s == NO_SWITCH ? NULL :
-				&f->crossings[f->graph.switches[s].first];
+				&f->crossings[f->graph->switches[s].first];
 }
 
 bool flows_are_known(const struct flows *f)

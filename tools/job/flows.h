@@ -1,22 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /*
  * Counts the routes among a set of hosts that cross each cable. A pair is a
- * sender and a receiver, on two hosts. All packets for a receiver leave a switch
- * by the same port, so each switch is looked at once for each receiver.
+ * sender and a receiver, on two hosts. Hosts with like rails talk
+ * rail to rail, so among them only such pairs count.
  */
 #ifndef IBWATCH_FLOWS_H
 #define IBWATCH_FLOWS_H
 
 #include "tools/model/routing.h"
 #include "tools/client/snapshot.h"
+#include "tools/survey/survey.h"
 
 struct flows;
 
-struct flows *flows_create(const struct snapshot *snapshot,
-			   const struct inventory *inv);
+/* For some hosts. `chosen` is by a node's index. All is only lent. */
+struct flows *flows_create(const struct fabric *fabric,
+			   const struct survey *survey,
+			   const struct inventory *inv, const bool *chosen);
 void flows_destroy(struct flows *f);
-/* Starts anew for some hosts. `chosen` is by a node's index. */
-void flows_choose(struct flows *f, const bool *chosen);
 
 /*
  * Adds the routes of one time. `after` is those that were added last, or NULL.
@@ -30,7 +31,7 @@ void flows_finish(struct flows *f);
 
 struct crossing {
 	uint32_t pairs; /* the most at any of those times */
-	bool is_possible; /* on a shortest path of a pair whose route is not known */
+	bool is_possible; /* for a pair across rails, or one whose route is not known */
 };
 
 /* One for each port of a switch, about its cable; NULL for another node. */

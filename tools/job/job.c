@@ -1,472 +1,312 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "job.h"
 
-#include <inttypes.h>
-
-#include "tools/report/report.h"
-#include "tools/metrics/analysis.h"
-
-/* Steps that are further apart leave a gap. */
-#define SLACK_MS 2000
 #define GAPS_TO_NAME 5
 
-struct job_walk {
-	struct job *job;
-	struct job_basis *basis;
-	const struct fabric *fabric;
-	struct flows *flows;
-	bool *chosen; /* by a node's index */
-	bool *is_near; /* it is chosen, or has a cable to one that is */
-	int64_t covered; /* by steps, up to then */
-	size_t gaps;
-};
-
-static void choose(struct job_walk *s, const struct selection *selection)
+static const struct crossing *crossing_at(const struct job *job,
+					  const struct port *port)
 {
-	struct fault unused;
+	static const struct crossing none;
+	const struct crossing *crossings =
+		flows_at(job->flows, port->node->index);
 
-	s->chosen = NEW_ARRAY(bool, s->fabric->count);
-	s->is_near = NEW_ARRAY(bool, s->fabric->count);
-	selection_match(selection, &s->basis->inquiry->judgement.names,
-			s->chosen, &unused);
-	for (size_t i = 0; i < s->fabric->count; i++) {
-		if (!s->chosen[i])
-			continue;
-		s->is_near[i] = true;
-		for_each_port(port, s->fabric->entries[i].node)
-			if (port_is_cabled(port))
-				s->is_near[port->peer->node->index] = true;
-	}
-	flows_choose(s->flows, s->chosen);
+	return crossings ? &crossings[port->num] : &none;
 }
 
-static void follow_routes(struct job_walk *s)
+enum where where_is(const struct job *job, const struct port *port)
 {
-	struct job *job = s->job;
-	struct routing after = { 0 };
-	int64_t since = INT64_MAX, change = 0; /* from `routing` to `after` */
+	enum where most = job->chosen[port->node->index] ? OWN : NOWHERE;
 
-	for (size_t n = 0; since > job->since; n++) {
-		struct routing routing = routes_back(&s->basis->routes, n);
+	for (unsigned int i = 0;
+	     !most && i < (port->num ? 1 : node_ports(port->node)); i++)
+		if (peer_of(&port[i]) && job->chosen[port[i].peer->node->index])
+			most = OWN;
+	for (unsigned int i = 0;
+	     most < ON_PATH && i < (port->num ? 1 : node_ports(port->node));
+	     i++) {
+		const struct crossing *c = crossing_at(job, &port[i]);
 
-		since = routing_since(&routing);
-		if (since <= job->until) {
-			if (flows_add(s->flows, &routing,
+		most = c->pairs ? ON_PATH : c->is_possible ? POSSIBLE : most;
+	}
+	return most;
+}
+
+/* Walks the routes back through the window. The database has the older ones. */
+static void follow_routes(struct job *job)
+{
+	static const struct routing no_routes;
+	const struct routing *present =
+		job->source.routing ? job->source.routing : &no_routes;
+	struct routing routing, after = { 0 };
+	int64_t change = 0; /* from `routing` to `after` */
+	struct database opened, *db = NULL;
+
+	if (present->count && routing_since(present) <= job->window.since) {
+		flows_add(job->flows, present, NULL);
+		return;
+	}
+	if (job->source.db && database_open(&opened, job->source.db, READER))
+		database_begin(db = &opened, READER);
+	for (routing = routing_with_stored(present, db);;
+	     routing = routing_before(&after, db)) {
+		int64_t since = routing_since(&routing);
+
+		if (since <= job->window.until) {
+			if (flows_add(job->flows, &routing,
 				      change ? &after : NULL))
 				*PUSH(&job->reroutes) = change;
 			change = since;
 		}
+		routing_free(&after);
 		after = routing;
+		if (since <= job->window.since)
+			break;
 	}
-	flows_finish(s->flows);
+	routing_free(&after);
+	if (job->source.db)
+		database_close(&opened);
 }
 
-/* For port i of node n, whose crossings are given. */
-static enum where where_is(const struct job_walk *s, size_t n, size_t i,
-			   const struct crossing *crossings)
+static void list_crossed(struct job *job)
 {
-	if (s->is_near[n] &&
-	    (s->chosen[n] || s->chosen[s->basis->ports[n][i].peer]))
-		return OWN;
-	if (crossings && crossings[i].pairs)
-		return ON_PATH;
-	return crossings && crossings[i].is_possible ? POSSIBLE : NOWHERE;
-}
+	const struct switch_graph *g = &job->source.judgement->survey.graph;
 
-static enum where where_is_cable(const struct job_walk *s,
-				 const struct port *port)
-{
-	size_t n = port->node->index;
+	for (uint32_t s = 0; s < g->n_switches; s++) {
+		const struct vertex *v = &g->switches[s];
+		const struct crossing *crossings =
+			flows_at(job->flows, v->node->index);
 
-	return where_is(s, n, (size_t)(port - port->node->ports),
-			flows_at(s->flows, n));
-}
-
-/* Of a switch's cables or a congestion's, the one that matters most counts. */
-static void touch(struct job_walk *s, struct shown *shown,
-		  const struct port *at)
-{
-	const struct port *end = at + (at->num ? 1 : node_ports(at->node));
-
-	for (const struct port *port = at; port < end; port++) {
-		enum where where = where_is_cable(s, port);
-		uint64_t pairs =
-			where == ON_PATH ?
-				flows_at(s->flows, port->node->index)[port->num]
-					.pairs :
-				0;
-
-		shown->where = where > shown->where ? where : shown->where;
-		shown->pairs = pairs > shown->pairs ? pairs : shown->pairs;
+		for (uint32_t num = 1; num < v->end - v->first; num++)
+			if (crossings[num].pairs || crossings[num].is_possible)
+				*PUSH(&job->crossed) = &v->node->ports[num];
 	}
-}
-
-static struct shown show(struct job_walk *s, const struct finding *f)
-{
-	struct shown shown = { view_for(f, s->chosen) };
-
-	shown.where = shown.view.finding ? OWN : NOWHERE;
-	shown.view.finding = f;
-	if (lead_of(shown.view)->port)
-		touch(s, &shown, lead_of(shown.view)->port);
-	if (lead_of(shown.view)->cause == CAUSE_CONGESTION)
-		for_each_in(port, &lead_of(shown.view)->affected)
-			touch(s, &shown, *port);
-	return shown;
-}
-
-static bool say_the_same(const struct buf *a, const struct buf *b)
-{
-	return a->len == b->len &&
-	       (!a->len || !memcmp(a->data, b->data, a->len));
-}
-
-static bool is_same_finding(const struct finding *f, const struct finding *g)
-{
-	if (!g || f->opened != g->opened ||
-	    f->symptoms.count != g->symptoms.count)
-		return false;
-	for (size_t i = 0; i < f->symptoms.count; i++) {
-		const struct symptom *a = &f->symptoms.list[i];
-		const struct symptom *b = &g->symptoms.list[i];
-
-		if (a->severity != b->severity || a->began != b->began ||
-		    a->weight != b->weight ||
-		    !say_the_same(&a->summary, &b->summary) ||
-		    !say_the_same(&a->action, &b->action))
-			return false;
-	}
-	return true;
-}
-
-/* Whether the second has all that the first says about the job. */
-static bool is_within(struct job_walk *s, const struct judgement *a,
-		      const struct judgement *b)
-{
-	for_each_in(f, &a->findings)
-		if (show(s, f).where &&
-		    !is_same_finding(f, finding_at(&b->findings, f->place)))
-			return false;
-	return true;
-}
-
-static size_t count_set_aside(struct job_walk *s, const struct judgement *j)
-{
-	size_t n = 0;
-
-	for_each_in(one, &j->set_aside)
-		n += where_is_cable(s, one->port) == OWN;
-	return n;
-}
-
-static bool agree(const struct judgement *a, const struct judgement *b,
-		  void *walk)
-{
-	if (a->caveats.count != b->caveats.count)
-		return false;
-	for (size_t i = 0; i < a->caveats.count; i++)
-		if (strcmp(a->caveats.list[i], b->caveats.list[i]) != 0)
-			return false;
-	return count_set_aside(walk, a) == count_set_aside(walk, b) &&
-	       is_within(walk, a, b) && is_within(walk, b, a);
-}
-
-static void add_findings(struct job_walk *s)
-{
-	struct answer *a = &s->job->answer;
-
-	a->findings.count = 0;
-	for_each_in(f, &a->judgement->findings) {
-		struct shown shown = show(s, f);
-
-		if (shown.where)
-			*PUSH(&a->findings) = shown;
-	}
-	answer_conclude(a);
-}
-
-/* This is most of a small job's time, so it looks at few of the ports themselves. */
-static void list_crossed(struct job_walk *s)
-{
-	for (size_t n = 0; n < s->fabric->count; n++) {
-		const struct node *node = s->fabric->entries[n].node;
-		const struct port_summary *ports = s->basis->ports[n];
-		const struct crossing *crossings = flows_at(s->flows, n);
-
-		for (unsigned int i = 0;
-		     (crossings || s->is_near[n]) && i < node_ports(node);
-		     i++) {
-			enum where where = where_is(s, n, i, crossings);
-
-			if (where && ports[i].is_cabled)
-				*PUSH(&s->job->crossed) =
-					(struct crossed){ &node->ports[i],
-							  where, ports[i] };
+	for (size_t i = 0; i < job->judgement.snapshot.fabric.count; i++) {
+		if (!job->chosen[i])
+			continue;
+		for_each_port(port,
+			      node_at(&job->judgement.snapshot.fabric, i)) {
+			if (!port_is_cabled(port) ||
+			    crossing_at(job, port)->pairs)
+				continue;
+			*PUSH(&job->crossed) = port;
+			if (!job->chosen[port->peer->node->index])
+				*PUSH(&job->crossed) = port->peer;
 		}
 	}
 }
 
-static void name_gap(struct job_walk *s, const char *what, int64_t from,
-		     int64_t to)
+/* Of a switch's cables or a congestion's, the one that matters most counts. */
+static void touch(const struct job *job, struct shown *shown,
+		  const struct port *at)
 {
-	from = from > s->job->since ? from : s->job->since;
-	to = to < s->job->until ? to : s->job->until;
-	if (to > from && s->gaps++ < GAPS_TO_NAME)
-		texts_add(&s->job->answer.caveats, "%s from %s to %s", what,
+	shown->where = MAX(shown->where, where_is(job, at));
+	for (unsigned int i = 0; i < (at->num ? 1 : node_ports(at->node)); i++)
+		shown->pairs =
+			MAX(shown->pairs, crossing_at(job, &at[i])->pairs);
+}
+
+static struct shown show(const struct job *job, const struct finding *f)
+{
+	struct shown shown = { .view = view_for(f, job->chosen),
+			       .has_missed = true };
+
+	shown.where = shown.view.finding ? OWN : NOWHERE;
+	shown.view.finding = f;
+	for_each_in(s, &f->symptoms) {
+		shown.has_missed &= !showed_in(s, job->window);
+		if (s->port && !s->is_summary)
+			touch(job, &shown, s->port);
+		for (size_t i = 0;
+		     (s->cause == CAUSE_CONGESTION || s->is_summary) &&
+		     i < s->affected.count;
+		     i++)
+			touch(job, &shown, s->affected.list[i]);
+	}
+	return shown;
+}
+
+/* What only a judgement can tell of a cable comes from its finding there, if it has one. */
+static void complete_finding(const struct job *job, struct finding *f)
+{
+	const struct finding *live =
+		finding_at(&job->source.judgement->findings, f->place);
+
+	f->opened = f->incident ? f->incident->opened : f->symptoms.list->began;
+	f->part = f->incident ? f->incident->part : NO_PART;
+	f->drain = live && live->drain;
+	if (f->incident && *f->incident->worst.cable.part) {
+		f->knows_cable = true;
+		f->cable = f->incident->worst.cable;
+	}
+	if (!live)
+		return;
+	f->mark = live->mark;
+	f->repairs = (struct repairs){ COPY_LIST(&live->repairs),
+				       live->repairs.count };
+	f->has_pull = live->has_pull;
+	f->pull = live->pull;
+	f->drain_first = texts_copy(&live->drain_first);
+	memcpy(f->location, live->location, sizeof(f->location));
+}
+
+static void add_findings(struct job *job, const struct selection *selection)
+{
+	struct answer *a = &job->answer;
+
+	gather_symptoms(job);
+	job->judgement.findings =
+		group_symptoms(&job->symptoms, &job->incidents);
+	answer_init(a, &job->judgement, selection, job->source.doubt);
+	a->all_pairs = flows_pairs(job->flows);
+	a->pairs_unit = flows_unit(job->flows);
+	a->findings.count = 0;
+	for_each_in(f, &job->judgement.findings) {
+		const struct shown shown = show(job, f);
+
+		if (!shown.where)
+			continue;
+		complete_finding(job, f);
+		*PUSH(&a->findings) = shown;
+	}
+	answer_conclude(a);
+}
+
+void name_gap(struct job *job, const char *what, int64_t from, int64_t to)
+{
+	from = later(from, job->window.since);
+	to = earlier(to, job->window.until);
+	if (to <= from || job->n_gaps++ > GAPS_TO_NAME)
+		return;
+	if (job->n_gaps > GAPS_TO_NAME)
+		texts_add(&job->answer.caveats, "there are more gaps");
+	else
+		texts_add(&job->answer.caveats, "%s from %s to %s", what,
 			  time_text(from).s, time_text(to).s);
 }
 
-static void name_traffic_gap(struct job_walk *s, int64_t to)
+/* "Nothing found" needs some time at which something could have been. */
+static void name_gaps(struct job *job)
 {
-	if (to - s->covered > SLACK_MS)
-		name_gap(s, "load and congestion are not known", s->covered,
-			 to);
+	if (job->judgement.begin > job->window.since)
+		texts_add(&job->answer.caveats,
+			  "nothing is known of the time before %s",
+			  time_text(job->judgement.begin).s);
+	for_each_in(g, job->source.gaps) {
+		name_gap(job, "nothing was recorded", g->from, g->to);
+		if (g->from <= job->window.since &&
+		    g->to >= job->window.until &&
+		    job->answer.status == EXIT_FINE)
+			answer_doubt(&job->answer,
+				     "nothing was recorded in that time");
+	}
 }
 
-static void take_step(const struct step *step, void *context)
+static void doubt_port(struct job *job, const char *why,
+		       const struct port *port)
 {
-	struct job_walk *s = context;
+	char *text = format("%s, at %s", why, port_text(port).s);
 
-	name_traffic_gap(s, step->from);
-	s->covered = later(s->covered, step->to);
+	answer_doubt(&job->answer, text);
+	free(text);
 }
 
-static void add_busy(struct job *job, struct busy busy)
+static void doubt_routes(struct job *job)
 {
-	size_t at = job->n_busiest;
-
-	if (!(busy.traffic.load > 0))
-		return;
-	job->n_busiest += job->n_busiest < BUSIEST;
-	for (; at && busy.traffic.load > job->busiest[at - 1].traffic.load;
-	     at--)
-		if (at < BUSIEST)
-			job->busiest[at] = job->busiest[at - 1];
-	if (at < BUSIEST)
-		job->busiest[at] = busy;
-}
-
-struct details {
-	size_t end;
-	double ms; /* that the sums cover */
-	struct traffic_sample sums;
-};
-
-static void take_details(const struct step *step, void *context)
-{
-	struct details *d = context;
-	struct traffic_sample t = traffic_at(step, d->end);
-
-	if (t.rate.width)
-		traffic_add(&d->sums, &d->ms, &t,
-			    (double)(step->to - step->from));
-}
-
-/* Ports are ranked by their load alone, so the rest is summed only for the busiest. */
-static void add_details(struct job_walk *s, struct busy *busy)
-{
-	const struct inventory *inv = &s->basis->inquiry->intake.inventory;
-	struct details d = { port_end_index(inv, busy->port) };
-
-	steps_recall(&s->basis->traffic,
-		     &(struct step_filter){ TRAFFIC_SERIES, s->job->since,
-					    s->job->until,
-					    inventory_cable(inv, busy->port),
-					    take_details, &d });
-	if (d.ms > 0)
-		busy->traffic = d.sums;
-}
-
-static struct load_sum *sum_crossed(struct job_walk *s)
-{
-	const struct job *job = s->job;
-	struct load_sum *loads = NEW_ARRAY(struct load_sum, job->crossed.count);
-
-	for (size_t i = 0; i < job->crossed.count; i++)
-		loads[i].end = job->crossed.list[i].summary.end;
-	sum_loads(loads, job->crossed.count, &s->basis->traffic, job->since,
-		  job->until);
-	return loads;
-}
-
-static void weigh_traffic(struct job_walk *s)
-{
-	const struct snapshot *snapshot = &s->job->judgement.snapshot;
-	int64_t period = snapshot->status->sweep_time;
-	bool reaches_now = s->job->until >= snapshot->now;
-	struct job *job = s->job;
-	struct load_sum *loads = sum_crossed(s);
-	const struct known_cable any = { 0 };
+	const struct port *unseen = NULL, *full = NULL;
 	size_t unread = 0;
 
-	s->covered = job->since;
-	steps_recall(&s->basis->traffic,
-		     &(struct step_filter){ TRAFFIC_SERIES, job->since,
-					    job->until, &any, take_step, s });
-	/* The time since the last sweep is no gap, as nobody knows it yet. */
-	name_traffic_gap(s, earlier(job->until, snapshot->now - period));
-	for (size_t i = 0; i < job->crossed.count; i++) {
-		const struct crossed *c = &job->crossed.list[i];
-		const struct load_sum *sum = &loads[i];
-		struct busy busy = { c->port };
+	if (!flows_all_arrive(job->flows))
+		answer_doubt(
+			&job->answer,
+			"some routes among these hosts cannot be followed to their end; see \"ibwatch path\"");
+	for_each_in(port, &job->judgement.unseen)
+		if (where_is(job, *port) == ON_PATH)
+			unseen = *port;
+	for_each_in(port, &job->crossed) {
+		const struct meter *m = (*port)->meter;
 
-		if (sum->ms)
-			busy.traffic.load = (float)((double)sum->weighted /
-						    1000 / (double)sum->ms);
-		else if (reaches_now)
-			busy.traffic = sweep_traffic(c->port);
-		add_busy(job, busy);
-		unread += c->where != OWN && c->summary.is_unread;
+		if ((m->full & COUNTER(XMIT_WAIT)) && !m->last[XMIT_WAIT] &&
+		    where_is(job, *port) > POSSIBLE)
+			full = *port;
+		unread += job->judgement.snapshot.status && port_is_up(*port) &&
+			  !port_is_read(*port) && where_is(job, *port) != OWN;
 	}
-	for (size_t i = 0; i < job->n_busiest; i++)
-		add_details(s, &job->busiest[i]);
-	free(loads);
+	if (unseen)
+		doubt_port(
+			job,
+			"the routes cross a cable that is out of sight or unread",
+			unseen);
+	if (full)
+		doubt_port(
+			job,
+			"stalls cannot be seen where PortXmitWait stands full",
+			full);
 	if (unread)
 		texts_add(&job->answer.caveats,
 			  "%zu port%s on the routes %s not being read", unread,
 			  plural(unread), unread > 1 ? "are" : "is");
-}
-
-static void doubt_routes(struct job_walk *s)
-{
-	const struct ports *unseen = &s->job->judgement.unseen;
-	struct answer *a = &s->job->answer;
-	struct fault why;
-
-	if (!flows_all_arrive(s->flows))
-		answer_doubt(
-			a,
-			"some routes among these hosts cannot be followed to their end; see \"ibwatch path\"");
-	for (size_t i = 0; i < unseen->count; i++) {
-		if (where_is_cable(s, unseen->list[i]) != ON_PATH)
-			continue;
-		fail(&why,
-		     "the routes cross a cable that is out of sight or unread, at %s",
-		     port_text(unseen->list[i]).s);
-		answer_doubt(a, why.text);
-		break;
-	}
-	if (!flows_are_known(s->flows))
+	if (!flows_are_known(job->flows))
 		texts_add(
-			&a->caveats,
+			&job->answer.caveats,
 			"some routes of that time are unknown or adaptive, so all shortest paths count");
 }
 
-/* "Nothing found" needs some time at which something could have been. */
-static void name_gaps(struct job_walk *s)
+struct job_source source_of_inquiry(struct inquiry *q)
 {
-	struct answer *a = &s->job->answer;
+	const struct judgement *j = &q->judgement;
 
-	for_each_in(g, &s->basis->inquiry->intake.feed.gaps) {
-		name_gap(s, "nothing was recorded", g->from, g->to);
-		if (g->from <= s->job->since && g->to >= s->job->until &&
-		    a->status == EXIT_FINE)
-			answer_doubt(a, "nothing was recorded in that time");
-	}
-	if (s->gaps > GAPS_TO_NAME)
-		texts_add(&a->caveats, "there are %zu more gaps",
-			  s->gaps - GAPS_TO_NAME);
+	return (struct job_source){
+		.judgement = j,
+		.inventory = &q->intake.inventory,
+		.incidents = q->window.until == PRESENT ?
+				     NULL :
+				     &q->intake.memory.incidents,
+		.routing = j->sight == SEES_NOTHING ?
+				   NULL :
+				   &intake_routing(&q->intake, &j->snapshot)
+					    ->routing,
+		.gaps = &q->intake.feed.gaps,
+		.db = q->db,
+	};
 }
 
-void job_init(struct job *job, struct job_basis *basis,
-	      const struct window *window, const struct selection *selection)
+void job_init(struct job *job, const struct job_source *source,
+	      struct window window, const struct selection *selection)
 {
-	const struct inquiry *q = basis->inquiry;
-	const struct snapshot *snapshot = &q->judgement.snapshot;
-	struct job_walk s = { job, basis, &snapshot->fabric, basis->flows };
+	const struct judgement *j = source->judgement;
+	struct fault unused;
 
-	*job = (struct job){ .since = window->since,
-			     .until = earlier(window->until, snapshot->now) };
-	if (q->judgement.sight == SEES_NOTHING) {
-		answer_init(&job->answer, &q->judgement, selection, NULL);
+	*job = (struct job){ .source = *source,
+			     .window = { window.since,
+					 earlier(window.until,
+						 j->snapshot.now) },
+			     .judgement = *j };
+	job->judgement.findings = (struct findings){ 0 };
+	if (j->sight == SEES_NOTHING) {
+		answer_init(&job->answer, j, selection, source->doubt);
 		return;
 	}
-	choose(&s, selection);
-	follow_routes(&s);
-	job->judgement = *judgement_since(basis, job->since, agree, &s);
-	job->judgement.begin = later(q->judgement.begin, job->since);
-	answer_init(&job->answer, &job->judgement, selection, NULL);
-	job->answer.all_pairs = flows_pairs(s.flows);
-	job->answer.pairs_unit = flows_unit(s.flows);
-	add_findings(&s);
-	list_crossed(&s);
-	weigh_traffic(&s);
-	name_gaps(&s);
-	doubt_routes(&s);
-	free(s.chosen);
-	free(s.is_near);
+	job->judgement.begin = later(j->begin, window.since);
+	job->chosen = NEW_ARRAY(bool, j->snapshot.fabric.count);
+	selection_match(selection, &j->names, job->chosen, &unused);
+	job->flows = flows_create(&j->snapshot.fabric, &j->survey,
+				  source->inventory, job->chosen);
+	follow_routes(job);
+	flows_finish(job->flows);
+	list_crossed(job);
+	add_findings(job, selection);
+	name_gaps(job);
+	doubt_routes(job);
 }
 
 void job_free(struct job *job)
 {
 	answer_free(&job->answer);
+	findings_free(&job->judgement.findings);
+	symptoms_free(&job->symptoms);
+	flows_destroy(job->flows);
+	free(job->incidents.list);
+	free(job->chosen);
 	free(job->reroutes.list);
 	free(job->crossed.list);
-}
-
-void job_text(FILE *out, const struct job *job, const char *const *paints)
-{
-	size_t n = job->reroutes.count;
-
-	report_findings(out, &job->answer, paints);
-	if (n) {
-		fprintf(out, "\nRoutes among these hosts changed %s, %s %s.\n",
-			times_text(n).s, n > 1 ? "the last at" : "at",
-			time_text(job->reroutes.list[0]).s);
-	}
-	if (job->n_busiest)
-		fputs("\nTheir busiest links, with the traffic of all jobs:\n",
-		      out);
-	for (const struct busy *b = job->busiest;
-	     b < job->busiest + job->n_busiest; b++)
-		fprintf(out, "  %5.1f%%, peak %5.1f%%  %s to %s\n",
-			100 * b->traffic.load, 100 * b->traffic.peak_load,
-			port_text(b->port).s, port_text(b->port->peer).s);
-	report_caveats(out, &job->answer);
-}
-
-static json_t *reroutes_json(const struct job *job)
-{
-	json_t *list = json_array();
-
-	for (size_t n = job->reroutes.count; n; n--)
-		json_array_append_new(list,
-				      time_json(job->reroutes.list[n - 1]));
-	return list;
-}
-
-/* For a picture: [guid, num, where] of each link that the job crosses. */
-static json_t *cables_json(const struct job *job)
-{
-	json_t *list = json_array();
-
-	for_each_in(c, &job->crossed)
-		if (port_leads(c->port, c->port->peer))
-			json_array_append_new(
-				list,
-				json_pack("[o i s]",
-					  guid_json(c->port->node->info.guid),
-					  c->port->num, where_names[c->where]));
-	return list;
-}
-
-json_t *job_json(const struct job *job)
-{
-	json_t *report = report_json(&job->answer), *busiest = json_array();
-
-	for (const struct busy *b = job->busiest;
-	     b < job->busiest + job->n_busiest; b++) {
-		json_t *link = json_pack("{so so}", "port", port_json(b->port),
-					 "peer", port_json(b->port->peer));
-
-		add_traffic_members(link, &b->traffic);
-		json_array_append_new(busiest, link);
-	}
-	json_object_set_new(report, "until", time_json(job->until));
-	json_object_set_new(report, "pairs",
-			    json_integer((json_int_t)job->answer.all_pairs));
-	json_object_set_new(report, "reroutes", reroutes_json(job));
-	json_object_set_new(report, "busiest", busiest);
-	json_object_set_new(report, "cables", cables_json(job));
-	return report;
 }

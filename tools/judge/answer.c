@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "answer.h"
+#include "exposure.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #define MARKS_TO_NAME 3
 #define ONE_UNSEEN_IN 10
@@ -13,6 +15,8 @@ static int by_severity(const void *x, const void *y)
 {
 	const struct shown *a = x, *b = y;
 
+	if (a->has_missed != b->has_missed)
+		return COMPARE(a->has_missed, b->has_missed);
 	if (severity_of_view(a->view) != severity_of_view(b->view))
 		return COMPARE(severity_of_view(b->view),
 			       severity_of_view(a->view));
@@ -168,16 +172,33 @@ static void name_marks(struct answer *a)
 
 	for_each_in(s, &a->judgement->set_aside)
 		if (is_chosen(a, s->port) && n++ < MARKS_TO_NAME)
-			texts_add(
-				&a->caveats,
-				"mark %" PRId64
-				" (%s, by %s at %s) sets aside errors or drops of the cable at %s",
-				s->mark->id, mark_names[s->mark->kind],
-				s->mark->who, time_text(s->mark->time).s,
-				port_text(s->port).s);
+			texts_add(&a->caveats,
+				  "mark %" PRId64
+				  " (%s, by %s at %s) sets aside %" PRIu64
+				  " errors, and any drops, of the cable at %s",
+				  s->mark->id, mark_names[s->mark->kind],
+				  s->mark->who, time_text(s->mark->time).s,
+				  s->errors, port_text(s->port).s);
 	if (n > MARKS_TO_NAME)
 		texts_add(&a->caveats, "marks do the same for %zu more cable%s",
 			  n - MARKS_TO_NAME, plural(n - MARKS_TO_NAME));
+}
+
+/* A look that is over in minutes finds only the faults that show in minutes. */
+static void name_short_look(struct answer *a)
+{
+	const struct judgement *j = a->judgement;
+	const struct limit limit = { TOLERANCE_OFF, HOUR_MS };
+	int64_t look = j->time - j->begin;
+
+	if (a->status != EXIT_FINE || look <= 0 || look >= limit.period)
+		return;
+	texts_add(
+		&a->caveats,
+		"a look of %s finds no rare drop, and only errors that come at %.0f or more times the limit's rate",
+		duration_text((double)look / 1000).s,
+		ceil(events_to_fail(limit, look) / limit.events *
+		     (double)limit.period / (double)look));
 }
 
 void answer_init(struct answer *a, const struct judgement *j,
@@ -205,6 +226,7 @@ void answer_init(struct answer *a, const struct judgement *j,
 	if (!doubt)
 		name_half_read(a);
 	answer_weigh(a, &u, doubt);
+	name_short_look(a);
 }
 
 void answer_free(struct answer *a)

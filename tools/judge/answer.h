@@ -13,6 +13,7 @@ extern const char *const where_names[OWN + 1];
 struct shown {
 	struct view view;
 	enum where where;
+	bool has_missed; /* it did not show while the job ran */
 	uint64_t pairs; /* of the job's, that were routed across it */
 };
 

@@ -2,6 +2,7 @@
 #include "evidence.h"
 
 #include "marks_of_link.h"
+#include "exposure.h"
 
 /* A reading that covers more than this has had a pause in it. */
 #define LONGEST_SWEEP_MS 600000
@@ -38,6 +39,15 @@ bool is_read(const struct evidence *e, const struct link *link, int end)
 	return !unread ||
 	       end_of_sweep_after(e->scope.timeline, unread->from,
 				  e->scope.status->sweep_time) > e->scope.until;
+}
+
+int64_t exposure_of(const struct evidence *e, const struct link *link)
+{
+	const struct known_cable *c =
+		inventory_cable(e->scope.inventory, link->ends[0]);
+
+	return e->now - later(later(e->scope.begin, c ? c->seen.first : 0),
+			      last_repair(link));
 }
 
 /* No history is kept of this, so it is known only of the present. */
@@ -95,8 +105,7 @@ static uint64_t drops_in(const struct outage *o, const struct rises *reading)
 static bool is_noise(const struct link *link, const struct rises *reading)
 {
 	const struct outage *o = outage_in(link, reading);
-	counter_set bit_errors = COUNTER(SYMBOL_ERRORS) | COUNTER(RCV_ERRORS);
-	uint64_t errors = tally_of(reading, bit_errors).sum;
+	uint64_t errors = tally_of(reading, BIT_ERRORS).sum;
 
 	if (!o)
 		return (reading->list->flags & BIT(FLAG_LINK_DOWN)) &&
@@ -118,17 +127,22 @@ static struct rises sift_errors(struct link *link, struct rises all)
 	while (all.count) {
 		const struct rises reading = first_reading(&all);
 		const struct mark *mark = NULL;
+		bool is_covered;
 
 		all.list += reading.count;
 		all.count -= reading.count;
-		if (is_noise(link, &reading))
-			continue;
-		if (!care_covers(link->care, stamp_of_rise(reading.list),
-				 &mark))
+		is_covered = marks_cover(link->marks,
+					 stamp_of_rise(reading.list), &mark);
+		if (!is_covered && !is_noise(link, &reading)) {
 			for_each_in(r, &reading)
 				*PUSH(&kept) = *r;
-		else if (mark && tally_of(&reading, CABLE_COUNTERS).sum)
+			continue;
+		}
+		if (mark && !is_noise(link, &reading) &&
+		    tally_of(&reading, CABLE_COUNTERS).sum)
 			link->set_aside_by = mark;
+		if (mark || !is_covered)
+			link->excused += tally_of(&reading, BIT_ERRORS).sum;
 	}
 	return kept;
 }
@@ -146,8 +160,8 @@ static void sift_rates(const struct evidence *e, struct link *link)
 		    s->at.time > e->scope.until ||
 		    (o && o->earliest <= s->at.time))
 			continue;
-		if (care_covers(link->care, s->at, &mark) ||
-		    care_covers(link->care, (struct stamp){ from }, &mark)) {
+		if (marks_cover(link->marks, s->at, &mark) ||
+		    marks_cover(link->marks, (struct stamp){ from }, &mark)) {
 			link->set_aside_by = mark ? mark : link->set_aside_by;
 			continue;
 		}
@@ -176,8 +190,9 @@ static void add_facts(struct evidence *e, struct link *link)
 	for_each_in(o, &link->outages)
 		if (link->is_flipped)
 			flip(o);
-	link->set_aside_by = label_outages(link->care, &link->outages);
-	link->owns_errors = outages || !care_is_empty(link->care);
+	if (has_marks(link))
+		label_outages(e, link);
+	link->owns_errors = outages || has_marks(link);
 	for (int end = 0; end < 2; end++) {
 		link->errors[end] = rises_between(
 			&link->facts->rises[end ^ link->is_flipped],
@@ -200,7 +215,7 @@ static void add_link(struct evidence *e, const struct port *port)
 		e->link_of_port[port_index(e, link->ends[end])] = e->n_links;
 	e->n_links++;
 	link->facts = facts_at(e->scope.timeline, place);
-	link->care = care_create(e, port);
+	link->marks = marks_of_link(e, port);
 	link->is_flipped = end_of_place(&place, port_end(port));
 	if (link->facts->place.guid[0])
 		add_facts(e, link);
@@ -213,15 +228,17 @@ void evidence_init(struct evidence *e, const struct scope *scope,
 {
 	size_t in_sight = 0;
 
-	*e = (struct evidence){ *scope,
-				earlier(scope->until, s->now),
-				scope->status->limit,
-				s,
-				marks,
-				digest,
-				survey,
-				survey->hosts,
-				ends };
+	*e = (struct evidence){
+		.scope = *scope,
+		.now = earlier(scope->until, s->now),
+		.limit = scope->status->limit,
+		.snapshot = s,
+		.marks = marks,
+		.digest = digest,
+		.survey = survey,
+		.hosts = survey->hosts,
+		.ends = ends,
+	};
 	e->outages = explain_outages(scope);
 	e->first_port = NEW_ARRAY(size_t, s->fabric.count);
 	for_each_node(node, &s->fabric) {
@@ -246,9 +263,10 @@ void evidence_free(struct evidence *e)
 		for (int end = 0; end < 2 && link->owns_errors; end++)
 			free(link->errors[end].list);
 		free(link->rates.list);
-		care_destroy(link->care);
+		marks_of_link_free(link->marks);
 	}
 	outage_table_free(&e->outages);
+	free(e->repeats.list);
 	free(e->links);
 	free(e->link_of_port);
 	free(e->first_port);
@@ -275,30 +293,4 @@ struct tally tally_of(const struct rises *rises, counter_set set)
 		tally.flags |= r->flags;
 	}
 	return tally;
-}
-
-/* Of a reading that covers more than the span, only its share is certain. */
-static double share(const struct rise *r, counter_set set, int64_t span)
-{
-	if (!counts(r, set))
-		return 0;
-	return r->interval_ms <= span ?
-		       r->amount :
-		       r->amount * (double)span / r->interval_ms;
-}
-
-double peak_of(const struct rises *rises, counter_set set, int64_t span)
-{
-	const struct rise *oldest = rises->list;
-	double sum = 0, most = 0;
-
-	if (!(rises->counters & set))
-		return 0;
-	for_each_in(r, rises) {
-		sum += share(r, set, span);
-		while (oldest < r && oldest->time <= r->time - span)
-			sum -= share(oldest++, set, span);
-		most = sum > most ? sum : most;
-	}
-	return most;
 }

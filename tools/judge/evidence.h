@@ -12,13 +12,16 @@
 #include "tools/model/marks.h"
 #include "tools/names/hosts.h"
 #include "tools/survey/survey.h"
+#include "tools/model/incident.h"
 
-/* The work that has been done on one link, or for port 0 on its switch. */
-struct care {
+/* What marks and new serials say of one link, or for port 0 of its switch. */
+struct marks_of_link {
 	const struct timeline *timeline;
-	const struct mark *repair; /* the latest, or NULL */
-	size_t n_repairs;
-	struct stamp marked; /* when that was made, by today's clock */
+	/* The latest repair or dismissal, before which nothing counts; or NULL. */
+	const struct mark *latest;
+	/* When that was made by today's clock, or when the work followed it. */
+	struct stamp marked;
+	bool awaits_work; /* nobody has touched the link yet, and someone may be on the way */
 	int64_t swapped; /* when a new serial last came, or 0 */
 	struct {
 		struct maintenance {
@@ -33,12 +36,13 @@ struct care {
 struct link {
 	const struct port *ends[2]; /* the leading one; the other, or NULL */
 	const struct facts *facts;
-	const struct care *care;
+	struct marks_of_link *marks;
 	struct outages outages;
 	/* Of the window, less the noise of outages and what marks have set aside. */
 	struct rises errors[2];
 	struct signals rates;
 	const struct mark *set_aside_by; /* if a mark has hidden any evidence */
+	uint64_t excused; /* the symbol and receive errors that `errors` leaves out */
 	bool is_flipped; /* its place has the ends the other way round */
 	bool owns_errors;
 };
@@ -50,6 +54,8 @@ struct evidence {
 	const struct snapshot *snapshot;
 	const struct marks *marks;
 	const struct digest *digest;
+	const struct incidents *incidents; /* as the last judgement left them */
+	struct repeats repeats; /* of the month up to now */
 	const struct survey *survey;
 	struct node **hosts; /* the survey's; see group_hosts() */
 	const struct port *const *ends; /* see ports_of_ends() */
@@ -73,6 +79,9 @@ void evidence_init(struct evidence *evidence, const struct scope *scope,
 		   const struct digest *digest);
 void evidence_free(struct evidence *evidence);
 
+/* Sets `repeats`, from the timeline as far as that reaches, and before that from memory. */
+void recall_repeats(struct evidence *evidence, const struct memory *memory);
+
 /* For arrays with an element for each port. */
 size_t port_index(const struct evidence *evidence, const struct port *port);
 const struct link *link_at(const struct evidence *evidence,
@@ -91,6 +100,9 @@ spans_at_end(const struct link *link, enum condition condition, int end)
 /* Whether that end's counters were being read, at the time that is judged. */
 bool is_read(const struct evidence *evidence, const struct link *link, int end);
 
+/* The time that a link's errors come from. */
+int64_t exposure_of(const struct evidence *evidence, const struct link *link);
+
 /* Whether a switch's port is up, and what is behind it has never answered. */
 bool has_unknown_peer(const struct evidence *evidence, const struct port *port);
 
@@ -102,8 +114,6 @@ struct tally {
 };
 
 struct tally tally_of(const struct rises *rises, counter_set set);
-/* The most in any stretch of time of this length. */
-double peak_of(const struct rises *rises, counter_set set, int64_t span);
 
 static inline bool switch_is_dead(const struct evidence *e,
 				  const struct node *node)

@@ -393,9 +393,14 @@ struct hash_table explain_outages(const struct scope *scope)
 	struct explainer x = { scope, { PLACE_KEY_SIZE } };
 
 	for_each_in_table(struct facts, facts, &scope->timeline->facts) {
-		struct outages found = merge_outages(facts, scope->since,
-						     scope->until,
-						     scope->status->sweep_time);
+		struct outages found = merge_outages(
+			facts,
+			earlier(scope->since,
+				earlier(scope->until,
+					scope->inventory->looked) -
+					MONTH_MS) -
+				EXPLANATION_MARGIN_MS,
+			scope->until, scope->status->sweep_time);
 
 		if (found.count)
 			*(struct outages *)item_at(&x.outages, found.place,

@@ -17,9 +17,13 @@ struct scope {
 	const struct inventory *inventory;
 	const struct status *status; /* of the collector, for its settings */
 	int64_t since, until; /* `until` is PRESENT for now */
+	int64_t begin; /* of the time in that window of which anything is known */
 };
 
-/* A table of `struct outages`, for each link that has any. */
+/* The timeline must reach so far before a window, to explain the outages in it. */
+#define EXPLANATION_MARGIN_MS HOUR_MS
+
+/* A table of `struct outages`, for each link that has any. It has those before the window too. */
 struct hash_table explain_outages(const struct scope *scope);
 void outage_table_free(struct hash_table *table);
 

@@ -4,7 +4,7 @@
 static int by_part(const void *x, const void *y)
 {
 	const struct symptom *a = x, *b = y;
-	int order = by_place(&a->part, &b->part);
+	int order = by_place(&a->place, &b->place);
 
 	return order ? order : worst_first(a, b);
 }
@@ -68,29 +68,42 @@ static void sum_up(struct finding *f)
 			f->doubt = s->doubt.data;
 		if (s->for_its_host > worst->for_its_host ||
 		    (s->for_its_host == worst->for_its_host &&
-		     s->cause < worst->cause))
+		     s->cause < worst->cause && !worst->is_summary))
 			f->worst_for_host = s;
 	}
 	name_hosts(f);
 }
 
-struct findings group_symptoms(struct symptoms *symptoms)
+struct findings group_symptoms(struct symptoms *symptoms,
+			       const struct incidents *incidents)
 {
 	struct findings all = { 0 };
 	struct finding *f = NULL;
 
 	SORT(symptoms->list, symptoms->count, by_part);
 	for_each_in(s, symptoms) {
-		if (!f || !same_place(f->place, s->part)) {
+		if (!f || !same_place(f->place, s->place)) {
 			f = PUSH(&all);
-			*f = (struct finding){ s->part, { s } };
+			*f = (struct finding){ .place = s->place,
+					       .id = id_of_place(s->place),
+					       .symptoms.list = s };
 		}
 		f->symptoms.count++;
+		if (s->incident && (!f->incident || f->incident->closed)) {
+			f->incident = &incidents->list[s->incident - 1];
+			f->id = f->incident->id;
+		}
 	}
 	SORT(all.list, all.count, by_worst);
 	for_each_in(one, &all) {
 		sum_up(one);
 		*PUSH(&all.index) = (struct placed_finding){ one->place, one };
+		for (size_t i = 0; one->incident && !one->incident->closed &&
+				   i < one->incident->links.count;
+		     i++)
+			*PUSH(&all.index) = (struct placed_finding){
+				one->incident->links.list[i], one
+			};
 		for_each_in(s, &one->symptoms)
 			if (!same_place(place_of(s->port), one->place))
 				*PUSH(&all.index) = (struct placed_finding){

@@ -10,6 +10,8 @@
 struct repair {
 	int64_t time;
 	const struct mark *mark;
+	const struct port *port; /* that told of it first */
+	bool is_module; /* and no whole cable */
 	char serial[MODULE_TEXT_SIZE], old_serial[MODULE_TEXT_SIZE];
 };
 
@@ -20,6 +22,12 @@ struct repairs {
 
 struct finding {
 	struct place place;
+	struct finding_id id;
+	struct incident *incident; /* or NULL */
+	enum part part; /* to act on next */
+	/* The next step of a repair, or none; and the port at which it is done, or NULL. */
+	enum work work;
+	const struct port *work_at;
 	struct symptoms symptoms; /* worst first */
 	const struct symptom *worst_for_host;
 	int64_t opened;
@@ -54,7 +62,8 @@ struct findings {
 };
 
 /* Sorts the symptoms, and makes a finding of each cable's, module's or switch's. */
-struct findings group_symptoms(struct symptoms *symptoms);
+struct findings group_symptoms(struct symptoms *symptoms,
+			       const struct incidents *incidents);
 void findings_free(struct findings *findings);
 
 /* The finding that has the symptoms of a place, or NULL. */
@@ -69,6 +78,19 @@ static inline bool is_marked(const struct finding *f, enum mark_kind kind)
 static inline const struct port *peer_of(const struct port *port)
 {
 	return port && port_is_cabled(port) ? port->peer : NULL;
+}
+
+/* The two ends that a symptom names. A host has port 0, like a switch, and no peer. */
+static inline struct end subject_of(const struct symptom *s, int end)
+{
+	struct end host = { 0 };
+
+	if (!s->host)
+		return port_end(end ? peer_of(s->port) : s->port);
+	if (!end)
+		host = port_end(s->host->ports);
+	host.num = 0;
+	return host;
 }
 
 /* Where the plan has one of its two ports, or "". */

@@ -4,8 +4,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "record_findings.h"
-
 void inquiry_init(struct inquiry *q, struct client *clients, size_t n)
 {
 	intake_init(&q->intake, clients, n);
@@ -29,11 +27,12 @@ static void read_database(struct inquiry *q, const struct status *status)
 	const struct status *dump = in->feed.clients->dump ? status : NULL;
 	struct event_filter loaded = { q->window };
 
+	loaded.window.since -= EXPLANATION_MARGIN_MS;
 	if (loaded.window.until != PRESENT)
 		loaded.window.until += INQUIRY_MARGIN_MS;
 	if (intake_open(in, q->db)) {
 		intake_load(in, dump);
-		openings_load(&in->openings, &in->db);
+		intake_load_memory(in, q->window, dump);
 		intake_load_window(in, loaded, dump);
 		intake_load_digest(
 			in,
@@ -52,10 +51,17 @@ static bool load(struct inquiry *q)
 	struct status *status = first_status(&q->intake.feed);
 	struct fault fault;
 
-	q->misasked = !q->window.until &&
-		      !window_parse(&q->window, q->since, q->until,
+	q->misasked = !window_parse(&q->window, q->since, q->until,
 				    status ? status->time : unix_ms(),
 				    USUAL_WINDOW_MS, &fault);
+	q->asked = q->window;
+	/* A job is held against the evidence of a whole day, like a host. */
+	if (q->is_of_a_job)
+		q->window.since =
+			earlier(q->window.since,
+				earlier(q->window.until,
+					status ? status->time : unix_ms()) -
+					USUAL_WINDOW_MS);
 	if (q->db && q->db_is_optional && access(q->db, F_OK) &&
 	    errno == ENOENT)
 		q->db = NULL;
@@ -75,6 +81,13 @@ void inquire(struct inquiry *q)
 					 q->is_about_traffic ? "all" : "errors",
 					 .routes = &q->routes };
 	look_and_judge(&q->judgement, &q->intake, &q->question);
+	/* The first line has the window, but whoever has asked for more may not read that. */
+	if (q->since && !q->is_of_a_job &&
+	    q->intake.feed.begin > q->window.since &&
+	    q->judgement.sight != SEES_NOTHING)
+		texts_add(&q->judgement.caveats,
+			  "nothing is known of the time before %s",
+			  time_text(q->intake.feed.begin).s);
 }
 
 void inquiry_free(struct inquiry *q)

@@ -15,10 +15,10 @@ struct inquiry {
 	bool db_is_optional; /* nobody named it */
 	bool is_about_traffic; /* so that it needs all counters */
 
-	/* Only its times. If they are set, they stand in place of those words. */
-	struct window window;
+	bool is_of_a_job;
 
 	/* What is found. */
+	struct window asked, window; /* the second is what is judged */
 	struct question question;
 	struct checked_routes routes;
 	struct intake intake;

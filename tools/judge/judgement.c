@@ -5,21 +5,20 @@
 #include "marks_of_link.h"
 #include "pull.h"
 #include "tools/judge/rules/rules.h"
-#include "serials.h"
 #include "tools/client/health.h"
+#include "incidents.h"
+#include "tools/names/parts.h"
 
-/* The link to an aggregation node is inside its switch, and carries no job. */
+/* The link to an aggregation node carries no job, so only its errors are worth a warning. */
 static void spare_inner_link(struct symptom *s)
 {
 	if (!port_is_cabled(s->port) ||
-	    !(is_aggregation_node(s->port->node) ||
-	      is_aggregation_node(s->port->peer->node)))
+	    inner_link_at(s->port) != TO_AGGREGATION_NODE)
 		return;
 	if (s->cause != CAUSE_PHYSICAL)
 		s->severity = s->for_its_host = INFO;
 	s->blames_cable = false;
-	advise(s,
-	       "There is no cable; this is the aggregation node inside the switch.");
+	s->first_event = 0;
 }
 
 static void apply_rules(const struct evidence *e,
@@ -30,10 +29,12 @@ static void apply_rules(const struct evidence *e,
 		judge_drops,	 judge_commands,      judge_physical,
 		judge_signal,	 judge_full_counters, judge_old_counts,
 		judge_link_down, judge_degraded,      judge_configuration,
+		judge_planes,
 	};
 	static fabric_rule *const fabric_rules[] = {
 		find_restarts,	 find_lost_switches,   find_silent_peers,
 		find_congestion, find_manager_trouble, find_misshapen,
+		find_bad_parts,
 	};
 
 	for_each_link(link, e)
@@ -45,43 +46,13 @@ static void apply_rules(const struct evidence *e,
 	find_miscabled(e, check, symptoms);
 	add_spoiled_packets(e, symptoms);
 	add_dark_hosts(e, symptoms);
-	add_unproven_repairs(e, symptoms);
 	add_hosts_of_stand_ins(e, symptoms);
 	for_each_in(s, symptoms) {
 		spare_inner_link(s);
 		add_down_reason(e, s);
 		mark_symptom(e, s);
+		join_planes(e, s);
 	}
-	compare_serials(e, symptoms);
-	join_shared_parts(e, symptoms);
-}
-
-/* What the last judgement had at a finding's place, or NULL. */
-static const struct opening *opening_of(const struct evidence *e,
-					const struct openings *openings,
-					const struct finding *f)
-{
-	const struct opening *was = SEARCH(id_of_place(f->place).s,
-					   openings->list, openings->count,
-					   by_finding_id);
-
-	return was && was->time <= e->now ? was : NULL;
-}
-
-/* It stays open, unless mere information has given way to something else. */
-static void date_finding(const struct evidence *e,
-			 const struct openings *openings, struct finding *f)
-{
-	const struct opening *was = opening_of(e, openings, f);
-	const struct symptom *worst = f->symptoms.list;
-
-	if (was && (was->is_serious || was->cause == worst->cause))
-		f->opened = was->time;
-	else
-		f->opened = worst->began ? worst->began : e->now;
-	if (f->drain)
-		f->drains_since = was && was->drains_since ? was->drains_since :
-							     e->now;
 }
 
 static void complete_finding(const struct evidence *e,
@@ -124,36 +95,28 @@ static void find_doubts(struct judgement *j, const struct evidence *e,
 		*PUSH(&j->not_counting) = b;
 }
 
-static bool is_settled(const struct link *link)
-{
-	for_each_in(o, &link->outages)
-		if (o->explanation == PENDING)
-			return false;
-	return true;
-}
-
 static void review_link(struct judgement *j, const struct evidence *e,
 			const struct link *link)
 {
 	if (link->set_aside_by)
-		*PUSH(&j->set_aside) =
-			(struct set_aside){ link->ends[1], link->set_aside_by };
-	if (!is_settled(link))
-		*PUSH(&j->unsettled) = link->ends[0];
+		*PUSH(&j->set_aside) = (struct set_aside){ link->ends[1],
+							   link->set_aside_by,
+							   link->excused };
 	find_doubts(j, e, link);
 	j->n_links++;
 }
 
-static void review(struct judgement *j, const struct evidence *e)
+static void review_links(struct judgement *j, const struct evidence *e)
 {
 	for_each_link(link, e)
 		if (link->ends[1])
 			review_link(j, e, link);
 		else if (has_unknown_peer(e, link->ends[0]))
 			*PUSH(&j->unseen) = link->ends[0];
-	for_each_in(s, &j->symptoms)
-		if (is_failure(s) && is_settled(link_at(e, s->port)))
-			*PUSH(&j->failing) = s->port;
+}
+
+static void find_lapsed_marks(struct judgement *j, const struct evidence *e)
+{
 	for_each_in(m, e->marks)
 		if (mark_has_lapsed(e, m, finding_at(&j->findings, m->place)))
 			*PUSH(&j->lapsed) = m;
@@ -164,9 +127,6 @@ static bool counters_were_read(struct judgement *j, const struct evidence *e)
 	const struct facts *all = facts_at(e->scope.timeline, WHOLE_FABRIC);
 	const struct status *status = e->scope.status;
 
-	if (j->begin > e->scope.until)
-		return fail(&j->why, "nothing is known of the time before %s",
-			    time_text(j->begin).s);
 	if (span_at(&all->spans[IS_BLIND], e->scope.until))
 		return fail(&j->why, "no counters were being read at %s",
 			    time_text(e->now).s);
@@ -182,6 +142,11 @@ static enum sight sight_of(struct judgement *j, const struct evidence *e,
 {
 	const struct status *status = e->scope.status;
 
+	if (j->begin > e->scope.until && !*in->history_fault.text) {
+		fail(&j->why, "nothing is known of the time before %s",
+		     time_text(j->begin).s);
+		return SEES_NOTHING;
+	}
 	if (e->sees_only_itself) {
 		fail(&j->why,
 		     "%s's own link is down, or its switch is, so it cannot see the fabric",
@@ -202,9 +167,7 @@ static void add_caveats(struct judgement *j, const struct intake *in,
 	texts_add_all(&j->caveats, &j->snapshot.troubles);
 	texts_add_all(&j->caveats, &scope->status->remarks);
 	feed_caveats(&in->feed, scope->since, scope->until, &j->caveats);
-	j->begin = later(in->feed.begin, scope->since);
-	if (in->timeline.floor > j->begin) {
-		j->begin = in->timeline.floor;
+	if (in->timeline.floor > later(in->feed.begin, scope->since)) {
 		texts_add(
 			&j->caveats,
 			"there are too many events, so those before %s are left out",
@@ -214,26 +177,43 @@ static void add_caveats(struct judgement *j, const struct intake *in,
 	texts_add_all(&j->caveats, &j->plan_check.caveats);
 }
 
-static void make_findings(struct judgement *j, const struct evidence *e,
-			  const struct openings *openings)
+static void make_findings(struct judgement *j, const struct evidence *e)
 {
 	findings_free(&j->findings);
-	j->findings = group_symptoms(&j->symptoms);
+	j->findings = group_symptoms(&j->symptoms, &j->memory.incidents);
 	for_each_in(f, &j->findings) {
-		date_finding(e, openings, f);
+		const struct incident *one = f->incident;
+
+		f->opened = one			    ? one->opened :
+			    f->symptoms.list->began ? f->symptoms.list->began :
+						      e->now;
+		if (f->drain)
+			f->drains_since = one && one->drains_since ?
+						  one->drains_since :
+						  e->now;
 		if (f->symptoms.list->port)
 			complete_finding(e, j, f);
 	}
 }
 
 /* The limit's own symptom makes a finding too, so both lists are then made anew. */
-static void judge_hosts(struct judgement *j, const struct evidence *e,
-			const struct openings *openings)
+static void judge_hosts(struct judgement *j, const struct evidence *e)
 {
+	struct incidents *incidents = &j->memory.incidents;
+	const struct incident *limit = NULL;
+	bool is_limited;
+
+	make_findings(j, e);
 	j->hosts = list_hosts(j);
-	if (!add_drain_limit(&j->hosts, e, &j->symptoms))
+	is_limited = add_drain_limit(&j->hosts, e, &j->symptoms);
+	if (is_limited || j->sight == SEES_ALL)
+		limit = keep_open(incidents, id_of_place(WHOLE_FABRIC),
+				  is_limited, e->now);
+	if (!limit)
 		return;
-	make_findings(j, e, openings);
+	j->symptoms.list[j->symptoms.count - 1].incident =
+		(size_t)(limit - incidents->list) + 1;
+	make_findings(j, e);
 	host_table_free(&j->hosts);
 	j->hosts = list_hosts(j);
 	for_each_in(f, &j->findings)
@@ -243,16 +223,63 @@ static void judge_hosts(struct judgement *j, const struct evidence *e,
 				j->hosts.of_node[(*node)->index]->drain.finding;
 }
 
+/* Notes in the incidents what the findings say, and for how long hosts have been drained. */
+static void complete_memory(struct judgement *j, struct evidence *e)
+{
+	struct memory *m = &j->memory;
+	int64_t passed = m->saw_all && j->sight == SEES_ALL ?
+				 later(0, e->now - m->judged) :
+				 0;
+
+	for_each_in(host, &j->hosts) {
+		struct incident *one = host->drain.finding ?
+					       host->drain.finding->incident :
+					       NULL;
+
+		if (one && one->drains_since && is_adapter(host->node))
+			one->drained_ms += passed;
+	}
+	for_each_in(one, &m->incidents)
+		one->drains_since = 0;
+	for_each_in(f, &j->findings) {
+		if (!f->incident || f->incident->closed)
+			continue;
+		f->incident->drains_since = f->drains_since;
+		describe_incident(e, f);
+	}
+	free(m->repeats.list);
+	m->repeats =
+		(struct repeats){ COPY_LIST(&e->repeats), e->repeats.count };
+	m->judged = e->now;
+	m->saw_all = j->sight == SEES_ALL;
+}
+
+static void gather_evidence(struct evidence *e, const struct judgement *j,
+			    const struct intake *in, const struct scope *scope)
+{
+	evidence_init(e, scope, &j->snapshot, &j->survey, j->ends, &j->marks,
+		      &in->digest);
+}
+
 /* It changes nothing in the intake, but may have it fetch the routes. */
 static void judge(struct judgement *j, struct intake *in,
-		  const struct scope *scope, struct checked_routes *routes)
+		  const struct scope *scope, struct checked_routes *routes,
+		  const struct fault *blindness)
 {
 	struct evidence e;
 
-	add_caveats(j, in, scope);
+	j->begin = scope->begin;
+	j->sweep_time = scope->status->sweep_time;
 	j->marks = marks_copy(&in->marks);
-	evidence_init(&e, scope, &j->snapshot, &j->survey, j->ends, &j->marks,
-		      &in->digest);
+	j->memory = memory_as_of(&in->memory, scope->until);
+	add_caveats(j, in, scope);
+	gather_evidence(&e, j, in, scope);
+	e.incidents = &j->memory.incidents;
+	recall_repeats(&e, &j->memory);
+	j->time = e.now;
+	j->sight = blindness ? SEES_NOTHING : sight_of(j, &e, in);
+	if (blindness)
+		j->why = *blindness;
 	/* Of the routes, only today's are at hand. */
 	if (scope->until == PRESENT) {
 		check_routes(routes, &e,
@@ -260,15 +287,28 @@ static void judge(struct judgement *j, struct intake *in,
 		find_bad_routes(&e, routes, &j->symptoms, &j->caveats);
 	}
 	apply_rules(&e, &j->plan_check, &j->symptoms);
+	follow_incidents(
+		&(struct following){ .evidence = &e,
+				     .incidents = &j->memory.incidents,
+				     .last_judged = j->memory.judged < e.now ?
+							    j->memory.judged :
+							    0,
+				     .can_hold = in->has_database,
+				     .sees_all = j->sight == SEES_ALL },
+		&j->symptoms);
 	if (scope->until == PRESENT)
 		count_pairs(&e, routes, &j->symptoms);
-	make_findings(j, &e, &in->openings);
-	j->time = e.now;
-	j->sight = sight_of(j, &e, in);
 	if (j->sight == SEES_ALL)
-		review(j, &e);
-	judge_hosts(j, &e, &in->openings);
+		review_links(j, &e);
+	judge_hosts(j, &e);
+	if (j->sight == SEES_ALL)
+		find_lapsed_marks(j, &e);
+	for_each_in(f, &j->findings)
+		advise_on(&e, &j->memory.incidents, f);
 	judge_pulls(&e, &j->findings);
+	complete_memory(j, &e);
+	j->outages = e.outages;
+	e.outages = (struct hash_table){ 0 };
 	evidence_free(&e);
 }
 
@@ -304,8 +344,15 @@ static void prepare_fabric(struct judgement *j, const struct intake *in,
 static struct scope scope_of(const struct judgement *j, const struct intake *in,
 			     const struct question *q)
 {
-	return (struct scope){ &in->timeline, &in->inventory,
-			       j->snapshot.status, q->since, q->until };
+	return (struct scope){
+		.timeline = &in->timeline,
+		.inventory = &in->inventory,
+		.status = j->snapshot.status,
+		.since = q->since,
+		.until = q->until,
+		.begin = later(later(in->feed.begin, q->since),
+			       in->timeline.floor),
+	};
 }
 
 void look_and_judge(struct judgement *j, struct intake *in,
@@ -316,39 +363,34 @@ void look_and_judge(struct judgement *j, struct intake *in,
 	struct status *unknown = NULL;
 	struct scope scope;
 	struct fault why;
-	bool is_live;
+	bool sees;
 
 	*j = (struct judgement){ 0 };
-	is_live = intake_look(in, &j->snapshot, &query, &why);
+	sees = intake_look(in, &j->snapshot, &query, &why);
 	scope = scope_of(j, in, q);
-	if (!is_live) {
+	if (!sees) {
 		scope.until = earlier(q->until, later(in->inventory.looked,
 						      in->feed.end));
 		scope.status = last_status(&in->feed);
+		/* The history is enough for a time that it has. */
+		sees = scope.status && q->until <= in->feed.end;
 	}
 	if (!scope.status)
 		scope.status = unknown = status_read("{\"type\":\"status\"}");
 	prepare_fabric(j, in, &scope);
-	judge(j, in, &scope, q->routes);
-	if (!is_live) {
-		j->sight = SEES_NOTHING;
-		j->why = why;
-		if (*in->history_fault.text)
-			texts_add(&j->caveats, "the history cannot be read: %s",
-				  in->history_fault.text);
-	}
+	judge(j, in, &scope, q->routes, sees ? NULL : &why);
+	if (!sees && *in->history_fault.text)
+		texts_add(&j->caveats, "the history cannot be read: %s",
+			  in->history_fault.text);
 	status_free(unknown);
 }
 
-void judge_again(struct judgement *j, const struct judgement *first,
-		 struct intake *in, const struct question *q)
+void evidence_of(struct evidence *e, const struct judgement *j,
+		 const struct intake *in, const struct question *q)
 {
-	const struct scope scope = scope_of(first, in, q);
+	const struct scope scope = scope_of(j, in, q);
 
-	*j = (struct judgement){ first->snapshot,   first->ends,
-				 first->names,	    first->survey,
-				 first->plan_check, true };
-	judge(j, in, &scope, q->routes);
+	gather_evidence(e, j, in, &scope);
 }
 
 struct repairs repairs_at(const struct judgement *j,
@@ -382,12 +424,10 @@ void judgement_free(struct judgement *j)
 	free(j->half_read.list);
 	free(j->not_counting.list);
 	free(j->set_aside.list);
-	free(j->failing.list);
-	free(j->unsettled.list);
+	memory_free(&j->memory);
+	outage_table_free(&j->outages);
 	free(j->lapsed.list);
 	texts_free(&j->caveats);
-	if (j->borrows_fabric)
-		return;
 	plan_check_free(&j->plan_check);
 	survey_free(&j->survey);
 	free(j->ends);

@@ -12,6 +12,7 @@
 #include "tools/judge/rules/miscabled.h"
 #include "tools/ingest/intake.h"
 #include "tools/names/selection.h"
+#include "marks_of_link.h"
 
 struct judgement {
 	/* The fabric that is judged, and what follows from its cabling alone. */
@@ -20,8 +21,8 @@ struct judgement {
 	struct name_index names;
 	struct survey survey;
 	struct plan_check plan_check;
-	bool borrows_fabric; /* from another judgement; see judge_again() */
 
+	int64_t sweep_time; /* of its collector */
 	int64_t time; /* of the findings */
 	int64_t begin; /* of the time that the evidence covers, or 0 */
 	struct texts caveats; /* on what it does not cover */
@@ -45,13 +46,14 @@ struct judgement {
 		struct set_aside {
 			const struct port *port;
 			const struct mark *mark;
+			uint64_t errors;
 		} * list;
 		size_t count;
 	} set_aside;
 
-	/* For the owner of the history to record; see lessons.h. */
-	struct ports failing; /* links whose cable has surely failed */
-	struct ports unsettled; /* links of which it is too early to say */
+	struct memory memory; /* with its incidents, for the next judgement */
+	struct hash_table outages; /* see explain_outages() */
+	/* For the owner of the history to end. */
 	struct {
 		const struct mark **list;
 		size_t count;
@@ -75,18 +77,25 @@ struct question {
  */
 void look_and_judge(struct judgement *j, struct intake *in,
 		    const struct question *question);
-/*
- * Judges once more the fabric of a judgement that saw it. The intake must have taken in
- * nothing but sweeps since. The new judgement must not outlive the first.
- */
-void judge_again(struct judgement *j, const struct judgement *first,
-		 struct intake *in, const struct question *question);
 /* The repairs of any link, with or without a finding. The inventory is the judgement's. */
 struct repairs repairs_at(const struct judgement *j,
 			  const struct inventory *inventory,
 			  const struct port *port);
+/* The evidence of a judgement once more, for a caller that still has its intake. */
+void evidence_of(struct evidence *evidence, const struct judgement *j,
+		 const struct intake *in, const struct question *question);
+
 /* A judgement of nothing, in place of one that cannot be made. */
 void judgement_fail(struct judgement *j, const struct fault *why);
 void judgement_free(struct judgement *j);
+
+/* marking.c: what a new mark records of the moment at which it is made. */
+
+/* Sets its time, by the collector's clock and seq. It lasts `length_ms`, unless that is 0. */
+void stamp_mark(struct mark *mark, const struct judgement *j,
+		int64_t length_ms);
+/* Sets its place, and the severity and cause of the finding that it answers there. */
+void place_mark(struct mark *mark, const struct judgement *j,
+		struct place place);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "marking.h"
+#include "judgement.h"
 
 void stamp_mark(struct mark *mark, const struct judgement *j, int64_t length_ms)
 {
@@ -33,7 +33,7 @@ void place_mark(struct mark *mark, const struct judgement *j,
 	};
 	const struct symptom *s = NULL;
 
-	if (f)
+	if (f && mark->kind != DISMISSED)
 		s = mark->kind == KNOWN ? lead_of(view) : fault_at(f, place);
 	mark->place = place;
 	mark->severity = s ? severity_in(view, s) : INFO;

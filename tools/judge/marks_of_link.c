@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "marks_of_link.h"
 
-#include "serials.h"
-
 /* How long after its mark the unplugging of a repair may come. */
 #define REPAIR_MS HOUR_MS
+/* A link that was touched so shortly before its mark is not waited for. */
+#define JUST_BEFORE_MS (15 * MINUTE_MS)
+/* The most drops of one link that work on its switch explains, beside restarts. */
+#define DROPS_BY_HANDS 4
 
 struct selected {
 	const struct mark **list;
@@ -17,10 +19,9 @@ static int by_id(const void *a, const void *b)
 		       (*(const struct mark *const *)b)->id);
 }
 
-/* The marks of one kind on a link or on either of its nodes, oldest first. */
+/* The marks of a set of kinds on a link or on either of its nodes, oldest first. */
 static struct selected select_marks(const struct evidence *e,
-				    const struct port *port,
-				    enum mark_kind kind)
+				    const struct port *port, unsigned int kinds)
 {
 	struct selected s = { 0 };
 
@@ -30,7 +31,7 @@ static struct selected select_marks(const struct evidence *e,
 			e->marks, i ? place_of_node(link.guid[i - 1]) : link);
 
 		for_each_in(m, &here)
-			if (m->kind == kind && m->time <= e->scope.until)
+			if ((kinds & BIT(m->kind)) && m->time <= e->scope.until)
 				*PUSH(&s) = m;
 	}
 	SORT(s.list, s.count, by_id);
@@ -46,9 +47,10 @@ static bool is_on_switch(const struct evidence *e, const struct mark *m)
 
 /* The repair of a switch is no repair of its cables. */
 static struct selected select_repairs(const struct evidence *e,
-				      const struct port *port)
+				      const struct port *port,
+				      unsigned int kinds)
 {
-	struct selected s = select_marks(e, port, REPAIRED);
+	struct selected s = select_marks(e, port, kinds);
 	size_t kept = 0;
 
 	for_each_in(m, &s)
@@ -73,18 +75,19 @@ static struct stamp stamp_of_mark(const struct evidence *e,
 }
 
 static void add_maintenance(const struct evidence *e, const struct port *port,
-			    struct care *care)
+			    struct marks_of_link *own)
 {
-	struct selected all = select_marks(e, port, MAINTENANCE);
-	struct selected repairs = select_marks(e, port, REPAIRED);
+	struct selected all = select_marks(e, port, BIT(MAINTENANCE));
+	struct selected repairs = select_marks(e, port, BIT(REPAIRED));
 
 	for_each_in(m, &all) {
 		struct maintenance *added;
 
 		/* The repair covers all that came before it, whatever the clock does. */
-		if (care->repair && care->repair->id > (*m)->id)
+		if (own->latest && own->latest->kind == REPAIRED &&
+		    own->latest->id > (*m)->id)
 			continue;
-		added = PUSH(&care->maintenance);
+		added = PUSH(&own->maintenance);
 		*added = (struct maintenance){ *m, (*m)->until };
 		/* A switch's repair ends its own maintenance, and not that of its hosts. */
 		for_each_in(repair, &repairs)
@@ -98,152 +101,180 @@ static void add_maintenance(const struct evidence *e, const struct port *port,
 	free(repairs.list);
 }
 
-/* Most links share this one. */
-static const struct care no_care;
+/* Most links share this one, which is never written to. */
+static struct marks_of_link no_marks;
 
-const struct care *care_create(const struct evidence *e,
-			       const struct port *port)
+struct marks_of_link *marks_of_link(const struct evidence *e,
+				    const struct port *port)
 {
-	struct care care = { e->scope.timeline, .swapped = last_swap(e, port) };
-	struct selected repairs = select_repairs(e, port);
+	struct marks_of_link own = { .timeline = e->scope.timeline,
+				     .swapped = last_swap(e, port) };
+	struct selected cuts =
+		select_repairs(e, port, BIT(REPAIRED) | BIT(DISMISSED));
 
-	if ((care.n_repairs = repairs.count)) {
-		care.repair = repairs.list[repairs.count - 1];
-		care.marked = stamp_of_mark(e, care.repair);
+	if (cuts.count) {
+		own.latest = cuts.list[cuts.count - 1];
+		own.marked = stamp_of_mark(e, own.latest);
 	}
-	free(repairs.list);
-	add_maintenance(e, port, &care);
-	return care_is_empty(&care) ? &no_care :
-				      copy_list(&care, 1, sizeof(care));
+	free(cuts.list);
+	add_maintenance(e, port, &own);
+	if (!own.latest && !own.swapped && !own.maintenance.count)
+		return &no_marks;
+	return copy_list(&own, 1, sizeof(own));
 }
 
-void care_destroy(const struct care *care)
+void marks_of_link_free(struct marks_of_link *own)
 {
-	free(care->maintenance.list);
-	if (care != &no_care)
-		free((struct care *)care);
+	free(own->maintenance.list);
+	if (own != &no_marks)
+		free(own);
+}
+
+bool has_marks(const struct link *link)
+{
+	return link->marks != &no_marks;
 }
 
 int64_t last_repair(const struct link *link)
 {
-	return later(link->care->marked.time, link->care->swapped);
+	return later(link->marks->marked.time, link->marks->swapped);
 }
 
 /* The maintenance that reaches into a stretch of time, or NULL. */
-static const struct mark *maintenance_during(const struct care *care,
+static const struct mark *maintenance_during(const struct marks_of_link *own,
 					     int64_t from, int64_t to)
 {
 	const struct mark *found = NULL;
 
-	for_each_in(m, &care->maintenance)
+	for_each_in(m, &own->maintenance)
 		if (m->mark->time <= to && from <= m->end)
 			found = m->mark;
 	return found;
 }
 
-bool care_covers(const struct care *care, struct stamp when,
+bool marks_cover(const struct marks_of_link *own, struct stamp when,
 		 const struct mark **mark)
 {
-	const struct mark *reason = care->repair;
+	const struct mark *reason = own->latest;
 
-	if (when.time <= care->swapped)
+	if (when.time <= own->swapped)
 		return true;
-	if (!reason || is_after(care->timeline, when, care->marked))
-		reason = maintenance_during(care, when.time, when.time);
+	if (!reason || is_after(own->timeline, when, own->marked))
+		reason = maintenance_during(own, when.time, when.time);
 	if (mark)
 		*mark = reason;
 	return reason;
 }
 
-static void label(struct outage *o, enum explanation as,
-		  const struct mark *mark, const struct mark **excused_by)
+static void label(const struct evidence *e, struct link *link, struct outage *o,
+		  enum explanation as, const struct mark *mark)
 {
-	if (mark && o->explanation <= PENDING)
-		*excused_by = mark;
+	if (mark && o->explanation <= PENDING &&
+	    o->noticed.time >= e->scope.since)
+		link->set_aside_by = mark;
 	o->explanation = as;
 }
 
-static bool may_be_late_repair(const struct care *care, const struct outage *o)
+static bool was_touched_before_mark(const struct evidence *e,
+				    const struct link *link)
 {
-	return o->explanation < REPAIR &&
-	       o->noticed.time <= care->marked.time + REPAIR_MS;
+	const struct known_cable *cable =
+		inventory_cable(e->scope.inventory, link->ends[0]);
+	int64_t marked = link->marks->marked.time,
+		from = marked - JUST_BEFORE_MS;
+	const struct outage *o = outages_from(&link->outages, from).list;
+
+	return (o && o->explanation == REPAIR) ||
+	       link->marks->swapped >= from ||
+	       (cable && cable->seen.first >= from && link->facts->is_new);
+}
+
+static bool may_be_late_repair(const struct outage *o, int64_t marked)
+{
+	return o->explanation < REPAIR && o->noticed.time > marked &&
+	       o->noticed.time <= marked + REPAIR_MS;
 }
 
 /*
  * Someone may also mark first, and walk to the rack then. That explains one drop,
- * or one for each end if both were long enough to be seen.
+ * or one for each end if both were long enough to be seen. The repair then has the
+ * time of that work.
  */
-static void label_late_repair(const struct care *care, struct outages *outages,
-			      const struct mark **excused_by)
+static void label_late_repair(const struct evidence *e, struct link *link)
 {
+	struct marks_of_link *own = link->marks;
+	int64_t marked = own->marked.time;
 	uint32_t drops = 0, seen = 0;
 
-	for_each_in(o, outages) {
-		if (may_be_late_repair(care, o) && o->explanation <= PENDING) {
+	for_each_in(o, &link->outages) {
+		if (may_be_late_repair(o, marked) &&
+		    o->explanation <= PENDING) {
 			drops += o->count;
 			seen += o->was_seen;
 		}
 	}
-	for_each_in(o, outages)
-		if (may_be_late_repair(care, o) &&
-		    (drops <= 1 || (drops == 2 && seen == 2)))
-			label(o, REPAIR, care->repair, excused_by);
+	if (drops > 2 || (drops == 2 && seen < 2))
+		return;
+	own->awaits_work = e->now <= marked + REPAIR_MS;
+	for_each_in(o, &link->outages) {
+		if (!may_be_late_repair(o, marked))
+			continue;
+		label(e, link, o, REPAIR, own->latest);
+		own->marked = o->noticed;
+		own->awaits_work = false;
+	}
 }
 
-const struct mark *label_outages(const struct care *care,
-				 struct outages *outages)
+/* Work on a switch does not excuse one of its links that flaps while the others stay up. */
+static bool is_excused_by(const struct evidence *e, const struct link *link,
+			  const struct mark *maintenance)
 {
-	const struct mark *excused_by = NULL, *mark;
+	uint32_t drops = 0;
 
-	for_each_in(o, outages) {
+	if (!is_on_switch(e, maintenance))
+		return true;
+	for_each_in(o, &link->outages)
+		if (o->explanation == UNEXPLAINED &&
+		    o->noticed.time >= maintenance->time &&
+		    o->earliest <= maintenance->until)
+			drops += o->count;
+	return drops <= DROPS_BY_HANDS;
+}
+
+void label_outages(const struct evidence *e, struct link *link)
+{
+	const struct marks_of_link *own = link->marks;
+	const struct mark *mark, *judged = NULL;
+	bool excuses = false;
+
+	for_each_in(o, &link->outages) {
 		/* A reading that spans the mark may have counted the unplugging. */
-		bool spans_mark = o->earliest < care->marked.time &&
-				  care->marked.time <= o->noticed.time;
+		bool spans_mark = o->earliest < own->marked.time &&
+				  own->marked.time <= o->noticed.time;
 
-		if (o->earliest <= care->swapped)
-			label(o, REPAIR, NULL, &excused_by);
-		else if (care->repair &&
-			 (spans_mark ||
-			  !is_after(care->timeline, o->noticed, care->marked)))
-			label(o, REPAIR, care->repair, &excused_by);
-		else if ((mark = maintenance_during(care, o->earliest,
-						    o->noticed.time)))
-			label(o, MAINTENANCE_WORK, mark, &excused_by);
+		if (o->earliest <= own->swapped) {
+			label(e, link, o, REPAIR, NULL);
+		} else if (own->latest &&
+			   (spans_mark || !is_after(own->timeline, o->noticed,
+						    own->marked))) {
+			label(e, link, o, REPAIR, own->latest);
+		} else if ((mark = maintenance_during(own, o->earliest,
+						      o->noticed.time))) {
+			if (mark != judged)
+				excuses = is_excused_by(e, link, judged = mark);
+			if (excuses || o->explanation != UNEXPLAINED)
+				label(e, link, o, MAINTENANCE_WORK, mark);
+		}
 	}
-	if (care->repair)
-		label_late_repair(care, outages, &excused_by);
-	return excused_by;
-}
-
-static void tell_repairs(const struct evidence *e, struct symptom *s,
-			 const struct care *care)
-{
-	const struct mark *last = care->repair;
-
-	s->mark = last;
-	/* A cable that is out soon after the mark is still being worked on. */
-	if (!s->blames_cable ||
-	    (s->cause == CAUSE_LINK_DOWN && s->began > last->time &&
-	     e->now < last->time + REPAIR_MS))
-		return;
-	say(s, "; it %s since it was repaired at %s",
-	    s->is_state && s->began <= last->time ? "has not recovered" :
-						    "has failed again",
-	    time_text(last->time).s);
-	if (care->n_repairs == 1) {
-		advise(s, "Replace the cable, since one repair did not help.");
-		return;
-	}
-	say(s, ", the last of %zu repairs", care->n_repairs);
-	advise(s,
-	       "Try other ports, one end at a time, since %zu repairs did not help.",
-	       care->n_repairs);
+	if (own->latest && own->latest->kind == REPAIRED && link->ends[1] &&
+	    !was_touched_before_mark(e, link))
+		label_late_repair(e, link);
 }
 
 const struct mark *maintenance_at(const struct evidence *e,
 				  const struct port *port)
 {
-	return maintenance_during(link_at(e, port)->care, e->now + 1, e->now);
+	return maintenance_during(link_at(e, port)->marks, e->now + 1, e->now);
 }
 
 /* A switch is cut off by maintenance if that covers all its links to the rest. */
@@ -279,12 +310,12 @@ static const struct mark *maintenance_of(const struct evidence *e,
 
 void mark_symptom(const struct evidence *e, struct symptom *s)
 {
-	const struct care *care = link_at(e, s->port)->care;
+	const struct marks_of_link *own = link_at(e, s->port)->marks;
 	const struct mark *maintenance = maintenance_of(e, s);
 
-	/* Repairs of the cable before say nothing of this one. */
-	if (care->repair && care->repair->time > care->swapped - REPAIR_MS)
-		tell_repairs(e, s, care);
+	/* Marks of the cable before say nothing of this one. */
+	if (own->latest && own->latest->time > own->swapped - REPAIR_MS)
+		s->mark = own->latest;
 	if (!maintenance)
 		return;
 	s->mark = maintenance;
@@ -309,7 +340,7 @@ static bool is_still_known(const struct finding *f, const struct mark *m)
 
 struct repairs repairs_of(const struct evidence *e, const struct port *port)
 {
-	struct selected marks = select_repairs(e, port);
+	struct selected marks = select_repairs(e, port, BIT(REPAIRED));
 	struct repairs all = { 0 };
 
 	add_swaps(&all, e, port);
@@ -317,6 +348,26 @@ struct repairs repairs_of(const struct evidence *e, const struct port *port)
 		*PUSH(&all) = (struct repair){ (*m)->time, *m };
 	SORT(all.list, all.count, by_number);
 	free(marks.list);
+	return all;
+}
+
+/* Leaves out each new serial that a mark tells of too. */
+static struct repairs one_for_each_visit(struct repairs all)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < all.count; i++) {
+		const struct repair *r = &all.list[i];
+		bool is_marked =
+			(kept && all.list[kept - 1].mark &&
+			 r->time - all.list[kept - 1].time <= REPAIR_MS) ||
+			(i + 1 < all.count && r[1].mark &&
+			 r[1].time - r->time <= REPAIR_MS);
+
+		if (r->mark || !is_marked)
+			all.list[kept++] = *r;
+	}
+	all.count = kept;
 	return all;
 }
 
@@ -329,13 +380,13 @@ void mark_finding(const struct evidence *e, struct finding *f)
 		if (m->kind == KNOWN && mark_holds_at(m, e->scope.until) &&
 		    (!m->until || e->now <= m->until) && is_still_known(f, m))
 			f->mark = m;
-	f->repairs = repairs_of(e, f->symptoms.list->port);
+	f->repairs = one_for_each_visit(repairs_of(e, f->symptoms.list->port));
 }
 
 static bool still_covers(const struct evidence *e, const struct mark *m,
 			 const struct port *port)
 {
-	for_each_in(one, &link_at(e, port)->care->maintenance)
+	for_each_in(one, &link_at(e, port)->marks->maintenance)
 		if (one->mark == m && one->end > e->now)
 			return true;
 	return false;
@@ -365,7 +416,7 @@ bool mark_has_lapsed(const struct evidence *e, const struct mark *m,
 	const struct port *port =
 		port_at_place(&e->snapshot->fabric, &m->place, 0);
 
-	if (m->ended || m->kind == REPAIRED)
+	if (m->ended || m->kind == REPAIRED || m->kind == DISMISSED)
 		return false;
 	if (m->kind == MAINTENANCE)
 		return m->time <= e->now && e->now <= m->until &&

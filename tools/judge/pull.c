@@ -149,14 +149,15 @@ static bool has_cable_in_sight(const struct finding *f)
 	const struct port *port = f->symptoms.list->port;
 
 	return !is_not_of_a_cable(f) && peer_of(port) &&
-	       port->state != LINK_UNREACHABLE &&
-	       !is_aggregation_node(port->node) &&
-	       !is_aggregation_node(port->peer->node);
+	       port->state != LINK_UNREACHABLE && !inner_link_at(port) &&
+	       !f->symptoms.list->host;
 }
 
 /* Whether whoever follows its advice may unplug the cable. */
 static bool calls_for_pulling(const struct symptom *s)
 {
+	if (s->is_proving || (s->is_recalled && s->severity == INFO))
+		return false;
 	return s->blames_cable || s->moves_cable || s->cause == CAUSE_MODULE ||
 	       s->cause == CAUSE_PHYSICAL || s->cause == CAUSE_FLAPPING ||
 	       s->cause == CAUSE_DEGRADED || s->cause == CAUSE_MISCABLED;
@@ -208,38 +209,39 @@ static void add_effect(struct buf *b, const struct finding *f,
 static const char *first_step(const struct impact *impact)
 {
 	if (impact->must_wait)
-		return "put those back";
+		return "put the others back";
 	if (impact->lacks_master)
 		return "start a subnet manager";
 	if (impact->cuts_manager)
 		return "let a subnet manager on another host take over";
 	if (impact->pull == PULL_SLOWS)
-		return "mend that switch's other links, or wait for a quiet time";
+		return "mend the switch's other links, or wait for a quiet time";
 	if (impact->n_switches && impact->switches->left <= 0)
-		return "bring up another link to their switch, or drain them";
-	return "drain them";
+		return "bring up another link to its switch, or drain the hosts";
+	return "drain the hosts";
 }
 
 static void warn(struct finding *f, const struct impact *impact, bool is_shared)
 {
 	struct buf warning = { 0 };
 
-	buf_str(&warning,
+	buf_printf(
+		&warning, "First %s, since %s", first_step(impact),
 		impact->must_wait ?
-			"While the cables that are safe to pull are out, pulling this one " :
-			"Pulling this cable ");
+			"while the cables that are safe to pull are out, pulling this one " :
+			"pulling this cable ");
 	if (is_shared)
 		buf_str(&warning,
 			"takes the other links of its module down too, and ");
 	add_effect(&warning, f, impact);
-	buf_printf(&warning, ": first %s.", first_step(impact));
+	buf_str(&warning, ".");
 	for_each_in(s, &f->symptoms) {
 		char *action;
 
 		if (!calls_for_pulling(s))
 			continue;
 		action = format("%s", s->action.data);
-		advise(s, "%s %s", buf_text(&warning), action);
+		advise(s, "%s %s", action, buf_text(&warning));
 		free(action);
 	}
 	buf_free(&warning);

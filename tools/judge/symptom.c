@@ -16,7 +16,7 @@ struct symptom *symptom_add(struct symptoms *symptoms, enum cause cause,
 	struct symptom *f = APPEND(symptoms->list, symptoms->count);
 
 	*f = (struct symptom){ cause, severity, severity, port,
-			       .part = place_of(port) };
+			       .place = place_of(port) };
 	f->drains = DRAINING_CAUSES & BIT(cause);
 	advise(f, "%s", action);
 	return f;
@@ -81,6 +81,8 @@ int worst_first(const void *x, const void *y)
 
 	if (a->severity != b->severity)
 		return COMPARE(b->severity, a->severity);
+	if (a->is_summary != b->is_summary && same_place(a->place, b->place))
+		return COMPARE(b->is_summary, a->is_summary);
 	if (!a->port || !b->port)
 		return COMPARE(!b->port, !a->port);
 	/* A dead switch has no routes, and yet comes first. */
@@ -92,6 +94,27 @@ int worst_first(const void *x, const void *y)
 	if (a->weight != b->weight)
 		return COMPARE(b->weight, a->weight);
 	return port_order(a->port, b->port);
+}
+
+static struct buf buf_copy(const struct buf *b)
+{
+	struct buf copy = { 0 };
+
+	if (b->len)
+		buf_printf(&copy, "%.*s", (int)b->len, b->data);
+	return copy;
+}
+
+struct symptom symptom_copy(const struct symptom *s)
+{
+	struct symptom copy = *s;
+
+	copy.summary = buf_copy(&s->summary);
+	copy.action = buf_copy(&s->action);
+	copy.doubt = buf_copy(&s->doubt);
+	copy.affected.list = COPY_LIST(&s->affected);
+	copy.also_touched.list = COPY_LIST(&s->also_touched);
+	return copy;
 }
 
 void symptoms_free(struct symptoms *symptoms)
@@ -123,4 +146,14 @@ bool add_touched(struct nodes *nodes, const struct symptom *s)
 	for (size_t i = first; i < nodes->count; i++)
 		has_host |= is_adapter(nodes->list[i]);
 	return has_host;
+}
+
+char *summary_sentence(const struct symptom *s)
+{
+	char *text = format("%.*s.", (int)s->summary.len, s->summary.data);
+
+	/* A summary starts with a word of ours, or with a name in quotes. */
+	if (*text >= 'a' && *text <= 'z')
+		*text = (char)(*text - 'a' + 'A');
+	return text;
 }

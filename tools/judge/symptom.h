@@ -13,16 +13,31 @@ struct symptom {
 	/* Port 0 stands for a whole switch, and NULL for the whole fabric. */
 	const struct port *port;
 	/* The place of its finding: its own, or that of a link of the same part. */
-	struct place part;
-	const char *part_text; /* says which part that is, or NULL */
+	struct place place;
+	const char *place_text; /* says which part that is, or NULL */
+	/* If it is about a whole host: one of its adapters. `port` is then only one of its links. */
+	const struct node *host;
+	size_t incident; /* its place among the incidents, counted from 1; or 0 */
+	enum part part; /* to act on, if that is not a cable which it blames or moves */
 	struct buf summary, action;
 	double weight; /* orders the symptoms of one cause */
 	int64_t began; /* as far as the evidence tells, or 0 */
 	int64_t time; /* when it was last seen or began; 0 for now */
 
+	/* For one that is made of events. */
+	int64_t first_event; /* at which it was over its limit */
+	int64_t longest_gap;
+	struct moments when; /* empty if that is not known */
+	int64_t wait_ms; /* that a proof takes, or that is left of a probation */
+	bool needs_traffic; /* an idle link would not show it */
+	bool is_drop; /* it tells of unexplained ones, however few */
+
 	bool is_state; /* it tells how things are, not what happened */
-	bool blames_cable; /* so that a failed repair changes the advice */
-	bool is_proving; /* it is only a repair that has yet to be proven */
+	bool blames_cable; /* or another part of its link; advice.c then says which */
+	bool is_summary; /* of its incident, and so the first of its finding */
+	bool is_recalled; /* the evidence for it has left the window */
+	bool is_remark; /* on firmware, which harms no job */
+	bool is_proving; /* it is only a repair that has yet to be proven, or is on probation */
 	bool is_folded; /* another tells of it, except to who asks about its nodes */
 	bool moves_cable; /* its advice is to plug a sound cable in elsewhere */
 	bool is_absence; /* a rail or uplink was never seen; `port` only stands for its owner */
@@ -60,21 +75,22 @@ void doubt_hosts(struct symptom *symptom, const char *format, ...) PRINTF(2, 3);
 /* Replaces the action. */
 void advise(struct symptom *symptom, const char *format, ...) PRINTF(2, 3);
 
-/*
- * Whether it is the cable's own doing. A link that is down is no such evidence,
- * as its cable may have been unplugged.
- */
-static inline bool is_failure(const struct symptom *s)
+/* Whether it shows a fault that comes and goes, and so is held until it is mended. */
+static inline bool is_held_fault(const struct symptom *s)
 {
-	return s->blames_cable && port_is_cabled(s->port) &&
+	return s->severity > INFO && s->first_event &&
 	       (s->cause == CAUSE_PHYSICAL || s->cause == CAUSE_FLAPPING);
 }
+
+/* Its summary as a sentence. The caller frees it. */
+char *summary_sentence(const struct symptom *symptom);
 
 /* A limit that is reached is a warning, and ten times that is critical. */
 enum severity severity_of(double amount, double limit);
 
 /* For qsort(). */
 int worst_first(const void *a, const void *b);
+struct symptom symptom_copy(const struct symptom *symptom);
 void symptoms_free(struct symptoms *symptoms);
 
 /* "s", unless there is one. */

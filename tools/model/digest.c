@@ -59,6 +59,7 @@ void digest_add_traffic(struct digest *d, const struct step *step,
 	for (const struct pressed *p = pressed; n && p < pressed + n; p++) {
 		struct stalls *s = &d->stalls[p->id];
 
+		moments_add(&s->when, step->from, step->to - 1);
 		if (p->root == p)
 			add_stall(&s->as_root, step, p);
 		else if (add_stall(&s->held_up, step, p))

@@ -19,6 +19,7 @@ struct stall {
 struct digest {
 	struct stalls {
 		struct stall as_root, held_up;
+		struct moments when; /* of both */
 		size_t root; /* that held it up in the worst of those */
 	} * stalls;
 	size_t n_stalls;

@@ -22,12 +22,16 @@ struct known_node *inventory_node(const struct inventory *inv, uint64_t guid)
 	return SEARCH(&guid, inv->nodes.list, inv->nodes.count, by_guid);
 }
 
+struct known_cable *inventory_cable_at(const struct inventory *inv,
+				       struct place place)
+{
+	return SEARCH(&place, inv->cables.list, inv->cables.count, by_place);
+}
+
 struct known_cable *inventory_cable(const struct inventory *inv,
 				    const struct port *port)
 {
-	struct place place = place_of(port);
-
-	return SEARCH(&place, inv->cables.list, inv->cables.count, by_place);
+	return inventory_cable_at(inv, place_of(port));
 }
 
 /*

@@ -36,8 +36,6 @@ struct known_module {
 	uint8_t num;
 	struct module_label label;
 	struct sightings seen;
-	int64_t failed; /* when its link was last found bad, or 0 */
-	struct place failed_at;
 };
 
 /* A zeroed inventory is empty. Its lists are sorted. */
@@ -64,6 +62,8 @@ struct port *cable_end(const struct fabric *fabric,
 		       const struct known_cable *cable, int end);
 
 struct known_node *inventory_node(const struct inventory *inv, uint64_t guid);
+struct known_cable *inventory_cable_at(const struct inventory *inv,
+				       struct place place);
 struct known_cable *inventory_cable(const struct inventory *inv,
 				    const struct port *port);
 
@@ -74,6 +74,19 @@ struct known_cable *inventory_cable(const struct inventory *inv,
 void inventory_learn(struct inventory *inv, const struct fabric *fabric,
 		     const struct timeline *timeline, int64_t begin,
 		     int64_t now);
+/* What a new link has of an old one. The first that is found counts. */
+enum kinship { NO_KIN, SAME_ADAPTER, SAME_NAME, SAME_PORT, SAME_MODULE };
+
+struct successor {
+	enum kinship kinship;
+	const struct port *port; /* of the new link */
+	int end; /* of the old one, for which that port stands */
+};
+
+/* The link that has taken the place of one which is no longer up. */
+struct successor find_successor(const struct inventory *inv,
+				const struct fabric *fabric, struct place old);
+
 /* Ends an entry, unless it has ended already. */
 void inventory_end(struct inventory *inv, struct sightings *seen);
 
@@ -100,8 +113,5 @@ static inline struct known_module *last_module(struct modules modules)
 }
 
 void modules_learn(struct inventory *inv, const struct fabric *fabric);
-/* Records when the link of a module was found bad, or with 0 takes that back. */
-void module_set_failed(struct inventory *inv, struct known_module *module,
-		       struct place link, int64_t time);
 
 #endif

@@ -4,7 +4,8 @@
 #include "search.h"
 
 const char *const mark_names[N_MARK_KINDS] = { "repaired", "known",
-					       "maintenance", "retired" };
+					       "maintenance", "retired",
+					       "dismissed" };
 
 struct marks marks_copy(const struct marks *marks)
 {
@@ -48,6 +49,14 @@ struct marks marks_at(const struct marks *marks, struct place place)
 		end++;
 	return (struct marks){ end > first ? marks->list + first : NULL,
 			       end - first };
+}
+
+bool mark_exists(const struct marks *marks, int64_t id, int64_t time)
+{
+	for_each_in(m, marks)
+		if (m->id == id)
+			return m->time <= time;
+	return false;
 }
 
 const struct mark *retirement_of(const struct marks *marks, struct place place,

@@ -6,7 +6,14 @@
 #include "causes.h"
 #include "place.h"
 
-enum mark_kind { REPAIRED, KNOWN, MAINTENANCE, RETIRED, N_MARK_KINDS };
+enum mark_kind {
+	REPAIRED,
+	KNOWN,
+	MAINTENANCE,
+	RETIRED,
+	DISMISSED,
+	N_MARK_KINDS
+};
 
 extern const char *const mark_names[N_MARK_KINDS];
 
@@ -22,6 +29,7 @@ struct mark {
 	/* Of the finding that is known or repaired; or NO_CAUSE. */
 	enum cause cause;
 	enum severity severity;
+	enum work did; /* of a repair, if it says */
 	struct rate rate; /* that `retired` accepts; unknown if it is gone */
 };
 
@@ -37,6 +45,8 @@ bool marks_equal(const struct marks *a, const struct marks *b);
 /* The marks at exactly this place. They stay in the list. */
 struct marks marks_at(const struct marks *marks, struct place place);
 
+/* Whether a mark with this id was made by a time, and has not been undone. */
+bool mark_exists(const struct marks *marks, int64_t id, int64_t time);
 /* The latest mark, made by a time, that calls a link or either of its nodes gone; or NULL. */
 const struct mark *retirement_of(const struct marks *marks, struct place place,
 				 int64_t time);

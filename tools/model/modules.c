@@ -79,13 +79,3 @@ void modules_learn(struct inventory *inv, const struct fabric *fabric)
 		SORT(inv->modules.list, n, by_stay);
 	inv->modules.count = n;
 }
-
-void module_set_failed(struct inventory *inv, struct known_module *m,
-		       struct place link, int64_t time)
-{
-	if (m->failed == time)
-		return;
-	m->failed = time;
-	m->failed_at = link;
-	m->seen.change = inv->changes;
-}

@@ -26,6 +26,13 @@ struct port *port_at_place(const struct fabric *fabric, const struct place *p,
 	return node_port(fabric_find(fabric, p->guid[end]), p->num[end]);
 }
 
+struct port *link_at_place(const struct fabric *fabric, struct place place)
+{
+	struct port *port = port_at_place(fabric, &place, 0);
+
+	return port && same_place(place_of(port), place) ? port : NULL;
+}
+
 int by_place(const void *x, const void *y)
 {
 	const struct place *a = x, *b = y;
@@ -37,6 +44,20 @@ int by_place(const void *x, const void *y)
 			return COMPARE(a->num[end], b->num[end]);
 	}
 	return 0;
+}
+
+bool has_place(const struct places *places, struct place place)
+{
+	for_each_in(one, places)
+		if (same_place(*one, place))
+			return true;
+	return false;
+}
+
+void add_place(struct places *places, struct place place)
+{
+	if (!has_place(places, place))
+		*PUSH(places) = place;
 }
 
 void *item_at(struct hash_table *table, struct place place, size_t size)

@@ -13,6 +13,11 @@ struct place {
 	uint8_t num[2];
 };
 
+struct places {
+	struct place *list;
+	size_t count;
+};
+
 /* For a hash table, whose keys must have no padding. */
 #define PLACE_KEY_SIZE (offsetof(struct place, num) + 2)
 
@@ -45,6 +50,9 @@ static inline int end_of_place(const struct place *place, struct end end)
 struct port *port_at_place(const struct fabric *fabric,
 			   const struct place *place, int end);
 
+/* The port at end 0, if it is still cabled so; or NULL. For a switch it is port 0. */
+struct port *link_at_place(const struct fabric *fabric, struct place place);
+
 /* For sorting and searching anything that starts with its place. */
 int by_place(const void *a, const void *b);
 
@@ -52,6 +60,10 @@ static inline bool same_place(struct place a, struct place b)
 {
 	return !by_place(&a, &b);
 }
+
+bool has_place(const struct places *places, struct place place);
+/* Adds it, unless it is there. */
+void add_place(struct places *places, struct place place);
 
 /* The item that starts with a place, in a table of them. A new one is zeroed otherwise. */
 void *item_at(struct hash_table *table, struct place place, size_t size);
@@ -65,11 +77,5 @@ struct finding_id {
 };
 
 struct finding_id id_of_place(struct place place);
-
-/* For sorting and searching anything that starts with such an id. */
-static inline int by_finding_id(const void *a, const void *b)
-{
-	return strcmp(a, b);
-}
 
 #endif

@@ -63,9 +63,8 @@ struct step step_copy(const struct step *step)
 
 static uint8_t *sample_at(const struct step *step, size_t end)
 {
-	return end - step->first < step->count ?
-		       step->data +
-			       (end - step->first) * sample_size[step->series] :
+	return end < step->count ?
+		       step->data + end * sample_size[step->series] :
 		       NULL;
 }
 

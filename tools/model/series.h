@@ -30,7 +30,7 @@ extern const size_t sample_size[N_SERIES];
 struct step {
 	enum series_kind series;
 	int64_t from, to; /* Unix time in ms */
-	size_t first, count; /* of the ends that it holds */
+	size_t count; /* of the ends that it holds */
 	uint8_t *data;
 };
 

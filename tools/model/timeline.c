@@ -3,6 +3,29 @@
 
 #include "search.h"
 
+void moments_add(struct moments *m, int64_t from, int64_t to)
+{
+	int64_t first = later(from, 0) / MOMENT_MS;
+	int64_t last = MIN(to / MOMENT_MS, first + N_MOMENTS - 1);
+
+	for (int64_t n = first; n <= last; n++)
+		m->bits[n % N_MOMENTS / 64] |= 1ULL << n % 64;
+}
+
+void moments_add_all(struct moments *m, const struct moments *more)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(m->bits); i++)
+		m->bits[i] |= more->bits[i];
+}
+
+bool moments_meet(const struct moments *a, const struct moments *b)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(a->bits); i++)
+		if (a->bits[i] & b->bits[i])
+			return true;
+	return false;
+}
+
 void timeline_init(struct timeline *t)
 {
 	*t = (struct timeline){ { PLACE_KEY_SIZE }, .longest_pause = ONGOING };
@@ -355,6 +378,16 @@ const struct time_span *span_during(const struct spans *spans, int64_t from,
 	const struct time_span *first = spans_after(spans, from).list;
 
 	return first && first->from.time <= to ? first : NULL;
+}
+
+int64_t time_in_spans(const struct spans *all, int64_t from, int64_t to)
+{
+	const struct spans spans = spans_after(all, from);
+	int64_t sum = 0;
+
+	for_each_in(s, &spans)
+		sum += later(0, earlier(s->to, to) - later(s->from.time, from));
+	return sum;
 }
 
 struct moment {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /*
- * The facts about each link and device over time. They are only ever added to,
- * and say nothing of causes: tools/diagnose explains and judges them.
+ * The facts about each link and device over time. They say nothing of causes:
+ * tools/judge explains and judges them.
  * Times are Unix time in ms.
  */
 #ifndef IBWATCH_TIMELINE_H
@@ -10,8 +10,10 @@
 #include "hash_table.h"
 #include "place.h"
 
-#define HOUR_MS 3600000LL
+#define MINUTE_MS 60000LL
+#define HOUR_MS (60 * MINUTE_MS)
 #define DAY_MS (24 * HOUR_MS)
+#define MONTH_MS (30 * DAY_MS)
 #define ONGOING INT64_MAX /* the end of a span that has not ended */
 #define PRESENT (INT64_MAX - 1) /* a time at which only those hold */
 
@@ -19,6 +21,21 @@
 struct window {
 	int64_t since, until; /* `until` is PRESENT for now */
 };
+
+/*
+ * When something happened, to five minutes. The bits go round in a little over a
+ * day, so beyond that they can only say that it may have.
+ */
+#define MOMENT_MS (5 * MINUTE_MS)
+#define N_MOMENTS 320
+
+struct moments {
+	uint64_t bits[N_MOMENTS / 64];
+};
+
+void moments_add(struct moments *moments, int64_t from, int64_t to);
+void moments_add_all(struct moments *moments, const struct moments *more);
+bool moments_meet(const struct moments *a, const struct moments *b);
 
 /* Past this many rises, the oldest are forgotten. */
 #define RISE_LIMIT 16000000
@@ -205,6 +222,9 @@ static inline const struct time_span *span_at(const struct spans *spans,
 {
 	return span_during(spans, time, time);
 }
+
+/* How much of the time between two moments the spans take. */
+int64_t time_in_spans(const struct spans *spans, int64_t from, int64_t to);
 
 /* The rises from one time to another. They stay in the timeline. */
 struct rises rises_between(const struct rises *rises, int64_t since,

@@ -4,8 +4,11 @@
 #include "text.h"
 #include "tools/util/fail.h"
 #include "tools/util/panel.h"
+#include "hosts.h"
+#include <stdio.h>
 
 #define XDR_CHIPS 4
+#define XDR_FRONT_PORTS 144 /* of each chip */
 
 static const char *serial_of(const struct port *port)
 {
@@ -48,6 +51,46 @@ static bool may_be_xdr_chip(const struct node *node)
 	if (parse_managed_name(node->name, &name) && name.chip.len)
 		return name.chip.len == 3 && name.chip.text[1] == 'U';
 	return node->info.device == QUANTUM_3;
+}
+
+/* The L of /L06/U2, which is on a leaf module, or the S of a spine module; else 0. */
+static char board_of(const struct node *node)
+{
+	struct managed_name name;
+
+	if (!parse_managed_name(node->name, &name) || name.chip.len < 4)
+		return 0;
+	return name.chip.text[1];
+}
+
+struct phrase director_module(const struct node *chip)
+{
+	struct managed_name name;
+	struct phrase text = { "module" };
+
+	if (board_of(chip) && parse_managed_name(chip->name, &name))
+		snprintf(text.s, sizeof(text.s), "%s module %lu",
+			 board_of(chip) == 'S' ? "spine" : "leaf",
+			 strtoul(name.chip.text + 2, NULL, 10));
+	return text;
+}
+
+enum inner_link inner_link_at(const struct port *port)
+{
+	const struct node *a = port->node,
+			  *b = port_is_cabled(port) ? port->peer->node : a;
+
+	if (is_aggregation_node(a) || is_aggregation_node(b))
+		return TO_AGGREGATION_NODE;
+	if (a == b || !a->info.system_guid ||
+	    a->info.system_guid != b->info.system_guid ||
+	    a->info.kind != SWITCH || b->info.kind != SWITCH)
+		return A_CABLE;
+	if (board_of(a) == 'S' || board_of(b) == 'S')
+		return DIRECTOR_BACKPLANE;
+	return may_be_xdr_chip(a) && port->num > XDR_FRONT_PORTS ?
+		       MANAGEMENT_RING :
+		       A_CABLE;
 }
 
 static int by_system(const void *a, const void *b)
@@ -99,7 +142,7 @@ struct mates cable_mates(const struct port *port, struct node *const *chips)
 		port->node->info.kind == SWITCH ? port : port->peer;
 	struct mates mates = { 0 };
 
-	if (!port_is_cabled(port))
+	if (!port_is_cabled(port) || inner_link_at(port))
 		return mates;
 	for (struct node *chip = chips[on_chip->node->index];
 	     chip != on_chip->node; chip = chips[chip->index]) {

@@ -61,10 +61,11 @@ json_t *report_json(const struct answer *a)
 
 	for_each_in(f, &a->findings)
 		json_array_append_new(findings, record_json(a, f));
-	return json_pack("{ss ss ss? so so so}", "type", "report", "verdict",
+	return json_pack("{ss ss ss? so so so so}", "type", "report", "verdict",
 			 verdicts[a->status], "why",
 			 a->status == EXIT_UNKNOWN ? a->why.text : NULL,
-			 "since", time_json(a->judgement->begin), "caveats",
+			 "since", time_json(a->judgement->begin), "until",
+			 time_json(a->judgement->time), "caveats",
 			 texts_json(&a->caveats), "findings", findings);
 }
 
@@ -80,21 +81,21 @@ static size_t count(const struct answer *a, size_t n[N_SEVERITIES])
 
 static void print_verdict(FILE *out, const struct answer *a)
 {
-	struct phrase begin = time_text(a->judgement->begin);
 	size_t n[N_SEVERITIES] = { 0 }, known = count(a, n);
 
 	fprintf(out, "%s: ", verdicts[a->status]);
 	if (a->status == EXIT_UNKNOWN)
 		fputs(a->why.text, out);
 	else if (!a->findings.count)
-		fprintf(out, "no findings since %s", begin.s);
+		fputs("no findings", out);
 	else
-		fprintf(out,
-			"%zu critical, %zu warning%s and %zu info since %s",
-			n[CRITICAL], n[WARNING], plural(n[WARNING]), n[INFO],
-			begin.s);
+		fprintf(out, "%zu critical, %zu warning%s and %zu info",
+			n[CRITICAL], n[WARNING], plural(n[WARNING]), n[INFO]);
 	if (known && a->status != EXIT_UNKNOWN)
-		fprintf(out, ", and %zu known", known);
+		fprintf(out, ", and %zu known,", known);
+	if (a->status != EXIT_UNKNOWN)
+		fprintf(out, " from %s to %s", time_text(a->judgement->begin).s,
+			time_text(a->judgement->time).s);
 	putc('\n', out);
 }
 
@@ -155,53 +156,6 @@ void report_caveats(FILE *out, const struct answer *a)
 		fprintf(out, "Note: %s.\n", *caveat);
 }
 
-static void put_row(FILE *out, struct view v)
-{
-	const struct finding *f = v.finding;
-	const struct symptom *lead = lead_of(v);
-	const struct port *peer = peer_of(lead->port);
-	char *summary = summary_sentence(lead);
-	struct buf hosts = { 0 };
-
-	fprintf(out, "%s,%s,%s", severity_names[severity_of_view(v)],
-		cause_names[lead->cause], time_text(f->opened).s);
-	put_end_cells(out, port_end(lead->port));
-	put_end_cells(out, port_end(peer));
-	put_cell(out, lead->action.data, false);
-	put_cell(out, summary, false);
-	fprintf(out, ",%s,%s,%s", f->drain ? "yes" : "no",
-		f->mark ? mark_names[f->mark->kind] : "",
-		id_of_place(f->place).s);
-	put_cell(out, lead->port ? panel_label(lead->port).s : "", true);
-	put_cell(out, peer ? panel_label(peer).s : "", true);
-	put_cell(out, f->cable.part, true);
-	fprintf(out, f->cable.length > 0 ? ",%g" : ",",
-		round(10.0 * f->cable.length) / 10);
-	put_cell(out, f->cable.serial, true);
-	put_cell(out, location_of(f, lead->port), true);
-	put_cell(out, location_of(f, peer), true);
-	put_cell(out, f->has_pull ? pull_names[f->pull] : "", false);
-	for_each_in(host, &f->drain_first)
-		buf_printf(&hosts, "%s%s", hosts.len ? "," : "", *host);
-	put_cell(out, buf_text(&hosts), true);
-	fputs("\r\n", out);
-	buf_free(&hosts);
-	free(summary);
-}
-
-void report_csv(FILE *out, const struct answer *a)
-{
-	fputs("severity,cause,since,node,port,guid,peer,peer_port,peer_guid,action,"
-	      "summary,drain,mark,id,label,peer_label,part,length,serial,location,"
-	      "peer_location,pull,drain_first\r\n",
-	      out);
-	/* The safe rows come first, as they can all be out at once. */
-	for (enum pull pull = PULL_SAFE; pull < N_PULLS; pull++)
-		for_each_in(f, &a->findings)
-			if (f->view.finding->pull == pull)
-				put_row(out, f->view);
-}
-
 void report_prometheus(FILE *out, const struct answer *a)
 {
 	size_t n[N_SEVERITIES] = { 0 };
@@ -218,8 +172,8 @@ void report_prometheus(FILE *out, const struct answer *a)
 		fprintf(out, "ibwatch_finding{cause=\"%s\",severity=\"%s\",",
 			cause_names[lead->cause],
 			severity_names[severity_of_view(f->view)]);
-		prometheus_cable_labels(out, port_end(lead->port),
-					port_end(peer_of(lead->port)));
+		prometheus_cable_labels(out, subject_of(lead, 0),
+					subject_of(lead, 1));
 		if (is_marked(finding, KNOWN) ||
 		    is_marked(finding, MAINTENANCE))
 			fprintf(out, ",mark=\"%s\"",

@@ -5,7 +5,6 @@
 
 #include "tools/judge/answer.h"
 #include "tools/judge/finding.h"
-#include "tools/store/incident_table.h"
 
 enum form { JSON_FORM, TEXT_FORM, REPORT_FORM, CSV_FORM, N_FORMS };
 
@@ -35,21 +34,18 @@ void report_prometheus(FILE *out, const struct answer *answer);
 char *finding_heading(struct view view);
 /* The lines below that: the evidence, where it is, its mark and what to do. */
 void print_finding_body(FILE *out, struct view view);
-/* A symptom's summary as a sentence. The caller frees it. */
-char *summary_sentence(const struct symptom *symptom);
 
 json_t *finding_json(struct view view);
-json_t *repairs_json(const struct repairs *repairs);
 
 json_t *mark_json(const struct mark *mark);
-
-/* The findings' records by id, as they are stored for the next start and for `path`. */
-json_t *findings_note(const struct findings *findings);
 
 /* incident_report.c: incidents as users see them. */
 
 /* The record that ibwatch(1) describes. */
 json_t *incident_json(const struct incident *incident);
+json_t *steps_json(const struct incident *incident);
+/* One line, indented. */
+void print_step(FILE *out, const struct repair_step *step);
 
 /* drain.c: what a scheduler is told: /check, /drain and the metric, from the table of hosts. */
 

@@ -13,6 +13,9 @@ char *finding_heading(struct view v)
 
 	if (!port)
 		return format("the whole fabric");
+	if (lead_of(v)->host &&
+	    (lead_of(v)->is_summary || !lead_of(v)->affected.count))
+		return format("host \"%s\"", host_name(lead_of(v)->host).s);
 	if (port->num && lead_of(v)->is_absence)
 		return lead_of(v)->affected.count ?
 			       format("%zu hosts on %s",
@@ -27,20 +30,11 @@ char *finding_heading(struct view v)
 		      short_name(port->node).s, port->node->info.guid);
 }
 
-char *summary_sentence(const struct symptom *s)
-{
-	char *text = format("%.*s.", (int)s->summary.len, s->summary.data);
-
-	/* A summary starts with a word of ours, or with a name in quotes. */
-	if (*text >= 'a' && *text <= 'z')
-		*text = (char)(*text - 'a' + 'A');
-	return text;
-}
-
 static void print_evidence(FILE *out, const struct symptom *s, bool is_lead)
 {
 	/* An admin needs each host that is cut off, but not each bystander. */
-	size_t shown = s->cause == CAUSE_SWITCH_DOWN || s->is_absence ?
+	size_t shown = s->cause == CAUSE_SWITCH_DOWN || s->is_absence ||
+				       s->is_summary ?
 			       SIZE_MAX :
 			       PORTS_TO_NAME;
 	char *sentence = summary_sentence(s);
@@ -71,10 +65,10 @@ static void print_whereabouts(FILE *out, struct view v)
 				port_text(ends[end]).s,
 				panel_label(ends[end]).s);
 	}
-	if (lead->part_text)
+	if (lead->place_text)
 		fprintf(out,
 			"  %s, by NVIDIA's descriptions; this has not met hardware.\n",
-			lead->part_text);
+			lead->place_text);
 	if (lead->pairs_unit)
 		fprintf(out,
 			"  %" PRIu64 " of the fabric's %" PRIu64
@@ -101,7 +95,10 @@ void print_finding_body(FILE *out, struct view v)
 	for_each_in(s, &v.finding->symptoms)
 		if (s != lead)
 			print_evidence(out, s, false);
-	if (!lead->is_absence)
+	for (size_t i = 0;
+	     v.finding->incident && i < v.finding->incident->steps.count; i++)
+		print_step(out, &v.finding->incident->steps.list[i]);
+	if (!lead->is_absence && !lead->host)
 		print_whereabouts(out, v);
 	if (v.finding->mark)
 		print_mark(out, v.finding->mark);
@@ -125,7 +122,7 @@ json_t *mark_json(const struct mark *m)
 			 m->message);
 }
 
-json_t *repairs_json(const struct repairs *repairs)
+static json_t *repairs_json(const struct repairs *repairs)
 {
 	json_t *list = json_array();
 
@@ -141,16 +138,6 @@ json_t *repairs_json(const struct repairs *repairs)
 						    "serial %s in place of %s",
 						    r->serial, r->old_serial)));
 	return list;
-}
-
-static json_t *cable_json(const struct module_label *l)
-{
-	return json_pack("{ss ss ss ss so}", "vendor", l->vendor, "part",
-			 l->part, "serial", l->serial, "technology",
-			 medium_names[l->medium], "length",
-			 isnan(l->length) ?
-				 json_null() :
-				 json_real(round(10.0 * l->length) / 10));
 }
 
 /* Adds a text, unless it is empty. */
@@ -175,7 +162,7 @@ static void add_whereabouts(json_t *record, struct view v)
 				    json_integer((json_int_t)lead->pairs));
 	if (v.finding->knows_cable)
 		json_object_set_new(record, "cable",
-				    cable_json(&v.finding->cable));
+				    label_json(&v.finding->cable));
 }
 
 static void add_symptom(json_t *record, struct view v, const struct symptom *s)
@@ -197,6 +184,35 @@ static void add_symptom(json_t *record, struct view v, const struct symptom *s)
 				    planned_port_json(s->planned_peer));
 }
 
+/* What is to be done next, and how its incident stands. */
+static void add_repair_members(json_t *record, struct view v)
+{
+	const struct finding *f = v.finding;
+	const struct incident *one = f->incident;
+
+	json_object_set_new(record, "part", text_json(part_names[f->part]));
+	json_object_set_new(record, "next",
+			    f->work ? json_pack("{ss so}", "did",
+						work_names[f->work], "port",
+						port_json(f->work_at)) :
+				      json_null());
+	json_object_set_new(
+		record, "state",
+		text_json(one ? incident_state_names[state_of(one)] : NULL));
+	json_object_set_new(record, "steps",
+			    one ? steps_json(one) : json_array());
+	if (one && one->closed) {
+		json_object_set_new(record, "closed", time_json(one->closed));
+		json_object_set_new(record, "outcome",
+				    text_json(outcome_names[one->outcome]));
+	}
+	for_each_in(s, &f->symptoms)
+		if (s->wait_ms)
+			json_object_set_new(
+				record, "wait",
+				json_real((double)s->wait_ms / 1000));
+}
+
 json_t *finding_json(struct view v)
 {
 	const struct finding *f = v.finding;
@@ -205,11 +221,11 @@ json_t *finding_json(struct view v)
 		"{ss ss ss so so so ss so s[] s[] ss so sb so so so}", "type",
 		"finding", "severity", severity_names[severity_of_view(v)],
 		"cause", cause_names[lead->cause], "port",
-		port_json(lead->port), "peer", port_json(peer_of(lead->port)),
-		"summary", summary_json(lead), "action", lead->action.data,
-		"time", time_json(lead->time), "affected", "also", "id",
-		id_of_place(f->place).s, "opened", time_json(f->opened),
-		"drain", f->drain, "mark",
+		end_json(subject_of(lead, 0)), "peer",
+		end_json(subject_of(lead, 1)), "summary", summary_json(lead),
+		"action", lead->action.data, "time", time_json(lead->time),
+		"affected", "also", "id", f->id.s, "opened",
+		time_json(f->opened), "drain", f->drain, "mark",
 		f->mark ? mark_json(f->mark) : json_null(), "repairs",
 		repairs_json(&f->repairs), "hosts", texts_json(&f->hosts)));
 
@@ -217,8 +233,9 @@ json_t *finding_json(struct view v)
 	for_each_in(s, &f->symptoms)
 		if (s != lead)
 			add_symptom(record, v, s);
-	if (lead->port)
+	if (lead->port && !lead->host)
 		add_whereabouts(record, v);
+	add_repair_members(record, v);
 	if (lead->is_proving)
 		json_object_set_new(record, "proving", json_true());
 	json_object_set_new(record, "pull",
@@ -226,17 +243,4 @@ json_t *finding_json(struct view v)
 					  json_null());
 	json_object_set_new(record, "drain_first", texts_json(&f->drain_first));
 	return record;
-}
-
-json_t *findings_note(const struct findings *findings)
-{
-	json_t *note = json_object();
-
-	for_each_in(f, findings)
-		json_object_set_new(
-			note, id_of_place(f->place).s,
-			json_pack("{so so}", "drains_since",
-				  time_json(f->drains_since), "record",
-				  finding_json((struct view){ f })));
-	return note;
 }

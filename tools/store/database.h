@@ -5,7 +5,7 @@
 
 #include "tools/util/fail.h"
 
-#define SCHEMA_VERSION 3
+#define SCHEMA_VERSION 4
 #define PACKAGED_DB "/var/lib/ibwatch/history.db"
 
 enum access {

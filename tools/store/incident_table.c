@@ -1,71 +1,424 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "incident_table.h"
-
+/*
+ * The documented columns of `incidents` are for other programs. All that we read back
+ * is in `memory`, as one JSON object.
+ */
 #include "sql.h"
 
-struct incidents incidents_load(struct database *db, int64_t since)
+#include <math.h>
+
+#include "text.h"
+#include "tools/util/json_tree.h"
+
+/* The members that are times or counts. */
+struct number {
+	const char *key;
+	size_t offset;
+};
+
+#define NUMBER(type, member)                           \
+	{                                              \
+#member, offsetof(struct type, member) \
+	}
+
+static const struct number incident_numbers[] = {
+	NUMBER(incident, dismissal),	NUMBER(incident, worst.time),
+	NUMBER(incident, first_event),	NUMBER(incident, last_event),
+	NUMBER(incident, longest_gap),	NUMBER(incident, critical_since),
+	NUMBER(incident, clean_ms),	NUMBER(incident, counted_until),
+	NUMBER(incident, drains_since), { 0 },
+};
+
+static const struct number step_numbers[] = {
+	NUMBER(repair_step, time),   NUMBER(repair_step, mark),
+	NUMBER(repair_step, seen),   NUMBER(repair_step, proven),
+	NUMBER(repair_step, failed), { 0 },
+};
+
+static json_t *with_numbers(json_t *object, const void *from,
+			    const struct number *n)
+{
+	for (; n->key; n++)
+		json_object_set_new(
+			object, n->key,
+			json_integer(*(const int64_t *)((const char *)from +
+							n->offset)));
+	return object;
+}
+
+static void get_numbers(const json_t *object, void *to, const struct number *n)
+{
+	for (; n->key; n++)
+		*(int64_t *)((char *)to + n->offset) =
+			(int64_t)get_count(object, n->key);
+}
+
+/* The index of a word among names whose first is NULL, or 0. */
+#define GET_WORD(names, text) MAX(0, FIND_WORD(names, text))
+
+static json_t *place_json(struct place p)
+{
+	return json_pack("{so si so si}", "guid", guid_json(p.guid[0]), "num",
+			 p.num[0], "peer_guid", guid_json(p.guid[1]),
+			 "peer_num", p.num[1]);
+}
+
+static struct place get_place(const json_t *json)
+{
+	return (struct place){ { get_guid(json, "guid"),
+				 get_guid(json, "peer_guid") },
+			       { (uint8_t)get_count(json, "num"),
+				 (uint8_t)get_count(json, "peer_num") } };
+}
+
+static json_t *places_json(const struct places *places)
+{
+	json_t *list = json_array();
+
+	for_each_in(place, places)
+		json_array_append_new(list, place_json(*place));
+	return list;
+}
+
+static struct places get_places(const json_t *list)
+{
+	struct places places = { 0 };
+
+	for (size_t i = 0; i < json_array_size(list); i++)
+		*PUSH(&places) = get_place(json_array_get(list, i));
+	return places;
+}
+
+static json_t *task_json(struct task task)
+{
+	return json_pack("{ss? so}", "work", work_names[task.work], "node",
+			 guid_json(task.node));
+}
+
+static struct task get_task(const json_t *json)
+{
+	return (struct task){ GET_WORD(work_names, get_text(json, "work")),
+			      get_guid(json, "node") };
+}
+
+/* A cleaned copy, or NULL if it is no text. */
+static char *get_copy(const json_t *object, const char *key)
+{
+	const char *text = json_string_value(json_object_get(object, key));
+
+	return text ? text_clean(copy_text(text)) : NULL;
+}
+
+static json_t *steps_json(const struct repair_steps *steps)
+{
+	json_t *list = json_array();
+
+	for_each_in(s, steps)
+		json_array_append_new(
+			list,
+			with_numbers(json_pack("{so si ss? ss? so so}", "did",
+					       task_json(s->did), "included",
+					       s->included, "who", s->who,
+					       "message", s->message, "left",
+					       texts_json(&s->left), "came",
+					       texts_json(&s->came)),
+				     s, step_numbers));
+	return list;
+}
+
+static struct repair_steps get_steps(const json_t *list)
+{
+	struct repair_steps steps = { 0 };
+
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		const json_t *json = json_array_get(list, i);
+		struct repair_step *step = PUSH(&steps);
+
+		*step = (struct repair_step){
+			.did = get_task(json_object_get(json, "did")),
+			.included = (unsigned int)get_count(json, "included"),
+			.who = get_copy(json, "who"),
+			.message = get_copy(json, "message"),
+			.left = get_texts(json_object_get(json, "left")),
+			.came = get_texts(json_object_get(json, "came")),
+		};
+		get_numbers(json, step, step_numbers);
+	}
+	return steps;
+}
+
+static struct end get_end_copy(const json_t *json)
+{
+	struct end end = get_end(json);
+
+	end.name = get_copy(json, "name");
+	return end;
+}
+
+static struct module_label get_label(const json_t *json)
+{
+	struct module_label label = {
+		.medium = (uint8_t)GET_WORD(medium_names,
+					    get_text(json, "technology")),
+		.length = (float)get_real(json, "length")
+	};
+	char *texts[] = { label.vendor, label.part, label.serial };
+	const char *const keys[] = { "vendor", "part", "serial" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		snprintf(texts[i], MODULE_TEXT_SIZE, "%s",
+			 get_text(json, keys[i]));
+		text_clean(texts[i]);
+	}
+	label.length = label.length > 0 ? label.length : NAN;
+	return label;
+}
+
+/* Its keys are those of a finding, so that it also reads the records of schema 3. */
+static struct description get_description(const json_t *json)
+{
+	return (struct description){
+		.severity = severity_named(get_text(json, "severity")),
+		.cause = MIN(cause_named(get_text(json, "cause")),
+			     CAUSE_COLLECTOR),
+		.weight = get_real(json, "weight"),
+		.port = get_end_copy(json_object_get(json, "port")),
+		.peer = get_end_copy(json_object_get(json, "peer")),
+		.summary = text_clean(copy_text(get_text(json, "summary"))),
+		.readings = get_copy(json, "readings"),
+		.cable = get_label(json_object_get(json, "cable")),
+		.hosts = get_texts(json_object_get(json, "hosts")),
+		.nodes = get_places(json_object_get(json, "affected")),
+	};
+}
+
+static char *memory_text(const struct incident *one)
+{
+	const struct description *d = &one->worst;
+	json_t *json = must(json_pack(
+		"{ss ss sf so so ss ss? so so so so so so ss? ss? sb sb so so}",
+		"severity", severity_names[d->severity], "cause",
+		cause_names[d->cause], "weight",
+		isfinite(d->weight) ? d->weight : 0, "port", end_json(d->port),
+		"peer", end_json(d->peer), "summary", d->summary, "readings",
+		d->readings, "cable", label_json(&d->cable), "hosts",
+		texts_json(&d->hosts), "affected", places_json(&d->nodes),
+		"place", place_json(one->place), "links",
+		places_json(&one->links), "serials", texts_json(&one->serials),
+		"held_for", is_held(one) ? cause_names[one->held_for] : NULL,
+		"shared", part_names[one->shared], "is_repeat", one->is_repeat,
+		"needs_traffic", one->needs_traffic, "advised",
+		task_json(one->advised), "steps", steps_json(&one->steps)));
+	char *text = must(json_dumps(with_numbers(json, one, incident_numbers),
+				     JSON_COMPACT));
+
+	json_decref(json);
+	return text;
+}
+
+#define INCIDENT_ROW \
+	"SELECT finding, opened, closed, drained, outcome, at_fault, "
+
+/* The next column after those has the JSON. */
+static struct incident column_incident(sqlite3_stmt *row, const json_t *json)
+{
+	struct incident one = {
+		.opened = sqlite3_column_int64(row, 1),
+		.closed = sqlite3_column_int64(row, 2),
+		.drained_ms = sqlite3_column_int64(row, 3),
+		.outcome = GET_WORD(outcome_names, column_text(row, 4)),
+		.part = GET_WORD(part_names, column_text(row, 5)),
+		.worst = get_description(json),
+		.place = get_place(json_object_get(json, "place")),
+		.links = get_places(json_object_get(json, "links")),
+		.serials = get_texts(json_object_get(json, "serials")),
+		.held_for = cause_named(get_text(json, "held_for")),
+		.shared = GET_WORD(part_names, get_text(json, "shared")),
+		.is_repeat = get_bool(json, "is_repeat"),
+		.needs_traffic = get_bool(json, "needs_traffic"),
+		.advised = get_task(json_object_get(json, "advised")),
+		.steps = get_steps(json_object_get(json, "steps")),
+	};
+
+	snprintf(one.id.s, sizeof(one.id.s), "%s", column_text(row, 0));
+	get_numbers(json, &one, incident_numbers);
+	return one;
+}
+
+struct incidents incidents_load(struct database *db, struct window window,
+				bool with_earlier)
 {
 	sqlite3_stmt *row = sql_query(
 		db,
-		"SELECT finding, opened, closed, drained, record, told FROM incidents"
-		" WHERE closed IS NULL OR closed >= ? ORDER BY opened",
-		"i", since);
+		INCIDENT_ROW
+		"memory FROM incidents WHERE opened <= ?1 AND (closed IS NULL OR closed >= ?2"
+		" OR (?3 AND (at_fault IS NOT NULL OR (closed >= ?4 AND cause IN ('physical', 'flapping'))))) ORDER BY opened",
+		"iiii", with_earlier ? PRESENT : window.until, window.since,
+		(int64_t)with_earlier, window.since - MONTH_MS);
 	struct incidents all = { 0 };
 
 	while (sql_next_row(db, row)) {
-		struct incident *one = PUSH(&all);
+		json_t *json = json_loads(column_text(row, 6), 0, NULL);
 
-		snprintf(one->id.s, sizeof(one->id.s), "%s",
-			 column_text(row, 0));
-		one->opened = sqlite3_column_int64(row, 1);
-		one->closed = sqlite3_column_int64(row, 2);
-		one->drained_ms = sqlite3_column_int64(row, 3);
-		one->record = json_loads(column_text(row, 4), 0, NULL);
-		one->told = json_loads(column_text(row, 5), 0, NULL);
+		*PUSH(&all) = column_incident(row, json);
+		json_decref(json);
 	}
 	return all;
 }
 
-void incident_free(struct incident *incident)
+static const char *or_null(const char *text)
 {
-	json_decref(incident->record);
-	json_decref(incident->told);
+	return *text ? text : NULL;
+}
+
+/* The documented column `failed` of `modules`. */
+static void note_bad_serials(struct database *db, const struct incident *one)
+{
+	for_each_in(step, &one->steps)
+		for_each_in(serial, &step->left)
+			sql_run(db,
+				"UPDATE modules SET failed = ? WHERE serial = ? AND first_seen < ? AND last_seen >= ?",
+				"ntii",
+				step == bad_part_of(one) ?
+					later(one->last_event, one->opened) :
+					0,
+				*serial, step->time, one->opened);
 }
 
 void incident_store(struct database *db, const struct incident *one)
 {
-	const size_t flags = JSON_COMPACT | JSON_REAL_PRECISION(15);
-	const struct finding_record r = read_finding(one->record);
-	char *record = json_dumps(one->record, flags);
-	char *told = json_dumps(one->told, flags);
+	const struct description *d = &one->worst;
+	char *memory;
 
+	if (one->is_absorbed)
+		sql_run(db,
+			"DELETE FROM incidents WHERE finding = ? AND opened = ?",
+			"ti", one->id.s, one->opened);
+	if (one->is_absorbed || !d->summary)
+		return;
+	memory = memory_text(one);
 	sql_run(db,
-		"REPLACE INTO incidents VALUES"
-		" (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		"tinttGntGntttttiitt", one->id.s, one->opened, one->closed,
-		severity_names[r.severity], r.cause_name, r.port.guid,
-		(int64_t)r.port.num, r.port.name, r.peer.guid,
-		(int64_t)r.peer.num, r.peer.name, r.summary, r.cable.vendor,
-		r.cable.part, r.cable.serial, (int64_t)r.n_repairs,
-		one->drained_ms, record ? record : "{}", told);
-	free(record);
-	free(told);
+		"REPLACE INTO incidents VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+		" coalesce(?, (SELECT record FROM incidents WHERE finding = ?1 AND opened = ?2), ?19), NULL, ?20, ?21, ?22, ?19)",
+		"tinttGntGntttttiittttt", one->id.s, one->opened, one->closed,
+		severity_names[d->severity], cause_names[d->cause],
+		d->port.guid, (int64_t)d->port.num, d->port.name, d->peer.guid,
+		(int64_t)d->peer.num, d->peer.name, d->summary,
+		or_null(d->cable.vendor), or_null(d->cable.part),
+		or_null(d->cable.serial), (int64_t)one->steps.count,
+		one->drained_ms, d->record, memory,
+		incident_state_names[state_of(one)],
+		outcome_names[one->outcome], part_names[one->part]);
+	free(memory);
+	note_bad_serials(db, one);
+}
+
+struct repeats repeats_load(struct database *db)
+{
+	sqlite3_stmt *row =
+		sql_query(db, "SELECT * FROM repeats ORDER BY rowid", "");
+	struct repeats all = { 0 };
+
+	while (sql_next_row(db, row))
+		*PUSH(&all) = (struct repeat){ column_place(row, 0),
+					       sqlite3_column_int64(row, 4) };
+	return all;
+}
+
+void repeats_save(const struct repeats *all, struct database *db)
+{
+	struct repeats stored = repeats_load(db);
+	bool is_same = stored.count == all->count;
+
+	for (size_t i = 0; is_same && i < all->count; i++)
+		is_same = !by_place_and_time(&stored.list[i], &all->list[i]);
+	free(stored.list);
+	if (is_same)
+		return;
+	sql_run(db, "DELETE FROM repeats", "");
+	for_each_in(one, all)
+		sql_run(db, "INSERT INTO repeats VALUES (?, ?, ?, ?, ?)",
+			"gigii", PLACE_VALUES(one->place), one->time);
+}
+
+/* An older schema has only the finding's record. Its repairs do not say what was done. */
+static void complete_from_record(struct incident *one, const json_t *record)
+{
+	const json_t *repairs = json_object_get(record, "repairs");
+	enum cause cause = one->worst.cause;
+
+	for_each_in(node, &one->worst.nodes)
+		*node = place_of_node(node->guid[0]);
+	one->worst.time = one->opened;
+	one->place = place_of_ends(one->worst.port, one->worst.peer);
+	if (one->place.guid[0])
+		add_place(&one->links, one->place);
+	texts_add_once(&one->serials, one->worst.cable.serial);
+	/* An open one takes its repairs from the marks, and is held if the rules still show it. */
+	for (size_t i = 0; one->closed && i < json_array_size(repairs); i++) {
+		const json_t *r = json_array_get(repairs, i);
+
+		*PUSH(&one->steps) = (struct repair_step){
+			.time = get_ms(r, "time"),
+			.mark = (int64_t)get_count(r, "id"),
+			.who = get_copy(r, "who"),
+			.message = get_copy(r, "message"),
+			.failed = i + 1 < json_array_size(repairs) ?
+					  get_ms(json_array_get(repairs, i + 1),
+						 "time") :
+					  0,
+		};
+	}
+	if (one->closed)
+		one->outcome = one->steps.count ? WAS_REPAIRED : HAS_RECOVERED;
+	if (one->closed || one->worst.severity != CRITICAL ||
+	    (cause != CAUSE_PHYSICAL && cause != CAUSE_FLAPPING))
+		return;
+	one->held_for = cause;
+	one->critical_since = one->opened;
+	one->last_event = later(one->opened, get_ms(record, "time"));
 }
 
 void incidents_derive(struct database *db)
 {
-	json_t *notices = note_load(db, "notices"), *record;
+	json_t *notices = note_load(db, "notices"), *told = json_object(),
+	       *record;
+	struct incidents all = { 0 };
+	sqlite3_stmt *row;
 	const char *id;
 
+	/* Schema 2 has only the findings that were told as open. */
 	json_object_foreach(json_object_get(notices, "open"), id, record) {
-		struct incident one = { .opened = read_finding(record).opened,
-					.record = record,
-					.told = record };
+		char *text = must(json_dumps(
+			record, JSON_COMPACT | JSON_REAL_PRECISION(15)));
 
-		snprintf(one.id.s, sizeof(one.id.s), "%s", id);
-		incident_store(db, &one);
+		sql_run(db,
+			"INSERT INTO incidents (finding, opened, severity, cause, summary, repairs, drained, record, told)"
+			" VALUES (?, ?, '', '', '', 0, 0, ?3, ?3)",
+			"tit", id, get_ms(record, "opened"), text);
+		free(text);
 	}
-	if (!json_object_del(notices, "open"))
+	for (row = sql_query(db, INCIDENT_ROW "record, told FROM incidents",
+			     "");
+	     sql_next_row(db, row);) {
+		struct incident *one = PUSH(&all);
+
+		record = json_loads(column_text(row, 6), 0, NULL);
+		*one = column_incident(row, record);
+		complete_from_record(one, record);
+		json_decref(record);
+		if (one->closed ||
+		    !(record = json_loads(column_text(row, 7), 0, NULL)))
+			continue;
+		json_object_set_new(record, "opened", time_json(one->opened));
+		json_object_set_new(told, one->id.s, record);
+	}
+	for_each_in(one, &all)
+		incident_store(db, one);
+	incidents_free(&all);
+	json_object_del(notices, "open");
+	if (notices && !json_object_set(notices, "told", told))
 		note_save(db, "notices", json_incref(notices));
+	json_decref(told);
 	json_decref(notices);
 }

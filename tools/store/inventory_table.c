@@ -36,9 +36,6 @@ static void modules_load(struct inventory *inv, struct database *db,
 		m->label.medium = medium < 0 ? 0 : (uint8_t)medium;
 		m->label.length = length > 0 && length < 1e6 ? (float)length :
 							       NAN;
-		m->failed = sqlite3_column_int64(row, 9);
-		m->failed = m->failed > as_of ? 0 : m->failed;
-		m->failed_at = column_place(row, 10);
 	}
 }
 
@@ -50,15 +47,15 @@ static void modules_save(const struct inventory *inv, struct database *db,
 
 		if (m->seen.change >= first_change)
 			sql_run(db,
-				"REPLACE INTO modules VALUES"
-				" (?, ?, ?, ?, ?, ?, ?, ?, ? / 10.0, ?, ?, ?, ?, ?)",
-				"giinttttnngigi", m->guid, (int64_t)m->num,
+				"INSERT INTO modules (guid, num, first_seen, last_seen, vendor, part, serial, technology, length)"
+				" VALUES (?, ?, ?, ?4, ?, ?, ?, ?, ? / 10.0)"
+				" ON CONFLICT (guid, num, first_seen) DO UPDATE SET last_seen = ?4",
+				"giinttttn", m->guid, (int64_t)m->num,
 				m->seen.first, m->seen.last, l->vendor, l->part,
 				l->serial, medium_names[l->medium],
 				(int64_t)(l->length > 0 && l->length < 1e6 ?
 						  lroundf(10 * l->length) :
-						  0),
-				m->failed, PLACE_VALUES(m->failed_at));
+						  0));
 	}
 }
 

@@ -11,7 +11,7 @@ void marks_load(struct marks *marks, struct database *db)
 	sqlite3_stmt *row = sql_query(
 		db,
 		"SELECT guid, num, peer_guid, peer_num, rowid, id, kind, time, until,"
-		" ended, who, message, place, severity, cause, rate, run, seq FROM marks"
+		" ended, who, message, place, severity, cause, rate, run, seq, did FROM marks"
 		" WHERE undone IS NULL ORDER BY 1, 2, 3, 4, time",
 		"");
 
@@ -37,6 +37,8 @@ void marks_load(struct marks *marks, struct database *db)
 			.place_text = column_copy(row, 12),
 			.severity = severity_named(column_text(row, 13)),
 			.cause = cause_named(column_text(row, 14)),
+			.did = (enum work)MAX(
+				0, FIND_WORD(work_names, column_text(row, 18))),
 			.rate = rate,
 			.after.seq = (uint64_t)sqlite3_column_int64(row, 17),
 		};
@@ -56,14 +58,14 @@ void mark_store(struct database *db, const struct mark *m)
 
 	sql_run(db,
 		"INSERT INTO marks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
-		" NULL, NULL, ?, ?)",
-		"itintttgigitttti", m->id, mark_names[m->kind], m->time,
+		" NULL, NULL, ?, ?, ?)",
+		"itintttgigittttit", m->id, mark_names[m->kind], m->time,
 		m->until, m->who, m->message, m->place_text,
 		PLACE_VALUES(m->place),
 		has_cause ? severity_names[m->severity] : NULL,
 		has_cause ? cause_names[m->cause] : NULL,
 		m->rate.width ? rate_text(m->rate).s : NULL, m->after.run,
-		m->after.seq);
+		m->after.seq, work_names[m->did]);
 }
 
 bool mark_undo(struct database *db, int64_t id, int64_t now)
@@ -131,9 +133,12 @@ void marks_restore(struct database *db)
 {
 	char *path = path_of_copy(db, "");
 
+	/* A copy that was made with schema 3 lacks the last column. */
 	if (!access(path, F_OK) &&
 	    !with_copy(db, path,
-		       "INSERT INTO main.marks SELECT * FROM copy.marks"))
+		       "INSERT INTO main.marks SELECT * FROM copy.marks") &&
+	    !with_copy(db, path,
+		       "INSERT INTO main.marks SELECT *, NULL FROM copy.marks"))
 		note("the marks in %s cannot be taken over: %s", path,
 		     db->fault.text);
 	free(path);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "sql.h"
 
-#include "incident_table.h"
-
 /* clang-format off */
 static const char version_1[] =
 	"CREATE TABLE events (time INTEGER NOT NULL, type TEXT NOT NULL, record TEXT NOT NULL);"
@@ -67,6 +65,16 @@ static const char version_3[] =
 	" peer_guid TEXT, peer_num INTEGER, peer_name TEXT, summary TEXT NOT NULL,"
 	" vendor TEXT, part TEXT, serial TEXT, repairs INTEGER NOT NULL, drained INTEGER NOT NULL,"
 	" record TEXT NOT NULL, told TEXT, PRIMARY KEY (finding, opened)) WITHOUT ROWID;";
+
+static const char version_4[] =
+	"ALTER TABLE marks ADD COLUMN did TEXT;"
+	"ALTER TABLE incidents ADD COLUMN state TEXT;"
+	"ALTER TABLE incidents ADD COLUMN outcome TEXT;"
+	"ALTER TABLE incidents ADD COLUMN at_fault TEXT;"
+	"ALTER TABLE incidents ADD COLUMN memory TEXT;"
+	"DELETE FROM notes WHERE subject = 'findings';"
+	"CREATE TABLE repeats (guid TEXT NOT NULL, num INTEGER NOT NULL, peer_guid TEXT NOT NULL,"
+	" peer_num INTEGER NOT NULL, time INTEGER NOT NULL);";
 
 /* Most rows are these. Their key puts each port's together, in order of time. */
 static const char errors_start[] =
@@ -144,13 +152,18 @@ static void upgrade_to_3(struct database *db)
 {
 	sql_script(db, version_3);
 	spans_derive(db);
+}
+
+static void upgrade_to_4(struct database *db)
+{
+	sql_script(db, version_4);
 	incidents_derive(db);
 }
 
 void schema_upgrade(struct database *db)
 {
 	static void (*const chain[SCHEMA_VERSION])(struct database *) = {
-		create_version_1, upgrade_to_2, upgrade_to_3
+		create_version_1, upgrade_to_2, upgrade_to_3, upgrade_to_4
 	};
 
 	for (int version = db->version; version < SCHEMA_VERSION && !db->failed;

@@ -38,62 +38,99 @@ void step_save(struct database *db, const struct step *step)
 	}
 }
 
-/* `room` is the rows that the step has memory for. */
-static void read_step(struct database *db, struct step *step, size_t *room,
-		      int64_t first_row, int64_t last_row)
+/* A step as it is being read, and the rows of it that are wanted. */
+struct reader {
+	struct step step;
+	size_t room; /* the rows that it has memory for */
+	bool wanted[END_LIMIT / 256];
+	size_t n_rows; /* up to the last that is wanted */
+};
+
+static void make_room(struct reader *r, size_t rows)
+{
+	if (rows <= r->room)
+		return;
+	r->room = 2 * rows;
+	r->step.data = must(realloc(r->step.data, r->room * ROW_SIZE));
+}
+
+/* Reads a run of rows. One that is not stored is blank. Returns how far they reach. */
+static size_t read_rows(struct database *db, struct reader *r, int64_t step,
+			size_t first, size_t end)
 {
 	sqlite3_stmt *row = sql_query(
-		db, "SELECT id, data FROM samples WHERE id BETWEEN ? AND ?",
-		"ii", first_row, last_row);
-	size_t rows = 0;
+		db, "SELECT id, data FROM samples WHERE id >= ? AND id < ?",
+		"ii", step + (int64_t)first, step + (int64_t)end);
+	size_t next = first;
 
 	while (sql_next_row(db, row)) {
-		size_t at = (size_t)(sqlite3_column_int64(row, 0) - first_row);
+		size_t at = (size_t)(sqlite3_column_int64(row, 0) - step);
 		const void *data = sqlite3_column_blob(row, 1);
 		size_t len = (size_t)sqlite3_column_bytes(row, 1);
 
-		if (at < rows || at >= END_LIMIT / 256 || !len ||
-		    len > ROW_SIZE)
+		if (at < next || at >= end || !len || len > ROW_SIZE)
 			continue;
-		if (at >= *room) {
-			*room = 2 * at + 1;
-			step->data =
-				must(realloc(step->data, *room * ROW_SIZE));
-		}
-		memset(step->data + rows * ROW_SIZE, 0, (at - rows) * ROW_SIZE);
-		memset(mempcpy(step->data + at * ROW_SIZE, data, len), 0,
+		make_room(r, at + 1);
+		memset(r->step.data + next * ROW_SIZE, 0,
+		       (at - next) * ROW_SIZE);
+		memset(mempcpy(r->step.data + at * ROW_SIZE, data, len), 0,
 		       ROW_SIZE - len);
-		rows = at + 1;
+		next = at + 1;
 	}
-	step->count = rows * (ROW_SIZE / sample_size[step->series]);
+	return next;
+}
+
+/* With only some ends wanted, the others are left as they happen to be. */
+static void read_step(struct database *db, struct reader *r, int64_t step,
+		      bool is_whole)
+{
+	size_t rows = is_whole ?
+			      read_rows(db, r, step, 0, ARRAY_SIZE(r->wanted)) :
+			      r->n_rows;
+
+	for (size_t first = 0, end; !is_whole && first < rows;
+	     first = end + 1) {
+		size_t next;
+
+		for (end = first; end < rows && r->wanted[end];)
+			end++;
+		if (end == first)
+			continue;
+		make_room(r, end);
+		next = read_rows(db, r, step, first, end);
+		memset(r->step.data + next * ROW_SIZE, 0,
+		       (end - next) * ROW_SIZE);
+	}
+	r->step.count = rows * (ROW_SIZE / sample_size[r->step.series]);
 }
 
 void steps_read(struct database *db, const struct step_filter *f)
 {
-	size_t ends_in_row = ROW_SIZE / sample_size[f->series], room = 0;
-	size_t first = f->cable ? end_index(f->cable, 0) / ends_in_row : 0;
-	struct step step = { f->series, .first = first * ends_in_row };
-	sqlite3_stmt *row;
-
-	row = sql_query(
+	struct reader r = { .step.series = f->series };
+	sqlite3_stmt *row = sql_query(
 		db,
 		"SELECT id, from_time, to_time FROM steps WHERE series = ?"
-		" AND to_time > ? AND from_time < ? AND id < 1 << 40"
-		" ORDER BY from_time",
+		" AND to_time > ? AND from_time < ? AND id < 1 << 40 ORDER BY from_time",
 		"iii", (int64_t)f->series, f->since, f->until);
-	while (sql_next_row(db, row)) {
-		int64_t id = sqlite3_column_int64(row, 0) * ROWS_IN_STEP +
-			     (int64_t)first;
 
-		step.from = sqlite3_column_int64(row, 1);
-		step.to = sqlite3_column_int64(row, 2);
-		read_step(db, &step, &room, id,
-			  f->cable ? id : id + ROWS_IN_STEP - 1);
+	for (size_t i = 0; i < f->n_ends; i++) {
+		size_t at = f->ends[i] / (ROW_SIZE / sample_size[f->series]);
+
+		if (at >= ARRAY_SIZE(r.wanted))
+			continue;
+		r.wanted[at] = true;
+		r.n_rows = MAX(r.n_rows, at + 1);
+	}
+	while (sql_next_row(db, row)) {
+		r.step.from = sqlite3_column_int64(row, 1);
+		r.step.to = sqlite3_column_int64(row, 2);
+		read_step(db, &r, sqlite3_column_int64(row, 0) * ROWS_IN_STEP,
+			  !f->ends);
 		if (!db->failed)
-			f->take(&step, f->context);
+			f->take(&r.step, f->context);
 	}
 	database_recover(db);
-	free(step.data);
+	free(r.step.data);
 }
 
 bool steps_prune(struct database *db, int64_t before, int64_t limit)

@@ -49,7 +49,7 @@ bool events_convert(struct database *db, int64_t *after, int64_t limit);
 
 /* Gives a history of schema 2 its spans, from its link events. */
 void spans_derive(struct database *db);
-/* Gives it its incidents: the findings that were told as open. */
+/* Gives the incidents of schema 3 their memory, and a history of schema 2 its incidents. */
 void incidents_derive(struct database *db);
 
 void inventory_prune(struct database *db, int64_t before);

@@ -14,6 +14,7 @@
 #include "tools/model/routing.h"
 #include "tools/model/series.h"
 #include "tools/plan/plans.h"
+#include "tools/model/incident.h"
 
 /* progress_table.c */
 
@@ -96,6 +97,19 @@ void mark_end(struct database *db, int64_t row, int64_t id, int64_t now);
 void marks_back_up(struct database *db);
 void marks_restore(struct database *db);
 
+/* incident_table.c */
+
+/*
+ * Those that were open at any time in a window. `with_earlier` adds all that still
+ * bear on a judgement of it; see is_remembered().
+ */
+struct incidents incidents_load(struct database *db, struct window window,
+				bool with_earlier);
+/* One that is absorbed is deleted. */
+void incident_store(struct database *db, const struct incident *one);
+struct repeats repeats_load(struct database *db);
+void repeats_save(const struct repeats *repeats, struct database *db);
+
 /* series_table.c */
 
 typedef void step_fn(const struct step *step, void *context);
@@ -103,7 +117,8 @@ typedef void step_fn(const struct step *step, void *context);
 struct step_filter {
 	enum series_kind series;
 	int64_t since, until; /* a step is wanted if it reaches into them */
-	const struct known_cable *cable; /* the only one needed, or NULL */
+	const size_t *ends; /* the only ones that are needed, or NULL for all */
+	size_t n_ends;
 	step_fn *take;
 	void *context;
 };

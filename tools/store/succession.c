@@ -13,6 +13,7 @@ static void copy_last_day(struct database *from, struct database *to)
 {
 	static const char *const tables[][2] = {
 		{ "marks", "SELECT * FROM marks" },
+		{ "incidents", "SELECT * FROM incidents WHERE closed IS NULL" },
 		{ "runs", "SELECT * FROM runs" },
 		{ "notes", "SELECT * FROM notes" },
 		{ "totals", "SELECT * FROM totals" },

@@ -49,6 +49,11 @@ bool is_type(const json_t *record, const char *type)
 	return !strcmp(get_text(record, "type"), type);
 }
 
+json_t *text_json(const char *text)
+{
+	return text ? json_string(text) : json_null();
+}
+
 json_t *guid_json(uint64_t guid)
 {
 	char text[19];
@@ -163,4 +168,14 @@ struct texts get_texts(const json_t *list)
 			*PUSH(&texts) = text_clean(copy_text(text));
 	}
 	return texts;
+}
+
+json_t *label_json(const struct module_label *l)
+{
+	return json_pack("{ss ss ss ss so}", "vendor", l->vendor, "part",
+			 l->part, "serial", l->serial, "technology",
+			 medium_names[l->medium], "length",
+			 isnan(l->length) ?
+				 json_null() :
+				 json_real(round(10.0 * l->length) / 10));
 }

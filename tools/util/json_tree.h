@@ -18,6 +18,8 @@ uint64_t get_guid(const json_t *object, const char *key);
 int64_t get_ms(const json_t *object, const char *key);
 bool is_type(const json_t *record, const char *type);
 
+/* Null for NULL. */
+json_t *text_json(const char *text);
 json_t *guid_json(uint64_t guid);
 /* {guid, name, num}, or null. */
 json_t *end_json(struct end end);
@@ -26,6 +28,7 @@ json_t *port_json(const struct port *port);
 struct end get_end(const json_t *end);
 /* Adds to a record a port's label, and what its registers have told. */
 void add_phy_members(json_t *record, const struct port *port);
+json_t *label_json(const struct module_label *label);
 json_t *counters_json(const uint64_t value[N_COUNTERS], counter_set set);
 json_t *flags_json(unsigned int flags);
 /* "4X EDR", or null if nothing is known of it. */

@@ -19,6 +19,28 @@ void texts_add_all(struct texts *texts, const struct texts *more)
 		*PUSH(texts) = copy_text(*text);
 }
 
+struct texts texts_copy(const struct texts *texts)
+{
+	struct texts copy = { 0 };
+
+	texts_add_all(&copy, texts);
+	return copy;
+}
+
+bool texts_have(const struct texts *texts, const char *text)
+{
+	for_each_in(one, texts)
+		if (!strcmp(*one, text))
+			return true;
+	return false;
+}
+
+void texts_add_once(struct texts *texts, const char *text)
+{
+	if (*text && !texts_have(texts, text))
+		*PUSH(texts) = copy_text(text);
+}
+
 void texts_note(const struct texts *texts)
 {
 	for_each_in(text, texts)

@@ -14,6 +14,10 @@ struct texts {
 
 void texts_add(struct texts *texts, const char *format, ...) PRINTF(2, 3);
 void texts_add_all(struct texts *texts, const struct texts *more);
+struct texts texts_copy(const struct texts *texts);
+bool texts_have(const struct texts *texts, const char *text);
+/* Adds it, unless it is there or empty. */
+void texts_add_once(struct texts *texts, const char *text);
 /* Prints each on standard error, as note() does. */
 void texts_note(const struct texts *texts);
 void texts_free(struct texts *texts);

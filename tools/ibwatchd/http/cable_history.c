@@ -123,11 +123,15 @@ static void add_outages(struct cable_history *c)
 
 				     snapshot->status ? snapshot->status :
 							no_status,
-				     c->plot.since, c->plot.until };
+				     c->plot.since,
+				     c->plot.until,
+				     c->plot.since };
 	struct hash_table all = explain_outages(&scope);
 	const struct outages *own = hash_find(&all, &c->plot.facts->place);
 
 	for (size_t i = 0; own && i < own->count; i++) {
+		if (own->list[i].to < c->plot.since)
+			continue;
 		plot_add_outage(&c->plot, &own->list[i]);
 		add_outage_band(c, &own->list[i]);
 		if (own->count - i <= LINK_EVENT_LIMIT)
@@ -186,9 +190,11 @@ static bool read_history(struct cable_history *c, struct daemon *d,
 	if ((has_db = d->db && intake_open(&c->intake, d->db))) {
 		intake_load_window(
 			&c->intake,
-			(struct event_filter){ { c->plot.since, c->plot.until },
-					       is_at_an_end,
-					       .context = c },
+			(struct event_filter){
+				{ c->plot.since - EXPLANATION_MARGIN_MS,
+				  c->plot.until },
+				is_at_an_end,
+				.context = c },
 			NULL);
 	}
 	intake_read_backlogs(&c->intake);

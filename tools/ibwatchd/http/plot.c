@@ -145,7 +145,7 @@ void plot_add_samples(struct plot *p, struct database *db,
 	for (enum series_kind series = 0; series < N_SERIES; series++)
 		steps_read(db,
 			   &(struct step_filter){ series, p->since, p->until,
-						  cable, take_step, p });
+						  p->ends, 2, take_step, p });
 }
 
 static json_t *step_json(const struct column *step, int number)

@@ -131,33 +131,71 @@ static void serve_diagnosis(struct request *r,
 	finished_free(&f);
 }
 
-static void serve_job(struct request *r, const struct published *published)
+static void write_job(struct request *r, const struct job_source *source,
+		      struct window window, int form)
 {
-	struct window window = { 0 };
-	int form = form_of(r);
-	struct fault fault;
 	struct job job;
 
-	if (form >= 0 && !r->selection.n_words)
-		refuse(r, BAD_REQUEST,
-		       "name the hosts, as in /job?node=cn[001-064]");
-	if (r->type)
-		return;
-	if (!window_parse(&window, argument(r, "since"), argument(r, "until"),
-			  daemon_now(r->daemon), USUAL_WINDOW_MS, &fault)) {
-		/* This says what is wrong, in the form that is asked for. */
-		serve_diagnosis(r, published);
-		return;
-	}
-	job_init(&job,
-		 job_desk_find(r->desk, r->daemon, published, &window, r->came),
-		 &window, &r->selection);
+	job_init(&job, source, window, &r->selection);
+	if (form == TEXT_FORM || form == REPORT_FORM)
+		job_add_traffic(&job);
 	start_reply(r, &job.answer, false, form);
 	if (form == TEXT_FORM)
 		job_text(r->out, &job, NULL);
 	else if (form == REPORT_FORM)
 		emit_to(r->out, job_json(&job));
 	job_free(&job);
+}
+
+static void serve_earlier_job(struct request *r,
+			      const struct published *published, int form)
+{
+	struct inquiry q = { .since = argument(r, "since"),
+			     .until = argument(r, "until"),
+			     .is_about_traffic = true,
+			     .is_of_a_job = true };
+	struct client clients[SOURCE_LIMIT];
+	struct job_source source;
+
+	daemon_inquire(r->daemon, published, &q, clients);
+	source = source_of_inquiry(&q);
+	write_job(r, &source, q.asked, form);
+	clients_close(r->daemon, clients);
+	inquiry_free(&q);
+}
+
+static void serve_job(struct request *r, const struct published *published)
+{
+	const struct job_source latest = {
+		.judgement = &published->judgement,
+		.doubt = daemon_doubt(r->daemon, published),
+		.inventory = &published->inventory,
+		.routing = published->routing ? &published->routing->routing :
+						NULL,
+		.gaps = &published->gaps,
+		.db = r->daemon->db,
+	};
+	int64_t now = daemon_now(r->daemon);
+	int form = form_of(r);
+	struct window window;
+	struct fault fault;
+
+	if (form < 0)
+		return;
+	if (!r->selection.n_words)
+		refuse(r, BAD_REQUEST,
+		       "name the hosts, as in /job?node=cn[001-064]");
+	else if (!window_parse(&window, argument(r, "since"),
+			       argument(r, "until"), now, USUAL_WINDOW_MS,
+			       &fault))
+		serve_diagnosis(
+			r,
+			published); /* which says what is wrong, in the form that is asked for */
+	else if (window.until == PRESENT &&
+		 window.since >= now - USUAL_WINDOW_MS)
+		write_job(r, &latest, window, form);
+	else
+		serve_earlier_job(r, published, form);
 }
 
 static void serve_check(struct request *r, const struct published *published)
@@ -305,9 +343,9 @@ static void serve_history(struct request *r, const struct published *published)
 	}
 }
 
-static json_t *latest_incidents(struct database *db, int64_t since)
+static json_t *latest_incidents(struct database *db, struct window window)
 {
-	struct incidents all = incidents_load(db, since);
+	struct incidents all = incidents_load(db, window, false);
 	json_t *latest = json_array();
 
 	for (size_t i = all.count; i--;) {
@@ -340,7 +378,7 @@ static void serve_incidents(struct request *r,
 		return;
 	}
 	if (database_open(&db, r->daemon->db, READER))
-		reply = latest_incidents(&db, window.since);
+		reply = latest_incidents(&db, window);
 	if (reply && !db.failed) {
 		r->type = JSON;
 		emit_to(r->out, reply);

@@ -4,7 +4,6 @@
 #define IBWATCH_REQUESTS_H
 
 #include "tools/ibwatchd/daemon.h"
-#include "job_desk.h"
 #include "tools/names/selection.h"
 
 #define ARGUMENT_LIMIT 256
@@ -20,8 +19,6 @@ enum lane {
 
 struct request {
 	struct daemon *daemon;
-	struct job_desk *desk; /* its lane's */
-	int64_t came; /* monotonic */
 	struct argument {
 		const char *key, *value;
 	} arguments[ARGUMENT_LIMIT];

@@ -257,11 +257,9 @@ static bool caller_has_left(const struct exchange *x)
 static void *run_lane(void *context)
 {
 	struct lane_thread *lane = context;
-	struct job_desk desk = { 0 };
 	struct exchange *x;
 
 	while ((x = next_in_lane(lane))) {
-		x->request.desk = &desk;
 		if (daemon_is_stopping(server.daemon))
 			refuse(&x->request, MHD_HTTP_SERVICE_UNAVAILABLE,
 			       "ibwatchd is stopping");
@@ -271,7 +269,6 @@ static void *run_lane(void *context)
 		make_reply(x);
 		MHD_resume_connection(x->connection);
 	}
-	job_desk_clear(&desk);
 	return NULL;
 }
 
@@ -304,7 +301,6 @@ static result answer(void *unused, struct MHD_Connection *connection,
 	*state = x = must(calloc(1, sizeof(*x)));
 	r = &x->request;
 	r->daemon = server.daemon;
-	r->came = now_ns();
 	r->code = MHD_HTTP_OK;
 	r->status = -1;
 	x->connection = connection;

@@ -1,45 +1,47 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* Follows each warning or worse from one judgement to the next, as an incident. */
+/* Compares the incidents with what has been told of them. */
 #ifndef IBWATCH_CHANGES_H
 #define IBWATCH_CHANGES_H
 
-#include "tools/judge/judgement.h"
-#include "tools/store/incident_table.h"
+#include "tools/ibwatchd/daemon.h"
 
 /* How bad a finding is, for telling whether it has become worse. */
 struct grade {
 	enum severity severity;
 	enum cause cause;
 	bool is_down;
+	bool is_of_a_device; /* and not of one link */
+	size_t failures; /* of its repairs */
 };
 
-struct tracked {
-	struct incident incident;
-	struct place place; /* WHOLE_FABRIC for news of the watching itself */
-	struct grade worst, told;
+/* A zeroed one has told nothing. */
+struct tracker {
+	struct {
+		struct told {
+			struct finding_id id;
+			int64_t opened;
+			struct grade grade;
+			json_t *record; /* to be sent again as it closes */
+		} * list;
+		size_t count;
+	} told;
+	struct {
+		struct master {
+			char *socket;
+			char *name; /* what that last said of its subnet's master */
+		} * list;
+		size_t count;
+	} masters;
 	bool is_unsaved;
 };
 
-/* A zeroed one knows of none. */
-struct tracker {
-	struct {
-		struct tracked *
-			list; /* the open ones, and closed ones until they are saved */
-		size_t count;
-	} incidents;
-	json_t *managers; /* what each socket last said of its subnet's; the owner's */
-	int64_t last_look; /* at the findings */
-	bool saw_all; /* at the last look of any kind */
-};
-
-/* Takes over incidents that were stored as open, also after it has begun to look. */
-void tracker_resume(struct tracker *t, struct incidents stored);
 /* Appends a record to a JSON list for each change that is to be told. */
-void tracker_look(struct tracker *t, const struct judgement *j,
-		  const struct inventory *inventory, const char *const *sockets,
-		  size_t n_sockets, json_t *changes);
-/* After those that were unsaved have been stored, or need not be. */
-void tracker_saved(struct tracker *t);
+void tracker_look(struct tracker *t, const struct published *published,
+		  const char *const *sockets, size_t n_sockets,
+		  json_t *changes);
+/* Both work on the members `told` and `managers` of a note. What it has learnt meanwhile stays. */
+void tracker_load(struct tracker *t, const json_t *note);
+void tracker_save(const struct tracker *t, json_t *note);
 void tracker_free(struct tracker *t);
 
 #endif

@@ -18,7 +18,7 @@
 #define LONGEST_PAUSE (30 * SECOND)
 #define LOAD_PAUSE (2 * SECOND)
 #define STOP_PATIENCE (2 * SECOND)
-/* ibwatchd may well start before the collector, or find its database locked. */
+/* ibwatchd may well find its database locked as it starts. */
 #define START_PATIENCE (60 * SECOND)
 /* When so many wait, only the last change of each finding is kept. */
 #define BATCH_LIMIT 1000
@@ -32,26 +32,18 @@ struct notifier {
 	unsigned int saved_file;
 	uint64_t serial, sweeps; /* of the last judgement that was looked at */
 	size_t troubles;
-	bool has_seen; /* the collector, since we started */
 
 	pid_t child; /* that has the outbox's next batch, or 0 */
 	/* Monotonic times. */
 	int64_t start, started_child, next_try, pause, next_load, next_save;
 };
 
-static void resume(struct notifier *n, const json_t *notices,
-		   struct incidents open)
+static void resume(struct notifier *n, json_t *notices)
 {
 	/* A program that is new has been told nothing. */
-	for_each_in(one, &open) {
-		if (n->daemon->notify && !get_bool(notices, "to_program")) {
-			json_decref(one->told);
-			one->told = NULL;
-		}
-	}
-	tracker_resume(&n->tracker, open);
-	json_object_update_missing(n->tracker.managers,
-				   json_object_get(notices, "managers"));
+	if (n->daemon->notify && !get_bool(notices, "to_program"))
+		json_object_del(notices, "told");
+	tracker_load(&n->tracker, notices);
 	outbox_resume(&n->outbox, json_object_get(notices, "batches"));
 	n->unsaved = true;
 }
@@ -59,46 +51,39 @@ static void resume(struct notifier *n, const json_t *notices,
 /* Of a damaged file it takes what can be read. After any other failure it tries again. */
 static void load(struct notifier *n)
 {
-	struct incidents open = { 0 };
 	json_t *notices = NULL;
 	struct database db;
 	bool is_open = database_open(&db, n->daemon->db, READER);
 
-	if (is_open) {
+	if (is_open)
 		notices = note_load(&db, "notices");
-		open = incidents_load(&db, ONGOING);
-	}
 	n->is_loaded = (is_open && !db.failed) || db.damaged;
 	if (n->is_loaded) {
-		resume(n, notices, open);
+		resume(n, notices);
 	} else {
 		if (!n->next_load)
 			note("cannot read what has been notified, and trying again: %s",
 			     db.fault.text);
 		n->next_load = now_ns() + LOAD_PAUSE;
-		for_each_in(one, &open)
-			incident_free(one);
-		free(open.list);
 	}
 	database_close(&db);
 	json_decref(notices);
 }
 
-/* Incidents and the batches that tell of them are stored together. */
-static bool store(struct notifier *n, bool all)
+/* What has been told is stored together with the batches that tell it. */
+static bool store(struct notifier *n)
 {
 	struct database db;
 	bool ok = database_open(&db, n->daemon->db, WRITER);
 
 	if (ok) {
+		json_t *note = json_pack("{sO sb}", "batches",
+					 n->outbox.batches, "to_program",
+					 !!n->daemon->notify);
+
+		tracker_save(&n->tracker, note);
 		database_begin(&db, WRITER);
-		for_each_in(one, &n->tracker.incidents)
-			if (all || one->is_unsaved)
-				incident_store(&db, &one->incident);
-		note_save(&db, "notices",
-			  json_pack("{sO sO sb}", "batches", n->outbox.batches,
-				    "managers", n->tracker.managers,
-				    "to_program", !!n->daemon->notify));
+		note_save(&db, "notices", note);
 		database_keep_reserve(&db);
 		ok = database_end(&db);
 	}
@@ -111,31 +96,29 @@ static void save(struct notifier *n)
 	const struct recorder_state recorder = daemon_recorder_state(n->daemon);
 	unsigned int file = recorder.files;
 
-	for_each_in(one, &n->tracker.incidents)
-		n->unsaved |= one->is_unsaved;
+	n->unsaved |= n->tracker.is_unsaved;
+	n->tracker.is_unsaved = false;
 	if (!n->is_loaded || now_ns() < n->next_save ||
 	    (!n->unsaved && n->saved_file == file))
 		return;
-	n->unsaved = n->daemon->db &&
-		     (recorder.is_damaged || !store(n, n->saved_file != file));
+	n->unsaved = n->daemon->db && (recorder.is_damaged || !store(n));
 	n->next_save = n->unsaved ? now_ns() + SECOND : 0;
-	if (n->unsaved)
-		return;
-	n->saved_file = file;
-	tracker_saved(&n->tracker);
+	if (!n->unsaved)
+		n->saved_file = file;
 }
 
 static void log_change(const json_t *record)
 {
-	const struct finding_record r = read_finding(record);
+	const struct end port = get_end(json_object_get(record, "port")),
+			 peer = get_end(json_object_get(record, "peer"));
 	const char *change = get_text(record, "change");
 	bool closed = !strcmp(change, "closed");
 
-	note("%s %s %s %s%s%s%s%s%s%s", change, r.id,
-	     severity_names[r.severity], r.cause_name, r.port.name ? ": " : "",
-	     r.port.name ? end_text(r.port).s : "", r.peer.name ? " to " : "",
-	     r.peer.name ? end_text(r.peer).s : "", closed ? "" : ": ",
-	     closed ? "" : r.summary);
+	note("%s %s %s %s%s%s%s%s%s%s", change, get_text(record, "id"),
+	     get_text(record, "severity"), get_text(record, "cause"),
+	     port.name ? ": " : "", port.name ? end_text(port).s : "",
+	     peer.name ? " to " : "", peer.name ? end_text(peer).s : "",
+	     closed ? "" : ": ", closed ? "" : get_text(record, "summary"));
 }
 
 /* Findings are told once a sweep, so that one fault is one batch. */
@@ -153,23 +136,18 @@ static void look(struct notifier *n, const struct published *published)
 {
 	const struct judgement *j = &published->judgement;
 	json_t *changes;
-	size_t managers = json_object_size(n->tracker.managers);
 
-	n->has_seen |= !!j->snapshot.status;
-	if ((!(n->has_seen && n->is_loaded) &&
-	     now_ns() - n->start < START_PATIENCE) ||
+	if ((!n->is_loaded && now_ns() - n->start < START_PATIENCE) ||
 	    !is_due(n, published))
 		return;
 	n->serial = published->serial;
 	n->sweeps = j->sight == SEES_ALL ? published->sweeps : UINT64_MAX;
 	n->troubles = j->snapshot.troubles.count;
 	changes = json_array();
-	tracker_look(&n->tracker, j, &published->inventory, n->daemon->sockets,
+	tracker_look(&n->tracker, published, n->daemon->sockets,
 		     n->daemon->n_sockets, changes);
 	for (size_t i = 0; i < json_array_size(changes); i++)
 		log_change(json_array_get(changes, i));
-	n->unsaved |= json_array_size(changes) ||
-		      json_object_size(n->tracker.managers) > managers;
 	if (json_array_size(changes) && n->daemon->notify) {
 		outbox_add(&n->outbox, changes);
 		n->next_try = 0;
@@ -263,7 +241,6 @@ void *notifier_run(void *daemon)
 	struct notifier n = { daemon, .start = now_ns() };
 	uint64_t serial = 0;
 
-	n.tracker.managers = json_object();
 	n.outbox.batches = json_array();
 	n.is_loaded = !n.daemon->db;
 	while (!daemon_is_stopping(daemon)) {
@@ -295,7 +272,6 @@ void *notifier_run(void *daemon)
 		check_child(&n, now_ns() - stopped > STOP_PATIENCE);
 	n.next_save = 0;
 	save(&n);
-	json_decref(n.tracker.managers);
 	json_decref(n.outbox.batches);
 	tracker_free(&n.tracker);
 	return NULL;

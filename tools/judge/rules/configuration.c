@@ -29,15 +29,14 @@ void judge_configuration(const struct evidence *e, const struct link *link,
 
 		if (keys.sum)
 			report(symptoms,
-			       peak_of(rises, CONSTRAINTS, DAY_MS) <
+			       worst_day(rises, CONSTRAINTS) <
 					       e->limit[PARTITION_ERRORS] ?
 				       INFO :
 				       WARNING,
 			       port, keys, "partition error",
 			       "Leave the cable; compare the hosts' partition "
 			       "keys with partitions.conf.");
-		if (peak_of(rises, RELAY_ERRORS, DAY_MS) >=
-		    e->limit[ROUTING_ERRORS])
+		if (worst_day(rises, RELAY_ERRORS) >= e->limit[ROUTING_ERRORS])
 			report(symptoms, INFO, port,
 			       tally_of(rises, RELAY_ERRORS), "routing error",
 			       "Leave the cable; if it goes on, look for stale "

@@ -44,7 +44,7 @@ static struct pressure pressure_at(const struct evidence *e,
 					       e->snapshot->now - start);
 		p.at_least = m->wait_was_full;
 	}
-	p.daily_discards = peak_of(errors_at(e, port), DISCARDED, DAY_MS);
+	p.daily_discards = worst_day(errors_at(e, port), DISCARDED);
 	return p;
 }
 
@@ -123,6 +123,24 @@ static void describe(const struct evidence *e, struct symptom *f)
 		    plural(f->affected.count));
 }
 
+/* When a port waited or discarded. */
+static void add_moments(const struct evidence *e, struct symptom *f,
+			const struct port *port)
+{
+	const struct stalls *s = stalls_at(e, port);
+
+	if (s)
+		moments_add_all(&f->when, &s->when);
+	if (port->meter->last[XMIT_WAIT] && excess(e, port) >= 1)
+		moments_add(&f->when, e->now, e->now);
+	else if (!s && port->meter->total[XMIT_WAIT])
+		moments_add(&f->when, run_start(e->scope.status), e->now);
+	for_each_in(r, errors_at(e, port))
+		if (r->counter == XMIT_DISCARDS)
+			moments_add(&f->when, r->time - r->interval_ms,
+				    r->time);
+}
+
 static struct symptom *blame(const struct evidence *e, struct symptoms *all,
 			     struct blame *blames, const struct port *port,
 			     const struct port *root, double weight)
@@ -142,6 +160,7 @@ static struct symptom *blame(const struct evidence *e, struct symptoms *all,
 	}
 	f = &all->list[b->symptom - 1];
 	f->weight += weight;
+	add_moments(e, f, port);
 	if (port != root && blames[port_index(e, port)].root != root) {
 		blames[port_index(e, port)].root = root;
 		*PUSH(&f->affected) = port;

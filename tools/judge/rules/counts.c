@@ -11,8 +11,9 @@
 /* A baseline this many sweeps after a cable was first seen is not its first. */
 #define SWEEPS_TO_FIRST_READING 10
 
-bool was_filled_by_cable(const struct evidence *e, const struct link *link,
-			 int end, const struct time_span *full)
+static bool was_filled_by_cable(const struct evidence *e,
+				const struct link *link, int end,
+				const struct time_span *full)
 {
 	const struct spans far =
 		spans_after(spans_at_end(link, IS_FULL, !end), full->from.time);
@@ -40,8 +41,7 @@ static void report_full(const struct evidence *e, const struct link *link,
 							CAUSE_CONFIGURATION,
 		WARNING, port,
 		is_guilty && last_repair(link) < span->from.time ?
-			"Reseat the cable at both ends, clear the counter, "
-			"and mark it repaired." :
+			"Reseat the cable at both ends, then clear the counter and mark it repaired." :
 			"Clear the counter, so that new errors can be seen.");
 
 	say(s, "%s counts no more, since", port_text(port).s);
@@ -56,6 +56,9 @@ static void report_full(const struct evidence *e, const struct link *link,
 	if (port->meter->full)
 		say(s, "; \"%s\" clears that", clear_command(port).s);
 	s->drains = is_guilty;
+	s->part = is_guilty && last_repair(link) < span->from.time ?
+			  PART_CABLE :
+			  NO_PART;
 	s->began = span->from.time;
 	s->weight = -1; /* after what was counted */
 }
@@ -105,41 +108,83 @@ static uint64_t harmless_drops(const struct evidence *e,
 	return drops < restarts + FEW_DROPS ? drops : restarts + FEW_DROPS;
 }
 
-/* The hours for which a device had run when it was first read, or 0. */
-static double hours_up(const struct port *port, const struct old_counts *old)
+/*
+ * A counter may have been cleared since its device started, so its uptime is the
+ * longest time that an old count can be of. 0 stands for an age that is not known.
+ */
+static int64_t greatest_age(const struct port *port,
+			    const struct old_counts *old)
 {
 	const struct device_report *report = port->node->report;
 
-	if (!report || !report->booted || report->booted > old->time)
-		return 0;
-	/* The limits hold for an hour, so a shorter time is not scaled up. */
-	return fmax(1, (double)(old->time - report->booted) / HOUR_MS);
+	return report && report->booted && report->booted <= old->time ?
+		       later(1, old->time - report->booted) :
+		       0;
+}
+
+/* How many times its limit an old count is at least. Without an age, `too_many` is that. */
+static double times_of_old(double events, int64_t age, struct limit limit,
+			   double too_many)
+{
+	const struct count count = { events, later(age, limit.period),
+				     .is_lower_bound = true };
+
+	return age ? times_limit(count, limit) : events / too_many;
 }
 
 static struct symptom *add_old(struct symptoms *symptoms, enum cause cause,
-			       double over, const struct port *port,
+			       double times, const struct port *port,
 			       const struct old_counts *old)
 {
 	struct symptom *s = symptom_add(
-		symptoms, cause, over < 1 ? INFO : WARNING, port,
-		over < 1 ?
-			"Watch it; on average this is within the limit." :
-			"Watch whether the counts still rise. If they do, or if in doubt, "
-			"reseat the cable at both ends.");
+		symptoms, cause, times < 1 ? INFO : WARNING, port,
+		times < 1 ?
+			"Watch whether the counts still rise; nothing tells whether they came slowly or all at once." :
+			"Reseat the cable at both ends, and then watch whether the counts still rise.");
 
+	s->part = times < 1 ? NO_PART : PART_CABLE;
 	s->drains = false;
 	s->began = s->time = old->time;
-	s->weight = over / (1 + over) - 1; /* after what was seen to rise */
+	s->weight = times / (1 + times) - 1; /* after what was seen to rise */
 	return s;
 }
 
-static void say_age(struct symptom *s, double hours)
+static void say_age(struct symptom *s, int64_t age)
 {
-	if (hours > 0)
+	if (age)
 		say(s, " at first sight, after at most %s of counting",
-		    duration_text(3600 * hours).s);
+		    duration_text((double)age / 1000).s);
 	else
 		say(s, " of unknown age at first sight");
+}
+
+/* What some counters held, less what the harmless drops of their link may have brought. */
+static double old_errors(const struct evidence *e, const struct port *port,
+			 const struct old_counts *old, counter_set set)
+{
+	double sum = 0;
+
+	for_each_counter(c, set)
+		sum += (double)old->amount[c];
+	return sum - (double)harmless_drops(e, port) *
+			     (set & BIT_ERRORS ? NOISE_OF_A_DROP : 1);
+}
+
+static void say_old_errors(struct symptom *s, const struct old_counts *old)
+{
+	const char *separator = "";
+
+	say(s, "%s held ", port_text(s->port).s);
+	for_each_counter(c, counters_nonzero(old->amount,
+					     CABLE_COUNTERS &
+						     ~COUNTER(LINK_DOWNED))) {
+		say(s, "%s%s%" PRIu64 " %s%s", separator,
+		    old->amount[c] == (1ULL << counters[c].bits) - 1 ?
+			    "at least " :
+			    "",
+		    old->amount[c], error_words[c], plural(old->amount[c]));
+		separator = " and ";
+	}
 }
 
 static void judge_old_errors(const struct evidence *e, const struct link *link,
@@ -147,36 +192,28 @@ static void judge_old_errors(const struct evidence *e, const struct link *link,
 {
 	const struct port *port = link->ends[end];
 	const struct old_counts *old = old_counts_at(link, end);
-	double symbols = (double)old->amount[SYMBOL_ERRORS];
-	double all = symbols + (double)old->amount[RCV_ERRORS];
-	double noise = NOISE_OF_A_DROP * (double)harmless_drops(e, port);
-	double hours = hours_up(port, old),
-	       over = (all - noise) / e->limit[ERROR_BURST];
-	struct rate rate = rate_to_judge(e, link);
-	const char *separator = "";
+	int64_t age = greatest_age(port, old);
+	bool may_be_over = false;
 	struct symptom *s;
+	double times = 0;
 
-	if (hours > 0)
-		over = fmax((all - noise) / bit_errors_allowed(e->limit, rate),
-			    (symbols - noise) /
-				    symbol_errors_allowed(e->limit, rate,
-							  port->phy)) /
-		       hours;
-	if (over < 1 && all - noise < e->limit[ERROR_BURST])
-		return;
-	s = add_old(symptoms, CAUSE_PHYSICAL, over, port, old);
-	say(s, "%s held ", port_text(port).s);
-	for_each_counter(c, counters_nonzero(old->amount,
-					     COUNTER(SYMBOL_ERRORS) |
-						     COUNTER(RCV_ERRORS))) {
-		say(s, "%s%s%" PRIu64 " %s errors", separator,
-		    old->amount[c] == UINT16_MAX ? "at least " : "",
-		    old->amount[c], c == SYMBOL_ERRORS ? "symbol" : "receive");
-		separator = " and ";
+	for (int which = 0; which < N_ERROR_LIMITS; which++) {
+		const struct limit limit = error_limit(e, link, end, which);
+		double events = old_errors(e, port, old, limit.counters);
+
+		times = fmax(times, times_of_old(events, age, limit,
+						 which <= SYMBOL_ERROR_LIMIT ?
+							 e->limit[ERROR_BURST] :
+							 10 * limit.events));
+		may_be_over |= events >= limit.events;
 	}
-	say_age(s, hours);
-	if (hours > 0)
-		say(s, " (on average at least %.2g times the limit)", over);
+	if (times < 1 && !may_be_over)
+		return;
+	s = add_old(symptoms, CAUSE_PHYSICAL, times, port, old);
+	say_old_errors(s, old);
+	say_age(s, age);
+	if (age)
+		say(s, " (on average at least %.2g times the limit)", times);
 }
 
 /* Drops that only one end has counted are the other's restarts. */
@@ -186,17 +223,18 @@ static void judge_old_drops(const struct evidence *e, const struct link *link,
 	int end = old_drops_at(e, link->ends[1]) <
 		  old_drops_at(e, link->ends[0]);
 	const struct old_counts *old = old_counts_at(link, end);
+	const struct limit limit = { e->limit[FLAPS], DAY_MS };
 	uint64_t drops = old->amount[LINK_DOWNED];
-	double hours = hours_up(link->ends[end], old);
-	double over = (double)drops / e->limit[FLAPS] /
-		      (hours > 0 ? fmax(1, hours / 24) : 10);
+	int64_t age = greatest_age(link->ends[end], old);
+	double times =
+		times_of_old((double)drops, age, limit, 10 * limit.events);
 	struct symptom *s;
 
-	if (over < 1 || drops <= FEW_DROPS)
+	if (times < 1 || drops <= FEW_DROPS)
 		return;
-	s = add_old(symptoms, CAUSE_FLAPPING, over, link->ends[end], old);
+	s = add_old(symptoms, CAUSE_FLAPPING, times, link->ends[end], old);
 	say(s, "both ends held at least %" PRIu64 " drops", drops);
-	say_age(s, hours);
+	say_age(s, age);
 }
 
 /* They count until a repair, or until a whole window has been watched. */

@@ -110,6 +110,7 @@ static void report(const struct evidence *e, struct dark_hosts group,
 		"Leave the cables; check the power of these hosts. If they are "
 		"meant to be off, mark them for maintenance.");
 	s->is_state = s->touches_only_listed = true;
+	s->part = PART_HOST;
 	s->drains = false;
 	s->began = group.list->since;
 	s->time = group.list[group.count - 1].since;

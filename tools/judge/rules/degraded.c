@@ -95,7 +95,7 @@ static void report_slow_times(const struct evidence *e, const struct link *link,
 
 	for_each_in(s, &slow) {
 		if (s->to > e->scope.until ||
-		    care_covers(link->care, s->from, NULL) ||
+		    marks_cover(link->marks, s->from, NULL) ||
 		    rate_bps(s->rate_check.rate) >=
 			    rate_bps(port_rate(link->ends[0])))
 			continue;

@@ -85,10 +85,9 @@ static void report_down(const struct evidence *e, const struct link *link,
 			struct symptoms *symptoms)
 {
 	const struct port *a = link->ends[0], *b = link->ends[1];
-	struct symptom *f =
-		symptom_add(symptoms, CAUSE_LINK_DOWN, WARNING, a,
-			    "Check that the cable is in place at both "
-			    "ends; if it is, replace it.");
+	struct symptom *f = symptom_add(
+		symptoms, CAUSE_LINK_DOWN, WARNING, a,
+		"Reseat the cable at both ends; it may not be in place.");
 
 	f->began = f->time = down_since(e, a);
 	f->is_state = f->blames_cable = true;
@@ -103,6 +102,7 @@ static void report_down(const struct evidence *e, const struct link *link,
 		    "; either this cable or %s has failed, and %s can see nothing else",
 		    node_text((a->node->present ? b : a)->node).s,
 		    collector_role(e->scope.status));
+		f->part = PART_SWITCH;
 		advise(f, "Check the switch's power, then the cable.");
 	} else if (link_has_host(link)) {
 		say_of_host(e, f, b->node);
@@ -145,4 +145,38 @@ void judge_link_down(const struct evidence *e, const struct link *link,
 		report_down(e, link, symptoms);
 	else if (is_stuck(a) || is_stuck(b))
 		report_stuck(link, symptoms);
+}
+
+/* An XDR cable has a link to each of a switch's chips, so one that never came up is missed. */
+void judge_planes(const struct evidence *e, const struct link *link,
+		  struct symptoms *symptoms)
+{
+	const struct port *port = link->ends[0], *dead = NULL;
+	struct node *const *chips = e->survey->chips;
+	size_t planes = 1;
+	struct symptom *f;
+
+	if (!link_has_host(link) || !port_is_up(port) ||
+	    link->ends[1]->node->info.last_port < 2)
+		return;
+	for (struct node *chip = chips[port->node->index]; chip != port->node;
+	     chip = chips[chip->index]) {
+		const struct port *mate = node_port(chip, port->num);
+
+		/* The chip with the lowest GUID speaks for the cable. */
+		if (mate && port_is_up(mate) &&
+		    chip->info.guid < port->node->info.guid)
+			return;
+		planes += mate && port_is_cabled(mate);
+		if (mate && !port_is_cabled(mate) &&
+		    mate->info.port_state == PORT_DOWN)
+			dead = mate;
+	}
+	if (!dead || planes < 2)
+		return;
+	f = symptom_add(symptoms, CAUSE_LINK_DOWN, WARNING, port, RESEAT);
+	f->is_state = f->blames_cable = true;
+	say(f,
+	    "only %zu planes of this cable are up; the one to %s has never been seen up",
+	    planes, port_text(dead).s);
 }

@@ -2,6 +2,7 @@
 /* Links that went down and came back: flapping, or the restarts that explain it. */
 #include "tools/judge/marks_of_link.h"
 #include "rules.h"
+#include <inttypes.h>
 
 /* No routine restarts a host so often in a day. */
 #define TOO_MANY_REBOOTS 12
@@ -11,7 +12,8 @@ struct drops {
 	uint64_t count, counted[2];
 	double in_a_day,
 		confirmed_in_a_day; /* the second by both ends' counters */
-	int64_t first, last;
+	int64_t first, last, longest_gap;
+	struct moments when;
 };
 
 /* Which outages are to be summed. */
@@ -19,7 +21,8 @@ struct choice {
 	enum explanation explanation,
 		resembles; /* the second only if it is set */
 	const struct node *device; /* or NULL for any */
-	const struct care *care; /* leaves out what that covers, unless NULL */
+	const struct marks_of_link
+		*marks; /* leaves out what they cover, unless NULL */
 };
 
 static bool is_chosen(const struct evidence *e, const struct choice *choice,
@@ -29,7 +32,7 @@ static bool is_chosen(const struct evidence *e, const struct choice *choice,
 	       o->noticed.time >= e->scope.since &&
 	       (!choice->resembles || o->resembles == choice->resembles) &&
 	       (!choice->device || o->device == choice->device->info.guid) &&
-	       !(choice->care && care_covers(choice->care, o->noticed, NULL));
+	       !(choice->marks && marks_cover(choice->marks, o->noticed, NULL));
 }
 
 static uint32_t drops_of(const struct outage *o)
@@ -63,6 +66,10 @@ static struct drops sum_drops(const struct evidence *e, const struct link *link,
 		d.count += drops_of(o);
 		d.counted[0] += o->counted[0];
 		d.counted[1] += o->counted[1];
+		if (d.last)
+			d.longest_gap =
+				later(d.longest_gap, o->noticed.time - d.last);
+		moments_add(&d.when, o->earliest, earlier(o->to, e->now));
 		d.first = d.first ? d.first : o->noticed.time;
 		d.last = o->noticed.time;
 		in_a_day += share_of_a_day(o, drops_of(o));
@@ -94,35 +101,95 @@ static struct symptom *add(struct symptoms *symptoms, enum cause cause,
 
 	s->began = d->first;
 	s->time = d->last;
+	s->longest_gap = d->longest_gap;
+	s->when = d->when;
 	s->weight = (double)d->count;
 	return s;
+}
+
+/* What was left out as the noise of drops is still shown, for the link that had the most. */
+static void say_excused(struct symptom *s, const struct link *link)
+{
+	if (link && link->excused)
+		say(s,
+		    "; %" PRIu64
+		    " error%s that came with this at %s %s not counted",
+		    link->excused, plural(link->excused),
+		    port_text(link->ends[0]).s,
+		    link->excused > 1 ? "are" : "is");
+}
+
+static const struct link *noisiest_of(const struct evidence *e,
+				      struct node *node,
+				      const struct link *most)
+{
+	for_each_port(port, node)
+		if (!most || link_at(e, port)->excused > most->excused)
+			most = link_at(e, port);
+	return most;
+}
+
+/* The link's drops of the last month that no mark covers. */
+static struct repeats drops_of_month(const struct evidence *e,
+				     const struct link *link)
+{
+	struct repeats month = repeats_at(&e->repeats, link->facts->place);
+
+	while (month.count && month.list->time <= last_repair(link)) {
+		month.list++;
+		month.count--;
+	}
+	return month;
+}
+
+static bool is_over(double drops, double limit, int64_t period)
+{
+	return test_count((struct count){ drops, period },
+			  (struct limit){ limit, period }) == OVER;
+}
+
+static void add_month(struct symptom *s, struct repeats month)
+{
+	say(s, "; that makes %s since %s", times_text(month.count).s,
+	    time_text(month.list->time).s);
+	s->began = month.list->time;
+	for (size_t i = 1; i < month.count; i++)
+		s->longest_gap =
+			later(s->longest_gap,
+			      month.list[i].time - month.list[i - 1].time);
 }
 
 void judge_drops(const struct evidence *e, const struct link *link,
 		 struct symptoms *symptoms)
 {
-	const struct drops d =
-		sum_drops(e, link, (struct choice){ UNEXPLAINED });
-	bool may_be_reboots =
+	struct repeats month;
+	bool may_be_reboots, is_flapping;
+	struct symptom *s;
+	struct drops d;
+	double times;
+
+	if (!link->outages.count ||
+	    !(d = sum_drops(e, link, (struct choice){ UNEXPLAINED })).count)
+		return;
+	may_be_reboots =
 		sum_drops(e, link, (struct choice){ UNEXPLAINED, HOST_REBOOT })
 			.count == d.count;
-	double over = fmax(d.confirmed_in_a_day / e->limit[FLAPS],
-			   d.in_a_day / e->limit[DROPS]);
-	struct symptom *s;
-
-	if (!d.count ||
-	    (over < 1 && (may_be_reboots || !port_is_up(link->ends[0]))))
+	month = drops_of_month(e, link);
+	times = fmax(d.confirmed_in_a_day / e->limit[FLAPS],
+		     d.in_a_day / e->limit[DROPS]);
+	is_flapping = is_over(d.confirmed_in_a_day, e->limit[FLAPS], DAY_MS) ||
+		      is_over(d.in_a_day, e->limit[DROPS], DAY_MS) ||
+		      (!may_be_reboots &&
+		       is_over((double)month.count, e->limit[DROPS], MONTH_MS));
+	if (!is_flapping && (may_be_reboots || !port_is_up(link->ends[0])))
 		return;
 	s = add(symptoms,
-		d.count == 1 && over < 1 ? CAUSE_LINK_DOWN : CAUSE_FLAPPING,
-		severity_of(over, 1), link->ends[0], &d,
-		over < 1       ? "Watch it, unless someone was at work there." :
-		may_be_reboots ? "Check the host's uptime; if it has not been "
-				 "rebooting, reseat or replace the cable." :
-				 "Reseat the cable at both ends; if it goes "
-				 "on, replace it.");
+		d.count == 1 && !is_flapping ? CAUSE_LINK_DOWN : CAUSE_FLAPPING,
+		severity_of(fmax(times, is_flapping), 1), link->ends[0], &d,
+		is_flapping ? RESEAT :
+			      "Watch it, unless someone was at work there.");
 	say(s, "the link went down %s%s", times_text(d.count).s,
-	    d.count == 1 && over < 1 ? " and came back" : "");
+	    d.count == 1 ? " and came back" : "");
 	if (ceil(d.in_a_day) < (double)d.count)
 		say(s, " (at most %s in a day)",
 		    times_text((uint64_t)ceil(d.in_a_day)).s);
@@ -131,8 +198,16 @@ void judge_drops(const struct evidence *e, const struct link *link,
 	else if (d.counted[0] || d.counted[1])
 		say(s, ", counted only by %s",
 		    port_text(link->ends[!d.counted[0]]).s);
-	s->weight = over;
-	s->blames_cable = over >= 1;
+	if (month.count > d.count)
+		add_month(s, month);
+	if (may_be_reboots)
+		say(s,
+		    "; the host's port is not read, so see first by its uptime that it has not been rebooting");
+	say_excused(s, link);
+	s->weight = times;
+	s->is_drop = true;
+	s->blames_cable = is_flapping;
+	s->first_event = is_flapping ? s->began : 0;
 }
 
 void judge_commands(const struct evidence *e, const struct link *link,
@@ -150,15 +225,17 @@ void judge_commands(const struct evidence *e, const struct link *link,
 static void judge_switch(const struct evidence *e, struct node *node,
 			 struct symptoms *symptoms)
 {
-	const struct care *care = link_at(e, node_port(node, 0))->care;
+	const struct marks_of_link *marks =
+		link_at(e, node_port(node, 0))->marks;
 	struct drops most = { 0 }, next = { 0 };
+	struct symptom *s;
 	bool is_often;
 
 	for_each_port(port, node) {
 		const struct drops d =
 			sum_drops(e, link_at(e, port),
 				  (struct choice){ SWITCH_RESTART,
-						   .device = node, care });
+						   .device = node, marks });
 
 		keep_most(&next, d.count > most.count ? most : d);
 		keep_most(&most, d);
@@ -167,15 +244,18 @@ static void judge_switch(const struct evidence *e, struct node *node,
 	if (next.count)
 		most = next;
 	is_often = most.in_a_day >= e->limit[DROPS];
-	if (most.count)
-		say(add(symptoms, is_often ? CAUSE_FLAPPING : CAUSE_REBOOT,
-			is_often ? WARNING : INFO, node_port(node, 0), &most,
-			is_often ?
-				"Check the switch's power, temperature and log." :
-				"Nothing, if the switch was meant to restart."),
-		    "the switch left and came back %s: its links to the rest of "
-		    "the fabric were all down together",
-		    times_text(most.count).s);
+	if (!most.count)
+		return;
+	s = add(symptoms, is_often ? CAUSE_FLAPPING : CAUSE_REBOOT,
+		is_often ? WARNING : INFO, node_port(node, 0), &most,
+		is_often ? "Check the switch's power, temperature and log." :
+			   "Nothing, if the switch was meant to restart.");
+	s->part = is_often ? PART_SWITCH : NO_PART;
+	s->first_event = is_often ? most.first : 0;
+	say(s,
+	    "the switch left and came back %s: its links to the rest of the fabric were all down together",
+	    times_text(most.count).s);
+	say_excused(s, noisiest_of(e, node, NULL));
 }
 
 /* The port of a host that comes first by name, of those that are up; or NULL. */
@@ -217,6 +297,7 @@ static struct symptom *add_for_host(const struct evidence *e,
 			"Check the host's uptime, log and power supply; if it has not been restarting, reseat the cable at both ends." :
 			"Nothing, if the host was meant to restart.");
 
+	s->part = is_often ? PART_HOST : NO_PART;
 	for_each_adapter(adapter, first->node, e->hosts)
 		*PUSH(&s->also_touched) = adapter;
 	if (s->also_touched.count > 1)
@@ -235,6 +316,7 @@ static void judge_host(const struct evidence *e, struct node *node,
 		most_of_host(e, node, (struct choice){ ADAPTER_RESET });
 	struct drops maybe = most_of_host(
 		e, node, (struct choice){ UNEXPLAINED, HOST_REBOOT });
+	const struct link *noisiest = NULL;
 	const struct port *first;
 
 	if (!(reboots.count || resets.count || maybe.count) ||
@@ -252,6 +334,9 @@ static void judge_host(const struct evidence *e, struct node *node,
 		    " or its link left and came back %s; its port is not read, so "
 		    "only its uptime can tell which",
 		    times_text(maybe.count).s);
+	for_each_adapter(adapter, node, e->hosts)
+		noisiest = noisiest_of(e, adapter, noisiest);
+	say_excused(&symptoms->list[symptoms->count - 1], noisiest);
 }
 
 void find_restarts(const struct evidence *e, struct symptoms *symptoms)

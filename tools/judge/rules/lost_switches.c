@@ -101,6 +101,7 @@ static void report_switch(const struct evidence *e, struct node *node,
 	size_t hidden = walk_behind(&e->snapshot->fabric, f, claimed);
 
 	f->is_state = true;
+	f->part = PART_SWITCH;
 	f->weight = (double)f->affected.count;
 	say_links(e, f);
 	say_hosts(e, f);

@@ -77,7 +77,7 @@ static bool counts(const struct subnet *n, const struct manager *m,
 		   int64_t time)
 {
 	return time >= n->e->scope.since &&
-	       !care_covers(link_at(n->e, port_of(n, m))->care,
+	       !marks_cover(link_at(n->e, port_of(n, m))->marks,
 			    (struct stamp){ time }, NULL);
 }
 
@@ -116,6 +116,7 @@ static const struct manager *judge_takeover(const struct subnet *n)
 	const struct takeover *t = &n->managers->takeover;
 	const struct manager *from = find_manager(n->managers, t->from);
 	const struct manager *to = find_manager(n->managers, t->to);
+	const struct repeats month = repeats_at(&n->e->repeats, WHOLE_FABRIC);
 	struct symptom *s;
 
 	if (!to || !counts(n, to, t->time) ||
@@ -130,6 +131,10 @@ static const struct manager *judge_takeover(const struct subnet *n)
 	if (from)
 		say(s, " from the one on \"%s\", which is now %s", from->name,
 		    manager_state_names[from->state]);
+	if (month.count > 1)
+		say(s, "; that makes at least %zu takeovers since %s",
+		    month.count, time_text(month.list->time).s);
+	s->weight = (double)month.count;
 	return from;
 }
 

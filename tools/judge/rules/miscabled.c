@@ -75,6 +75,7 @@ static void report_missing(const struct evidence *e, const struct difference *d,
 			"Check that the cable is in place and that both ends "
 			"are switched on, or correct the plan.");
 	f->is_state = true;
+	f->part = PART_CABLE;
 	f->drains = false; /* the plan may be ahead of the cabling */
 	f->planned_peer = end ? d->port : d->planned_peer;
 	lacking = fabric_find(&e->snapshot->fabric,
@@ -100,6 +101,7 @@ static struct symptom *add_misplaced(const struct difference *d,
 			   "Cable it as planned, or correct the plan.");
 
 	f->is_state = true;
+	f->moves_cable = !harmless;
 	f->planned_peer = port == d->port ? d->planned_peer : d->port->peer;
 	say(f, "%s%s%s", d->cables ? "the " : "", text,
 	    d->kind == EXTRA ? " is not in the plan" : "");

@@ -6,18 +6,17 @@
 #include "rules.h"
 
 #define BURST_MS (HOUR_MS / 4)
-#define BIT_ERRORS (COUNTER(SYMBOL_ERRORS) | COUNTER(RCV_ERRORS))
-#define SEVERE_ERRORS (COUNTER(INTEGRITY_ERRORS) | COUNTER(BUFFER_OVERRUNS))
+
+const char *const error_words[N_COUNTERS] = {
+	[SYMBOL_ERRORS] = "symbol error",
+	[LINK_RECOVERIES] = "link retraining",
+	[RCV_ERRORS] = "receive error",
+	[INTEGRITY_ERRORS] = "link integrity error",
+	[BUFFER_OVERRUNS] = "buffer overrun",
+};
 
 static void say_errors(struct symptom *f, const struct link *link, int end)
 {
-	static const char *const words[N_COUNTERS] = {
-		[SYMBOL_ERRORS] = "symbol error",
-		[LINK_RECOVERIES] = "link retraining",
-		[RCV_ERRORS] = "receive error",
-		[INTEGRITY_ERRORS] = "link integrity error",
-		[BUFFER_OVERRUNS] = "buffer overrun",
-	};
 	const char *separator = "";
 
 	say(f, "%s counted ", port_text(link->ends[end]).s);
@@ -28,86 +27,106 @@ static void say_errors(struct symptom *f, const struct link *link, int end)
 		if (!tally.sum)
 			continue;
 		say(f, "%s", separator);
-		say_tally(f, tally, words[c]);
+		say_tally(f, tally, error_words[c]);
 		separator = ", ";
 	}
 }
 
-/* How many times its limit the worst kind of error reached. */
-static double excess(const struct evidence *e, const struct rises *rises,
-		     double bits)
+/* One end, by the limit against which it fares worst. */
+struct worst_limit {
+	int which;
+	struct limit limit;
+	struct excess excess;
+	double times; /* the limit; at least 1 if it is over that */
+};
+
+static struct worst_limit test_end(const struct evidence *e,
+				   const struct link *link, int end)
 {
-	if (bits >= 1 &&
-	    peak_of(rises, BIT_ERRORS, BURST_MS) >= e->limit[ERROR_BURST])
-		bits += 10;
-	return fmax(fmax(bits, ceil(peak_of(rises, SEVERE_ERRORS, DAY_MS))),
-		    peak_of(rises, COUNTER(LINK_RECOVERIES), HOUR_MS) /
-			    e->limit[RECOVERIES]);
+	const struct limit burst = { e->limit[ERROR_BURST], BURST_MS,
+				     BIT_ERRORS };
+	const struct rises *rises = &link->errors[end];
+	struct worst_limit worst = { 0 };
+
+	for (int which = 0; which < N_ERROR_LIMITS; which++) {
+		struct worst_limit one = { which,
+					   error_limit(e, link, end, which) };
+
+		one.excess = test_rises(rises, one.limit, exposure_of(e, link));
+		one.times = times_limit(one.excess.worst, one.limit);
+		if (one.excess.verdict == OVER)
+			one.times = fmax(1, one.times);
+		if (one.excess.verdict == OVER && which <= SYMBOL_ERROR_LIMIT &&
+		    test_rises(rises, burst, BURST_MS).verdict == OVER)
+			one.times += 10;
+		if (one.times > worst.times)
+			worst = one;
+	}
+	return worst;
 }
 
-static struct rate known_rate(const struct evidence *e, const struct link *link)
+static void say_limit(struct symptom *f, const struct worst_limit *w,
+		      struct rate rate)
 {
-	struct rate rate = port_rate(link->ends[0]);
+	const struct count *count = &w->excess.worst;
 
-	if (rate_bps(rate) <= 0 && link->ends[1])
-		return inventory_cable(e->scope.inventory, link->ends[0])->best;
-	return rate;
-}
-
-struct rate rate_to_judge(const struct evidence *e, const struct link *link)
-{
-	/* A link of unknown rate gets the benefit of the doubt: the laxest limits. */
-	static const struct rate lax = { WIDTH_12X, SPEED_EDR };
-
-	return rate_bps(known_rate(e, link)) > 0 ? known_rate(e, link) : lax;
+	if (count->events >= w->limit.events || w->times < 1)
+		say(f, " (%.0f in the worst hour", count->events);
+	else
+		say(f, " (%.0f in only %s", count->events,
+		    duration_text((double)count->exposure / 1000).s);
+	say(f, ", where %s allows %.0f%s)", rate_text(rate).s, w->limit.events,
+	    count->events < w->limit.events && w->times >= 1 ? " in an hour" :
+							       "");
 }
 
 void judge_physical(const struct evidence *e, const struct link *link,
 		    struct symptoms *symptoms)
 {
-	struct rate rate;
-	double allowed[2], hourly[2], over[2];
+	struct worst_limit ends[2];
+	const struct worst_limit *w;
 	struct symptom *f;
 	int worse;
 
 	if (!link->errors[0].count && !link->errors[1].count)
 		return;
-	rate = rate_to_judge(e, link);
-	for (int end = 0; end < 2; end++) {
-		const struct rises *rises = &link->errors[end];
-		double symbols =
-			peak_of(rises, COUNTER(SYMBOL_ERRORS), HOUR_MS);
-		double strict = symbol_errors_allowed(
-			e->limit, rate,
-			link->ends[end] ? link->ends[end]->phy : NULL);
-
-		allowed[end] = bit_errors_allowed(e->limit, rate);
-		hourly[end] = peak_of(rises, BIT_ERRORS, HOUR_MS);
-		if (strict > 0 &&
-		    symbols / strict > hourly[end] / allowed[end]) {
-			hourly[end] = symbols;
-			allowed[end] = strict;
-		}
-		over[end] = excess(e, rises, hourly[end] / allowed[end]);
-	}
-	worse = over[1] > over[0];
-	if (over[worse] < 0.5)
+	for (int end = 0; end < 2; end++)
+		ends[end] = test_end(e, link, end);
+	worse = ends[1].times > ends[0].times;
+	w = &ends[worse];
+	if (w->times < 0.5)
 		return;
-	f = symptom_add(symptoms, CAUSE_PHYSICAL, severity_of(over[worse], 1),
-			link->ends[worse],
-			over[worse] < 1 ?
-				"Watch it; this is still within the limit." :
-				RESEAT);
-	f->weight = over[worse];
-	f->blames_cable = over[worse] >= 1;
+	f = symptom_add(
+		symptoms, CAUSE_PHYSICAL, severity_of(w->times, 1),
+		link->ends[worse],
+		w->excess.verdict == OVER ?
+			RESEAT :
+		w->excess.verdict == WITHIN ?
+			"Watch it; this is still within the limit." :
+			"Watch it; it is not yet known whether this is within the limit.");
+	f->weight = w->times;
 	say_errors(f, link, worse);
-	if (hourly[worse] >= 1 && rate_bps(known_rate(e, link)) > 0)
-		say(f, " (%.0f in the worst hour, where %s allows %.0f)",
-		    hourly[worse], rate_text(rate).s, allowed[worse]);
-	if (over[!worse] > 0) {
+	if (w->which <= SYMBOL_ERROR_LIMIT && rate_bps(known_rate(e, link)) > 0)
+		say_limit(f, w, known_rate(e, link));
+	if (ends[!worse].times > 0) {
 		say(f, ", and ");
 		say_errors(f, link, !worse);
 	}
+	if (w->excess.verdict != OVER)
+		return;
+	f->blames_cable = true;
+	f->first_event = w->excess.first;
+	f->time = later(w->excess.last, ends[!worse].excess.last);
+	f->longest_gap = w->excess.longest_gap;
+	f->when = w->excess.when;
+	moments_add_all(&f->when, &ends[!worse].excess.when);
+	/* Without symbol errors, only packets show the fault. */
+	f->needs_traffic =
+		w->which == BIT_ERROR_LIMIT &&
+		(double)tally_of(&link->errors[worse], COUNTER(SYMBOL_ERRORS))
+				.sum <
+			0.5 * (double)tally_of(&link->errors[worse], BIT_ERRORS)
+					.sum;
 }
 
 /* For each node, the bad cable that is fewest switches away, or NULL. */

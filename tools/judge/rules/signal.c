@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* What NVIDIA's registers say against a cable: its error rates and its modules. */
-#include "tools/judge/serials.h"
 #include "tools/judge/marks_of_link.h"
 #include "rules.h"
 
@@ -51,6 +50,7 @@ static bool judge_rates(const struct evidence *e, const struct link *link,
 	f->weight = most;
 	f->blames_cable = most > 1;
 	f->began = first;
+	f->first_event = most > 1 ? first : 0;
 	f->time = last;
 	say(f, "%s had %s bit error rate of %.2g, where the limit is %.0e",
 	    port_text(f->port).s,
@@ -70,6 +70,7 @@ static void judge_raw_rate(const struct port *port, struct symptoms *symptoms)
 	f = symptom_add(
 		symptoms, CAUSE_PHYSICAL, INFO, port,
 		"Clean or reseat the cable when the link can be spared.");
+	f->is_state = f->blames_cable = true;
 	f->weight = 0.4;
 	say(f, "%s has a raw bit error rate of %.2g, where the limit is %.0e%s",
 	    port_text(port).s, phy->ber[RAW_BER], phy->limit[RAW_BER],
@@ -112,6 +113,7 @@ static void judge_trend(const struct evidence *e, const struct port *port,
 	f = symptom_add(
 		symptoms, CAUSE_PHYSICAL, INFO, port,
 		"Have a spare ready, and clean or reseat the cable when the link can be spared.");
+	f->part = PART_CABLE;
 	f->weight = 0.45;
 	f->began = e->digest->days_end - days * DAY_MS;
 	say(f,
@@ -128,6 +130,7 @@ struct gauge {
 	const char *what, *unit, *actions[2];
 	const float *values, *limits;
 	int count;
+	enum part parts[2];
 };
 
 static void judge_gauge(const struct port *port, const struct gauge *g,
@@ -142,7 +145,8 @@ static void judge_gauge(const struct port *port, const struct gauge *g,
 				 g->values[i] - g->limits[HIGH] };
 
 		for (int s = LOW; s <= HIGH; s++) {
-			if (!(over[s] > most))
+			/* A module that gives a limit of 0 has given none. */
+			if (!(over[s] > most) || g->limits[s] == 0)
 				continue;
 			most = over[s];
 			worst = i;
@@ -154,6 +158,7 @@ static void judge_gauge(const struct port *port, const struct gauge *g,
 	f = symptom_add(symptoms, CAUSE_MODULE, WARNING, port,
 			g->actions[side]);
 	f->is_state = true;
+	f->part = g->parts[side];
 	f->weight = most;
 	say(f, "the module in %s %s %.1f %s", port_text(port).s, g->what,
 	    g->values[worst], g->unit);
@@ -173,7 +178,8 @@ static void judge_module(const struct port *port, struct symptoms *symptoms)
 		    "Check the airflow, the fans and the blanking plates at this port." },
 		  &m->temperature,
 		  m->temperature_limits,
-		  1 },
+		  1,
+		  { NO_PART, PART_MODULE } },
 		{ "receives",
 		  "dBm",
 		  { m->label.medium == ACTIVE_OPTICAL ?
@@ -182,13 +188,15 @@ static void judge_module(const struct port *port, struct symptoms *symptoms)
 		    "Check that the modules at both ends are of one kind." },
 		  m->rx_power,
 		  m->rx_limits,
-		  LANE_LIMIT },
+		  LANE_LIMIT,
+		  { PART_CABLE, PART_MODULE } },
 		{ "sends",
 		  "dBm",
 		  { "Replace this module.", "Replace this module." },
 		  m->tx_power,
 		  m->tx_limits,
-		  LANE_LIMIT },
+		  LANE_LIMIT,
+		  { PART_MODULE, PART_MODULE } },
 	};
 
 	/* Light means nothing on a link that has gone down since. */
@@ -208,7 +216,7 @@ void judge_signal(const struct evidence *e, const struct link *link,
 			judge_trend(e, port, symptoms);
 		/* The other end may have told of a new cable since this one was read. */
 		if (!port->phy || !port->node->present ||
-		    port->phy->time < link->care->swapped)
+		    port->phy->time < link->marks->swapped)
 			continue;
 		judge_module(port, symptoms);
 		if (!told && port_is_up(port))

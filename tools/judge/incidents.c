@@ -1,0 +1,535 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "incidents.h"
+
+/* A change of parts may be seen so long after a link has recovered. */
+#define LATE_STEP_MS HOUR_MS
+
+/* The open incident at a place, counted from 1. */
+struct entry {
+	struct place place;
+	size_t number;
+};
+
+static void enter(struct hash_table *index, struct place place, size_t number)
+{
+	((struct entry *)item_at(index, place, sizeof(struct entry)))->number =
+		number;
+}
+
+static struct hash_table index_open(const struct incidents *all)
+{
+	struct hash_table index = { PLACE_KEY_SIZE };
+
+	for_each_in(one, all) {
+		if (one->closed || !one->links.count)
+			continue;
+		enter(&index, one->place, (size_t)(one - all->list) + 1);
+		for_each_in(link, &one->links)
+			enter(&index, *link, (size_t)(one - all->list) + 1);
+	}
+	return index;
+}
+
+static size_t open_at(const struct hash_table *index, const struct symptom *s)
+{
+	const struct place own = place_of(s->port);
+	const struct entry *entry = hash_find(index, &own);
+
+	entry = entry ? entry : hash_find(index, &s->place);
+	return entry ? entry->number : 0;
+}
+
+/* A long window can show the evidence of an incident that has ended. */
+static size_t closed_at(const struct following *f, const struct symptom *s)
+{
+	for (size_t n = f->incidents->count; n && !s->is_state && s->time;
+	     n--) {
+		const struct incident *one = &f->incidents->list[n - 1];
+
+		if (s->time <= one->closed && one->closed <= f->evidence->now &&
+		    one->outcome != WAS_DISMISSED &&
+		    (one->held_for == s->cause ||
+		     one->worst.cause == s->cause) &&
+		    has_place(&one->links, place_of(s->port)))
+			return n;
+	}
+	return 0;
+}
+
+static struct incident *open_incident(struct incidents *all,
+				      struct finding_id id, int64_t time)
+{
+	/* Its id and its time are its key. */
+	for_each_in(before, all)
+		if (!strcmp(before->id.s, id.s))
+			time = later(time,
+				     later(before->opened + 1, before->closed));
+	*PUSH(all) = (struct incident){ .id = id,
+					.opened = time,
+					.held_for = NO_CAUSE,
+					.worst.cause = NO_CAUSE };
+	return &all->list[all->count - 1];
+}
+
+static void close_incident(struct incident *one, enum incident_outcome outcome,
+			   int64_t time)
+{
+	one->closed = later(time, one->opened);
+	one->outcome = outcome;
+	one->part = cure_of(one) ? part_of_work(cure_of(one)->did.work) :
+				   NO_PART;
+	one->advised = (struct task){ NO_WORK };
+}
+
+struct incident *keep_open(struct incidents *all, struct finding_id id,
+			   bool is_open, int64_t now)
+{
+	for_each_in(one, all) {
+		if (one->closed || strcmp(one->id.s, id.s) != 0)
+			continue;
+		if (is_open)
+			return one;
+		close_incident(one, HAS_RECOVERED, now);
+	}
+	return is_open ? open_incident(all, id, now) : NULL;
+}
+
+struct incident *incident_before(const struct incidents *all,
+				 const struct incident *one)
+{
+	for (size_t n = (size_t)(one - all->list); n--;) {
+		struct incident *before = &all->list[n];
+
+		if (!before->closed || !is_held(before) ||
+		    before->outcome == WAS_DISMISSED ||
+		    before->closed < one->opened - MONTH_MS)
+			continue;
+		for_each_in(link, &one->links)
+			if (has_place(&before->links, *link))
+				return before;
+	}
+	return NULL;
+}
+
+/* The latest mark that dismisses it. Of several links, each must have one. */
+static const struct mark *dismissal_of(const struct evidence *e,
+				       const struct incident *one)
+{
+	const struct mark *found = NULL;
+
+	for_each_in(place, &one->links) {
+		const struct link *link = link_in(e, *place);
+
+		found = link ? link->marks->latest :
+			       retirement_of(e->marks, *place, e->scope.until);
+		if (!found || found->kind == REPAIRED ||
+		    found->time < one->opened)
+			return NULL;
+	}
+	return found;
+}
+
+/* What people have done since the last judgement. */
+static void heed_people(const struct following *f, struct incident *one)
+{
+	const struct evidence *e = f->evidence;
+	const struct mark *dismissal;
+
+	if (one->dismissal && is_held(one) &&
+	    !mark_exists(e->marks, one->dismissal, e->scope.until)) {
+		one->closed = one->dismissal = 0;
+		one->outcome = NO_OUTCOME;
+	}
+	if (one->closed &&
+	    (is_held(one) || one->outcome != HAS_RECOVERED ||
+	     one->steps.count || e->now - one->closed > LATE_STEP_MS))
+		return;
+	take_steps(e, one);
+	if (one->closed && one->steps.count) {
+		last_step(one)->proven = one->closed;
+		close_incident(one, WAS_REPAIRED, one->closed);
+	} else if (!one->closed && (dismissal = dismissal_of(e, one))) {
+		one->dismissal = dismissal->id;
+		close_incident(one, WAS_DISMISSED, dismissal->time);
+	}
+}
+
+static bool calls_for_proof(enum cause cause)
+{
+	return cause >= CAUSE_PHYSICAL && cause <= CAUSE_DEGRADED;
+}
+
+static bool was_open_at(const struct incidents *all, struct place link,
+			int64_t time)
+{
+	for_each_in(one, all)
+		if ((!one->closed || one->closed >= time) &&
+		    has_place(&one->links, link))
+			return true;
+	return false;
+}
+
+/* A repair can hide a fault before any judgement has kept it. Its mark tells what that was. */
+static void open_for_mark(const struct following *f, const struct mark *m)
+{
+	const struct evidence *e = f->evidence;
+	const struct link *link = m->kind == REPAIRED && m->severity > INFO &&
+						  calls_for_proof(m->cause) &&
+						  m->time >= e->scope.since ?
+					  link_in(e, m->place) :
+					  NULL;
+	struct incident *one;
+
+	if (!link || link->marks->latest != m ||
+	    was_open_at(f->incidents, m->place, m->time))
+		return;
+	one = open_incident(f->incidents, id_of_place(m->place), m->time);
+	one->place = *PUSH(&one->links) = m->place;
+	one->held_for = m->cause <= CAUSE_FLAPPING ? m->cause : NO_CAUSE;
+	one->last_event = m->time;
+	one->advised.work = RESEATED;
+	one->worst = (struct description){
+		.severity = m->severity,
+		.cause = m->cause,
+		.port = port_end(link->ends[0]),
+		.peer = port_end(link->ends[1]),
+		.summary = copy_text(
+			"It was marked as repaired before ibwatchd had seen it."),
+		.time = m->time,
+	};
+	one->worst.port.name = copy_text(one->worst.port.name);
+	one->worst.peer.name = copy_text(one->worst.peer.name);
+	take_steps(e, one);
+}
+
+/* A fault that is back within a month was not mended, whatever its probation showed. */
+static void begin_to_hold(const struct following *f, struct incident *one,
+			  const struct symptom *s)
+{
+	struct incident *before = incident_before(f->incidents, one);
+
+	one->held_for = s->cause;
+	one->first_event = s->first_event;
+	one->is_repeat = before;
+	if (before && cure_of(before) && before->held_for == s->cause) {
+		last_step(before)->failed = s->first_event;
+		before->part = NO_PART;
+	}
+}
+
+/* Returns whether it has opened an incident, or begun to hold one. */
+static bool open_for_symptom(const struct following *f,
+			     struct hash_table *index, const struct symptom *s)
+{
+	size_t number = open_at(index, s);
+	bool is_news = !number;
+	struct incident *one;
+
+	if (!number && closed_at(f, s))
+		return false;
+	if (!number) {
+		/* It may have been mere information at the last judgement. */
+		int64_t time = later(s->began ? s->began : f->evidence->now,
+				     f->last_judged);
+
+		one = open_incident(f->incidents, id_of_place(s->place),
+				    earlier(time, f->evidence->now));
+		one->place = s->place;
+		one->first_event = s->blames_cable ? s->began : 0;
+		enter(index, s->place, number = f->incidents->count);
+	}
+	one = &f->incidents->list[number - 1];
+	add_place(&one->links, place_of(s->port));
+	if (is_held(one) || !is_held_fault(s))
+		return is_news;
+	begin_to_hold(f, one, s);
+	return true;
+}
+
+/* What the rules show of one incident. */
+struct shown_of {
+	const struct symptom *
+		event; /* the latest of the kind that it is held for, or NULL */
+	const struct symptom *
+		state; /* a warning that blames its link as it is now, or NULL */
+	bool has_warning; /* or one that maintenance has quieted */
+};
+
+static void note_symptom(const struct evidence *e, struct incident *one,
+			 struct shown_of *shown, const struct symptom *s)
+{
+	const struct repair_step *step = last_step(one);
+
+	shown->has_warning |=
+		s->severity > INFO ||
+		(s->is_state && s->mark && s->mark->kind == MAINTENANCE);
+	if (s->is_state && s->blames_cable && s->severity > INFO)
+		shown->state = s;
+	if (!is_held_fault(s) &&
+	    !(s->is_drop && one->held_for == CAUSE_FLAPPING))
+		return;
+	if (s->cause == CAUSE_FLAPPING)
+		one->held_for = CAUSE_FLAPPING;
+	if (!shown->event || s->time > shown->event->time)
+		shown->event = s;
+	if (s->severity == CRITICAL && !one->critical_since &&
+	    (!step || s->time > step->time))
+		one->critical_since = e->now;
+}
+
+static void note_event(struct incident *one, const struct symptom *s)
+{
+	int64_t first = s->first_event ? s->first_event : s->began;
+
+	one->longest_gap = later(one->longest_gap, s->longest_gap);
+	if (s->time <= one->last_event)
+		return;
+	if (one->last_event)
+		one->longest_gap =
+			later(one->longest_gap, first - one->last_event);
+	one->needs_traffic = s->needs_traffic;
+	one->last_event = one->counted_until = s->time;
+	one->clean_ms = 0;
+}
+
+static void fail_steps(struct incident *one, int64_t time)
+{
+	for_each_in(step, &one->steps)
+		if (!step->failed)
+			step->failed = later(time, step->time);
+}
+
+/* A symptom of a link that the step has not covered is no news. */
+static void judge_step(const struct evidence *e, struct incident *one,
+		       const struct shown_of *shown)
+{
+	const struct symptom *s = is_held(one) ? shown->event : shown->state;
+	struct repair_step *step = last_step(one);
+	const struct link *link = s ? link_at(e, s->port) : NULL;
+
+	if (!s || step->failed ||
+	    (!s->is_state && s->time <= step->time &&
+	     last_repair(link) < one->opened))
+		return;
+	/* A link that has gone down since its mark is being worked on. */
+	if (s->cause == CAUSE_LINK_DOWN && s->is_state &&
+	    s->began >= step->time && e->now < step->time + LATE_STEP_MS)
+		return;
+	if (link->marks->awaits_work && !step->seen)
+		step->proven = 0;
+	else
+		fail_steps(one, s->is_state    ? e->now :
+				s->first_event ? s->first_event :
+						 s->began);
+}
+
+/* Whether the rules would still show a fault from that time, had there been one. */
+static bool is_in_full_view(const struct evidence *e,
+			    const struct incident *one, int64_t time)
+{
+	for_each_in(place, &one->links) {
+		const struct link *link = link_in(e, *place);
+
+		if (!link || (link->ends[1] && !port_is_up(link->ends[0])) ||
+		    last_repair(link) > time)
+			return false;
+	}
+	return time >= later(e->scope.begin, e->scope.since + HOUR_MS);
+}
+
+/* What cannot be seen cannot be called mended. */
+static bool is_in_sight(const struct evidence *e, const struct incident *one)
+{
+	for_each_in(place, &one->links) {
+		const struct link *link = link_in(e, *place);
+		const struct port *port = link ? link->ends[0] : NULL;
+
+		if (port &&
+		    (port->num ? link->ends[1] && port->state != LINK_UP :
+				 !port->node->present))
+			return false;
+	}
+	return true;
+}
+
+static bool has_a_link(const struct evidence *e, const struct incident *one)
+{
+	for_each_in(place, &one->links)
+		if (link_in(e, *place))
+			return true;
+	return false;
+}
+
+/* Nobody has acted, or that has failed, and the rules show no warning. */
+static void wait_while_open(const struct following *f, struct incident *one)
+{
+	const struct evidence *e = f->evidence;
+	bool waits = f->can_hold && (one->critical_since || one->is_repeat ||
+				     one->steps.count);
+
+	if (!is_held(one)) {
+		close_incident(one, HAS_RECOVERED, e->now);
+	} else if (!one->steps.count &&
+		   is_in_full_view(e, one, one->first_event)) {
+		/* Later evidence has explained it, as a restart or as one slight burst. */
+		close_incident(one, WAS_DISMISSED, e->now);
+	} else if (!waits &&
+		   (f->can_hold ? one->clean_ms : e->now - one->last_event) >=
+			   DAY_MS) {
+		close_incident(one, HAS_RECOVERED, e->now);
+	}
+}
+
+static void prove(const struct evidence *e, struct incident *one)
+{
+	struct repair_step *step = last_step(one);
+	int64_t since = later(step->time, one->last_event);
+
+	step->proven = is_held(one) || calls_for_proof(one->worst.cause) ?
+			       time_of_proof(e, one, since) :
+			       e->now;
+	one->counted_until = step->proven;
+	one->clean_ms = 0;
+}
+
+/* A link that was slow to come back has not failed its repair, nor has one whose drop is explained since. */
+static bool is_failure_withdrawn(const struct evidence *e,
+				 const struct incident *one,
+				 const struct shown_of *shown)
+{
+	const struct repair_step *step = last_step(one);
+
+	if (is_held(one))
+		return !shown->event && is_in_full_view(e, one, step->failed);
+	return !shown->state && e->now < step->time + LATE_STEP_MS;
+}
+
+static void advance(const struct following *f, struct incident *one,
+		    const struct shown_of *shown)
+{
+	const struct evidence *e = f->evidence;
+
+	if (shown->event)
+		note_event(one, shown->event);
+	if (one->steps.count)
+		judge_step(e, one, shown);
+	if (!f->sees_all)
+		return;
+	if (one->steps.count && last_step(one)->failed &&
+	    is_failure_withdrawn(e, one, shown))
+		last_step(one)->failed = 0;
+	/* Its adapter may yet be plugged in elsewhere. */
+	if (is_held(one) && !has_a_link(e, one)) {
+		if (e->now - one->last_event >
+		    (f->can_hold ? MONTH_MS : DAY_MS))
+			close_incident(one, WAS_DISMISSED, e->now);
+		return;
+	}
+	if (state_of(one) == PROVING && !shown->event && !shown->state &&
+	    is_in_sight(e, one))
+		prove(e, one);
+	if (is_held(one) && state_of(one) != PROVING)
+		count_clean_time(e, one,
+				 state_of(one) == PROBATION &&
+					 one->needs_traffic);
+	if (shown->has_warning || !is_in_sight(e, one))
+		return;
+	if (state_of(one) == OPEN)
+		wait_while_open(f, one);
+	else if (state_of(one) == PROBATION &&
+		 one->clean_ms >= earlier(length_of_probation(one),
+					  f->can_hold ? ONGOING : DAY_MS))
+		close_incident(one, WAS_REPAIRED, e->now);
+}
+
+/* If a switch that has come back has another fault, that is a new incident. */
+static void close_for_returned_switches(const struct following *f,
+					const struct symptoms *symptoms)
+{
+	for_each_in(one, f->incidents) {
+		bool is_lost = false;
+
+		if (!f->sees_all || one->closed || is_held(one) ||
+		    one->worst.cause != CAUSE_SWITCH_DOWN ||
+		    !is_in_sight(f->evidence, one))
+			continue;
+		for_each_in(s, symptoms)
+			is_lost |= s->cause == CAUSE_SWITCH_DOWN &&
+				   same_place(s->place, one->place);
+		if (!is_lost)
+			close_incident(one,
+				       one->steps.count ? WAS_REPAIRED :
+							  HAS_RECOVERED,
+				       f->evidence->now);
+	}
+}
+
+static void open_new(const struct following *f, const struct symptoms *symptoms)
+{
+	struct hash_table index;
+	bool has_news = false;
+
+	for_each_in(m, f->evidence->marks)
+		open_for_mark(f, m);
+	index = index_open(f->incidents);
+	for_each_in(s, symptoms)
+		if (s->severity > INFO)
+			has_news |= open_for_symptom(f, &index, s);
+	items_free(&index);
+	if (has_news)
+		join_incidents(f->evidence, f->incidents);
+}
+
+/* Returns what is shown of each incident. The caller frees it. */
+static struct shown_of *assign_symptoms(const struct following *f,
+					struct symptoms *symptoms)
+{
+	struct shown_of *shown =
+		NEW_ARRAY(struct shown_of, f->incidents->count);
+	struct hash_table index = index_open(f->incidents);
+
+	for_each_in(s, symptoms) {
+		if ((s->incident = open_at(&index, s))) {
+			note_symptom(f->evidence,
+				     &f->incidents->list[s->incident - 1],
+				     &shown[s->incident - 1], s);
+		} else if (s->severity > INFO &&
+			   (s->incident = closed_at(f, s))) {
+			s->drains = s->blames_cable = false;
+			advise(s, "Nothing; this ended at %s.",
+			       time_text(f->incidents->list[s->incident - 1]
+						 .closed)
+				       .s);
+		}
+	}
+	items_free(&index);
+	return shown;
+}
+
+void follow_incidents(const struct following *f, struct symptoms *symptoms)
+{
+	struct incidents *all = f->incidents;
+	struct shown_of *shown;
+
+	for_each_in(one, all)
+		heed_people(f, one);
+	close_for_returned_switches(f, symptoms);
+	open_new(f, symptoms);
+	shown = assign_symptoms(f, symptoms);
+	for_each_in(one, all)
+		if (!one->closed && one->links.count)
+			advance(f, one, &shown[one - all->list]);
+	free(shown);
+	for_each_in(s, symptoms) {
+		const struct incident *one =
+			s->incident ? &all->list[s->incident - 1] : NULL;
+
+		if (one && !one->closed)
+			s->place = one->place;
+		else if (s->severity == INFO)
+			s->incident = 0;
+	}
+	for (size_t number = 1; number <= all->count; number++)
+		if (!all->list[number - 1].closed)
+			tell_of_incident(f->evidence, all, number, symptoms);
+}

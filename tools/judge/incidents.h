@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/*
+ * The life of an incident. Rules say what the evidence shows now; this takes that,
+ * the marks and the changes of parts, and opens, holds and closes incidents.
+ *
+ *   open -- someone acts --> proving -- clean --> probation -- clean for long --> closed
+ *     ^                         |                     |
+ *     +-------------------------+---------------------+-- it recurs
+ */
+#ifndef IBWATCH_INCIDENTS_H
+#define IBWATCH_INCIDENTS_H
+
+#include "marks_of_link.h"
+
+struct following {
+	const struct evidence *evidence;
+	struct incidents *incidents;
+	int64_t last_judged; /* or 0 */
+	bool can_hold; /* there is a database, so that repairs can be marked */
+	bool sees_all; /* or else nothing ends */
+};
+
+/* Gives each symptom its incident, and adds a symptom for what only an incident knows. */
+void follow_incidents(const struct following *following,
+		      struct symptoms *symptoms);
+/* Opens or closes one that is about no link. Returns it while it is open. */
+struct incident *keep_open(struct incidents *all, struct finding_id id,
+			   bool is_open, int64_t now);
+/* The link's latest incident before this one, if that was held and is under a month ago. */
+struct incident *incident_before(const struct incidents *all,
+				 const struct incident *one);
+
+/* The link at a place, if it is still cabled so; or NULL. */
+static inline const struct link *link_in(const struct evidence *e,
+					 struct place place)
+{
+	const struct port *port = link_at_place(&e->snapshot->fabric, place);
+
+	return port ? link_at(e, port) : NULL;
+}
+
+/* steps.c: adds what marks, new serials and recabling tell, and follows the links. */
+void take_steps(const struct evidence *evidence, struct incident *one);
+
+/* together.c: gives the links of an XDR cable, or the chips of a switch, one place. */
+void join_planes(const struct evidence *evidence, struct symptom *symptom);
+/* Makes one incident of those that began together on one switch, host or module. */
+void join_incidents(const struct evidence *evidence, struct incidents *all);
+
+/* proof.c: when all its links had been shown to be within their limits since a time, or 0. */
+int64_t time_of_proof(const struct evidence *evidence,
+		      const struct incident *one, int64_t since);
+/* The least time that such a proof takes, and whether it also waits for the registers. */
+int64_t length_of_proof(const struct evidence *evidence,
+			const struct incident *one, int64_t since,
+			bool *needs_registers);
+/* Adds to `clean_ms` the time for which it has been watched since it was last counted. */
+void count_clean_time(const struct evidence *evidence, struct incident *one,
+		      bool only_with_traffic);
+int64_t length_of_probation(const struct incident *one);
+bool drains_on_probation(const struct incident *one);
+
+/* recall.c: adds the symptoms that tell how an incident stands. */
+void tell_of_incident(const struct evidence *evidence,
+		      const struct incidents *all, size_t number,
+		      struct symptoms *symptoms);
+/* Keeps a finding's words in its incident, unless that has been worse. */
+void describe_incident(const struct evidence *evidence,
+		       const struct finding *finding);
+
+/* advice.c: works out a finding's part and its next step, and words that. */
+void advise_on(const struct evidence *evidence, const struct incidents *all,
+	       struct finding *finding);
+
+#endif

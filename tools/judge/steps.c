@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* What has been done about an incident. A mark and a change of parts can tell of one visit. */
+#include "incidents.h"
+
+#include <inttypes.h>
+
+/* Two changes, or two marks, that are so close are of one visit. */
+#define VISIT_MS HOUR_MS
+/* A mark may be made so much before or after the change that it tells of. */
+#define MARK_DELAY_MS DAY_MS
+
+static struct repair_step *new_step(struct incident *one, int64_t time)
+{
+	struct repair_step *step = PUSH(&one->steps);
+
+	*step = (struct repair_step){ .time = time, .did = one->advised };
+	/* The fault had not shown for this long either. */
+	if (one->last_event)
+		one->longest_gap =
+			later(one->longest_gap, time - one->last_event);
+	one->critical_since = 0;
+	return step;
+}
+
+/* Notes a change of parts. Work that comes later than it was told is proven anew. */
+static struct repair_step *add_change(struct incident *one, int64_t time,
+				      struct task did)
+{
+	struct repair_step *step = last_step(one);
+	bool is_same_visit =
+		step && (step->failed ? time <= step->failed :
+					llabs(time - step->time) <=
+						(step->seen ? VISIT_MS :
+							      MARK_DELAY_MS));
+
+	if (!is_same_visit)
+		step = new_step(one, time);
+	if (step->did.work == NEW_MODULE && did.work == NEW_MODULE &&
+	    step->seen && step->did.node != did.node)
+		did = (struct task){ NEW_CABLE };
+	/* Without `included`, it is only what was advised. */
+	if (!step->included ||
+	    (step->seen && part_of_work(did.work) != PART_MODULE &&
+	     (did.work > step->did.work || step->did.work == NEW_MODULE)))
+		step->did = did;
+	if (time > step->time) {
+		step->time = time;
+		step->proven = 0;
+	}
+	step->included |= BIT(did.work);
+	step->seen = later(step->seen, time);
+	return step;
+}
+
+static void add_mark(struct incident *one, const struct mark *m, int64_t time)
+{
+	struct repair_step *step = last_step(one);
+	bool is_same_visit = step && !step->failed &&
+			     llabs(time - step->time) <=
+				     (step->mark ? VISIT_MS : MARK_DELAY_MS) &&
+			     !(step->mark && m->did && step->included &&
+			       !(step->included & BIT(m->did)));
+
+	if (!is_same_visit) {
+		step = new_step(one, time);
+	} else if (!step->seen) {
+		step->time = time;
+		step->proven = 0;
+	}
+	if (m->did) {
+		step->did.work = m->did;
+		step->included |= BIT(m->did);
+	}
+	step->mark = m->id;
+	free(step->who);
+	free(step->message);
+	step->who = copy_text(m->who);
+	step->message = copy_text(m->message);
+}
+
+static void drop_undone_marks(const struct evidence *e, struct incident *one)
+{
+	struct repair_step *step = last_step(one);
+
+	while (step && step->mark && !step->seen &&
+	       !mark_exists(e->marks, step->mark, e->scope.until)) {
+		repair_step_free(step);
+		one->steps.count--;
+		/* Nothing is known any more of how bad it was, so it is held as at its worst. */
+		if (one->worst.severity == CRITICAL)
+			one->critical_since = one->worst.time;
+		step = last_step(one);
+	}
+}
+
+/* What has changed at the end of a link that did not stay. */
+static enum work work_of_change(const struct evidence *e, uint64_t old,
+				const struct port *new)
+{
+	const struct node *before = fabric_find(&e->snapshot->fabric, old);
+
+	if (new->node->info.guid == old || (before && before->present))
+		return NEW_PORT;
+	return new->node->info.kind == SWITCH ? NEW_SWITCH : NEW_ADAPTER;
+}
+
+static void add_new_end(const struct evidence *e, struct incident *one,
+			struct end old, const struct port *new, int64_t time)
+{
+	enum work work = work_of_change(e, old.guid, new);
+	struct repair_step *step = add_change(
+		one, time, (struct task){ work, new->node->info.guid });
+	char *left = work == NEW_PORT ? port_name(old.guid, old.num) :
+					format("0x%016" PRIx64, old.guid);
+	char *came = work == NEW_PORT ?
+			     port_name(new->node->info.guid, new->num) :
+			     format("0x%016" PRIx64, new->node->info.guid);
+
+	texts_add_once(&step->left, left);
+	texts_add_once(&step->came, came);
+	if (work == NEW_SWITCH &&
+	    same_place(one->place, place_of_node(old.guid)))
+		one->place = place_of_node(new->node->info.guid);
+	free(left);
+	free(came);
+}
+
+static void follow_link(const struct evidence *e, struct incident *one,
+			struct place *place)
+{
+	const struct inventory *inv = e->scope.inventory;
+	const struct successor next =
+		find_successor(inv, &e->snapshot->fabric, *place);
+	const struct link *still = link_in(e, *place);
+	int64_t time;
+
+	if (!next.kinship || (still && port_is_up(still->ends[0])))
+		return;
+	time = later(inventory_cable(inv, next.port)->seen.first,
+		     inventory_cable_at(inv, *place)->seen.last);
+	for (int end = 0; end < 2; end++) {
+		const struct port *new = end == next.end ? next.port :
+							   next.port->peer;
+		const struct end old = { .guid = place->guid[end],
+					 .num = place->num[end] };
+
+		if (new->node->info.guid != old.guid || new->num != old.num)
+			add_new_end(e, one, old, new, later(time, one->opened));
+	}
+	if (same_place(one->place, *place))
+		one->place = place_of(next.port);
+	*place = place_of(next.port);
+}
+
+static bool is_taken(const struct incident *one, const struct repair *r)
+{
+	for_each_in(step, &one->steps)
+		if (r->mark ? step->mark >= r->mark->id :
+			      texts_have(&step->came, r->serial) &&
+				      step->seen >= r->time)
+			return true;
+	return false;
+}
+
+static void add_serial(const struct evidence *e, struct incident *one,
+		       const struct repair *r)
+{
+	struct repair_step *step;
+
+	/* A port that a cable is moved to has had other cables before. */
+	if (!texts_have(&one->serials, r->old_serial) &&
+	    inventory_cable(e->scope.inventory, r->port)->seen.first >=
+		    one->opened)
+		return;
+	step = add_change(one, r->time,
+			  (struct task){ r->is_module ? NEW_MODULE : NEW_CABLE,
+					 r->port->node->info.guid });
+	texts_add_once(&step->left, r->old_serial);
+	texts_add_once(&step->came, r->serial);
+}
+
+static void take_repairs(const struct evidence *e, struct incident *one,
+			 const struct link *link)
+{
+	struct repairs repairs = repairs_of(e, link->ends[0]);
+	struct repair_step *step;
+
+	for_each_in(r, &repairs) {
+		if (r->time < one->opened || is_taken(one, r))
+			continue;
+		if (r->mark)
+			add_mark(one, r->mark,
+				 r->mark == link->marks->latest ?
+					 link->marks->marked.time :
+					 r->time);
+		else if (link->ends[1])
+			add_serial(e, one, r);
+	}
+	free(repairs.list);
+	/* The work may have followed its mark. */
+	step = last_step(one);
+	if (step && !step->seen && !step->failed && link->marks->latest &&
+	    link->marks->latest->id == step->mark &&
+	    link->marks->marked.time > step->time) {
+		step->time = link->marks->marked.time;
+		step->proven = 0;
+	}
+	for (int end = 0; end < 2 && link->ends[end]; end++)
+		if (label_at(e, link->ends[end]))
+			texts_add_once(&one->serials,
+				       label_at(e, link->ends[end])->serial);
+}
+
+void take_steps(const struct evidence *e, struct incident *one)
+{
+	drop_undone_marks(e, one);
+	for_each_in(place, &one->links) {
+		const struct link *link;
+
+		if (is_held(one) || (one->worst.cause >= CAUSE_MODULE &&
+				     one->worst.cause <= CAUSE_DEGRADED))
+			follow_link(e, one, place);
+		if ((link = link_in(e, *place)))
+			take_repairs(e, one, link);
+	}
+}

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* Links that fail together have a part in common, and are one finding on that part. */
+#include "incidents.h"
+
+#include "tools/names/parts.h"
+
+/* So many links of a switch, to as many other devices, and begun within this time. */
+#define MANY_LINKS 3
+#define TOGETHER_MS (15 * MINUTE_MS)
+/* With so many it does not matter that they were bad already when the watch began. */
+#define VERY_MANY_LINKS 8
+#define MODULE_TOGETHER_MS HOUR_MS
+
+void join_planes(const struct evidence *e, struct symptom *s)
+{
+	struct node *const *chips = e->survey->chips;
+	struct mates links = s->port->num ? cable_mates(s->port, chips) :
+					    (struct mates){ 0 };
+	struct node *node = s->port->node;
+
+	if (!s->port->num)
+		for (struct node *chip = chips[node->index];
+		     chip != node && links.count < MATES_LIMIT;
+		     chip = chips[chip->index])
+			links.list[links.count++] = chip->ports;
+	for (size_t i = 0; i < links.count; i++) {
+		const struct place other = place_of(links.list[i]);
+
+		s->place = by_place(&other, &s->place) < 0 ? other : s->place;
+		s->place_text =
+			s->port->num ?
+				"This is one XDR cable of four links" :
+				"This is one XDR switch of several chips";
+	}
+}
+
+/* One link of an incident, at a part that others may share. */
+struct member {
+	struct place part;
+	int64_t began;
+	struct incident *incident;
+	const struct port *port; /* at that part */
+};
+
+struct members {
+	struct member *list;
+	size_t count;
+};
+
+static int by_part_and_time(const void *x, const void *y)
+{
+	const struct member *a = x, *b = y;
+	int order = by_place(a, b);
+
+	return order ? order : COMPARE(a->began, b->began);
+}
+
+/* The same GUID for all adapters of a host, or all chips of an XDR switch. */
+static uint64_t device_of(const struct evidence *e, struct node *node)
+{
+	uint64_t guid = node->info.guid;
+
+	for_each_adapter(other, node,
+			 node->info.kind == SWITCH ? e->survey->chips :
+						     e->hosts)
+		guid = MIN(guid, other->info.guid);
+	return guid;
+}
+
+/* The key of the part of this kind that a port is in, or WHOLE_FABRIC if there is none. */
+static struct place part_at(const struct evidence *e, const struct port *port,
+			    enum part kind)
+{
+	struct mates mates;
+
+	if (kind != PART_MODULE)
+		return (port->node->info.kind == SWITCH) ==
+				       (kind == PART_SWITCH) ?
+			       place_of_node(device_of(e, port->node)) :
+			       WHOLE_FABRIC;
+	mates = module_mates(port);
+	if (!mates.count)
+		return WHOLE_FABRIC;
+	return place_of_port(mates.list[0]->num < port->num ? mates.list[0] :
+							      port);
+}
+
+static bool may_share(const struct incident *one, enum part kind)
+{
+	return !one->closed && one->first_event && !one->steps.count &&
+	       (kind == PART_MODULE || is_held(one)) &&
+	       (!one->shared || one->shared == kind ||
+		one->shared == PART_MODULE);
+}
+
+static struct members list_members(const struct evidence *e,
+				   struct incidents *all, enum part kind)
+{
+	struct members members = { 0 };
+
+	for_each_in(one, all) {
+		for (size_t i = 0; may_share(one, kind) && i < one->links.count;
+		     i++) {
+			const struct link *link =
+				link_in(e, one->links.list[i]);
+
+			for (int end = 0; link && link->ends[1] && end < 2;
+			     end++) {
+				const struct place part =
+					part_at(e, link->ends[end], kind);
+
+				if (part.guid[0] &&
+				    (one->shared != kind ||
+				     kind == PART_MODULE ||
+				     same_place(part, one->place)))
+					*PUSH(&members) = (struct member){
+						part, one->first_event, one,
+						link->ends[end]
+					};
+			}
+		}
+	}
+	SORT(members.list, members.count, by_part_and_time);
+	return members;
+}
+
+/* Faults that were there at the first reading may have begun at any time. */
+static bool was_seen_to_begin(const struct evidence *e, const struct member *m)
+{
+	int64_t time = e->now - exposure_of(e, link_at(e, m->port));
+
+	for (int sweeps = 0; sweeps < 2 && time < ONGOING; sweeps++)
+		time = end_of_sweep_after(e->scope.timeline,
+					  (struct stamp){ time },
+					  e->scope.status->sweep_time);
+	return m->incident->shared || time < m->began;
+}
+
+static bool are_many_of_a_switch(const struct evidence *e, struct members group)
+{
+	struct places peers = { 0 };
+	bool have_begun = true;
+
+	for_each_in(m, &group) {
+		add_place(&peers,
+			  place_of_node(device_of(e, m->port->peer->node)));
+		have_begun &= was_seen_to_begin(e, m);
+	}
+	free(peers.list);
+	return peers.count >= (have_begun ? MANY_LINKS : VERY_MANY_LINKS);
+}
+
+static bool are_all_of_a_host(const struct evidence *e, struct members group)
+{
+	size_t rails = 0;
+
+	for_each_adapter(adapter, group.list->port->node, e->hosts)
+		for_each_port(port, adapter)
+			rails += port_is_cabled(port);
+	return group.count == rails;
+}
+
+static void absorb(struct incident *into, struct incident *one, int64_t now)
+{
+	for_each_in(link, &one->links)
+		add_place(&into->links, *link);
+	for_each_in(serial, &one->serials)
+		texts_add_once(&into->serials, *serial);
+	if (!is_held(into))
+		into->held_for = one->held_for;
+	if (!into->critical_since)
+		into->critical_since = one->critical_since;
+	into->first_event = earlier(into->first_event, one->first_event);
+	into->is_repeat |= one->is_repeat;
+	into->drained_ms += one->drained_ms;
+	one->is_absorbed = true;
+	one->closed = later(now, one->opened);
+	one->outcome = WAS_DISMISSED;
+	one->held_for = NO_CAUSE;
+	one->links.count = 0;
+}
+
+/* The oldest takes in the others, and keeps its id. */
+static void join(const struct evidence *e, struct members group, enum part kind)
+{
+	struct incident *oldest = group.list->incident;
+	bool has_several = false;
+
+	for_each_in(m, &group) {
+		/* A trunk may have been joined at its other switch. */
+		if (m->incident->is_absorbed)
+			return;
+		has_several |= m->incident != group.list->incident;
+		oldest = MIN(oldest, m->incident);
+	}
+	if (!has_several ||
+	    (kind == PART_SWITCH && !are_many_of_a_switch(e, group)) ||
+	    (kind == PART_HOST && !are_all_of_a_host(e, group)))
+		return;
+	for_each_in(m, &group)
+		if (m->incident != oldest && !m->incident->is_absorbed)
+			absorb(oldest, m->incident, e->now);
+	oldest->shared = kind;
+	oldest->worst.weight = 0;
+	if (kind != PART_MODULE)
+		oldest->place = group.list->part;
+}
+
+void join_incidents(const struct evidence *e, struct incidents *all)
+{
+	static const enum part kinds[] = { PART_SWITCH, PART_HOST,
+					   PART_MODULE };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		int64_t within = kinds[i] == PART_MODULE ? MODULE_TOGETHER_MS :
+							   TOGETHER_MS;
+		struct members members = list_members(e, all, kinds[i]);
+
+		for_each_in(first, &members) {
+			struct members group = { first };
+
+			while (first + group.count <
+				       members.list + members.count &&
+			       same_place(first[group.count].part,
+					  first->part) &&
+			       first[group.count].began - first->began <=
+				       within)
+				group.count++;
+			join(e, group, kinds[i]);
+		}
+		free(members.list);
+	}
+}

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "incident.h"
+
+#include <inttypes.h>
+
+#include "search.h"
+
+/* A link that was down for less may only have been recabled. */
+#define DEAD_FOR_SURE_MS HOUR_MS
+
+const char *const incident_state_names[N_INCIDENT_STATES] = { "open", "proving",
+							      "probation",
+							      "closed" };
+const char *const outcome_names[N_INCIDENT_OUTCOMES] = { NULL, "repaired",
+							 "recovered",
+							 "dismissed" };
+
+enum incident_state state_of(const struct incident *one)
+{
+	const struct repair_step *step = last_step(one);
+
+	if (one->closed)
+		return CLOSED;
+	if (!step || step->failed)
+		return OPEN;
+	return step->proven ? PROBATION : PROVING;
+}
+
+size_t count_failures(const struct incident *one)
+{
+	size_t n = 0;
+
+	for_each_in(step, &one->steps)
+		n += !!step->failed;
+	return n;
+}
+
+const struct repair_step *cure_of(const struct incident *one)
+{
+	bool has_ended = one->outcome == WAS_REPAIRED ||
+			 state_of(one) == PROBATION;
+
+	/* Of two steps with no failure between them, either may have been the one. */
+	return has_ended && count_failures(one) + 1 == one->steps.count ?
+		       last_step(one) :
+		       NULL;
+}
+
+const struct repair_step *bad_part_of(const struct incident *one)
+{
+	const struct repair_step *cure = cure_of(one);
+	enum cause cause = one->worst.cause;
+
+	if (!cure || cure->did.work < NEW_CABLE)
+		return NULL;
+	if (is_held(one) || cause == CAUSE_MODULE || cause == CAUSE_DEGRADED)
+		return cure;
+	return cause == CAUSE_LINK_DOWN &&
+			       cure->time - one->opened >= DEAD_FOR_SURE_MS ?
+		       cure :
+		       NULL;
+}
+
+bool is_remembered(const struct incident *one, int64_t now)
+{
+	return !one->closed || bad_part_of(one) ||
+	       now - one->closed <=
+		       (is_held(one) ? MONTH_MS : DAY_MS + HOUR_MS);
+}
+
+struct repeats repeats_at(const struct repeats *all, struct place place)
+{
+	size_t first = LOWER_BOUND(&place, all->list, all->count, by_place),
+	       end = first;
+
+	while (end < all->count && same_place(all->list[end].place, place))
+		end++;
+	return (struct repeats){ end > first ? all->list + first : NULL,
+				 end - first };
+}
+
+int by_place_and_time(const void *x, const void *y)
+{
+	const struct repeat *a = x, *b = y;
+	int order = by_place(a, b);
+
+	return order ? order : COMPARE(a->time, b->time);
+}
+
+void repair_step_free(struct repair_step *step)
+{
+	free(step->who);
+	free(step->message);
+	texts_free(&step->left);
+	texts_free(&step->came);
+}
+
+void description_free(struct description *d)
+{
+	free((char *)d->port.name);
+	free((char *)d->peer.name);
+	free(d->summary);
+	free(d->readings);
+	free(d->record);
+	free(d->nodes.list);
+	texts_free(&d->hosts);
+}
+
+void incident_free(struct incident *one)
+{
+	for_each_in(step, &one->steps)
+		repair_step_free(step);
+	free(one->steps.list);
+	free(one->links.list);
+	texts_free(&one->serials);
+	description_free(&one->worst);
+}
+
+void incidents_free(struct incidents *all)
+{
+	for_each_in(one, all)
+		incident_free(one);
+	free(all->list);
+}
+
+static struct description description_copy(struct description d)
+{
+	d.port.name = copy_text(d.port.name);
+	d.peer.name = copy_text(d.peer.name);
+	d.summary = copy_text(d.summary);
+	d.readings = copy_text(d.readings);
+	d.record = copy_text(d.record);
+	d.nodes.list = COPY_LIST(&d.nodes);
+	d.hosts = texts_copy(&d.hosts);
+	return d;
+}
+
+static struct incident incident_copy(struct incident one)
+{
+	one.links.list = COPY_LIST(&one.links);
+	one.serials = texts_copy(&one.serials);
+	one.worst = description_copy(one.worst);
+	one.steps.list = COPY_LIST(&one.steps);
+	for_each_in(step, &one.steps) {
+		step->who = copy_text(step->who);
+		step->message = copy_text(step->message);
+		step->left = texts_copy(&step->left);
+		step->came = texts_copy(&step->came);
+	}
+	return one;
+}
+
+static void forget_if_later(int64_t *event, int64_t time)
+{
+	if (*event > time)
+		*event = 0;
+}
+
+static void rewind_incident(struct incident *one, int64_t time)
+{
+	while (one->steps.count && last_step(one)->time > time)
+		repair_step_free(&one->steps.list[--one->steps.count]);
+	for_each_in(step, &one->steps) {
+		forget_if_later(&step->proven, time);
+		forget_if_later(&step->failed, time);
+	}
+	forget_if_later(&one->critical_since, time);
+	forget_if_later(&one->drains_since, time);
+	one->closed = one->dismissal = one->clean_ms = 0;
+	one->outcome = NO_OUTCOME;
+	one->last_event = earlier(one->last_event, time);
+	one->counted_until = time;
+}
+
+struct memory memory_as_of(const struct memory *memory, int64_t time)
+{
+	bool is_past = time < memory->judged;
+	struct memory copy = { .judged = earlier(memory->judged, time),
+			       .saw_all = memory->saw_all };
+
+	for_each_in(one, &memory->incidents) {
+		struct incident *added;
+
+		if (is_past && one->opened > time)
+			continue;
+		added = PUSH(&copy.incidents);
+		*added = incident_copy(*one);
+		if (is_past && (!one->closed || one->closed > time))
+			rewind_incident(added, time);
+	}
+	for_each_in(repeat, &memory->repeats)
+		if (repeat->time <= time)
+			*PUSH(&copy.repeats) = *repeat;
+	return copy;
+}
+
+void memory_free(struct memory *memory)
+{
+	incidents_free(&memory->incidents);
+	free(memory->repeats.list);
+	*memory = (struct memory){ 0 };
+}
+
+char *port_name(uint64_t guid, unsigned int num)
+{
+	return format("0x%016" PRIx64 "/%u", guid, num);
+}
+
+struct port *port_named(const struct fabric *fabric, const char *name)
+{
+	char *slash;
+	struct node *node = fabric_find(fabric, strtoull(name, &slash, 16));
+
+	return *slash == '/' ?
+		       node_port(node,
+				 (unsigned int)strtoul(slash + 1, NULL, 10)) :
+		       NULL;
+}
