@@ -10,10 +10,13 @@ int roll(struct cluster *c, int low, int high)
 
 static struct true_port *free_port(struct device *d)
 {
+	struct true_port *best = NULL;
+
 	for (unsigned int num = 1; num <= last_port(d); num++)
-		if (!d->ports[num].cable)
-			return &d->ports[num];
-	return NULL;
+		if (!d->ports[num].cable &&
+		    (!best || d->ports[num].vacated < best->vacated))
+			best = &d->ports[num];
+	return best;
 }
 
 struct cable *add_cable(struct cluster *c, struct device *a, struct device *b)
@@ -28,6 +31,16 @@ struct cable *add_cable(struct cluster *c, struct device *a, struct device *b)
 	return cable;
 }
 
+void move_cable(struct cable *cable)
+{
+	struct true_port *old = cable->ends[0];
+
+	cable->ends[0] = must(free_port(old->device));
+	cable->ends[0]->cable = cable;
+	old->cable = NULL;
+	old->vacated = unix_ms();
+}
+
 static struct device *make_device(struct cluster *c, int index, int host)
 {
 	struct device *d = &c->devices[index];
@@ -39,13 +52,15 @@ static struct device *make_device(struct cluster *c, int index, int host)
 	return d;
 }
 
-void cluster_init(struct cluster *c)
+void cluster_init(struct cluster *c, enum speed speed, int most_noise)
 {
 	struct device *leaves = c->devices + SPINES;
 	int index = 0;
 
 	c->next_guid = 0x0002c90300000000;
 	c->n_cables = 0;
+	c->speed = speed;
+	c->most_noise = most_noise;
 	for (; index < SWITCHES; index++)
 		sprintf(make_device(c, index, -1)->name, "%s%d",
 			index < SPINES ? "spine" : "leaf",
@@ -72,9 +87,24 @@ static void add_up_to(uint64_t *counter, uint64_t more, uint64_t most)
 	*counter = *counter + more < most ? *counter + more : most;
 }
 
-void count_errors(struct true_port *port, uint64_t symbol_errors)
+void count_at(struct true_port *port, struct port_counts more)
 {
-	add_up_to(&port->symbol_errors, symbol_errors, UINT16_MAX);
+	struct port_counts *own = &port->counters;
+	struct port_counts *ever =
+		&port->cable->ever[port == port->cable->ends[1]];
+
+	add_up_to(&own->symbol_errors, more.symbol_errors, UINT16_MAX);
+	add_up_to(&own->receive_errors, more.receive_errors, UINT16_MAX);
+	add_up_to(&own->drops, more.drops, UINT8_MAX);
+	ever->symbol_errors += more.symbol_errors;
+	ever->receive_errors += more.receive_errors;
+	ever->drops += more.drops;
+}
+
+void clear_counters(struct cable *cable)
+{
+	for (int end = 0; end < 2; end++)
+		cable->ends[end]->counters = (struct port_counts){ 0 };
 }
 
 void set_power(struct device *d, bool on)
@@ -82,8 +112,10 @@ void set_power(struct device *d, bool on)
 	if (on && !d->is_on)
 		d->started = unix_ms();
 	d->is_on = on;
-	for (unsigned int num = 1; !on && num <= last_port(d); num++)
-		d->ports[num].symbol_errors = d->ports[num].drops = 0;
+	for (unsigned int num = 1; !on && num <= last_port(d); num++) {
+		d->ports[num].counters = (struct port_counts){ 0 };
+		d->ports[num].bytes = 0;
+	}
 }
 
 static void find_in_sight(struct device *from)
@@ -115,9 +147,11 @@ void cluster_settle(struct cluster *c)
 		for (int end = 0; end < 2 && was_up && !cable->is_up; end++) {
 			if (!cable->ends[end]->device->is_on)
 				continue;
-			add_up_to(&cable->ends[end]->drops, 1, UINT8_MAX);
-			count_errors(cable->ends[end],
-				     (uint64_t)roll(c, 0, NOISE));
+			count_at(cable->ends[end],
+				 (struct port_counts){
+					 .symbol_errors = (uint64_t)roll(
+						 c, 0, c->most_noise),
+					 .drops = 1 });
 		}
 	}
 	for_each_device(d, c)

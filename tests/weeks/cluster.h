@@ -3,6 +3,7 @@
 #ifndef IBWATCH_CLUSTER_H
 #define IBWATCH_CLUSTER_H
 
+#include "rate.h"
 #include "tools/util/fail.h"
 
 #define SPINES 2
@@ -15,14 +16,18 @@
 #define DEVICES (SWITCHES + HOSTS + 2 * (RAILS - 1))
 #define MANAGER SWITCHES /* the adapter of host 0, on the first leaf */
 #define CABLE_LIMIT 32
-#define NOISE \
-	3000 /* the most symbol errors that a port counts as it loses its peer */
+
+struct port_counts {
+	uint64_t symbol_errors, receive_errors, drops;
+};
 
 struct true_port {
 	struct device *device;
 	struct cable *cable; /* or NULL */
 	uint8_t num;
-	uint64_t symbol_errors, drops;
+	struct port_counts counters; /* they fill up, and can be cleared */
+	uint64_t bytes; /* sent, and as many received */
+	int64_t vacated; /* when a cable was last moved away from it, or 0 */
 };
 
 struct device {
@@ -38,13 +43,22 @@ struct device {
 struct cable {
 	struct true_port *ends[2]; /* a host's is the second */
 	bool is_in, is_up, is_narrow;
+	/* By end. Light is in dBm, and its loss on the way to that end in dB. */
+	struct true_module {
+		unsigned int serial;
+		double light_sent, light_lost;
+	} modules[2];
+	struct port_counts ever[2]; /* all that each end has counted */
 };
 
 struct cluster {
 	struct device devices[DEVICES];
 	struct cable cables[CABLE_LIMIT];
 	size_t n_cables;
+	enum speed speed;
+	int most_noise; /* symbol errors that a port counts as it loses its peer */
 	uint64_t next_guid;
+	unsigned int next_serial;
 	unsigned short random[3];
 };
 
@@ -64,13 +78,22 @@ static inline struct true_port *far_end(const struct true_port *port)
 	return port->cable->ends[port->cable->ends[0] == port];
 }
 
-void cluster_init(struct cluster *c);
+/* The host at its second end, or -1 for a trunk. */
+static inline int host_of(const struct cable *cable)
+{
+	return cable->ends[1]->device->host;
+}
+
+void cluster_init(struct cluster *c, enum speed speed, int most_noise);
 /* A number from `low` to `high`, from the cluster's own stream. */
 int roll(struct cluster *c, int low, int high);
 
 /* A cable between a free port of each, which is not yet plugged in; or NULL. */
 struct cable *add_cable(struct cluster *c, struct device *a, struct device *b);
-void count_errors(struct true_port *port, uint64_t symbol_errors);
+/* To the free port of its switch that has been free the longest. It must be down. */
+void move_cable(struct cable *cable);
+void count_at(struct true_port *port, struct port_counts more);
+void clear_counters(struct cable *cable);
 
 /* Switching a device off wipes its counters. Links follow at cluster_settle(). */
 void set_power(struct device *d, bool on);

@@ -128,8 +128,7 @@ static void check_fault_is_found(struct week *w, const struct judgement *j)
 
 	for (size_t i = 0; f && i < f->symptoms.count; i++)
 		is_found |= f->symptoms.list[i].for_its_host > INFO &&
-			    (f->symptoms.list[i].cause == causes[w->fault] ||
-			     f->symptoms.list[i].cause == CAUSE_PHYSICAL);
+			    f->symptoms.list[i].cause == causes[w->fault];
 	if (!is_found) {
 		char *all = list_findings(j);
 

@@ -47,7 +47,7 @@ static char *play(const struct story *story, struct counts *counts,
 	w = (struct week){ { story->setup, .before_sweep = let_fault_act,
 			     .judged = check_judgement, .context = &w },
 			   counts };
-	cluster_init(&w.site.cluster);
+	cluster_init(&w.site.cluster, SPEED_EDR, MOST_NOISE);
 	site_start(&w.site);
 	for (size_t i = 0; i < story->n_steps && !*w.broken_law.text; i++) {
 		const struct story_step *step = &story->steps[i];

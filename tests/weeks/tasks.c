@@ -4,14 +4,6 @@
 
 #define MINUTE_MS 60000
 
-struct place place_of_cable(const struct cable *c)
-{
-	return place_of_ends((struct end){ c->ends[0]->device->guid,
-					   .num = c->ends[0]->num },
-			     (struct end){ c->ends[1]->device->guid,
-					   .num = c->ends[1]->num });
-}
-
 static int dice(struct week *w, int low, int high)
 {
 	return roll(&w->site.cluster, low, high);
@@ -256,8 +248,9 @@ void let_fault_act(void *week)
 	struct week *w = week;
 
 	if (w->fault == BIT_ERRORS && w->suspect->is_up)
-		count_errors(w->suspect->ends[w->faulty_end],
-			     (uint64_t)dice(w, 2000, 9000));
+		count_at(w->suspect->ends[w->faulty_end],
+			 (struct port_counts){ .symbol_errors = (uint64_t)dice(
+						       w, 2000, 9000) });
 	for (int n = 0; w->fault == FLAPS_OFTEN && n < 3; n++) {
 		change_plug(w, w->suspect, false, true);
 		change_plug(w, w->suspect, true, true);
@@ -302,8 +295,7 @@ static void mend_cable(struct week *w)
 	change_plug(w, cable, false, false);
 	cable->is_narrow = false;
 	reseat(w, cable);
-	for (int end = 0; end < 2; end++)
-		cable->ends[end]->symbol_errors = cable->ends[end]->drops = 0;
+	clear_counters(cable);
 	if (!marks_first)
 		mark_and_check(w, REPAIRED, cable, 0);
 	pass_seconds(&w->site, 10);
@@ -347,10 +339,11 @@ static void clear_full_counters(struct week *w)
 {
 	for_each_cable(cable, &w->site.cluster)
 		for (int end = 0; end < 2 && cable != w->suspect; end++)
-			if (cable->ends[end]->symbol_errors == UINT16_MAX ||
-			    cable->ends[end]->drops == UINT8_MAX)
-				cable->ends[end]->symbol_errors =
-					cable->ends[end]->drops = 0;
+			if (cable->ends[end]->counters.symbol_errors ==
+				    UINT16_MAX ||
+			    cable->ends[end]->counters.drops == UINT8_MAX)
+				cable->ends[end]->counters =
+					(struct port_counts){ 0 };
 }
 
 void do_task(struct week *w, unsigned int task)

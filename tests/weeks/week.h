@@ -9,6 +9,9 @@
 #define SWEEPS_TO_FIND 5
 #define SWEEPS_TO_PROVE 4
 
+/* Noise beyond 4,096 errors is blamed on the cable, so the laws hold only below. */
+#define MOST_NOISE 3000
+
 #define STEP_LIMIT 16
 
 /* Each step has its own seed, so that leaving one out changes no other. */
@@ -63,7 +66,6 @@ extern const size_t n_tasks;
 void do_task(struct week *w, unsigned int task);
 /* Lets the fault, if there is one, do its harm for one sweep. */
 void let_fault_act(void *week);
-struct place place_of_cable(const struct cable *cable);
 
 /* laws.c */
 

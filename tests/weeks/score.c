@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/*
+ * Usage: score COUNT FIRST_SEED [POLICY...]   the tables, for all policies or for some
+ *        score diary SEED POLICY              what happened in one season
+ */
+#include <math.h>
+#include <strings.h>
+
+#include "season.h"
+
+#define USUAL_JOB 64 /* host-hours */
+#define SEEDS_TO_NAME 5
+
+static const struct policy *const policies[] = {
+	&cron_policy,	&gpud_policy,	&nvsentinel_policy, &ufm_policy,
+	&plugin_policy, &poller_policy, &floor_policy
+};
+
+struct result {
+	const struct policy *policy;
+	struct losses all, blameless, by_behaviour[N_BEHAVIOURS],
+		by_part[N_BAD_PARTS];
+	struct {
+		struct seed_cost {
+			double cost;
+			unsigned long seed;
+		} * list;
+		size_t count;
+	} seeds;
+};
+
+struct results {
+	struct result *list;
+	size_t count;
+};
+
+static double cost_of(const struct losses *l, double job_size)
+{
+	return l->hours_lost + job_size * l->jobs_hit;
+}
+
+static void add_losses(struct losses *sum, const struct losses *more)
+{
+	sum->faults += more->faults;
+	sum->mended += more->mended;
+	sum->jobs_hit += more->jobs_hit;
+	sum->hours_lost += more->hours_lost;
+	sum->sound_hours_lost += more->sound_hours_lost;
+	sum->visits += more->visits;
+	sum->sound_parts += more->sound_parts;
+}
+
+static void add_season(struct result *r, unsigned long seed, FILE *diary)
+{
+	static struct season s;
+	struct losses all;
+
+	play_season(&s, r->policy, seed, diary);
+	all = s.blameless;
+	add_losses(&r->blameless, &s.blameless);
+	for_each_defect(d, &s)
+	{
+		add_losses(&all, &d->losses);
+		add_losses(&r->by_behaviour[d->behaviour], &d->losses);
+		add_losses(&r->by_part[d->part], &d->losses);
+		write_down(
+			&s, NULL,
+			"FAULT %td cost %.0f: %.0f jobs hit, %.0f hours lost, %.0f visits",
+			d - s.defects.list, cost_of(&d->losses, USUAL_JOB),
+			d->losses.jobs_hit, d->losses.hours_lost,
+			d->losses.visits);
+	}
+	add_losses(&r->all, &all);
+	*PUSH(&r->seeds) = (struct seed_cost){ cost_of(&all, USUAL_JOB), seed };
+}
+
+/* The standard error of the mean cost, in percent of it. */
+static double error_of(const struct result *r)
+{
+	double n = (double)r->seeds.count,
+	       mean = cost_of(&r->all, USUAL_JOB) / n, squares = 0;
+
+	for_each_in(s, &r->seeds)
+		squares += pow(s->cost - mean, 2);
+	return n > 1 ? 100 * sqrt(squares / (n - 1) / n) / mean : NAN;
+}
+
+static void print_totals(const struct results *results)
+{
+	printf("%-14s %8s %8s %5s %8s %8s %8s %8s %7s %7s %11s\n",
+	       "For each fault", "cost 8", "cost 64", "+-%", "cost 512",
+	       "jobs hit", "hours", "on sound", "mended%", "visits",
+	       "sound parts");
+	for_each_in(r, results) {
+		const struct losses *l = &r->all;
+
+		printf("%-14s %8.1f %8.1f %5.0f %8.1f %8.2f %8.1f %8.1f %7.0f %7.2f %11.2f\n",
+		       r->policy->name, cost_of(l, 8) / l->faults,
+		       cost_of(l, USUAL_JOB) / l->faults, error_of(r),
+		       cost_of(l, 512) / l->faults, l->jobs_hit / l->faults,
+		       l->hours_lost / l->faults,
+		       l->sound_hours_lost / l->faults,
+		       100 * l->mended / l->faults, l->visits / l->mended,
+		       l->sound_parts / l->mended);
+	}
+	puts("Visits and sound parts are for each fault that was mended.");
+}
+
+static void print_cell(const struct losses *l, double faults)
+{
+	printf(" %8.0f %4.1f", cost_of(l, USUAL_JOB) / fmax(1, faults),
+	       l->visits / fmax(1, faults));
+}
+
+static void print_kinds(const struct results *results)
+{
+	const struct result *first = results->list;
+
+	printf("\n%-20s %6s", "Cost 64, and visits", "faults");
+	for_each_in(r, results)
+		printf(" %13s", r->policy->name);
+	for (int i = 0; i < N_BEHAVIOURS; i++) {
+		printf("\n%-20s %6.0f", behaviour_names[i],
+		       first->by_behaviour[i].faults);
+		for_each_in(r, results)
+			print_cell(&r->by_behaviour[i],
+				   r->by_behaviour[i].faults);
+	}
+	putchar('\n');
+	for (int i = 0; i < N_BAD_PARTS; i++) {
+		printf("\n%-20s %6.0f", bad_part_names[i],
+		       first->by_part[i].faults);
+		for_each_in(r, results)
+			print_cell(&r->by_part[i], r->by_part[i].faults);
+	}
+	printf("\n\n%-27s", "no fault, for each season");
+	for_each_in(r, results)
+		print_cell(&r->blameless, (double)r->seeds.count);
+	puts("\n");
+}
+
+static int costliest_first(const void *a, const void *b)
+{
+	return COMPARE(((const struct seed_cost *)b)->cost,
+		       ((const struct seed_cost *)a)->cost);
+}
+
+static void print_costliest(struct result *r)
+{
+	SORT(r->seeds.list, r->seeds.count, costliest_first);
+	printf("The costliest seeds with the %s:", r->policy->name);
+	for (size_t i = 0; i < r->seeds.count && i < SEEDS_TO_NAME; i++)
+		printf(" %lu (%.0f)", r->seeds.list[i].seed,
+		       r->seeds.list[i].cost);
+	putchar('\n');
+}
+
+static struct results choose_policies(char *const *names, int count)
+{
+	struct results chosen = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(policies); i++) {
+		bool is_named = !count;
+
+		for (int n = 0; n < count; n++)
+			is_named |= !strcasecmp(names[n], policies[i]->name);
+		if (is_named)
+			PUSH(&chosen)->policy = policies[i];
+	}
+	if (chosen.count < (size_t)count)
+		die("the policies are ibqueryerrors, gpud, NVSentinel, UFM, plugin, poller and floor");
+	return chosen;
+}
+
+int main(int argc, char **argv)
+{
+	bool is_diary = argc == 4 && !strcmp(argv[1], "diary");
+	unsigned long count, first;
+	struct results results;
+
+	if (argc < 3 || !(count = is_diary ? 1 : strtoul(argv[1], NULL, 10)))
+		die("usage: score COUNT FIRST_SEED [POLICY...], or score diary SEED POLICY");
+	first = strtoul(argv[2], NULL, 10);
+	results = choose_policies(argv + 3, argc - 3);
+	/* The daemon's own log would bury the report. */
+	if (!getenv("IBWATCH_WEEKS_LOG") && !freopen("/dev/null", "w", stderr))
+		return EXIT_FAILURE;
+	for_each_in(r, &results)
+		for (unsigned long seed = first; seed < first + count; seed++)
+			add_season(r, seed, is_diary ? stdout : NULL);
+	printf("Seeds %lu to %lu, with %.0f faults. The cluster is a model of ours, and the\n"
+	       "peers' rules are written from their descriptions.\n\n",
+	       first, first + count - 1, results.list->all.faults);
+	print_totals(&results);
+	print_kinds(&results);
+	for_each_in(r, &results) {
+		if (r->policy == &plugin_policy || r->policy == &poller_policy)
+			print_costliest(r);
+		free(r->seeds.list);
+	}
+	free(results.list);
+	return EXIT_SUCCESS;
+}
