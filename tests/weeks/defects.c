@@ -130,8 +130,9 @@ void plan_defects(struct season *s, struct dice dice)
 
 struct defect *defect_on(struct season *s, const struct host_link *link)
 {
-	for_each_defect(d, s) if (d->is_active &&
-				  d->is_on_link[link - s->links]) return d;
+	for_each_defect(d, s)
+		if (d->is_active && d->is_on_link[link - s->links])
+			return d;
 	return NULL;
 }
 
@@ -146,8 +147,7 @@ double strength_now(const struct season *s, const struct defect *d)
 
 static void dim_light(struct season *s, const struct defect *d, double db)
 {
-	for_each_host_link(link, s)
-	{
+	for_each_host_link(link, s) {
 		struct true_module *modules = link->cable->modules;
 
 		if (!d->is_on_link[link - s->links])
@@ -165,12 +165,15 @@ static void begin_defect(struct season *s, struct defect *d)
 {
 	d->is_active = true;
 	dim_light(s, d, d->dimming);
-	for_each_host_link(link, s) if (d->is_on_link[link - s->links]) write_down(
-		s, link,
-		"FAULT %td begins: %s at the %s, %s; strength %.3g, mean gap %.0f min, light down by %.0f dB",
-		d - s->defects.list, bad_part_names[d->part],
-		d->part_end ? "host" : "switch", behaviour_names[d->behaviour],
-		d->strength, d->mean_gap / MINUTES(1), d->dimming);
+	for_each_host_link(link, s)
+		if (d->is_on_link[link - s->links])
+			write_down(
+				s, link,
+				"FAULT %td begins: %s at the %s, %s; strength %.3g, mean gap %.0f min, light down by %.0f dB",
+				d - s->defects.list, bad_part_names[d->part],
+				d->part_end ? "host" : "switch",
+				behaviour_names[d->behaviour], d->strength,
+				d->mean_gap / MINUTES(1), d->dimming);
 }
 
 void end_defect(struct season *s, struct defect *d)
@@ -222,8 +225,7 @@ static void cause_event(struct season *s, struct defect *d)
 	double length = log_evenly(&d->event_dice, 2, MINUTES(10));
 	double size = d->strength * log_evenly(&d->event_dice, 0.5, 2);
 
-	for_each_host_link(link, s)
-	{
+	for_each_host_link(link, s) {
 		if (!d->is_on_link[link - s->links])
 			continue;
 		if (d->behaviour == DROPS_AT_TIMES)
@@ -237,8 +239,7 @@ double let_defects_act(struct season *s)
 {
 	double next = NEVER_DUE;
 
-	for_each_defect(d, s)
-	{
+	for_each_defect(d, s) {
 		if (d->next_event <= s->now) {
 			(d->is_active ? cause_event : begin_defect)(s, d);
 			d->next_event =
@@ -249,8 +250,7 @@ double let_defects_act(struct season *s)
 		}
 		next = MIN(next, d->next_event);
 	}
-	for_each_host_link(link, s)
-	{
+	for_each_host_link(link, s) {
 		if (link->drop_ends <= s->now) {
 			link->drop_ends = NEVER_DUE;
 			hold_down(s, link, -1);
@@ -264,16 +264,19 @@ void count_steady_errors(struct season *s)
 {
 	const double hours = TICK / HOURS(1);
 
-	for_each_defect(d, s)
-	{
+	for_each_defect(d, s) {
 		if (!d->is_active || d->mean_gap)
 			continue;
-		for_each_host_link(link, s) if (d->is_on_link[link - s->links])
-			cause_errors(s, d, link, strength_now(s, d) * hours);
+		for_each_host_link(link, s)
+			if (d->is_on_link[link - s->links])
+				cause_errors(s, d, link,
+					     strength_now(s, d) * hours);
 	}
-	for_each_host_link(link, s) if (link->background && link->cable->is_up)
-		count_at(link->cable->ends[(link - s->links) % 2],
-			 (struct port_counts){ random_count(
-				 &s->background_dice,
-				 link->background * hourly_limit(s) * hours) });
+	for_each_host_link(link, s)
+		if (link->background && link->cable->is_up)
+			count_at(link->cable->ends[(link - s->links) % 2],
+				 (struct port_counts){ random_count(
+					 &s->background_dice,
+					 link->background * hourly_limit(s) *
+						 hours) });
 }

@@ -23,8 +23,7 @@ static void look(struct season *s)
 {
 	for (int host = 0; host < HOSTS; host++)
 		s->hosts[host].is_drained = false;
-	for_each_defect(d, s)
-	{
+	for_each_defect(d, s) {
 		bool needs_visit =
 			d->is_active &&
 			(d->mean_gap || d->tenfold_time || d->strength > 1);

@@ -101,7 +101,8 @@ static void act_on(void *season, const struct judgement *j)
 
 	drain_hosts(s, j);
 	if (j->sight == SEES_ALL)
-		for_each_host_link(link, s) follow_advice(s, j, link);
+		for_each_host_link(link, s)
+			follow_advice(s, j, link);
 }
 
 static void mark(struct season *s, enum mark_kind kind, struct place place,

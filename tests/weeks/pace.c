@@ -42,8 +42,7 @@ void pace_changed(struct season *s)
 	pace.has_changed = true;
 	if (!s->site.setup.is_poller)
 		show_topology(&s->site);
-	for_each_host_link(link, s)
-	{
+	for_each_host_link(link, s) {
 		struct link_pace *p = &pace.links[link - s->links];
 
 		/* A link that returns may end its alert. */
@@ -94,7 +93,8 @@ static bool is_time_to_judge(struct season *s)
 					MIN(4 * calm, LONGEST_REST);
 	bool is_time = s->now - pace.judged >= rest;
 
-	for_each_host_link(link, s) is_time |= has_new_errors(s, link);
+	for_each_host_link(link, s)
+		is_time |= has_new_errors(s, link);
 	return is_time;
 }
 
@@ -112,12 +112,11 @@ void pace_look(struct season *s)
 		return;
 	if (s->site.setup.is_poller && (judges || pace.has_changed))
 		show_topology(&s->site);
-	read_counters(&s->site);
+	read_ports(&s->site);
 	pace.swept = s->now;
 	pace.has_changed = false;
 	if (!judges)
 		return;
-	read_modules(&s->site);
 	let_daemon_judge(&s->site);
 	let_daemon_record(&s->site);
 	pace.judged = s->now;

@@ -91,8 +91,7 @@ static void apply(struct season *s,
 {
 	for (int host = 0; host < HOSTS; host++)
 		s->hosts[host].is_drained = false;
-	for_each_host_link(link, s)
-	{
+	for_each_host_link(link, s) {
 		struct watch *w = &watches[link - s->links];
 
 		if (is_excused(s, link))
@@ -121,8 +120,7 @@ static void cron_rule(struct season *s, struct host_link *link, struct watch *w)
 /* gpud runs on the host, so it sees only the outages in which that has power. */
 static void note_outages(struct season *s)
 {
-	for_each_host_link(link, s)
-	{
+	for_each_host_link(link, s) {
 		struct watch *w = &watches[link - s->links];
 
 		if (!link->cable->ends[1]->device->is_on ||

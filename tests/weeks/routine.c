@@ -207,8 +207,7 @@ static void begin_work(struct season *s, const struct chore *c)
 		   c->is_marked ? "marked" : "unmarked",
 		   c->kind == BEGIN_ON_LINK ? "the cable of " : "", d->name,
 		   c->length / MINUTES(1));
-	for_each_host_link(link, s)
-	{
+	for_each_host_link(link, s) {
 		if (link->cable->ends[0]->device != d &&
 		    link->cable->ends[1]->device != d)
 			continue;

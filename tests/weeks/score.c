@@ -58,8 +58,7 @@ static void add_season(struct result *r, unsigned long seed, FILE *diary)
 	play_season(&s, r->policy, seed, diary);
 	all = s.blameless;
 	add_losses(&r->blameless, &s.blameless);
-	for_each_defect(d, &s)
-	{
+	for_each_defect(d, &s) {
 		add_losses(&all, &d->losses);
 		add_losses(&r->by_behaviour[d->behaviour], &d->losses);
 		add_losses(&r->by_part[d->part], &d->losses);

@@ -78,8 +78,7 @@ static struct defect *defect_of_host(struct season *s, int host)
 {
 	struct defect *found = NULL;
 
-	for_each_host_link(link, s)
-	{
+	for_each_host_link(link, s) {
 		struct defect *d = link->host == host ? defect_on(s, link) :
 							NULL;
 
@@ -126,8 +125,7 @@ static void carry_traffic(struct season *s)
 
 static void begin_hour(struct season *s)
 {
-	for_each_host_link(link, s)
-	{
+	for_each_host_link(link, s) {
 		link->hourly_harm = 0;
 		s->hosts[link->host].is_hit = false;
 	}

@@ -11,8 +11,12 @@
 
 #define START_OF_TIME (1800000000 * SECOND)
 /* OpenSM clears a port's error counters once one of them is this high. */
-#define SYMBOL_ERRORS_TO_CLEAR 49152
+#define ERRORS_TO_CLEAR 49152
 #define DROPS_TO_CLEAR 192
+#define PACKET_SIZE 2048
+/* The limits that each module gives for its light, in dBm. */
+#define LEAST_LIGHT (-8)
+#define MOST_LIGHT 5
 
 static int64_t clock_now;
 static struct site *served;
@@ -53,6 +57,16 @@ void reset_clock(void)
 	clock_now = 1000 * SECOND;
 }
 
+int64_t read_clock(void)
+{
+	return unix_ms();
+}
+
+void advance_clock(int64_t time)
+{
+	clock_now = later(clock_now, time * MS - START_OF_TIME);
+}
+
 static uint64_t port_guid(const struct true_port *port)
 {
 	return port->device->guid + (port->device->host >= 0);
@@ -80,7 +94,8 @@ static void ignore_line(void *context, const char *line)
 {
 }
 
-static struct topology_port port_as_seen(const struct true_port *port)
+static struct topology_port port_as_seen(const struct true_port *port,
+					 enum speed speed)
 {
 	bool is_up = port->cable && port->cable->is_up;
 	struct topology_port seen = {
@@ -88,7 +103,7 @@ static struct topology_port port_as_seen(const struct true_port *port)
 		  .port_state = is_up ? PORT_ACTIVE : PORT_DOWN,
 		  .width = is_up && port->cable->is_narrow ? WIDTH_1X :
 							     WIDTH_4X,
-		  .speed = SPEED_EDR },
+		  .speed = (uint8_t)speed },
 		.num = port->num
 	};
 
@@ -99,7 +114,7 @@ static struct topology_port port_as_seen(const struct true_port *port)
 	return seen;
 }
 
-static void offer_topology(struct site *site)
+void show_topology(struct site *site)
 {
 	static struct topology_port ports[DEVICES][SWITCH_PORTS];
 	struct topology *t =
@@ -111,8 +126,8 @@ static void offer_topology(struct site *site)
 		if (!d->is_in_sight)
 			continue;
 		for (unsigned int num = 1; num <= last_port(d); num++)
-			ports[t->n_nodes][num - 1] =
-				port_as_seen(&d->ports[num]);
+			ports[t->n_nodes][num - 1] = port_as_seen(
+				&d->ports[num], site->cluster.speed);
 		t->nodes[t->n_nodes] = (struct topology_node){
 			{ d->guid, d->guid, .kind = d->host < 0 ? SWITCH : HOST,
 			  .last_port = (uint8_t)last_port(d) },
@@ -127,21 +142,73 @@ static void offer_topology(struct site *site)
 	free(t);
 }
 
-static void read_port(struct site *site, struct true_port *port)
+static void read_errors(struct site *site, struct true_port *port)
 {
+	struct port_counts *c = &port->counters;
 	struct reading r = { port->device->guid, clock_now,
 			     BANK_COUNTERS(ERROR_BANK), .num = port->num,
 			     .bank = ERROR_BANK };
 
-	r.value[SYMBOL_ERRORS] = port->symbol_errors;
-	r.value[LINK_DOWNED] = port->drops;
-	if (!site->setup.is_poller &&
-	    (port->symbol_errors >= SYMBOL_ERRORS_TO_CLEAR ||
-	     port->drops >= DROPS_TO_CLEAR)) {
+	r.value[SYMBOL_ERRORS] = c->symbol_errors;
+	r.value[RCV_ERRORS] = c->receive_errors;
+	r.value[LINK_DOWNED] = c->drops;
+	if (!site->setup.is_poller && (c->symbol_errors >= ERRORS_TO_CLEAR ||
+				       c->receive_errors >= ERRORS_TO_CLEAR ||
+				       c->drops >= DROPS_TO_CLEAR)) {
 		r.cleared = r.counters;
-		port->symbol_errors = port->drops = 0;
+		*c = (struct port_counts){ 0 };
 	}
 	collector_take_reading(site->collector, &r);
+}
+
+static void read_traffic(struct site *site, const struct true_port *port)
+{
+	struct reading r = { port->device->guid, clock_now,
+			     COUNTER_RANGE(XMIT_BYTES, RCV_PACKETS),
+			     .num = port->num, .bank = DATA_BANK };
+
+	r.value[XMIT_BYTES] = r.value[RCV_BYTES] =
+		port->bytes / counters[XMIT_BYTES].scale;
+	r.value[XMIT_PACKETS] = r.value[RCV_PACKETS] =
+		port->bytes / PACKET_SIZE;
+	collector_take_reading(site->collector, &r);
+}
+
+/* The registers give the module and its light here, and no error rates. */
+static void read_module(struct site *site, const struct true_port *port)
+{
+	int end = port == port->cable->ends[1];
+	const struct true_module *own = &port->cable->modules[end],
+				 *far = &port->cable->modules[!end];
+	struct phy_reading r = { port->device->guid, port->num,
+				 .chip = site->cluster.speed == SPEED_NDR ? 7 :
+									    16,
+				 .fec = site->cluster.speed == SPEED_EDR ?
+						RS_528 :
+						RS_544_RESEND,
+				 .module = blank_module() };
+	struct module *m = &r.module;
+
+	m->label = (struct module_label){ "Model", "M-1", "", TRANSCEIVER, 10 };
+	sprintf(m->label.serial, "S%u", own->serial);
+	m->rx_limits[LOW] = m->tx_limits[LOW] = LEAST_LIGHT;
+	m->rx_limits[HIGH] = m->tx_limits[HIGH] = MOST_LIGHT;
+	for (int lane = 0; lane < 4; lane++) {
+		m->tx_power[lane] = (float)own->light_sent;
+		m->rx_power[lane] = (float)(far->light_sent - own->light_lost);
+	}
+	collector_take_phy(site->collector, &r);
+}
+
+static void read_port(struct site *site, struct true_port *port)
+{
+	read_errors(site, port);
+	if (!port->cable || !port->cable->is_up)
+		return;
+	if (site->setup.tells_traffic)
+		read_traffic(site, port);
+	if (site->setup.tells_modules)
+		read_module(site, port);
 }
 
 static void read_device(struct site *site, struct device *d)
@@ -161,7 +228,20 @@ static void read_device(struct site *site, struct device *d)
 			(uint32_t)later(1, (unix_ms() - d->started) / 1000));
 }
 
-static void let_daemon_judge(struct site *site)
+void read_ports(struct site *site)
+{
+	collector_begin_sweep(site->collector, clock_now += MS);
+	for_each_device(d, &site->cluster)
+		read_device(site, d);
+	collector_end_sweep(site->collector);
+}
+
+void let_daemon_record(struct site *site)
+{
+	recorder_flush(site->recorder);
+}
+
+void let_daemon_judge(struct site *site)
 {
 	clock_now += MS;
 	if (site->watcher) {
@@ -173,15 +253,13 @@ static void let_daemon_judge(struct site *site)
 
 static void sweep(struct site *site)
 {
-	site->before_sweep(site->context);
+	if (site->before_sweep)
+		site->before_sweep(site->context);
 	if (!site->collector)
 		return;
 	if (site->setup.is_poller)
-		offer_topology(site);
-	collector_begin_sweep(site->collector, clock_now += MS);
-	for_each_device(d, &site->cluster)
-		read_device(site, d);
-	collector_end_sweep(site->collector);
+		show_topology(site);
+	read_ports(site);
 	let_daemon_judge(site);
 }
 
@@ -213,7 +291,7 @@ void site_changed(struct site *site, bool is_brief)
 	cluster_settle(&site->cluster);
 	if (is_brief || site->setup.is_poller || !site->collector)
 		return;
-	offer_topology(site);
+	show_topology(site);
 	let_daemon_judge(site);
 }
 
@@ -224,7 +302,7 @@ void start_collector(struct site *site)
 
 	clock_now += MS;
 	site->collector = must(collector_create(&host, site->settings));
-	offer_topology(site);
+	show_topology(site);
 	let_daemon_judge(site);
 }
 
@@ -272,6 +350,8 @@ void site_start(struct site *site)
 	settings = must(fopen(site->settings, "w"));
 	fprintf(settings, "[log]\nto = none\n[socket]\npath = %s\n",
 		site->socket);
+	if (site->setup.tells_modules)
+		fputs("[phy]\nread = on\n", settings);
 	fclose(settings);
 	site->next_sweep = unix_ms();
 	start_collector(site);
@@ -300,7 +380,7 @@ void ask_command(struct site *site, struct inquiry *q, int64_t until)
 	static char text[32];
 
 	if (site->watcher)
-		recorder_flush(site->recorder);
+		let_daemon_record(site);
 	sprintf(text, "@%.3f", (double)until / 1000);
 	*q = (struct inquiry){ .until = until ? text : NULL, .db = site->db };
 	/* It is asked a moment later, when more may have left the window. */
@@ -316,8 +396,9 @@ void ask_command(struct site *site, struct inquiry *q, int64_t until)
 	client_close(&client);
 }
 
-void make_mark(struct site *site, enum mark_kind kind, struct place place,
-	       int64_t length_ms)
+static void store_mark(struct site *site, const struct judgement *j,
+		       enum mark_kind kind, struct place place,
+		       int64_t length_ms)
 {
 	static char nothing[] = "";
 	struct mark mark = { .kind = kind,
@@ -325,17 +406,40 @@ void make_mark(struct site *site, enum mark_kind kind, struct place place,
 			     .message = nothing,
 			     .place_text = nothing };
 	struct database db;
-	struct inquiry q;
 
-	ask_command(site, &q, 0);
-	stamp_mark(&mark, &q.judgement, length_ms);
-	place_mark(&mark, &q.judgement, place);
+	stamp_mark(&mark, j, length_ms);
+	place_mark(&mark, j, place);
 	if (!database_open(&db, site->db, WRITER))
 		die("%s", db.fault.text);
 	mark.id = mark_next_id(&db);
 	mark_store(&db, &mark);
 	database_close(&db);
 	site->daemon.edits++;
+}
+
+void make_mark(struct site *site, enum mark_kind kind, struct place place,
+	       int64_t length_ms)
+{
+	struct inquiry q;
+
+	ask_command(site, &q, 0);
+	store_mark(site, &q.judgement, kind, place, length_ms);
 	inquiry_free(&q);
 	let_daemon_judge(site);
+}
+
+void make_quick_mark(struct site *site, enum mark_kind kind, struct place place,
+		     int64_t length_ms)
+{
+	let_daemon_judge(site);
+	store_mark(site, &site->daemon.latest->judgement, kind, place,
+		   length_ms);
+}
+
+struct place place_of_cable(const struct cable *c)
+{
+	return place_of_ends((struct end){ c->ends[0]->device->guid,
+					   .num = c->ends[0]->num },
+			     (struct end){ c->ends[1]->device->guid,
+					   .num = c->ends[1]->num });
 }

@@ -52,8 +52,7 @@ void stop_daemon(struct site *site);
 
 /* The parts of a sweep, for a caller that sets its own pace. */
 void show_topology(struct site *site);
-void read_counters(struct site *site);
-void read_modules(struct site *site);
+void read_ports(struct site *site);
 void let_daemon_judge(struct site *site);
 void let_daemon_record(struct site *site);
 

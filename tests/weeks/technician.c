@@ -78,8 +78,7 @@ static bool mend_link(struct season *s, const struct host_link *link,
 {
 	bool was_bad = false;
 
-	for_each_defect(d, s)
-	{
+	for_each_defect(d, s) {
 		if (!d->is_active || !d->is_on_link[link - s->links] ||
 		    !mends(errand, d))
 			continue;
@@ -94,8 +93,10 @@ bool swap_switch(struct season *s, struct device *leaf)
 	bool was_bad = false;
 
 	leaf->guid = s->cluster->next_guid += 0x100;
-	for_each_host_link(link, s) if (link->cable->ends[0]->device == leaf)
-		was_bad |= mend_link(s, link, (struct errand){ DO_SWITCH });
+	for_each_host_link(link, s)
+		if (link->cable->ends[0]->device == leaf)
+			was_bad |= mend_link(s, link,
+					     (struct errand){ DO_SWITCH });
 	return was_bad;
 }
 
@@ -128,12 +129,10 @@ static void take_out(struct season *s, struct host_link *link, int reasons)
 	struct device *leaf = link->cable->ends[0]->device;
 	enum handiwork work = link->errand.work;
 
-	for_each_host_link(other,
-			   s) if (other == link ||
-				  (work == DO_SWITCH &&
-				   other->cable->ends[0]->device == leaf))
-		s->hosts[other->host]
-			.visitors += reasons;
+	for_each_host_link(other, s)
+		if (other == link || (work == DO_SWITCH &&
+				      other->cable->ends[0]->device == leaf))
+			s->hosts[other->host].visitors += reasons;
 	if (work == DO_SWITCH) {
 		hold_off(s, leaf, reasons);
 	} else if (work == DO_ADAPTER) {
@@ -181,8 +180,7 @@ double let_technician_work(struct season *s)
 {
 	double next = NEVER_DUE;
 
-	for_each_host_link(link, s)
-	{
+	for_each_host_link(link, s) {
 		if (link->call != NOBODY_CALLED && link->call_due <= s->now)
 			(link->call == IS_CALLED ? arrive : finish)(s, link);
 		if (link->call != NOBODY_CALLED)
