@@ -3,9 +3,6 @@
 #include "pace.h"
 #include "tools/diagnose/drain.h"
 
-/* How often each link's technician has been told to try other ports. */
-static size_t ports_tried[HOST_LINKS];
-
 /* As the Slurm scripts do: a host is resumed on "ok", and "unknown" changes nothing. */
 static void drain_hosts(struct season *s, const struct judgement *j)
 {
@@ -30,40 +27,50 @@ static void drain_hosts(struct season *s, const struct judgement *j)
 	free(lines);
 }
 
-/* Returns whether the advice asks for work on the link. */
-static bool read_advice(const struct symptom *lead,
-			const struct host_link *link, size_t tried,
-			struct errand *errand)
-{
-	static const enum handiwork other_ports[] = { DO_PORT, DO_ADAPTER,
-						      DO_SWITCH };
-	static const struct {
-		const char *words;
-		enum handiwork work;
-	} phrases[] = {
-		{ "Reseat the", DO_RESEAT },
-		{ "reseat the cable", DO_RESEAT },
-		{ "reseat or replace", DO_RESEAT },
-		{ "cable is in place", DO_RESEAT },
-		{ "Clean the fibre", DO_CLEAN },
-		{ "Replace the cable", DO_CABLE },
-		{ "Replace it", DO_CABLE },
-		{ "Replace this module", DO_MODULE },
-		{ "Try other ports", DO_PORT },
-		{ "Keep the cable", DO_PORT },
-	};
+/* The words by which advice asks for work. Of several steps, the first is done. */
+static const struct {
+	const char *words;
+	enum handiwork work;
+} phrases[] = {
+	{ "Reseat the", DO_RESEAT },
+	{ "reseat the cable", DO_RESEAT },
+	{ "reseat or replace", DO_RESEAT },
+	{ "cable is in place", DO_RESEAT },
+	{ "Clean the fibre", DO_CLEAN },
+	{ "Replace the cable", DO_CABLE },
+	{ "Replace it", DO_CABLE },
+	{ "Replace this module", DO_MODULE },
+	{ "Try other ports", DO_PORT },
+	{ "Keep the cable", DO_PORT },
+};
 
-	for (size_t i = 0; i < ARRAY_SIZE(phrases); i++) {
-		if (!strstr(lead->action.data, phrases[i].words))
-			continue;
-		errand->work = phrases[i].work;
-		errand->end = lead->port->node->info.guid ==
-			      link->cable->ends[1]->device->guid;
-		if (errand->work == DO_PORT)
-			errand->work =
-				other_ports[tried % ARRAY_SIZE(other_ports)];
-		return true;
+/* Returns whether a finding asks for work on the link. */
+static bool read_errand(const struct season *s, const struct host_link *link,
+			const struct finding *f, struct errand *errand)
+{
+	for_each_in(symptom, &f->symptoms) {
+		for (size_t i = 0; i < ARRAY_SIZE(phrases); i++) {
+			if (symptom->severity == INFO ||
+			    !strstr(symptom->action.data, phrases[i].words))
+				continue;
+			errand->work = phrases[i].work;
+			errand->end = symptom->port->node->info.kind == HOST;
+			/* "Other ports" are the switch's, the adapter, and then the switch. */
+			if (errand->work == DO_PORT)
+				errand->work +=
+					times_tried(s, link, DO_PORT) % 3;
+			return true;
+		}
 	}
+	return false;
+}
+
+/* That takes a command, and no visit. */
+static bool asks_for_clear(const struct finding *f)
+{
+	for_each_in(symptom, &f->symptoms)
+		if (strstr(symptom->action.data, "Clear the counter"))
+			return true;
 	return false;
 }
 
@@ -74,25 +81,16 @@ static void follow_advice(struct season *s, const struct judgement *j,
 		finding_at(&j->findings, place_of_cable(link->cable));
 	struct errand errand;
 
-	for (size_t i = 0; f && i < f->symptoms.count; i++) {
-		const struct symptom *symptom = &f->symptoms.list[i];
-
-		if (symptom->severity == INFO)
-			break;
-		/* That takes a command, and no visit. */
-		if (strstr(symptom->action.data, "Clear the counter"))
-			clear_counters(link->cable);
-		if (!read_advice(symptom, link, ports_tried[link - s->links],
-				 &errand))
-			continue;
-		if (link->call == NOBODY_CALLED)
-			write_down(s, link, "ibwatch: %.*s",
-				   (int)symptom->summary.len,
-				   symptom->summary.data);
-		call_technician(s, link, errand);
+	if (f && asks_for_clear(f))
+		clear_counters(link->cable);
+	if (!f || !read_errand(s, link, f, &errand)) {
+		call_off_technician(s, link);
 		return;
 	}
-	call_off_technician(s, link);
+	if (link->call == NOBODY_CALLED)
+		write_down(s, link, "ibwatch: %s",
+			   f->symptoms.list->summary.data);
+	call_technician(s, link, errand);
 }
 
 static void act_on(void *season, const struct judgement *j)
@@ -114,7 +112,6 @@ static void mark(struct season *s, enum mark_kind kind, struct place place,
 
 static void visited(struct season *s, struct host_link *link, bool is_told)
 {
-	ports_tried[link - s->links] += link->errand.work >= DO_PORT;
 	if (is_told)
 		mark(s, REPAIRED, place_of_cable(link->cable), 0);
 	pace_stir(s);
@@ -140,7 +137,6 @@ static void chore_done(struct season *s, const struct chore *c)
 
 static void start(struct season *s, bool is_poller)
 {
-	memset(ports_tried, 0, sizeof(ports_tried));
 	s->site.setup = (struct setup){ SWEEP_TIME, is_poller,
 					.tells_uptimes = is_poller,
 					.tells_traffic = is_poller,
@@ -148,7 +144,7 @@ static void start(struct season *s, bool is_poller)
 	s->site.judged = act_on;
 	s->site.context = s;
 	site_start(&s->site);
-	pace_start(s);
+	pace_start();
 }
 
 static void start_plugin(struct season *s)

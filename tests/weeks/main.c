@@ -105,9 +105,7 @@ int main(int argc, char **argv)
 		      failed = 0;
 	struct counts counts = { 0 };
 
-	/* The daemon's own log would bury the report. */
-	if (!getenv("IBWATCH_WEEKS_LOG") && !freopen("/dev/null", "w", stderr))
-		return EXIT_FAILURE;
+	silence_daemon();
 	for (unsigned long seed = first; seed < first + count;
 	     seed++, counts.weeks++) {
 		const struct story story = make_story(seed);

@@ -6,24 +6,23 @@
 #define LONGEST_REST HOURS(6)
 /* While a host is drained and no visit is due, only a judgement can resume it. */
 #define LONGEST_REST_WHILE_HELD HOURS(1)
+/* Errors are news from this share of what an hour allows, and each time they double. */
+#define NOTABLE_HARM 0.5
 
 static struct {
+	bool skips_nothing;
 	double swept, judged, stirred;
 	bool has_changed; /* since the last sweep */
 	struct link_pace {
-		bool was_up;
-		/* Errors are news once they have risen by `step`, which then doubles. */
-		uint64_t errors;
-		double step, told;
+		bool was_down;
+		double judged_harm; /* in this hour */
 	} links[HOST_LINKS];
 } pace;
 
-void pace_start(struct season *s)
+void pace_start(void)
 {
 	memset(&pace, 0, sizeof(pace));
-	for (int i = 0; i < HOST_LINKS; i++)
-		pace.links[i] =
-			(struct link_pace){ true, .step = hourly_limit(s) };
+	pace.skips_nothing = getenv("IBWATCH_EVERY_SWEEP");
 }
 
 void pace_stir(struct season *s)
@@ -45,31 +44,22 @@ void pace_changed(struct season *s)
 	for_each_host_link(link, s) {
 		struct link_pace *p = &pace.links[link - s->links];
 
-		/* A link that returns may end its alert. */
-		if (p->was_up != link->cable->is_up &&
+		/* A link that returns soon may end its alert. */
+		if (p->was_down == link->cable->is_up &&
 		    (!awaits_visit(s, link) ||
 		     s->now - pace.judged < MINUTES(10)))
 			pace_stir(s);
-		p->was_up = link->cable->is_up;
+		p->was_down = !link->cable->is_up;
 	}
 }
 
-static bool has_new_errors(struct season *s, const struct host_link *link)
+static bool has_new_errors(const struct host_link *link, struct link_pace *p)
 {
-	const struct port_counts *ever = link->cable->ever;
-	struct link_pace *p = &pace.links[link - s->links];
-	uint64_t errors = ever[0].symbol_errors + ever[0].receive_errors +
-			  ever[1].symbol_errors + ever[1].receive_errors;
-
-	if (s->now - p->told > LONGEST_REST || awaits_visit(s, link)) {
-		p->step = hourly_limit(s);
-		p->told = s->now;
-		p->errors = awaits_visit(s, link) ? errors : p->errors;
-	}
-	if ((double)(errors - p->errors) < p->step)
+	if (link->hourly_harm < p->judged_harm)
+		p->judged_harm = 0;
+	if (link->hourly_harm < MAX(NOTABLE_HARM, 2 * p->judged_harm))
 		return false;
-	p->errors = errors;
-	p->step *= 2;
+	p->judged_harm = link->hourly_harm;
 	return true;
 }
 
@@ -91,10 +81,10 @@ static bool is_time_to_judge(struct season *s)
 	double calm = pace.judged - pace.stirred;
 	double rest = holds_a_host(s) ? MIN(calm / 4, LONGEST_REST_WHILE_HELD) :
 					MIN(4 * calm, LONGEST_REST);
-	bool is_time = s->now - pace.judged >= rest;
+	bool is_time = pace.skips_nothing || s->now - pace.judged >= rest;
 
 	for_each_host_link(link, s)
-		is_time |= has_new_errors(s, link);
+		is_time |= has_new_errors(link, &pace.links[link - s->links]);
 	return is_time;
 }
 

@@ -2,7 +2,8 @@
 /*
  * When the site sweeps and judges in a season. A real daemon judges after each sweep,
  * which would take minutes for one season. This one judges at the first sweep after
- * something has happened, and then ever less often.
+ * something has happened, and then ever less often, but at least every six hours.
+ * IBWATCH_EVERY_SWEEP in the environment leaves nothing out, to show what that changes.
  */
 #ifndef IBWATCH_PACE_H
 #define IBWATCH_PACE_H
@@ -11,7 +12,7 @@
 
 #define SWEEP_TIME 180 /* seconds, as OpenSM has it by default */
 
-void pace_start(struct season *s);
+void pace_start(void);
 /* These two are as in struct policy. */
 void pace_look(struct season *s);
 void pace_changed(struct season *s);

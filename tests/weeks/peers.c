@@ -6,7 +6,6 @@
  */
 #include "season.h"
 
-#define LADDER_MEMORY DAYS(30)
 #define UFM_SAMPLE MINUTES(5)
 
 /* What a peer remembers of a link. */
@@ -19,8 +18,6 @@ static struct watch {
 	} periods[3];
 	double down_since; /* or 0 */
 	double outages[3]; /* when the latest ended, newest first; or 0 */
-	size_t rung;
-	double last_visit;
 } watches[HOST_LINKS];
 
 static void start(struct season *s)
@@ -60,13 +57,10 @@ static void take_out(struct season *s, struct host_link *link, struct watch *w,
 {
 	static const enum handiwork ladder[] = { DO_RESEAT, DO_CABLE, DO_PORT,
 						 DO_ADAPTER, DO_SWITCH };
+	size_t rung = times_tried(s, link, DO_RESEAT) % ARRAY_SIZE(ladder);
 
-	if (s->now - w->last_visit > LADDER_MEMORY)
-		w->rung = 0;
 	w->out_until = MAX(w->out_until, until);
-	call_technician(
-		s, link,
-		(struct errand){ ladder[w->rung % ARRAY_SIZE(ladder)] });
+	call_technician(s, link, (struct errand){ ladder[rung] });
 }
 
 static void visited(struct season *s, struct host_link *link, bool is_told)
@@ -76,8 +70,6 @@ static void visited(struct season *s, struct host_link *link, bool is_told)
 	forget(s, link, w);
 	memset(w->outages, 0, sizeof(w->outages));
 	w->out_until = 0;
-	w->last_visit = s->now;
-	w->rung++;
 }
 
 static bool is_excused(const struct season *s, const struct host_link *link)

@@ -4,10 +4,17 @@
  *        score diary SEED POLICY              what happened in one season
  */
 #include <math.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <strings.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "season.h"
 
+#define USAGE \
+	"usage: score COUNT FIRST_SEED [POLICY...], or score diary SEED POLICY"
 #define USUAL_JOB 64 /* host-hours */
 #define SEEDS_TO_NAME 5
 
@@ -16,10 +23,15 @@ static const struct policy *const policies[] = {
 	&plugin_policy, &poller_policy, &floor_policy
 };
 
-struct result {
-	const struct policy *policy;
+/* Of one season, or of many. */
+struct account {
 	struct losses all, blameless, by_behaviour[N_BEHAVIOURS],
 		by_part[N_BAD_PARTS];
+};
+
+struct result {
+	const struct policy *policy;
+	struct account sum;
 	struct {
 		struct seed_cost {
 			double cost;
@@ -50,18 +62,18 @@ static void add_losses(struct losses *sum, const struct losses *more)
 	sum->sound_parts += more->sound_parts;
 }
 
-static void add_season(struct result *r, unsigned long seed, FILE *diary)
+static struct account play(const struct policy *policy, unsigned long seed,
+			   FILE *diary)
 {
 	static struct season s;
-	struct losses all;
+	struct account a;
 
-	play_season(&s, r->policy, seed, diary);
-	all = s.blameless;
-	add_losses(&r->blameless, &s.blameless);
+	play_season(&s, policy, seed, diary);
+	a = (struct account){ s.blameless, s.blameless };
 	for_each_defect(d, &s) {
-		add_losses(&all, &d->losses);
-		add_losses(&r->by_behaviour[d->behaviour], &d->losses);
-		add_losses(&r->by_part[d->part], &d->losses);
+		add_losses(&a.all, &d->losses);
+		add_losses(&a.by_behaviour[d->behaviour], &d->losses);
+		add_losses(&a.by_part[d->part], &d->losses);
 		write_down(
 			&s, NULL,
 			"FAULT %td cost %.0f: %.0f jobs hit, %.0f hours lost, %.0f visits",
@@ -69,15 +81,67 @@ static void add_season(struct result *r, unsigned long seed, FILE *diary)
 			d->losses.jobs_hit, d->losses.hours_lost,
 			d->losses.visits);
 	}
-	add_losses(&r->all, &all);
-	*PUSH(&r->seeds) = (struct seed_cost){ cost_of(&all, USUAL_JOB), seed };
+	return a;
+}
+
+static void add_season(struct result *r, unsigned long seed,
+		       const struct account *a)
+{
+	add_losses(&r->sum.all, &a->all);
+	add_losses(&r->sum.blameless, &a->blameless);
+	for (int i = 0; i < N_BEHAVIOURS; i++)
+		add_losses(&r->sum.by_behaviour[i], &a->by_behaviour[i]);
+	for (int i = 0; i < N_BAD_PARTS; i++)
+		add_losses(&r->sum.by_part[i], &a->by_part[i]);
+	*PUSH(&r->seeds) =
+		(struct seed_cost){ cost_of(&a->all, USUAL_JOB), seed };
+}
+
+static int count_cores(void)
+{
+	cpu_set_t cores;
+
+	return sched_getaffinity(0, sizeof(cores), &cores) ? 1 :
+							     CPU_COUNT(&cores);
+}
+
+/* A process for each core takes the next season, until none is left. */
+static void play_all(struct result *r, unsigned long first, size_t count)
+{
+	struct board {
+		atomic_size_t next;
+		struct account accounts[];
+	} * board;
+	size_t size = sizeof(*board) + count * sizeof(*board->accounts), i;
+	int status, failures = 0;
+
+	board = mmap(NULL, size, PROT_READ | PROT_WRITE,
+		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (board == MAP_FAILED)
+		die("there is no memory for %zu seasons", count);
+	for (int n = count_cores(); n > 0; n--) {
+		if (fork())
+			continue;
+		silence_daemon();
+		while ((i = board->next++) < count)
+			board->accounts[i] = play(r->policy, first + i, NULL);
+		_exit(EXIT_SUCCESS);
+	}
+	while (wait(&status) > 0)
+		failures += status != 0;
+	if (failures || board->next < count)
+		die("a season with the policy %s has failed; IBWATCH_WEEKS_LOG=1 may show why",
+		    r->policy->name);
+	for (i = 0; i < count; i++)
+		add_season(r, first + i, &board->accounts[i]);
+	munmap(board, size);
 }
 
 /* The standard error of the mean cost, in percent of it. */
 static double error_of(const struct result *r)
 {
 	double n = (double)r->seeds.count,
-	       mean = cost_of(&r->all, USUAL_JOB) / n, squares = 0;
+	       mean = cost_of(&r->sum.all, USUAL_JOB) / n, squares = 0;
 
 	for_each_in(s, &r->seeds)
 		squares += pow(s->cost - mean, 2);
@@ -91,7 +155,7 @@ static void print_totals(const struct results *results)
 	       "jobs hit", "hours", "on sound", "mended%", "visits",
 	       "sound parts");
 	for_each_in(r, results) {
-		const struct losses *l = &r->all;
+		const struct losses *l = &r->sum.all;
 
 		printf("%-14s %8.1f %8.1f %5.0f %8.1f %8.2f %8.1f %8.1f %7.0f %7.2f %11.2f\n",
 		       r->policy->name, cost_of(l, 8) / l->faults,
@@ -120,21 +184,22 @@ static void print_kinds(const struct results *results)
 		printf(" %13s", r->policy->name);
 	for (int i = 0; i < N_BEHAVIOURS; i++) {
 		printf("\n%-20s %6.0f", behaviour_names[i],
-		       first->by_behaviour[i].faults);
+		       first->sum.by_behaviour[i].faults);
 		for_each_in(r, results)
-			print_cell(&r->by_behaviour[i],
-				   r->by_behaviour[i].faults);
+			print_cell(&r->sum.by_behaviour[i],
+				   r->sum.by_behaviour[i].faults);
 	}
 	putchar('\n');
 	for (int i = 0; i < N_BAD_PARTS; i++) {
 		printf("\n%-20s %6.0f", bad_part_names[i],
-		       first->by_part[i].faults);
+		       first->sum.by_part[i].faults);
 		for_each_in(r, results)
-			print_cell(&r->by_part[i], r->by_part[i].faults);
+			print_cell(&r->sum.by_part[i],
+				   r->sum.by_part[i].faults);
 	}
 	printf("\n\n%-27s", "no fault, for each season");
 	for_each_in(r, results)
-		print_cell(&r->blameless, (double)r->seeds.count);
+		print_cell(&r->sum.blameless, (double)r->seeds.count);
 	puts("\n");
 }
 
@@ -171,31 +236,48 @@ static struct results choose_policies(char *const *names, int count)
 	return chosen;
 }
 
-int main(int argc, char **argv)
+static void print_score(struct results *results, unsigned long first,
+			size_t count)
 {
-	bool is_diary = argc == 4 && !strcmp(argv[1], "diary");
-	unsigned long count, first;
-	struct results results;
-
-	if (argc < 3 || !(count = is_diary ? 1 : strtoul(argv[1], NULL, 10)))
-		die("usage: score COUNT FIRST_SEED [POLICY...], or score diary SEED POLICY");
-	first = strtoul(argv[2], NULL, 10);
-	results = choose_policies(argv + 3, argc - 3);
-	/* The daemon's own log would bury the report. */
-	if (!getenv("IBWATCH_WEEKS_LOG") && !freopen("/dev/null", "w", stderr))
-		return EXIT_FAILURE;
-	for_each_in(r, &results)
-		for (unsigned long seed = first; seed < first + count; seed++)
-			add_season(r, seed, is_diary ? stdout : NULL);
+	for_each_in(r, results)
+		play_all(r, first, count);
 	printf("Seeds %lu to %lu, with %.0f faults. The cluster is a model of ours, and the\n"
 	       "peers' rules are written from their descriptions.\n\n",
-	       first, first + count - 1, results.list->all.faults);
-	print_totals(&results);
-	print_kinds(&results);
-	for_each_in(r, &results) {
+	       first, first + count - 1, results->list->sum.all.faults);
+	print_totals(results);
+	print_kinds(results);
+	for_each_in(r, results) {
 		if (r->policy == &plugin_policy || r->policy == &poller_policy)
 			print_costliest(r);
 		free(r->seeds.list);
+	}
+}
+
+static unsigned long number_in(const char *text, unsigned long least)
+{
+	char *end;
+	unsigned long number = strtoul(text, &end, 10);
+
+	if (end == text || *end || number < least || number > INT32_MAX)
+		die(USAGE);
+	return number;
+}
+
+int main(int argc, char **argv)
+{
+	struct results results;
+
+	if (argc < 3)
+		die(USAGE);
+	results = choose_policies(argv + 3, argc - 3);
+	if (argc == 4 && !strcmp(argv[1], "diary")) {
+		unsigned long seed = number_in(argv[2], 0);
+
+		silence_daemon();
+		play(results.list->policy, seed, stdout);
+	} else {
+		print_score(&results, number_in(argv[2], 0),
+			    number_in(argv[1], 1));
 	}
 	free(results.list);
 	return EXIT_SUCCESS;

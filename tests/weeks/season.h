@@ -91,7 +91,9 @@ struct host_link {
 	/* The technician's. */
 	enum { NOBODY_CALLED, IS_CALLED, IS_AT_WORK } call;
 	struct errand errand;
-	double call_due, next_delay;
+	double call_due, next_delay, last_visit;
+	unsigned int tried
+		[N_HANDIWORKS]; /* how often, since 30 days passed without a visit */
 	struct dice dice;
 };
 
@@ -213,6 +215,9 @@ extern const char *const handiwork_names[N_HANDIWORKS];
 void fit_module(struct season *s, struct cable *cable, int end,
 		struct dice *dice);
 void draw_delay(struct host_link *link);
+/* The recent visits to a link with this handiwork, or a later one in the list. */
+unsigned int times_tried(const struct season *s, const struct host_link *link,
+			 enum handiwork from);
 /* A second call only changes the errand. */
 void call_technician(struct season *s, struct host_link *link,
 		     struct errand errand);

@@ -15,7 +15,8 @@
 #define DROPS_TO_CLEAR 192
 #define PACKET_SIZE 2048
 /* The limits that each module gives for its light, in dBm. */
-#define LEAST_LIGHT (-8)
+#define LEAST_LIGHT_SENT (-5)
+#define LEAST_LIGHT_RECEIVED (-8)
 #define MOST_LIGHT 5
 
 static int64_t clock_now;
@@ -51,6 +52,12 @@ int __wrap_poll(struct pollfd *fds, nfds_t n, int timeout_ms)
 	return ready;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+void silence_daemon(void)
+{
+	if (!getenv("IBWATCH_WEEKS_LOG"))
+		must(freopen("/dev/null", "w", stderr));
+}
 
 void reset_clock(void)
 {
@@ -191,7 +198,8 @@ static void read_module(struct site *site, const struct true_port *port)
 
 	m->label = (struct module_label){ "Model", "M-1", "", TRANSCEIVER, 10 };
 	sprintf(m->label.serial, "S%u", own->serial);
-	m->rx_limits[LOW] = m->tx_limits[LOW] = LEAST_LIGHT;
+	m->tx_limits[LOW] = LEAST_LIGHT_SENT;
+	m->rx_limits[LOW] = LEAST_LIGHT_RECEIVED;
 	m->rx_limits[HIGH] = m->tx_limits[HIGH] = MOST_LIGHT;
 	for (int lane = 0; lane < 4; lane++) {
 		m->tx_power[lane] = (float)own->light_sent;
@@ -431,7 +439,8 @@ void make_mark(struct site *site, enum mark_kind kind, struct place place,
 void make_quick_mark(struct site *site, enum mark_kind kind, struct place place,
 		     int64_t length_ms)
 {
-	let_daemon_judge(site);
+	watcher_step(site->watcher);
+	clock_now += MS;
 	store_mark(site, &site->daemon.latest->judgement, kind, place,
 		   length_ms);
 }

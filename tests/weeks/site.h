@@ -40,6 +40,8 @@ struct site {
 /* Its setup, cluster and hooks must be set. It keeps its files in a new folder. */
 void site_start(struct site *site);
 void site_stop(struct site *site);
+/* Its log would bury a report. IBWATCH_WEEKS_LOG in the environment keeps it. */
+void silence_daemon(void);
 void reset_clock(void);
 /* The time of the simulation, as Unix time in ms. It never goes back. */
 int64_t read_clock(void);

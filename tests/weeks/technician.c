@@ -5,6 +5,7 @@
 #define WORK_TIME MINUTES(10)
 #define SWITCH_WORK_TIME MINUTES(60)
 #define FORGETS_TO_TELL 0.2
+#define MEMORY DAYS(30)
 
 const char *const handiwork_names[N_HANDIWORKS] = {
 	"reseated", "cleaned", "cable", "module", "port", "adapter", "switch"
@@ -26,6 +27,24 @@ void fit_module(struct season *s, struct cable *cable, int end,
 void draw_delay(struct host_link *link)
 {
 	link->next_delay = log_evenly(&link->dice, HOURS(1), HOURS(24));
+}
+
+unsigned int times_tried(const struct season *s, const struct host_link *link,
+			 enum handiwork from)
+{
+	unsigned int times = 0;
+
+	for (enum handiwork work = from; work < N_HANDIWORKS; work++)
+		times += link->tried[work];
+	return s->now - link->last_visit > MEMORY ? 0 : times;
+}
+
+static void remember_visit(const struct season *s, struct host_link *link)
+{
+	if (s->now - link->last_visit > MEMORY)
+		memset(link->tried, 0, sizeof(link->tried));
+	link->tried[link->errand.work]++;
+	link->last_visit = s->now;
 }
 
 void call_technician(struct season *s, struct host_link *link,
@@ -171,6 +190,7 @@ static void finish(struct season *s, struct host_link *link)
 	take_out(s, link, -1);
 	clear_counters(link->cable);
 	link->call = NOBODY_CALLED;
+	remember_visit(s, link);
 	draw_delay(link);
 	if (s->policy->visited)
 		s->policy->visited(s, link, is_told);
