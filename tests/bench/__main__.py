@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness import topology
 
-from . import daemon, plugin, poller, survey, tools, weeks
+from . import daemon, plugin, poller, score, survey, tools, weeks
 from .report import Report
 
 
@@ -15,9 +15,10 @@ def main() -> None:
                         help="an ibnetdiscover file; or else a fat tree")
     parser.add_argument("--only",
                         choices=["plugin", "tools", "daemon", "poller",
-                                 "survey", "weeks"])
+                                 "survey", "weeks", "score"])
     parser.add_argument("--sweeps", type=int, default=15)
     parser.add_argument("--weeks", type=int, default=10000)
+    parser.add_argument("--seasons", type=int, default=100)
     args = parser.parse_args()
     fabric = args.fabric or topology.fat_tree(120, 16, 32)
     report = Report()
@@ -33,6 +34,8 @@ def main() -> None:
         survey.measure(fabric, report)
     if args.only in (None, "weeks"):
         weeks.measure(args.weeks, report)
+    if args.only in (None, "score"):
+        score.measure(args.seasons)
 
 
 main()

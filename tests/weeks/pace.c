@@ -15,6 +15,7 @@ static struct {
 	bool has_changed; /* since the last sweep */
 	struct link_pace {
 		bool was_down;
+		double light; /* at the last look */
 		double judged_harm; /* in this hour */
 	} links[HOST_LINKS];
 } pace;
@@ -63,6 +64,16 @@ static bool has_new_errors(const struct host_link *link, struct link_pace *p)
 	return true;
 }
 
+static bool has_new_light(const struct host_link *link, struct link_pace *p)
+{
+	const struct true_module *m = link->cable->modules;
+	double before = p->light;
+
+	p->light = m[0].light_sent - m[0].light_lost + m[1].light_sent -
+		   m[1].light_lost;
+	return p->light != before;
+}
+
 static bool holds_a_host(const struct season *s)
 {
 	bool is_awaited[HOSTS] = { false };
@@ -83,8 +94,13 @@ static bool is_time_to_judge(struct season *s)
 					MIN(4 * calm, LONGEST_REST);
 	bool is_time = pace.skips_nothing || s->now - pace.judged >= rest;
 
-	for_each_host_link(link, s)
-		is_time |= has_new_errors(link, &pace.links[link - s->links]);
+	for_each_host_link(link, s) {
+		struct link_pace *p = &pace.links[link - s->links];
+
+		is_time |= has_new_errors(link, p);
+		is_time |= s->site.setup.tells_modules &&
+			   has_new_light(link, p);
+	}
 	return is_time;
 }
 

@@ -2,6 +2,7 @@
 /*
  * Usage: score COUNT FIRST_SEED [POLICY...]   the tables, for all policies or for some
  *        score diary SEED POLICY              what happened in one season
+ *        score                                a test of the model itself
  */
 #include <math.h>
 #include <sched.h>
@@ -45,6 +46,11 @@ struct results {
 	struct result *list;
 	size_t count;
 };
+
+static bool is_ibwatch(const struct policy *policy)
+{
+	return policy == &plugin_policy || policy == &poller_policy;
+}
 
 static double cost_of(const struct losses *l, double job_size)
 {
@@ -247,10 +253,34 @@ static void print_score(struct results *results, unsigned long first,
 	print_totals(results);
 	print_kinds(results);
 	for_each_in(r, results) {
-		if (r->policy == &plugin_policy || r->policy == &poller_policy)
+		if (is_ibwatch(r->policy))
 			print_costliest(r);
 		free(r->seeds.list);
 	}
+}
+
+/*
+ * Each policy must meet the floor's faults, mend some, and cost no less. The loop is
+ * closed only if ibwatch's advice is understood, so that must mend most of them.
+ */
+static int check_model(void)
+{
+	struct losses least = play(&floor_policy, 1, NULL).all;
+	bool is_sane = least.visits == least.mended && !least.sound_parts;
+
+	silence_daemon();
+	for (size_t i = 0; i < ARRAY_SIZE(policies); i++) {
+		struct losses l = play(policies[i], 1, NULL).all;
+
+		printf("%s: %.0f faults, %.0f mended, cost %.0f\n",
+		       policies[i]->name, l.faults, l.mended,
+		       cost_of(&l, USUAL_JOB));
+		is_sane &= l.faults == least.faults &&
+			   l.mended > (is_ibwatch(policies[i]) ? l.faults / 2 :
+								 0) &&
+			   cost_of(&l, USUAL_JOB) >= cost_of(&least, USUAL_JOB);
+	}
+	return is_sane ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static unsigned long number_in(const char *text, unsigned long least)
@@ -267,6 +297,8 @@ int main(int argc, char **argv)
 {
 	struct results results;
 
+	if (argc == 1)
+		return check_model();
 	if (argc < 3)
 		die(USAGE);
 	results = choose_policies(argv + 3, argc - 3);

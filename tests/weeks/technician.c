@@ -56,7 +56,9 @@ void call_technician(struct season *s, struct host_link *link,
 	if (link->call == IS_CALLED)
 		return;
 	link->call = IS_CALLED;
-	link->call_due = s->now + link->next_delay;
+	/* An alert that ends and returns does not put the visit off. */
+	if (link->call_due <= s->now)
+		link->call_due = s->now + link->next_delay;
 	write_down(s, link, "alert, with the advice: %s",
 		   handiwork_names[errand.work]);
 }
