@@ -115,7 +115,7 @@ static void compare_with_command(struct week *w, const char *law,
 static void check_fault_is_found(struct week *w, const struct judgement *j)
 {
 	static const enum cause causes[N_FAULTS] = {
-		[BIT_ERRORS] = CAUSE_PHYSICAL,
+		[HAS_BIT_ERRORS] = CAUSE_PHYSICAL,
 		[FLAPS_OFTEN] = CAUSE_FLAPPING,
 		[DEAD_CABLE] = CAUSE_LINK_DOWN,
 		[NARROW_CABLE] = CAUSE_DEGRADED,
@@ -128,8 +128,7 @@ static void check_fault_is_found(struct week *w, const struct judgement *j)
 
 	for (size_t i = 0; f && i < f->symptoms.count; i++)
 		is_found |= f->symptoms.list[i].for_its_host > INFO &&
-			    (f->symptoms.list[i].cause == causes[w->fault] ||
-			     f->symptoms.list[i].cause == CAUSE_PHYSICAL);
+			    f->symptoms.list[i].cause == causes[w->fault];
 	if (!is_found) {
 		char *all = list_findings(j);
 

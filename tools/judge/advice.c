@@ -358,6 +358,8 @@ static void find_next_step(struct inquest *q, struct finding *f,
 		return;
 	word_work(action, q, next);
 	word_reason(action, next, last_failure(q));
+	if (q->incident && q->incident->shared && !next->why)
+		buf_str(action, " Do the like for each of its links.");
 }
 
 static bool calls_for_repair(const struct symptom *s)
