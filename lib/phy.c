@@ -107,15 +107,18 @@ void phy_read(struct json_reader *r, struct phy *phy)
 	}
 }
 
-/* From Field_BER_Thresholds.csv of NVIDIA's UFM SDK, 2023. */
+/*
+ * From Field_BER_Thresholds.csv of NVIDIA's UFM SDK, 2023. NDR's effective and symbol
+ * limits are from its later Cluster Bring-up Procedure, and hold for any chip (0).
+ */
 /* clang-format off */
 static const struct limits {
 	uint8_t speed, chip;
 	unsigned int fecs;
 	double raw_copper, raw_optical, effective, symbol;
 } limits[] = {
-	{ SPEED_NDR, 7,  BIT(RS_544_RESEND) | BIT(RS_272_RESEND), 1e-6,  1e-5,  1e-11, 1e-14 },
-	{ SPEED_NDR, 7,  BIT(RS_544),                             1e-7,  1e-5,  1e-13, 1e-13 },
+	{ SPEED_NDR, 0,  BIT(RS_544_RESEND) | BIT(RS_272_RESEND), 1e-6,  1e-5,  1e-11, 1e-14 },
+	{ SPEED_NDR, 0,  BIT(RS_544),                             1e-7,  1e-5,  1e-14, 1e-14 },
 	{ SPEED_HDR, 7,  BIT(RS_544_RESEND) | BIT(RS_271_RESEND), 1e-7,  1e-7,  1e-13, 1e-14 },
 	{ SPEED_HDR, 7,  BIT(RS_544),                             1e-7,  1e-7,  1e-13, 1e-13 },
 	{ SPEED_HDR, 16, BIT(RS_544_RESEND) | BIT(RS_271_RESEND) |
@@ -150,7 +153,8 @@ float ber_limit(enum ber ber, enum speed speed, unsigned int chip, enum fec fec,
 						     l->raw_optical,
 					    l->effective, l->symbol };
 
-		if (l->speed == speed && (!chip || l->chip == chip) &&
+		if (l->speed == speed &&
+		    (!chip || !l->chip || l->chip == chip) &&
 		    (!fec || (l->fecs & BIT(fec))) && of[ber] > laxest)
 			laxest = of[ber];
 	}

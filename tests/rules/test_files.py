@@ -136,7 +136,7 @@ def test_error_rates_come_from_the_same_run_only(run, t):
     told = Told(run.write_rates(rates))
     phy = told.port(t.leaf1[1])["phy"]
     assert [phy[key] for key in ("effective_ber", "effective_limit",
-                                 "symbol_ber")] == [5e-11, 1e-13, 0]
+                                 "symbol_ber")] == [5e-11, 1e-14, 0]
     assert "phy" not in told.port(t.cn001[1])
     assert [e["port"] for e in told.of("phy")] == [t.leaf1[1].json]
     run.set("PORTS", t.leaf1[1], FECActv=13)
@@ -150,6 +150,26 @@ def test_error_rates_come_from_the_same_run_only(run, t):
     assert "no row for 2 of" in Told(run.path).status["remarks"][0]
     path.write_text(path.read_text()[:-30])
     assert "cut short" in refusal(run.path)
+
+
+@pytest.mark.parametrize("rate, fec, chip, name, effective, symbol", [
+    ("4xNDR", 14, 4, "RS-272+PLR", 1e-11, 1e-14),
+    ("4xNDR", 4, 4, "RS-544", 1e-14, 1e-14),
+    ("4xNDR", 4, 5, "RS-544", 1e-14, 1e-14),
+    ("4xNDR", 3, 4, "RS-271", 1e-11, 1e-14),
+    ("4xHDR", 14, 4, "RS-271+PLR", 1e-13, 1e-14),
+    ("4xHDR", 4, 4, "RS-544", 1e-13, 1e-13)])
+def test_limits_follow_speed_and_fec(t, tmp_path, rate, fec, chip, name,
+                                     effective, symbol):
+    t.cable(t.leaf1[1], t.cn001[1], rate)
+    run = Run(t, tmp_path)
+    run.set("PORTS", t.leaf1[1], FECActv=fec)
+    run.set("NODES_INFO", t.leaf1, HWInfo_technology=chip)
+    run.write()
+    phy = Told(run.write_rates({t.leaf1[1]: "0 : 0 : 0"})).port(
+        t.leaf1[1])["phy"]
+    assert [phy[key] for key in ("fec", "effective_limit", "symbol_limit")
+            ] == [name, effective, symbol]
 
 
 @pytest.mark.parametrize("change", [

@@ -153,7 +153,7 @@ static uint8_t active_speed(uint64_t mask)
 }
 
 /* FECActv has codes of its own, which differ from those of the registers. */
-static uint8_t fec_of(uint64_t code)
+static uint8_t fec_of(uint64_t code, enum speed speed)
 {
 	static const uint8_t by_code[] = {
 		NO_FEC,
@@ -165,6 +165,9 @@ static uint8_t fec_of(uint64_t code)
 		[14] = RS_271_RESEND,
 	};
 
+	/* The short code with retransmission is another one from NDR on. */
+	if (code == 14 && speed >= SPEED_NDR)
+		return RS_272_RESEND;
 	return code < ARRAY_SIZE(by_code) ? by_code[code] : UNKNOWN_FEC;
 }
 
@@ -236,7 +239,8 @@ static void read_ports(struct capture *c, struct section *t)
 		info->speeds_enabled &= info->speeds_supported;
 		info->hoq_life = (uint16_t)v[HOQ_LIFE];
 		info->vl_stall_count = (uint16_t)v[STALL_COUNT];
-		port_notes(port)->fec = fec_of(cell_number(t, fec, UINT64_MAX));
+		port_notes(port)->fec =
+			fec_of(cell_number(t, fec, UINT64_MAX), info->speed);
 	}
 }
 
