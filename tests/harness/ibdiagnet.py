@@ -90,14 +90,18 @@ class Run:
         self.path.write_text(str(self))
         return self.path
 
-    def write_rates(self, rates: dict[Port, str], date: str = DATE) -> Path:
+    def write_rates(self, rates: dict[Port, str], date: str = DATE,
+                    kinds: str = "Raw Effective Symbol") -> Path:
         """Each as "raw : effective : symbol". The other ports' are blank."""
         path = self.path.with_suffix(".net_dump_ext")
+        blank = " : ".join("" for _ in kinds.split())
         path.write_text(
-            f"# Running timestamp : {date}\n\nTy : # : #IB : GUID : LID\n"
-            + "".join(
+            f"# Running timestamp : {date}\n\nTy : # : #IB : GUID : LID : Sta"
+            " : PhysSta : LWA : LSA : Conn LID (#) : FEC mode : RTR : "
+            + "".join(f"{kind} BER : " for kind in kinds.split())
+            + "Symbol Err : Effective Err : Node Desc\n" + "".join(
                 f"{'SW' if p.node.is_switch else 'CA'} : 1/1/1 : {p.num:<3}: "
                 f"{guid(p.node)} : 7 (0x7 ) : ACT : LINK UP : 4x : 100 : 9 (1)"
-                f" : RS_FEC_544_514 : NO-RTR : {rates.get(p, ' :  : ')} :  :  "
+                f" : RS_FEC_544_514 : NO-RTR : {rates.get(p, blank)} :  :  "
                 f': "{p.node.name}"\n' for p in self.ends()))
         return path

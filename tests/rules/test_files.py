@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """--from and diff on the files of ibdiagnet and ibnetdiscover."""
+import shutil
+
 import pytest
 
 from harness import topology
 from harness.findings import by_place, on
-from harness.ibdiagnet import TIME, Run
+from harness.ibdiagnet import DATE, TIME, Run
 from harness.opensm import ibwatch, records
 
 
@@ -212,6 +214,72 @@ def test_a_row_that_cannot_be_read_is_named(run, t, section, cells, cause):
     run.set(section, t.cn001[1], **cells)
     message = refusal(run.write())
     assert cause in message and message.startswith(f"ibwatch: {run.path}:")
+
+
+def test_an_older_version_has_another_stamp_and_fewer_columns(run, t):
+    del run.sections["RUN_INFO"]
+    stamp = "# Timestamp: 2021-09-16 20:04:46 KST +0900"
+    run.path.write_text(f"{stamp}\n{run}")
+    path = run.write_rates({t.leaf1[1]: "1e-8 : 7e-8"}, kinds="Raw Effective")
+    path.write_text(path.read_text().replace(
+        f"# Running timestamp : {DATE}", stamp))
+    told = Told(run.path)
+    assert (told.status["time"], told.status["remarks"]) == (1631790286, [])
+    assert "symbol_ber" not in told.port(t.leaf1[1])["phy"]
+    assert by_place(records(ibwatch("--from", path, "--json", "diagnose"))
+                    ) == {on(t.leaf1[1]): "critical physical"}
+
+
+def test_rates_are_found_by_their_headings(run, t):
+    run.write()
+    path = run.write_rates({t.leaf1[1]: "1e-15 : 2e-9 : 3e-12"},
+                           kinds="Symbol Raw Effective")
+    phy = Told(path).port(t.leaf1[1])["phy"]
+    assert [phy[f"{kind}_ber"] for kind in ("raw", "effective", "symbol")
+            ] == [2e-9, 3e-12, 1e-15]
+    run.write_rates({}, kinds="Raw Other")
+    assert "the header needs" in refusal(path)
+
+
+@pytest.mark.parametrize("damage", [
+    "a,b\n1,2\nEND_ODD\n", "START_ODD\na,b\n", "START_O?D\na\nEND_ODD\n",
+    "START_OD\na\nEND_ODD\n"])
+def test_damage_refuses_only_in_a_section_that_is_read(run, damage):
+    clean = Told(run.write()).records
+    run.path.write_text(str(run).replace("START_PORT", damage + "START_PORT"))
+    assert Told(run.path).records == clean
+    run.path.write_text(str(run).replace("START_PM_INFO", "START_PM_I"))
+    assert "END_PM_INFO has no START" in refusal(run.path)
+    run.path.write_text(str(run).replace("END_PM_INFO", ""))
+    assert "PM_INFO has no end" in refusal(run.path)
+
+
+@pytest.mark.parametrize("header", [
+    "", "NodeGuid1,PortNum1,NodeGuid2,PortNum2"])
+def test_a_run_without_cables_is_refused(run, header):
+    run.sections["LINKS"] = {}
+    run.path.write_text(str(run).replace("END_LINKS", header + "\nEND_LINKS"))
+    assert "lists no cable" in refusal(run.path)
+
+
+def test_errors_are_dated_by_the_run(run, t):
+    run.set("PM_DELTA", t.cn001[1], SymbolErrorCounter=5)
+    [row] = records(ibwatch("--from", run.write(), "--json", "errors"))
+    assert row["last_error"] == TIME
+
+
+@pytest.mark.parametrize("kind", ["gztar", "bztar", "xztar", "tar", "zip"])
+def test_an_archive_is_to_be_unpacked(run, kind):
+    archive = shutil.make_archive(run.directory / "run", kind, run.directory,
+                                  run.write().name)
+    assert "unpack it" in refusal(archive)
+    assert "unpack it" in ibwatch("--from", run.path, "diff", archive).stderr
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r"])
+def test_lines_have_a_limit(run, ending):
+    run.path.write_text(str(run) + ending * 20_000_000)
+    assert "limit of 20000000 lines" in refusal(run.path)
 
 
 def test_a_directory_needs_one_run(run):

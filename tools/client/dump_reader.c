@@ -68,7 +68,7 @@ static bool take_any_format(struct text_file *f, struct buf *text)
 bool dump_read(const char *path, struct buf *text, struct fault *fault)
 {
 	char *file = capture_path(path, fault);
-	bool ok = file && read_text_file(file, DUMP_SIZE_LIMIT, text, fault);
+	bool ok = file && read_site_file(file, DUMP_SIZE_LIMIT, text, fault);
 
 	if (ok) {
 		struct text_file f = text_file_of(file, buf_text(text), fault);

@@ -54,10 +54,11 @@ static void add_row(struct libscols_table *table, const struct suspect *s)
 		buf_str(&errors, errors.len ? "; baseline: " : "baseline: ");
 		add_amounts(&errors, s->baseline, ERROR_COUNTERS);
 	}
-	table_add(table,
-		  CELLS(end_text(s->port).s, end_text(s->peer).s,
-			sum(s->total) ? time_text(s->last_error).s : "unknown",
-			text_trim(buf_text(&errors))));
+	table_add(table, CELLS(end_text(s->port).s, end_text(s->peer).s,
+			       sum(s->total) && s->last_error ?
+				       time_text(s->last_error).s :
+				       "unknown",
+			       text_trim(buf_text(&errors))));
 	buf_free(&errors);
 }
 

@@ -121,6 +121,8 @@ static void take_rise(struct capture *capture, struct port *port, int c,
 		return;
 	m->interval_ms[counters[c].bank] = (uint32_t)capture->interval_ms;
 	m->total[c] = m->last[c] = rise.value * counters[c].scale;
+	if (rise.value && counters[c].kind == ERROR_COUNT)
+		port->error_time = capture->time;
 	if (!(m->full & COUNTER(c)))
 		return;
 	m->saturated |= COUNTER(c);

@@ -23,10 +23,12 @@ int64_t run_time_of(const struct text_file *f)
 {
 	for (unsigned int i = 0; i < f->count; i++) {
 		const char *line = f->lines[i] + strspn(f->lines[i], BLANKS);
+		const char *word =
+			*line == '#' ? strcasestr(line, "timestamp") : NULL;
+		const char *colon = word ? strchr(word, ':') : NULL;
 
-		if (*line == '#' && strcasestr(line, "Running timestamp") &&
-		    strchr(line, ':'))
-			return parse_run_time(strchr(line, ':') + 1);
+		if (colon && parse_run_time(colon + 1))
+			return parse_run_time(colon + 1);
 	}
 	return 0;
 }
@@ -247,15 +249,12 @@ static void read_ports(struct capture *c, struct section *t)
 static void read_links(struct capture *c, struct section *t)
 {
 	struct port_columns ends[2];
-	struct port *a, *b;
+	struct port *a = NULL, *b;
 
 	ends[0].guid = section_needs(t, "NodeGUID1");
 	ends[0].num = section_needs(t, "PortNum1");
 	ends[1].guid = section_needs(t, "NodeGUID2");
 	ends[1].num = section_needs(t, "PortNum2");
-	if (!t->n_columns)
-		t->failed = !fail(t->file->fault, "%s has no section LINKS",
-				  t->file->path);
 	while (section_next(t) && (a = port_of_row(c, t, ends[0])) &&
 	       (b = port_of_row(c, t, ends[1]))) {
 		const struct port *taken = a->peer && a->peer != b ? a : b;
@@ -275,6 +274,11 @@ static void read_links(struct capture *c, struct section *t)
 				here(t->file).line;
 		}
 	}
+	if (!a && !t->failed)
+		t->failed = !fail(
+			t->file->fault,
+			"%s lists no cable: its section LINKS is empty or absent",
+			t->file->path);
 }
 
 /* Old firmware leaves the extended fields at 0, and new firmware the others. */

@@ -11,7 +11,7 @@
 
 /* "2026-03-01 14:00:00 UTC +0000" as Unix time in ms, or 0. */
 int64_t parse_run_time(const char *text);
-/* That of the comment "# Running timestamp" at the top of a file, or 0. */
+/* That of the comment "# Running timestamp" or "# Timestamp" at the top of a file, or 0. */
 int64_t run_time_of(const struct text_file *file);
 
 /* The columns of a section that say which port a row is about. */

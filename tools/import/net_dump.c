@@ -5,29 +5,65 @@
 #include "ibdiagnet.h"
 #include "readers.h"
 #include "tolerance.h"
-#include "tools/util/files.h"
 #include "tools/util/phrases.h"
 
 #define SIZE_LIMIT ((size_t)256 << 20)
 /* A rate below this stands for no error; the devices say 1.5e-254. */
 #define NO_ERRORS 1e-30
 
-enum { KIND, PORT_NUMBER = 2, NODE_GUID, FIRST_RATE = 12, NAME = 17, N_FIELDS };
+#define FIELD_LIMIT 64
 
-/* The name is the last field, and may have colons itself. */
-static bool split_row(char *line, char *fields[N_FIELDS])
+/* Where a row has what we read, or -1. Older versions have fewer columns. */
+struct columns {
+	int count, num, guid, rate[N_BERS];
+};
+
+/* Returns how many fields there are. The quoted name may have colons itself. */
+static int split_row(char *line, char *fields[FIELD_LIMIT])
 {
-	for (int i = 0; i < NAME; i++) {
-		char *colon = strchr(line, ':');
+	int n = 0;
 
-		if (!colon)
-			return false;
-		*colon = '\0';
-		fields[i] = text_trim(line);
-		line = colon + 1;
+	while (line && n < FIELD_LIMIT) {
+		char *start = line + strspn(line, BLANKS);
+		char *last = *start == '"' ? strrchr(start + 1, '"') : start;
+
+		if (!last)
+			break;
+		line = strchr(last, ':');
+		if (line)
+			*line++ = '\0';
+		fields[n++] = text_trim(start);
 	}
-	fields[NAME] = text_trim(line);
-	return strchr(fields[NAME], '"') != strrchr(fields[NAME], '"');
+	while (n && !*fields[n - 1])
+		n--;
+	return n;
+}
+
+static int find_heading(char *const *headings, int n, const char *heading)
+{
+	while (n-- && !is_heading(headings[n], heading))
+		;
+	return n;
+}
+
+static bool read_header(struct text_file *f, struct columns *c)
+{
+	static const char *const rates[N_BERS] = { "RawBER", "EffectiveBER",
+						   "SymbolBER" };
+	char *headings[FIELD_LIMIT];
+
+	c->count = split_row(f->lines[f->at], headings);
+	c->guid = find_heading(headings, c->count, "GUID");
+	c->num = find_heading(headings, c->count, "#IB");
+	/* Where ports have no labels, "#" is the number. */
+	if (c->num < 0)
+		c->num = find_heading(headings, c->count, "#");
+	for (int ber = 0; ber < N_BERS; ber++)
+		c->rate[ber] = find_heading(headings, c->count, rates[ber]);
+	return (c->guid >= 0 && c->num >= 0 && c->rate[EFFECTIVE_BER] >= 0) ||
+	       fail_here(
+		       f,
+		       "the header needs the columns GUID, #IB and Effective BER");
 }
 
 /* A blank field is not known, which is not the same as 0. */
@@ -60,27 +96,34 @@ static void give_rates(struct port *port, struct phy phy)
 	*port->phy = phy;
 }
 
-static bool read_row(struct capture *c, struct text_file *f)
+static bool read_row(struct capture *c, struct text_file *f,
+		     const struct columns *columns)
 {
 	struct phy phy = blank_phy();
-	char *fields[N_FIELDS], *end;
+	char *fields[FIELD_LIMIT], *end;
+	int n = split_row(f->lines[f->at], fields);
 	unsigned long num;
 	struct port *port;
 	uint64_t guid;
 
-	if (!split_row(f->lines[f->at], fields))
+	if (n != columns->count)
 		return fail_here(
 			f,
-			"expected %d fields, the last a quoted name; is the file cut short?",
-			N_FIELDS);
-	num = strtoul(fields[PORT_NUMBER], &end, 10);
-	if (*end || num > UINT8_MAX || !guid_parse(fields[NODE_GUID], &guid))
+			"this row has %d fields, and the header has %d; is the file cut short?",
+			n, columns->count);
+	num = strtoul(fields[columns->num], &end, 10);
+	if (*end || num > UINT8_MAX ||
+	    !guid_parse(fields[columns->guid], &guid))
 		return fail_here(f,
 				 "expected a port's number and a node's GUID");
 	for (int ber = 0; ber < N_BERS; ber++) {
-		if (!parse_rate(fields[FIRST_RATE + ber], &phy.ber[ber]))
+		const char *text = columns->rate[ber] < 0 ?
+					   "" :
+					   fields[columns->rate[ber]];
+
+		if (!parse_rate(text, &phy.ber[ber]))
 			return fail_here(f, "\"%.40s\" is not a bit error rate",
-					 fields[FIRST_RATE + ber]);
+					 text);
 		if (!isnan(phy.ber[ber]))
 			phy.time = c->time;
 	}
@@ -121,6 +164,7 @@ static void remark_on_missing_rows(struct capture *c, const char *path)
 bool read_error_rates(struct capture *c, struct text_file *f)
 {
 	int64_t time = run_time_of(f);
+	struct columns columns;
 
 	/* A run overwrites only the files that it writes. */
 	if (!time || time != c->time) {
@@ -135,9 +179,11 @@ bool read_error_rates(struct capture *c, struct text_file *f)
 	if (f->at == f->count)
 		return fail(f->fault, "%s is cut short: it has no table",
 			    f->path);
+	if (!read_header(f, &columns))
+		return false;
 	while (++f->at < f->count)
 		if (starts_with_kind(f->lines[f->at], "SW CA HCA RTR") &&
-		    !read_row(c, f))
+		    !read_row(c, f, &columns))
 			return false;
 	remark_on_missing_rows(c, f->path);
 	return true;
@@ -155,7 +201,7 @@ bool add_error_rates(struct capture *c, const char *db_csv_path,
 	path = format("%.*s" NET_DUMP_EXT,
 		      (int)(strlen(db_csv_path) - strlen(DB_CSV)), db_csv_path);
 	if (!access(path, F_OK) &&
-	    (ok = read_text_file(path, SIZE_LIMIT, &text, fault))) {
+	    (ok = read_site_file(path, SIZE_LIMIT, &text, fault))) {
 		struct text_file f = text_file_of(path, buf_text(&text), fault);
 
 		ok = read_error_rates(c, &f);

@@ -37,17 +37,26 @@ static bool is_named(struct span a, const char *name)
 	return same_name(a, (struct span){ name, strlen(name) });
 }
 
+/* Whether a run would be misjudged if a part of this section were lost. */
+static bool is_needed(struct span name)
+{
+	static const char *const names[] = {
+		"RUN_INFO",   "NODES",	 "SWITCHES", "PORTS",	 "LINKS",
+		"NODES_INFO", "SM_INFO", "PM_INFO",  "PM_DELTA", LAST_SECTION,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (is_named(name, names[i]))
+			return true;
+	return false;
+}
+
 /* A banner or a script may well have a word such as START_TIME. */
 bool is_db_csv_line(const char *line)
 {
-	static const char *const names[] = { "RUN_INFO", "NODES", "PORTS",
-					     "LINKS", LAST_SECTION };
-	struct span start = marker(line, "START_"), end = marker(line, "END_");
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (is_named(start, names[i]) || is_named(end, names[i]))
-			return true;
-	return !strncmp(line, "# " LAST_SECTION, strlen("# " LAST_SECTION));
+	return is_needed(marker(line, "START_")) ||
+	       is_needed(marker(line, "END_")) ||
+	       !strncmp(line, "# " LAST_SECTION, strlen("# " LAST_SECTION));
 }
 
 bool sections_check(struct text_file *f)
@@ -59,19 +68,21 @@ bool sections_check(struct text_file *f)
 		struct span start = marker(f->lines[f->at], "START_");
 		struct span end = marker(f->lines[f->at], "END_");
 
-		if (start.len && open.len)
-			break;
-		if (end.len && !same_name(end, open))
+		if (!start.len && !end.len)
+			continue;
+		if (is_needed(end) && !same_name(end, open))
 			return fail_here(
 				f, "END_%.*s has no START; is a part cut off?",
 				(int)end.len, end.text);
+		if (is_needed(open) && !same_name(end, open))
+			break;
 		if (has_nodes && is_named(start, "NODES"))
 			return fail_here(
-				f, "a second run starts here; give one run");
+				f,
+				"a second run starts here; give each run as a file of its own");
 		has_nodes |= is_named(start, "NODES");
 		has_ended |= is_named(end, LAST_SECTION);
-		if (start.len || end.len)
-			open = start;
+		open = start;
 	}
 	if (open.len)
 		return fail(f->fault,
@@ -184,7 +195,7 @@ void section_open(struct section *t, struct text_file *f, const char *name)
 			     COLUMN_LIMIT);
 }
 
-static bool is_heading(const char *text, const char *heading)
+bool is_heading(const char *text, const char *heading)
 {
 	for (; *text; text++)
 		if (*text != ' ' && tolower((unsigned char)*text) !=

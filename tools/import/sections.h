@@ -10,7 +10,7 @@
 /* What a number is where the file says -1 or N/A, or has no such column. */
 #define NO_VALUE UINT64_MAX
 
-/* Checks that each section ends, and that the last one is there. */
+/* Checks that the sections that we need are whole, and that the last one is there. */
 bool sections_check(struct text_file *file);
 
 struct section {
@@ -28,7 +28,9 @@ struct section {
  * lines are cut up in place, so each can be read only once.
  */
 void section_open(struct section *t, struct text_file *file, const char *name);
-/* The column of this heading, whatever its case and blanks, or -1. */
+/* Whether a text is this heading, whatever its case and blanks. */
+bool is_heading(const char *text, const char *heading);
+/* The column of this heading, or -1. */
 int section_column(const struct section *t, const char *heading);
 /* The same, but a section that has a header and lacks it has failed. */
 int section_needs(struct section *t, const char *heading);

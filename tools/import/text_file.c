@@ -3,6 +3,54 @@
 
 #include <ctype.h>
 
+#include "tools/util/files.h"
+
+static bool is_packed(const struct buf *text)
+{
+	static const struct {
+		size_t at;
+		const char *magic;
+	} kinds[] = {
+		{ 0, "\x1f\x8b" }, /* gzip */
+		{ 0, "PK\3\4" }, /* zip */
+		{ 0, "\3757zXZ" }, /* xz */
+		{ 4, "1AY&SY" }, /* bzip2 */
+		{ 0, "\x28\xb5\x2f\xfd" }, /* zstd */
+		{ 257, "ustar" }, /* tar */
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		size_t len = strlen(kinds[i].magic);
+
+		if (text->len >= kinds[i].at + len &&
+		    !memcmp(text->data + kinds[i].at, kinds[i].magic, len))
+			return true;
+	}
+	return false;
+}
+
+static bool has_too_many_lines(const char *text)
+{
+	size_t lines = 0;
+
+	for (; *text && lines <= LINE_COUNT_LIMIT; text++)
+		lines += *text == '\n' || (*text == '\r' && text[1] != '\n');
+	return lines > LINE_COUNT_LIMIT;
+}
+
+bool read_site_file(const char *path, size_t limit, struct buf *text,
+		    struct fault *fault)
+{
+	if (!read_text_file(path, limit, text, fault))
+		return is_packed(text) &&
+		       fail(fault,
+			    "%s is an archive or is compressed; unpack it first",
+			    path);
+	return !has_too_many_lines(buf_text(text)) ||
+	       fail(fault, "%s: more than the limit of %d lines", path,
+		    LINE_COUNT_LIMIT);
+}
+
 struct text_file text_file_of(const char *path, char *text, struct fault *fault)
 {
 	struct text_file f = { path, fault };

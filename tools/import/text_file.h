@@ -17,6 +17,12 @@ struct text_file {
 	unsigned int at; /* the index of the line that is being read */
 };
 
+/* With more, the table of lines would take more memory than the text. */
+#define LINE_COUNT_LIMIT 20000000
+
+/* Reads a site's file, of up to so many bytes. If it cannot, says what to do. */
+bool read_site_file(const char *path, size_t limit, struct buf *text,
+		    struct fault *fault);
 /* Cuts the text into lines, in place. The caller frees `lines`. */
 struct text_file text_file_of(const char *path, char *text,
 			      struct fault *fault);

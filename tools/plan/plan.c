@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "plan.h"
 #include "tools/import/capture.h"
-#include "tools/util/files.h"
 
 static struct plan_end end_of(const struct port *port)
 {
@@ -92,7 +91,7 @@ bool plan_parse(struct plan *plan, const char *path, const char *text,
 bool plan_text(const char *path, struct buf *text, struct fault *fault)
 {
 	char *file = capture_path(path, fault);
-	bool ok = file && read_text_file(file, PLAN_SIZE_LIMIT, text, fault);
+	bool ok = file && read_site_file(file, PLAN_SIZE_LIMIT, text, fault);
 
 	free(file);
 	return ok;
