@@ -88,13 +88,108 @@ def test_oddities_are_info_and_say_what_the_peers_have(story, t):
     assert {(f["severity"], f["cause"], f["drain"]) for f in findings} == {
         ("info", "shape", False)}
     assert {f["summary"] for f in findings} == {
-        'The rails of "gpu02" are crossed: "mlx5_0" is on "leaf1b", where 3 '
+        'By their names, '
+        'the rails of "gpu02" are crossed: "mlx5_0" is on "leaf1b", where 3 '
         'of its peers have "mlx5_1"; "mlx5_1" is on "leaf1a", where 3 of its '
         'peers have "mlx5_0".',
         '"leaf3a" has 1 of 4 uplinks, the number that 7 of its 7 peers have, '
         'and has no uplink to "spine2", "spine3" or "spine4", which at least '
         'four in five of its peers reach.',
         "The link runs at 4X FDR, where 28 of the 29 like it run at 4X EDR."}
+
+
+def test_advice_that_rests_on_names_says_to_check_them(story, t):
+    a, b = t.leaf1a[2].peer.node, t.leaf1b[2].peer.node
+    a.name, b.name = b.name, a.name
+    take_away(story, t.leaf2b[3])
+    missing, crossed = story.records("diagnose")
+    assert "Check first that no adapter of this host has" in missing["action"]
+    assert "Check the names first" in crossed["action"]
+
+
+def three_tiers(leaves, hosts, spines=4, cores=4):
+    """A group for each number of leaves. Every spine is on every core."""
+    t = topology.Topology()
+    tops = [t.switch(f"core{i + 1}", 40) for i in range(cores)]
+    for group, n in enumerate(leaves, 1):
+        middle = [t.switch(f"spine{group}{i + 1}", 40) for i in range(spines)]
+        for spine in middle:
+            join(t, spine, *tops)
+        for i in range(n):
+            add_leaf(t, f"leaf{group}{i + 1}", middle, "cn", hosts)
+    t.admin1 = t.leaf11[spines + 1].peer.node
+    return t
+
+
+def free_port(node):
+    return node[min(set(range(1, 41)) - set(node.cables))]
+
+
+def join(t, node, *others):
+    for other in others:
+        t.cable(free_port(node), free_port(other), "4xHDR")
+
+
+def add_leaf(t, name, spines, family, hosts, rate="4xHDR"):
+    leaf = t.switch(name, 40)
+    join(t, leaf, *spines)
+    for _ in range(hosts):
+        t.host(f"{family}{len(t.nodes)} mlx5_0", free_port(leaf), rate)
+    return leaf
+
+
+def uncable(*ports):
+    for port in ports:
+        del port.peer.node.cables[port.peer.num], port.node.cables[port.num]
+
+
+def shortfalls(t, tmp_path):
+    return [f["summary"].split(",")[0]
+            for f in Story(t, tmp_path).records("diagnose")]
+
+
+@pytest.mark.parametrize("hosts, with_servers", [(2, 2), (8, 2), (8, 4)])
+def test_servers_make_no_leaf_of_a_spine(tmp_path, hosts, with_servers):
+    t = three_tiers([4, 4], hosts)
+    for i in range(with_servers):
+        for name in "ufm", "login", "boot":
+            spine = getattr(t, f"spine1{i + 1}")
+            t.host(f"{name}{i} mlx5_0", free_port(spine), "4xHDR")
+    assert shortfalls(t, tmp_path) == []
+    uncable(t.leaf11[1])
+    assert shortfalls(t, tmp_path) == ['"leaf11" has 3 of 4 uplinks']
+
+
+@pytest.mark.parametrize("left", [0, 1, 3])
+def test_spines_are_compared_with_each_other(tmp_path, left):
+    t = three_tiers([4, 4], 2)
+    uncable(*(t.spine11[num] for num in range(left + 1, 5)))
+    assert shortfalls(t, tmp_path) == [f'"spine11" has {left} of 4 uplinks']
+
+
+def test_a_smaller_group_needs_fewer_core_links(tmp_path):
+    t = three_tiers([4, 4, 4, 2], 2, spines=2)
+    uncable(t.spine41[3], t.spine41[4], t.spine42[3], t.spine42[4])
+    assert shortfalls(t, tmp_path) == []
+
+
+@pytest.mark.parametrize("servers", [0, 2])
+def test_a_branch_for_services_may_use_some_of_the_cores(tmp_path, servers):
+    t = three_tiers([4, 4], 2, cores=6)
+    spine = t.switch("side", 40)
+    join(t, spine, *[t.core1, t.core2, t.core3, t.core4] * 2)
+    add_leaf(t, "services", [spine] * 4, "login", servers)
+    assert shortfalls(t, tmp_path) == []
+
+
+@pytest.mark.parametrize("hosts, rate, is_short", [
+    (4, "4xEDR", False), (5, "4xEDR", True), (2, "4xHDR", True)])
+def test_slower_hosts_need_fewer_uplinks(tmp_path, hosts, rate, is_short):
+    t = three_tiers([6], 4, cores=0)
+    for name in "store1", "store2", "store3", "store4":
+        add_leaf(t, name, [t.spine11, t.spine12], "oss", hosts, rate)
+    assert ('"store1" has 2 of 4 uplinks' in shortfalls(t, tmp_path)
+            ) == is_short
 
 
 def test_a_rule_says_that_a_link_is_meant_to_be_slow(story, t):

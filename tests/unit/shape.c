@@ -40,8 +40,8 @@ static size_t look(struct site *s)
 	shape_free(shape);
 	index_cluster(&s->c);
 	shape_init(shape, &s->c.fabric, &s->c.graph, s->c.hosts);
-	return shape->n_short_hosts + shape->n_crossed + shape->n_short_leaves +
-	       shape->n_slow + shape->n_firmware;
+	return shape->n_short_hosts + shape->n_crossed +
+	       shape->n_short_switches + shape->n_slow + shape->n_firmware;
 }
 
 static void site_free(struct site *s)
@@ -201,24 +201,24 @@ static void rails_are_crossed_only_among_orderly_hosts(void **state)
 
 static void a_leaf_is_compared_with_those_on_its_spines(void **state)
 {
-	const struct short_leaf *leaf;
+	const struct short_switch *leaf;
 	struct site s;
 
 	build(&s, true);
 	for (unsigned int num = 2; num <= 4; num++)
 		uncable(node_port(s.c.leaves[5], num));
 	assert_int_equal(look(&s), 1);
-	leaf = s.shape.short_leaves;
-	assert_ptr_equal(leaf->leaf, s.c.leaves[5]);
+	leaf = s.shape.short_switches;
+	assert_ptr_equal(leaf->node, s.c.leaves[5]);
 	assert_int_equal(leaf->n_uplinks, 1);
 	assert_int_equal(leaf->usual, 4);
-	assert_int_equal(leaf->n_spines, 3);
+	assert_int_equal(leaf->n_unreached, 3);
 	/* As many as its peers have, but two of them to one spine. */
 	for (int spine = 0; spine < 3; spine++)
 		join(s.c.leaves[5], s.c.spines[spine]);
 	assert_int_equal(look(&s), 1);
-	assert_int_equal(s.shape.short_leaves->n_spines, 1);
-	assert_ptr_equal(s.shape.short_leaves->spines[0], s.c.spines[3]);
+	assert_int_equal(s.shape.short_switches->n_unreached, 1);
+	assert_ptr_equal(s.shape.short_switches->unreached[0], s.c.spines[3]);
 	site_free(&s);
 }
 

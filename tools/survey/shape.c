@@ -10,7 +10,7 @@ void shape_init(struct shape *shape, const struct fabric *fabric,
 	rail_map_init(&shape->rails, fabric, hosts);
 	find_short_hosts(shape, fabric);
 	find_crossed_rails(shape);
-	find_short_leaves(shape, graph);
+	find_short_switches(shape, graph);
 	find_slow_links(shape, graph);
 	find_odd_firmware(shape, fabric);
 }
@@ -31,8 +31,8 @@ void shape_free(struct shape *shape)
 {
 	for (size_t i = 0; i < shape->n_short_hosts; i++)
 		free(shape->short_hosts[i].gaps);
-	for (size_t i = 0; i < shape->n_short_leaves; i++)
-		free(shape->short_leaves[i].spines);
+	for (size_t i = 0; i < shape->n_short_switches; i++)
+		free(shape->short_switches[i].unreached);
 	for (size_t i = 0; i < shape->n_slow; i++)
 		free(shape->slow[i].ports);
 	for (size_t i = 0; i < shape->n_firmware; i++)
@@ -40,7 +40,7 @@ void shape_free(struct shape *shape)
 	free(shape->short_hosts);
 	free(shape->stand_ins);
 	free(shape->crossed);
-	free(shape->short_leaves);
+	free(shape->short_switches);
 	free(shape->slow);
 	free(shape->firmware);
 	rail_map_free(&shape->rails);

@@ -40,13 +40,13 @@ struct crossed_rail {
 	size_t n_usual; /* the peers that have `usual` there */
 };
 
-/* A leaf with fewer uplinks than its peers, or with none to a spine of theirs. */
-struct short_leaf {
-	const struct node *leaf;
+/* A leaf or spine with fewer uplinks than its peers, or none to a switch above them. */
+struct short_switch {
+	const struct node *node;
 	size_t n_uplinks, n_up; /* cabled, and up */
 	size_t usual, n_usual, n_peers; /* `usual` is 0 if the peers differ */
-	const struct node **spines; /* that it has no link to */
-	size_t n_spines;
+	const struct node **unreached; /* that it has no link to */
+	size_t n_unreached;
 };
 
 /* Links of one switch that run at the same rate, below that of their like. */
@@ -71,10 +71,10 @@ struct shape {
 	struct short_host *short_hosts;
 	struct stand_in *stand_ins;
 	struct crossed_rail *crossed; /* those of one host are together */
-	struct short_leaf *short_leaves;
+	struct short_switch *short_switches;
 	struct slow_links *slow;
 	struct odd_firmware *firmware;
-	size_t n_short_hosts, n_stand_ins, n_crossed, n_short_leaves, n_slow,
+	size_t n_short_hosts, n_stand_ins, n_crossed, n_short_switches, n_slow,
 		n_firmware;
 };
 
@@ -89,7 +89,7 @@ void adopt_stand_ins(const struct shape *shape, struct node **hosts);
 /* The steps of shape_init(). */
 void find_short_hosts(struct shape *shape, const struct fabric *fabric);
 void find_crossed_rails(struct shape *shape);
-void find_short_leaves(struct shape *shape, const struct switch_graph *graph);
+void find_short_switches(struct shape *shape, const struct switch_graph *graph);
 void find_slow_links(struct shape *shape, const struct switch_graph *graph);
 void find_odd_firmware(struct shape *shape, const struct fabric *fabric);
 

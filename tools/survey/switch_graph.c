@@ -41,24 +41,73 @@ static void add_outlets(struct switch_graph *g, struct vertex *v)
 	}
 }
 
-/*
- * A spine may have a few hosts, such as the subnet manager's. Most of its
- * neighbours then have over twice as many hosts for each trunk as it has.
- */
-static bool is_leaf_with_hosts(const struct switch_graph *g, uint32_t s)
+/* Compares two switches' hosts for each trunk, the second's times a factor. */
+static int compare_density(const struct vertex *a, const struct vertex *b,
+			   uint32_t factor)
 {
-	const struct vertex *v = &g->switches[s];
-	uint32_t fuller = 0;
+	return COMPARE(a->n_hosts * MAX(b->n_trunks, 1U),
+		       factor * b->n_hosts * MAX(a->n_trunks, 1U));
+}
 
-	if (!v->n_hosts)
-		return false;
+static int densest_first(const void *a, const void *b)
+{
+	return compare_density(*(const struct vertex *const *)b,
+			       *(const struct vertex *const *)a, 1);
+}
+
+/* Whether at least half of its trunks lead to switches without hosts. */
+static bool has_plain_spines(const struct switch_graph *g, uint32_t s)
+{
+	uint32_t plain = 0;
+
+	for_each_trunk(t, g, s)
+		plain += !g->switches[t->to].n_hosts;
+	return 2 * plain >= g->switches[s].n_trunks;
+}
+
+/*
+ * A leaf hangs below a neighbour that has far fewer hosts for each trunk. If its
+ * other neighbours show that the fabric is a tree, any fewer will do.
+ */
+static bool hangs_below(const struct switch_graph *g, uint32_t leaf, uint32_t s)
+{
+	const struct vertex *v = &g->switches[leaf];
+
+	return !v->tier &&
+	       compare_density(v, &g->switches[s],
+			       has_plain_spines(g, leaf) ? 1 : 2) > 0;
+}
+
+/*
+ * A spine may have a few hosts, such as the subnet manager's. It is known by the
+ * leaves below it: there are several, or they take most of its trunks.
+ */
+static bool is_above_leaves(const struct switch_graph *g, uint32_t s)
+{
+	uint32_t leaf = NO_SWITCH, trunks = 0;
+
 	for_each_trunk(t, g, s) {
-		const struct vertex *next = &g->switches[t->to];
-
-		fuller += next->n_hosts * v->n_trunks >
-			  2 * v->n_hosts * next->n_trunks;
+		if (!hangs_below(g, t->to, s))
+			continue;
+		if (trunks++ && t->to != leaf)
+			return true;
+		leaf = t->to;
 	}
-	return 2 * fuller <= v->n_trunks;
+	return 2 * trunks > g->switches[s].n_trunks;
+}
+
+/* The densest come first, so the leaves below a switch are known before it. */
+static void find_leaves_with_hosts(struct switch_graph *g)
+{
+	struct vertex **order = NEW_ARRAY(struct vertex *, g->n_switches);
+
+	for (uint32_t s = 0; s < g->n_switches; s++)
+		order[s] = &g->switches[s];
+	SORT(order, g->n_switches, densest_first);
+	for (uint32_t i = 0; i < g->n_switches && order[i]->n_hosts; i++)
+		if (!is_above_leaves(g, (uint32_t)(order[i] - g->switches)))
+			order[i]->tier = 0;
+	free(order);
 }
 
 static bool are_neighbours(const struct switch_graph *g, uint32_t a, uint32_t b)
@@ -120,9 +169,7 @@ static void spread_tiers(struct switch_graph *g)
 
 static void find_tiers(struct switch_graph *g)
 {
-	for (uint32_t s = 0; s < g->n_switches; s++)
-		if (is_leaf_with_hosts(g, s))
-			g->switches[s].tier = 0;
+	find_leaves_with_hosts(g);
 	spread_tiers(g);
 	for (uint32_t s = 0; s < g->n_switches; s++)
 		if (g->switches[s].tier == 2 && is_empty_leaf(g, s))

@@ -3,7 +3,7 @@
 #include "rules.h"
 #include "tools/ingest/whole_fabric.h"
 
-#define SPINES_TO_NAME 3
+#define SWITCHES_TO_NAME 3
 
 #define OR_RETIRE \
 	"; if it is meant to be so, \"ibwatch mark retired\" accepts that."
@@ -132,7 +132,8 @@ static void word_short_hosts(struct symptom *s, const struct short_host *h)
 	}
 	say(s, " on all of them, so their rack seems to lack a leaf");
 	advise(s,
-	       "Check the power and the uplinks of the leaf for that rail" OR_RETIRE);
+	       "Check first that no adapters of these hosts have other names, "
+	       "and then the power and the uplinks of the leaf for that rail" OR_RETIRE);
 }
 
 /* One symptom for a leader and those that share its cause. */
@@ -153,7 +154,8 @@ static void report_short_hosts(const struct evidence *e, size_t leader,
 			s = add_oddity(
 				symptoms, WARNING,
 				link_of(h->host->rails->port),
-				"Leave this cable; check the missing rail's adapter and cable" OR_RETIRE);
+				"Leave this cable. Check first that no adapter of this host has another name, "
+				"and then the missing rail's adapter and cable" OR_RETIRE);
 			s->is_absence = true;
 		}
 		*PUSH(&s->affected) = h->host->rails->port;
@@ -177,9 +179,11 @@ static void report_crossed(const struct shape *shape, struct symptoms *symptoms)
 		} else {
 			s = add_oddity(
 				symptoms, INFO, link_of(c->rail->port),
-				"Drain the host, and cable its rails as its neighbours' are.");
+				"Check the names first: HCA-n and mlx5_n need not be the same slot in every host. "
+				"If they are, drain the host, and cable its rails as its neighbours' are.");
 			s->moves_cable = true;
-			say(s, "the rails of \"%s\" are crossed: ",
+			say(s,
+			    "by their names, the rails of \"%s\" are crossed: ",
 			    host_name(c->rail->port->node).s);
 		}
 		say_rail(s, c->rail);
@@ -189,47 +193,47 @@ static void report_crossed(const struct shape *shape, struct symptoms *symptoms)
 	}
 }
 
-static void say_spines(struct symptom *s, const struct short_leaf *leaf)
+static void say_unreached(struct symptom *s, const struct short_switch *low)
 {
-	size_t named = leaf->n_spines > SPINES_TO_NAME ? SPINES_TO_NAME :
-							 leaf->n_spines;
+	size_t named = low->n_unreached > SWITCHES_TO_NAME ? SWITCHES_TO_NAME :
+							     low->n_unreached;
 
 	for (size_t i = 0; i < named; i++)
 		say(s, "%s%s",
-		    !i			    ? "" :
-		    i + 1 == leaf->n_spines ? " or " :
-					      ", ",
-		    node_text(leaf->spines[i]).s);
-	if (named < leaf->n_spines)
-		say(s, " or %zu more", leaf->n_spines - named);
+		    !i			      ? "" :
+		    i + 1 == low->n_unreached ? " or " :
+						", ",
+		    node_text(low->unreached[i]).s);
+	if (named < low->n_unreached)
+		say(s, " or %zu more", low->n_unreached - named);
 }
 
-static void report_short_leaf(const struct evidence *e,
-			      const struct short_leaf *leaf,
-			      struct symptoms *symptoms)
+static void report_short_switch(const struct evidence *e,
+				const struct short_switch *low,
+				struct symptoms *symptoms)
 {
 	struct symptom *s;
 
-	if (is_accepted_at(e, leaf->leaf->ports) ||
-	    has_retired_link(e, leaf->leaf))
+	if (is_accepted_at(e, low->node->ports) ||
+	    has_retired_link(e, low->node))
 		return;
 	s = add_oddity(
-		symptoms, INFO, leaf->leaf->ports,
-		"Look for uplinks that are unplugged, dead or on the wrong spine" OR_RETIRE);
+		symptoms, INFO, low->node->ports,
+		"Look for uplinks that are unplugged, dead or on the wrong switch" OR_RETIRE);
 	s->is_absence = true;
-	say(s, "%s has ", node_text(leaf->leaf).s);
-	if (leaf->n_uplinks < leaf->usual) {
-		s->weight = 1 - (double)leaf->n_up / (double)leaf->usual;
+	say(s, "%s has ", node_text(low->node).s);
+	if (low->n_uplinks < low->usual) {
+		s->weight = 1 - (double)low->n_up / (double)low->usual;
 		say(s,
 		    "%zu of %zu uplinks, the number that %zu of its %zu peers have",
-		    leaf->n_up, leaf->usual, leaf->n_usual, leaf->n_peers);
-		if (leaf->n_spines)
+		    low->n_up, low->usual, low->n_usual, low->n_peers);
+		if (low->n_unreached)
 			say(s, ", and has ");
 	}
-	if (!leaf->n_spines)
+	if (!low->n_unreached)
 		return;
 	say(s, "no uplink to ");
-	say_spines(s, leaf);
+	say_unreached(s, low);
 	say(s, ", which at least four in five of its peers reach");
 }
 
@@ -321,8 +325,8 @@ void find_misshapen(const struct evidence *e, struct symptoms *symptoms)
 		if (shape->short_hosts[i].leader == i)
 			report_short_hosts(e, i, symptoms);
 	report_crossed(shape, symptoms);
-	for (size_t i = 0; i < shape->n_short_leaves; i++)
-		report_short_leaf(e, &shape->short_leaves[i], symptoms);
+	for (size_t i = 0; i < shape->n_short_switches; i++)
+		report_short_switch(e, &shape->short_switches[i], symptoms);
 	/* Without a collector, the rules for rates are not known. */
 	if (shape->n_slow && e->snapshot->status)
 		report_all_slow(e, symptoms);
