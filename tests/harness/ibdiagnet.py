@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """The files that ibdiagnet would leave of one of our fabrics."""
+import time
 from pathlib import Path
 from typing import Any, Iterator
 
@@ -75,6 +76,27 @@ class Run:
 
     def set(self, section: str, row: Any, **cells: object) -> None:
         self.sections[section][row].update(cells)
+
+    def postpone(self, seconds: int) -> None:
+        """It is so much later, and no device has restarted."""
+        self.set("RUN_INFO", 0, Date=time.strftime(
+            '"%F %T UTC +0000"', time.gmtime(TIME + seconds)))
+        for row in self.sections["NODES_INFO"].values():
+            row["HWInfo_UpTime"] = 86400 + seconds
+
+    def add_column(self, heading: str) -> None:
+        for name in "PM_INFO", "PM_DELTA":
+            for row in self.sections[name].values():
+                row[heading] = 0
+
+    def flag(self, section: str, port: Port, event: str, summary: str) -> None:
+        """Adds a row to one of ibdiagnet's own checks."""
+        rows = self.sections.setdefault(section, {})
+        rows[len(rows)] = {
+            "Scope": "PORT", "NodeGUID": guid(port.node), "PortGUID": "0x00",
+            "PortNumber": port.num, "EventName": event,
+            "Summary": f'"{summary}"'}
+        self.sections["INDEX_TABLE"] = self.sections.pop("INDEX_TABLE")
 
     def __str__(self) -> str:
         lines = ["# INDEX_TABLE offset: 0, line: 0", ""]

@@ -282,6 +282,108 @@ def test_lines_have_a_limit(run, ending):
     assert "limit of 20000000 lines" in refusal(run.path)
 
 
+def found(path):
+    return records(ibwatch("--from", path, "--json", "diagnose"))
+
+
+def test_the_baseline_is_what_was_there_before_the_rise(run, t):
+    run.set("RUN_INFO", 0, Args='"--pm_pause_time 60"')
+    run.set("PM_INFO", t.cn001[1], SymbolErrorCounter=60001)
+    run.set("PM_DELTA", t.cn001[1], SymbolErrorCounter=1)
+    assert [(e["time"], e["counters"]) for e in Told(run.write()).of(
+        "baseline")] == [(TIME - 60, {"SymbolErrorCounter": 60000})]
+    assert "60000" in ibwatch("--from", run.path, "diagnose").stdout
+
+
+@pytest.mark.parametrize("words, clears", [
+    ("-pc", True), ("-r --pc -v", True), ("-o /x/my-pc", False),
+    ("--pcie", False)])
+def test_a_run_that_cleared_says_so(run, t, words, clears):
+    run.set("RUN_INFO", 0, Args=f'"--pm_pause_time 600 {words}"')
+    for section in "PM_INFO", "PM_DELTA":
+        run.set(section, t.cn001[1], SymbolErrorCounter=100)
+    told = Told(run.write())
+    assert told.status["remarks"] == clears * [
+        "this run cleared the counters, so it shows only the 10 min after "
+        "that"]
+    assert ("booted" in told.node(t.cn001)) != clears
+    assert [e["interval"] for e in told.of("errors")] == [600]
+    assert not told.of("baseline")
+
+
+@pytest.mark.parametrize("section, event, verdict", [
+    ("WARNINGS_SYMBOL_BER_CHECK", "BER_THRESHOLD_ERROR", "warning physical"),
+    ("ERRORS_EFFECTIVE_BER_CHECK", "BER_THRESHOLD_ERROR", "warning physical"),
+    ("WARNINGS_RAW_BER_CHECK", "BER_THRESHOLD_WARNING", "info physical"),
+    ("WARNINGS_SYMBOL_BER_CHECK", "BER_NO_THRESHOLD", None),
+    ("ERRORS_CABLES", "NUMBER_THRESHOLD", None)])
+def test_ibdiagnets_own_verdicts_are_judged_or_listed(
+        run, t, section, event, verdict):
+    for _ in range(2):
+        run.flag(section, t.cn001[1], event, 'so, "it" says\x1b')
+    findings = found(run.write())
+    assert by_place(findings) == ({on(t.cn001[1]): verdict} if verdict else {})
+    assert all('"so, "it" says "' in f["summary"] and not f["also"]
+               for f in findings)
+    assert Told(run.path).status["remarks"] == [
+        f'ibdiagnet itself lists 2 under {section}, such as "cn001 mlx5_0": '
+        'so, "it" says '][:not verdict]
+
+
+@pytest.mark.parametrize("old, new, remark", [
+    ("START_WARNINGS_X", "STA", "has no start"),
+    ("EventName", "Other", "lacks the column EventName"),
+    ("PORT,0x", "PORT,zz", "not a whole number")])
+def test_a_damaged_check_is_remarked_on(run, t, old, new, remark):
+    run.flag("WARNINGS_X", t.cn001[1], "Y", "z")
+    run.path.write_text(str(run).replace(old, new))
+    assert remark in Told(run.path).status["remarks"][-1]
+
+
+@pytest.mark.parametrize("fec, held, rose, drops, verdict, words", [
+    (14, 12655, 12655, 0, "critical", "counted 12655 uncorrectable FEC blocks "
+     "in 5 min, where its limit allows 1200"),
+    (14, 1300, 1300, 0, "warning", "counted 1300"),
+    (14, 1100, 1100, 0, None, ""), (14, 4000, 4000, 1, None, ""),
+    (4, 2, 2, 0, None, ""), (4, 5, 5, 0, "warning", "counted 5"),
+    (4, 300, 0, 0, None, ""), (4, 400, 0, 0, "warning", "held 400"),
+    (4, -1, "N/A", 0, None, "")])
+def test_uncorrectable_blocks_are_held_to_the_effective_limit(
+        run, t, fec, held, rose, drops, verdict, words):
+    column = "PortFECUncorrectableBlockCounter"
+    run.add_column(column)
+    run.set("RUN_INFO", 0, Args='"--pm_pause_time 300"')
+    run.set("PORTS", t.leaf1[1], FECActv=fec)
+    for section, blocks in ("PM_INFO", held), ("PM_DELTA", rose):
+        run.set(section, t.leaf1[1], LinkDownedCounter=drops,
+                **{column: blocks})
+    assert [(f["severity"], f["port"], words in f["summary"])
+            for f in found(run.write()) if f["cause"] == "physical"] == [
+        (verdict, t.leaf1[1].json, True)][:bool(verdict)]
+
+
+@pytest.mark.parametrize("cells, words", [
+    ({"LID": 4}, "The LID 4 is used twice"),
+    ({"LID": 0}, "Active with the LID 0,"),
+    ({"LID": 0xc000}, "Active with the LID 49152,")])
+def test_a_wrong_lid_is_the_managers_fault(run, t, cells, words):
+    assert found(run.write()) == []
+    run.set("PORTS", t.cn001[1], **cells)
+    [finding] = found(run.write())
+    assert (finding["severity"], finding["cause"]) == ("warning", "manager")
+    assert words in finding["summary"]
+
+
+def test_a_port_owns_all_lids_of_its_lmc(run, t):
+    for row in run.sections["PORTS"].values():
+        row["LMC"] = 0
+    run.set("PORTS", t.cn001[1], LID=100, LMC=2)
+    for lid, twice in (103, [103]), (104, []):
+        run.set("PORTS", t.cn002[1], LID=lid)
+        assert [d["value"] for d in Told(run.write()).status["duplicates"]
+                ] == twice
+
+
 def test_a_directory_needs_one_run(run):
     assert "has no .db_csv" in refusal(run.directory)
     (run.directory / "old.db_csv").write_text(run.write().read_text())

@@ -274,10 +274,10 @@ bool client_keep_trying(struct client *c)
 	return c->is_ready;
 }
 
-bool client_open_dump(struct client *c, const char *path)
+bool client_open_dump(struct client *c, const char *const *paths, size_t n)
 {
-	*c = (struct client){ path, -1, &c->text };
-	return c->is_ready = dump_read(path, &c->text, &c->fault);
+	*c = (struct client){ paths[0], -1, &c->text };
+	return c->is_ready = dump_read(paths, n, &c->text, &c->fault);
 }
 
 void client_close(struct client *c)

@@ -34,7 +34,9 @@ bool client_connect(struct client *client, const char *path);
  * It stays connected to a collector that hangs, and so does not wait for it twice.
  */
 bool client_keep_trying(struct client *client);
-bool client_open_dump(struct client *client, const char *path);
+/* One dump, or one or more runs of another tool. The first path must outlive it. */
+bool client_open_dump(struct client *client, const char *const *paths,
+		      size_t n);
 void client_close(struct client *client);
 
 /* Takes one record, which is only lent. Returns false if it is damaged. */
@@ -63,11 +65,13 @@ bool client_follow(struct client *client, const struct position *after);
  */
 const char *client_next(struct client *client, int timeout_ms);
 
-/* dump_reader.c: reads the file of --from: a dump, or another tool's file as if it were one. */
+/* dump_reader.c: reads the files of --from: a dump, or another tool's as if they were one. */
 
 #define DUMP_SIZE_LIMIT ((size_t)1 << 30)
+#define FILE_COUNT_LIMIT 1000
 
-/* Checks that the file is whole. Leaves its records in `text`, each with a terminator. */
-bool dump_read(const char *path, struct buf *text, struct fault *fault);
+/* Checks that each file is whole. Leaves the records in `text`, each with a terminator. */
+bool dump_read(const char *const *paths, size_t n, struct buf *text,
+	       struct fault *fault);
 
 #endif

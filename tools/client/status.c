@@ -155,6 +155,15 @@ static void read_managers(struct status *s)
 	json_reader_free(&r);
 }
 
+static void read_unwatched(struct status *s, const json_t *list)
+{
+	for (size_t i = 0; i < json_array_size(list); i++)
+		*PUSH(&s->unwatched) = (struct time_range){
+			get_ms(json_array_get(list, i), "from"),
+			get_ms(json_array_get(list, i), "to")
+		};
+}
+
 struct status *status_read(const char *line)
 {
 	static const char *const collectors[] = { "plugin", "poller", "file" };
@@ -177,6 +186,8 @@ struct status *status_read(const char *line)
 		read_settings(s, json_object_get(record, "settings"));
 		read_managers(s);
 		s->remarks = get_texts(json_object_get(record, "remarks"));
+		s->complaints = complaints_read(record);
+		read_unwatched(s, json_object_get(record, "unwatched"));
 	}
 	json_decref(record);
 	return s;
@@ -206,6 +217,8 @@ struct status *status_copy(const struct status *s)
 	copy->expect = copy->remarks = (struct texts){ 0 };
 	texts_add_all(&copy->expect, &s->expect);
 	texts_add_all(&copy->remarks, &s->remarks);
+	copy->complaints.list = COPY_LIST(&s->complaints);
+	copy->unwatched.list = COPY_LIST(&s->unwatched);
 	return copy;
 }
 
@@ -222,5 +235,7 @@ void status_free(struct status *s)
 	free(s->settings_error);
 	texts_free(&s->expect);
 	texts_free(&s->remarks);
+	free(s->complaints.list);
+	free(s->unwatched.list);
 	free(s);
 }

@@ -5,6 +5,8 @@
 
 #include "managers.h"
 #include "tolerance.h"
+#include "tools/import/complaints.h"
+#include "tools/import/dump.h"
 #include "tools/util/lists.h"
 #include "event.h"
 
@@ -53,6 +55,9 @@ struct status {
 	/* Only from a foreign file. */
 	char *source; /* the tool that wrote it */
 	struct texts remarks; /* on what its reader has left out */
+	struct complaints complaints;
+	struct time_ranges
+		unwatched; /* between runs, as the later one cleared the counters */
 
 	/* Only from the plugin. */
 	char *opensm_version, *sm_state;

@@ -83,10 +83,24 @@ void note_doubts(const struct answer *answer, enum form form)
 		note("%s", answer->why.text);
 }
 
+static bool open_files(const struct call *call, struct client *client)
+{
+	const char **paths = NEW_ARRAY(const char *, call->n_options);
+	size_t n = 0, at = 0;
+	const char *path;
+	bool ok;
+
+	while ((path = option_next(call, "from", &at)))
+		paths[n++] = path;
+	ok = client_open_dump(client, paths, n);
+	free(paths);
+	return ok;
+}
+
 bool try_client(struct call *call)
 {
 	if (option(call, "from"))
-		return client_open_dump(&call->client, option(call, "from"));
+		return open_files(call, &call->client);
 	return client_connect(&call->client, socket_path(call));
 }
 
@@ -101,7 +115,7 @@ size_t open_clients(struct call *call, struct client clients[SOURCE_LIMIT])
 		client_connect(&clients[n++], *path ? path : default_socket());
 	}
 	if (!n && option(call, "from"))
-		client_open_dump(clients, option(call, "from"));
+		open_files(call, clients);
 	else if (!n)
 		client_connect(clients, default_socket());
 	return n ? n : 1;

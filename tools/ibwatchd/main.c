@@ -19,7 +19,7 @@ static const char usage[] =
 	"/diagnose, /job and /metrics.\n\n"
 	"Options:\n"
 	"      --socket PATH       a collector's socket, or $IBWATCH_SOCKET; repeatable\n"
-	"      --from FILE         show a dump, or another tool's file, instead\n"
+	"      --from FILE         show a dump or another tool's file, instead; repeatable\n"
 	"      --db FILE           keep the history in this file\n"
 	"      --keep TIME         forget what is older; " DEFAULT_KEEP
 	" by default\n"
@@ -43,14 +43,14 @@ static void add_socket(struct daemon *d, const char *path)
 	d->sockets[d->n_sockets++] = path;
 }
 
-/* It is read once, so that all answers are about the same contents. */
-static void open_file(struct daemon *d, const char *path)
+/* They are read once, so that all answers are about the same contents. */
+static void open_files(struct daemon *d, const char *const *paths, size_t n)
 {
 	if (d->n_sockets || d->db || d->notify)
-		die("--from shows one moment, so it takes no --socket, --db or --notify");
-	if (!client_open_dump(&d->file, path))
+		die("--from shows what the files hold, so it takes no --socket, --db or --notify");
+	if (!client_open_dump(&d->file, paths, n))
 		die("%s", d->file.fault.text);
-	add_socket(d, path);
+	add_socket(d, paths[0]);
 }
 
 /* Returns the address to listen on. */
@@ -70,7 +70,9 @@ static const char *read_options(struct daemon *d, int argc, char **argv)
 		{ 0 },
 	};
 	const char *address = DEFAULT_ADDRESS, *keep = DEFAULT_KEEP;
-	const char *keep_traffic = DEFAULT_KEEP_TRAFFIC, *from = NULL;
+	const char *keep_traffic = DEFAULT_KEEP_TRAFFIC;
+	const char **from = NEW_ARRAY(const char *, (size_t)argc);
+	size_t n_from = 0;
 	int key;
 
 	while ((key = getopt_long(argc, argv, "hV", options, NULL)) != -1) {
@@ -79,7 +81,7 @@ static const char *read_options(struct daemon *d, int argc, char **argv)
 			add_socket(d, optarg);
 			break;
 		case 'f':
-			from = optarg;
+			from[n_from++] = optarg;
 			break;
 		case 'd':
 			d->db = optarg;
@@ -109,8 +111,9 @@ static const char *read_options(struct daemon *d, int argc, char **argv)
 			die("see --help");
 		}
 	}
-	if (from)
-		open_file(d, from);
+	if (n_from)
+		open_files(d, from, n_from);
+	free(from);
 	if (!d->n_sockets)
 		add_socket(d, default_socket());
 	if (optind < argc)

@@ -31,6 +31,10 @@ void capture_free(struct capture *c)
 {
 	fabric_free(&c->fabric);
 	texts_free(&c->remarks);
+	free(c->complaints.list);
+	free(c->history.unwatched.list);
+	buf_free(&c->history.events);
+	*c = (struct capture){ 0 };
 }
 
 static int is_db_csv(const struct dirent *entry)
@@ -80,6 +84,16 @@ unsigned int capture_line(const struct node *node, unsigned int num)
 	return node_notes(node) ? node_notes(node)->ports[num].line : 0;
 }
 
+struct node *add_noted_node(struct fabric *fabric, const struct node_info *info)
+{
+	struct node *node = must(fabric_add(fabric, info));
+
+	node->own = must(calloc(1, sizeof(struct node_notes) +
+					   (info->last_port + 1U) *
+						   sizeof(struct port_notes)));
+	return node;
+}
+
 struct node *capture_add_node(struct capture *c, struct text_file *f,
 			      struct node_info info, uint64_t ports)
 {
@@ -91,15 +105,13 @@ struct node *capture_add_node(struct capture *c, struct text_file *f,
 	}
 	c->n_ports += ports;
 	if (c->n_ports > CAPTURE_PORTS_LIMIT) {
-		fail_here(f, "more than %d ports", CAPTURE_PORTS_LIMIT);
+		fail_here(f, "more than %d ports, in all files together",
+			  CAPTURE_PORTS_LIMIT);
 		return NULL;
 	}
 	info.last_port = (uint8_t)ports;
-	node = must(fabric_add(&c->fabric, &info));
+	node = add_noted_node(&c->fabric, &info);
 	node->present = true;
-	node->own = must(
-		calloc(1, sizeof(struct node_notes) +
-				  (ports + 1) * sizeof(struct port_notes)));
 	node_notes(node)->ports[0].line = here(f).line;
 	return node;
 }
@@ -137,6 +149,51 @@ static void end_switch_port(struct port *port)
 		port->info.port_state = port->num ? PORT_DOWN : PORT_LINKED;
 }
 
+/* The planes of an XDR adapter or switch may share an address. */
+static bool are_one_device(const struct node *a, const struct node *b)
+{
+	return a == b || (a->info.system_guid &&
+			  a->info.system_guid == b->info.system_guid);
+}
+
+/* `owners` has, for each LID, the first node that was found with it. */
+static void claim_lids(struct managers *all, const struct node **owners,
+		       const struct port *port)
+{
+	unsigned int end =
+		MIN(port->info.lid + BIT(port->info.lmc), LAST_UNICAST_LID + 1);
+
+	for (unsigned int lid = port->info.lid; lid < end; lid++) {
+		struct duplicate *d;
+
+		owners[lid] = owners[lid] ? owners[lid] : port->node;
+		if (are_one_device(owners[lid], port->node) ||
+		    all->n_duplicates == DUPLICATE_LIMIT)
+			continue;
+		d = &all->duplicates[all->n_duplicates++];
+		*d = (struct duplicate){ .kind = DUPLICATE_LID,
+					 .value = lid,
+					 .node = port->node->info.guid,
+					 .num = port->num };
+		snprintf(d->name, sizeof(d->name), "%s", port->node->name);
+		text_clean(d->name);
+		return;
+	}
+}
+
+static void find_duplicate_lids(struct capture *c)
+{
+	const struct node **owners =
+		NEW_ARRAY(const struct node *, LAST_UNICAST_LID + 1);
+
+	for_each_node(node, &c->fabric)
+		for_each_port(port, node)
+			if (has_own_address(port) && port->info.lid &&
+			    port->info.port_state > PORT_DOWN)
+				claim_lids(&c->managers, owners, port);
+	free(owners);
+}
+
 void capture_end_ports(struct capture *c)
 {
 	for_each_node(node, &c->fabric) {
@@ -153,6 +210,18 @@ void capture_end_ports(struct capture *c)
 						      LINK_DOWN;
 		}
 	}
+	find_duplicate_lids(c);
+}
+
+struct complaint *capture_complain(struct capture *c, const struct port *port,
+				   enum complaint_kind kind)
+{
+	struct complaint *complaint = PUSH(&c->complaints);
+
+	complaint->kind = kind;
+	complaint->guid = port->node->info.guid;
+	complaint->num = port->num;
+	return complaint;
 }
 
 void capture_remark(struct capture *c, const char *format, ...)

@@ -22,12 +22,14 @@ static const char *const traffic_headings[N_COUNTERS][2] = {
 struct columns {
 	struct port_columns port;
 	int narrow[N_COUNTERS], wide[N_COUNTERS];
+	int blocks;
 };
 
 static struct columns find_columns(struct section *t)
 {
 	struct columns all = { need_port_columns(t) };
 
+	all.blocks = section_column(t, "PortFECUncorrectableBlockCounter");
 	for_each_counter(c, ALL_COUNTERS) {
 		char wide[64];
 
@@ -103,11 +105,6 @@ static void take_count(struct capture *capture, struct port *port, int c,
 	}
 	m->full |= count.is_full ? COUNTER(c) : 0;
 	m->raw[c] = count.value;
-	if (counters[c].kind != ERROR_COUNT || !count.value)
-		return;
-	if (!m->baseline)
-		m->baseline = NEW_ARRAY(uint64_t, N_COUNTERS);
-	m->baseline[c] = count.value;
 }
 
 static void take_rise(struct capture *capture, struct port *port, int c,
@@ -120,51 +117,63 @@ static void take_rise(struct capture *capture, struct port *port, int c,
 	    !is_amount(capture, port, c, rise.value, capture->interval_ms))
 		return;
 	m->interval_ms[counters[c].bank] = (uint32_t)capture->interval_ms;
-	m->total[c] = m->last[c] = rise.value * counters[c].scale;
-	if (rise.value && counters[c].kind == ERROR_COUNT)
-		port->error_time = capture->time;
+	m->last[c] = rise.value * counters[c].scale;
 	if (!(m->full & COUNTER(c)))
 		return;
 	m->saturated |= COUNTER(c);
 	m->wait_was_full |= c == XMIT_WAIT;
-	if (rise.value && counters[c].kind == ERROR_COUNT)
-		m->total_flags |= BIT(FLAG_SATURATED);
 }
 
-static bool
-read_section(struct capture *capture, struct text_file *f, const char *name,
-	     void (*take)(struct capture *, struct port *, int, struct count))
+static void take_blocks(struct port *port, uint64_t blocks, bool is_rise)
+{
+	if (blocks > INT64_MAX)
+		return;
+	if (is_rise) {
+		port_notes(port)->new_blocks = blocks;
+	} else {
+		port_notes(port)->blocks = blocks;
+		port_notes(port)->has_blocks = true;
+	}
+}
+
+static bool read_section(struct capture *capture, struct text_file *f,
+			 bool of_rises)
 {
 	struct columns columns;
 	struct section t;
 	struct port *port;
 
-	section_open(&t, f, name);
+	section_open(&t, f, of_rises ? "PM_DELTA" : "PM_INFO");
 	columns = find_columns(&t);
 	while (section_next(&t) &&
-	       (port = port_of_row(capture, &t, columns.port)))
+	       (port = port_of_row(capture, &t, columns.port))) {
 		for_each_counter(c, ALL_COUNTERS)
-			take(capture, port, c, count_of(&t, &columns, c));
+			(of_rises ? take_rise : take_count)(
+				capture, port, c, count_of(&t, &columns, c));
+		take_blocks(port, cell_number(&t, columns.blocks, UINT64_MAX),
+			    of_rises);
+	}
 	return !t.failed;
 }
 
 bool read_counters(struct capture *c, struct text_file *f)
 {
-	bool has_counts = false, has_rises = false;
+	bool has_rises = false;
 
-	if (!read_section(c, f, "PM_INFO", take_count) ||
-	    (c->interval_ms && !read_section(c, f, "PM_DELTA", take_rise)))
+	if (!read_section(c, f, false) ||
+	    (c->interval_ms && !read_section(c, f, true)))
 		return false;
 	for_each_node(node, &c->fabric) {
 		for_each_port(port, node) {
-			has_counts |= !!port->meter->known;
+			c->has_counts |= !!port->meter->known;
 			has_rises |= !!port->meter->interval_ms[ERROR_BANK];
 		}
 	}
 	c->interval_ms = has_rises ? c->interval_ms : 0;
+	c->has_cleared &= c->has_counts;
 	for_each_node(node, &c->fabric)
 		for_each_port(port, node)
-			if (has_counts && port->peer && !port->meter->known)
+			if (c->has_counts && port->peer && !port->meter->known)
 				port->missed = MISSES_TO_REPORT;
 	return true;
 }

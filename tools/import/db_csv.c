@@ -67,6 +67,12 @@ struct port *port_of_row(struct capture *c, struct section *t,
 	return port;
 }
 
+static void set_date(struct capture *c, int64_t time)
+{
+	c->has_date |= !!time;
+	c->time = time ? time : c->time;
+}
+
 /* The pause between the two readings of the counters. */
 static int64_t pause_of(const char *arguments)
 {
@@ -79,14 +85,24 @@ static int64_t pause_of(const char *arguments)
 	return seconds <= 7 * DAY_S ? seconds * 1000 : 0;
 }
 
+/* Whether -pc or --pc is among the arguments. */
+static bool clears_counters(const char *arguments)
+{
+	for (const char *at = arguments; (at = strstr(at, "-pc")); at++)
+		if ((at == arguments || strchr("- ", at[-1])) &&
+		    strchr(" \"", at[3]))
+			return true;
+	return false;
+}
+
 static void read_run(struct capture *c, struct section *t)
 {
 	int date = section_column(t, "Date");
 
 	t->text_column = section_column(t, "Args");
 	while (section_next(t)) {
-		if (parse_run_time(cell_text(t, date)))
-			c->time = parse_run_time(cell_text(t, date));
+		set_date(c, parse_run_time(cell_text(t, date)));
+		c->has_cleared = clears_counters(cell_text(t, t->text_column));
 		c->interval_ms = pause_of(cell_text(t, t->text_column));
 	}
 }
@@ -226,6 +242,11 @@ static void read_ports(struct capture *c, struct section *t)
 		info->lmc = (uint16_t)v[LMC];
 		info->port_state = (uint16_t)v[STATE];
 		info->physical_state = (uint16_t)v[PHYSICAL_STATE];
+		/* A port that is not Active yet is a finding by that. */
+		if (has_own_address(port) && info->port_state == PORT_ACTIVE &&
+		    cell_number(t, columns[LID], UINT16_MAX) != NO_VALUE &&
+		    (!info->lid || info->lid > LAST_UNICAST_LID))
+			capture_complain(c, port, INVALID_LID);
 		/* The rest of a down port's information is left over from before. */
 		if (info->port_state == PORT_DOWN)
 			continue;
@@ -400,7 +421,7 @@ bool read_db_csv(struct capture *c, struct text_file *f)
 
 	if (!sections_check(f))
 		return false;
-	c->time = run_time_of(f) ? run_time_of(f) : c->time;
+	set_date(c, run_time_of(f));
 	c->interval_ms = USUAL_PAUSE_MS;
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
 		section_open(&t, f, parts[i].name);
@@ -413,5 +434,10 @@ bool read_db_csv(struct capture *c, struct text_file *f)
 		for_each_port(port, node)
 			if (port->peer)
 				check_training(port);
-	return c->fabric.without_counters || read_counters(c, f);
+	if (c->fabric.without_counters)
+		return true;
+	if (!read_counters(c, f))
+		return false;
+	read_checks(c, f);
+	return true;
 }

@@ -8,6 +8,16 @@
 
 #define DUMP_VERSION 1
 
+/* Unix time in ms. */
+struct time_range {
+	int64_t from, to;
+};
+
+struct time_ranges {
+	struct time_range *list;
+	size_t count;
+};
+
 struct text_file;
 
 /*

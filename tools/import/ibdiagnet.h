@@ -28,6 +28,9 @@ struct port *port_of_row(struct capture *c, struct section *t,
 /* PM_INFO and PM_DELTA. The devices' start times must have been read. */
 bool read_counters(struct capture *c, struct text_file *file);
 
+/* What ibdiagnet itself has flagged. Damage there is only remarked on. */
+void read_checks(struct capture *c, const struct text_file *file);
+
 /* Adds the rates of the .net_dump_ext beside a .db_csv, if it is of the same run. */
 bool add_error_rates(struct capture *c, const char *db_csv_path,
 		     struct fault *fault);

@@ -7,101 +7,88 @@
 #include "json_writer.h"
 #include "node_record.h"
 #include "protocol.h"
+#include "tools/util/phrases.h"
 
-/* From this share of its limit on, a bit error rate is an event. */
-#define NOTABLE 0.1
-
-struct writer {
-	struct buf *out;
-	const struct capture *capture;
-	uint64_t seq;
-};
-
-static void tell(struct writer *w, const struct port *port, struct event *event)
-{
-	event->seq = ++w->seq;
-	event->time = w->capture->time;
-	event->port = port_end(port);
-	event->peer = port_end(port->peer);
-	event_write(w->out, event);
-}
-
-static void tell_counters(struct writer *w, const struct port *port)
-{
-	struct event old = blank_event(EVENT_BASELINE);
-	struct event rise = blank_event(EVENT_ERRORS);
-	const struct meter *m = port->meter;
-	counter_set risen = counters_nonzero(m->last, ERROR_COUNTERS);
-
-	if (m->baseline) {
-		memcpy(old.amount, m->baseline, sizeof(old.amount));
-		tell(w, port, &old);
-	}
-	if (!risen)
-		return;
-	for_each_counter(c, risen)
-		rise.amount[c] = m->last[c];
-	rise.interval_ms = w->capture->interval_ms;
-	rise.at_least = m->saturated & risen;
-	rise.flags = rise.at_least ? BIT(FLAG_SATURATED) : 0;
-	tell(w, port, &rise);
-}
-
-/* No file says over what time its rates were taken, so the interval is 0. */
-static void tell_rates(struct writer *w, const struct port *port)
-{
-	struct event event = blank_event(EVENT_PHY);
-	const struct phy *phy = port->phy;
-	bool notable = false;
-
-	for (int ber = EFFECTIVE_BER; phy && ber < N_BERS; ber++) {
-		if (phy->ber[ber] >= NOTABLE * phy->limit[ber]) {
-			event.ber[ber] = phy->ber[ber];
-			event.ber_limit[ber] = phy->limit[ber];
-			notable = true;
-		}
-	}
-	if (notable)
-		tell(w, port, &event);
-}
-
-/* Returns how many ports have counters. */
-static size_t put_census(struct buf *b, const struct fabric *fabric)
+static void put_census(struct buf *b, const struct fabric *fabric)
 {
 	size_t state[N_STATES] = { 0 }, read = 0, missed = 0, full = 0;
-	size_t degraded = 0, without_peer = 0;
+	size_t present = 0, never_read = 0, degraded = 0, without_peer = 0;
 
 	for_each_node(node, fabric) {
+		present += node->present;
 		for_each_port(port, node) {
 			if (!port->listed)
 				continue;
 			state[port->state]++;
-			read += !!port->meter->known;
+			read += port->state == LINK_UP &&
+				port_was_just_read(port);
+			never_read += port->missed && !port->meter->known;
 			missed += !!port->missed;
-			full += !!(port->meter->full & ERROR_COUNTERS);
+			full += node->present &&
+				(port->meter->full & ERROR_COUNTERS);
 			degraded += port->rate_check.reason &&
 				    port_leads(port, port->peer);
 			without_peer += port->num && port->state == LINK_UP &&
 					!port->peer;
 		}
 	}
-	put_number(b, "nodes", fabric->count);
-	put_number(b, "ports", state[LINK_UP] + state[LINK_DOWN]);
+	put_number(b, "nodes", present);
+	put_number(b, "nodes_absent", fabric->count - present);
+	put_number(b, "ports",
+		   state[LINK_UP] + state[LINK_DOWN] + state[LINK_UNREACHABLE]);
 	put_number(b, "ports_up", state[LINK_UP]);
 	put_number(b, "ports_down", state[LINK_DOWN]);
+	put_number(b, "ports_unreachable", state[LINK_UNREACHABLE]);
 	put_number(b, "ports_read", read);
 	put_number(b, "ports_missing", missed);
-	put_number(b, "ports_never_read", missed);
+	put_number(b, "ports_never_read", never_read);
+	put_number(b, "ports_silent", missed - never_read);
 	put_number(b, "ports_full", full);
 	put_number(b, "links_degraded", degraded);
 	put_number(b, "silent_peers", without_peer);
-	return read;
 }
 
-static void write_status(struct buf *b, const struct capture *c, uint64_t seq)
+static void put_remarks(struct buf *b, const struct capture *c)
 {
+	const struct time_ranges *lost = &c->history.unwatched;
+	char *text = NULL;
+
+	if (lost->count)
+		text = format(
+			"%s the counters, so what they had counted since the run before is lost; leave out -pc",
+			lost->count > 1 ? "several runs cleared" :
+					  "a later run cleared");
+	else if (c->has_cleared)
+		text = format(
+			"this run cleared the counters, so it shows only the %s after that",
+			duration_text((double)later(c->interval_ms, 1000) /
+				      1000)
+				.s);
+	put_json(b, "remarks", "[");
+	if (text)
+		put_element(b, text);
+	for_each_in(remark, &c->remarks)
+		put_element(b, *remark);
+	buf_str(b, "]");
+	free(text);
+}
+
+static void put_unwatched(struct buf *b, const struct time_ranges *all)
+{
+	put_json(b, "unwatched", "[");
+	for_each_in(range, all) {
+		buf_str(b, range == all->list ? "{" : ",{");
+		put_seconds(b, "from", range->from);
+		put_seconds(b, "to", range->to);
+		buf_str(b, "}");
+	}
+	buf_str(b, "]");
+}
+
+static void write_status(struct buf *b, const struct capture *c)
+{
+	int64_t uptime = c->time - c->history.begin;
 	uint64_t own_port = c->local_port;
-	size_t read;
 
 	for (size_t i = c->managers.count; i--;)
 		if (c->managers.list[i].state == MANAGER_MASTER)
@@ -113,22 +100,21 @@ static void write_status(struct buf *b, const struct capture *c, uint64_t seq)
 		   c->format == IBDIAGNET ? "ibdiagnet" : "ibnetdiscover");
 	put_key(b, "run");
 	buf_printf(b, "\"%08" PRIx32 "\"", (uint32_t)(c->time / 1000));
-	put_number(b, "seq", seq);
+	put_number(b, "seq", c->history.seq);
 	put_seconds(b, "time", c->time);
-	put_seconds(b, "uptime", c->interval_ms);
+	put_seconds(b, "uptime", uptime);
 	if (own_port)
 		put_guid(b, "sm_guid", own_port);
-	read = put_census(b, &c->fabric);
+	put_census(b, &c->fabric);
 	put_bool(b, "perfmgr", true);
 	put_number(b, "sweep_time", (uint64_t)c->interval_ms / 1000);
-	put_number(b, "sweeps", !read ? 0 : c->interval_ms ? 2 : 1);
-	put_json(b, "sweep_age", read ? "0" : "null");
+	put_number(b, "sweeps", !c->has_counts ? 0 : uptime ? 2 : 1);
+	put_json(b, "sweep_age", c->has_counts ? "0" : "null");
 	put_number(b, "topology_age", 0);
 	managers_write(b, &c->managers);
-	put_json(b, "remarks", "[");
-	for (size_t i = 0; i < c->remarks.count; i++)
-		put_element(b, c->remarks.list[i]);
-	buf_str(b, "]");
+	put_remarks(b, c);
+	put_unwatched(b, &c->history.unwatched);
+	complaints_write(b, &c->complaints);
 	record_end(b);
 }
 
@@ -143,19 +129,16 @@ void capture_write(struct buf *out, struct capture *c)
 		NULL, is_listed, c->fabric.without_counters ? 0 : ALL_COUNTERS,
 		true
 	};
-	struct buf events = { 0 };
-	struct writer w = { &events, c };
+	struct history *h = &c->history;
 
+	write_status(out, c);
 	for_each_node(node, &c->fabric) {
-		for_each_port(port, node) {
-			tell_counters(&w, port);
-			tell_rates(&w, port);
-		}
-	}
-	write_status(out, c, w.seq);
-	for_each_node(node, &c->fabric)
+		/* An uptime from before the clear would make young counts look old. */
+		if (h->began_with_clear && node->report &&
+		    node->report->booted <= h->begin)
+			node->report->booted = 0;
 		node_record_write(out, node, &options);
-	buf_str(out, buf_text(&events));
-	out->failed |= events.failed;
-	buf_free(&events);
+	}
+	buf_str(out, buf_text(&h->events));
+	out->failed |= h->events.failed;
 }

@@ -13,8 +13,7 @@
 	"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 #define LAST_SECTION "INDEX_TABLE"
 
-/* The name in a line such as START_NODES; of length 0 for any other line. */
-static struct span marker(const char *line, const char *prefix)
+struct span section_marker(const char *line, const char *prefix)
 {
 	struct span name;
 
@@ -54,8 +53,8 @@ static bool is_needed(struct span name)
 /* A banner or a script may well have a word such as START_TIME. */
 bool is_db_csv_line(const char *line)
 {
-	return is_needed(marker(line, "START_")) ||
-	       is_needed(marker(line, "END_")) ||
+	return is_needed(section_marker(line, "START_")) ||
+	       is_needed(section_marker(line, "END_")) ||
 	       !strncmp(line, "# " LAST_SECTION, strlen("# " LAST_SECTION));
 }
 
@@ -65,8 +64,8 @@ bool sections_check(struct text_file *f)
 	bool has_nodes = false, has_ended = false;
 
 	for (; f->at < f->count; f->at++) {
-		struct span start = marker(f->lines[f->at], "START_");
-		struct span end = marker(f->lines[f->at], "END_");
+		struct span start = section_marker(f->lines[f->at], "START_");
+		struct span end = section_marker(f->lines[f->at], "END_");
 
 		if (!start.len && !end.len)
 			continue;
@@ -166,7 +165,8 @@ static char *next_line(struct section *t)
 	struct text_file *f = t->file;
 
 	while (f->at + 1 < f->count &&
-	       !marker(f->lines[f->at + 1], "END_").len) {
+	       !section_marker(f->lines[f->at + 1], "END_").len &&
+	       !section_marker(f->lines[f->at + 1], "START_").len) {
 		char *line = f->lines[++f->at];
 
 		if (line[strspn(line, PADDING)] &&
@@ -178,12 +178,17 @@ static char *next_line(struct section *t)
 
 void section_open(struct section *t, struct text_file *f, const char *name)
 {
+	for (f->at = 0; f->at < f->count; f->at++)
+		if (is_named(section_marker(f->lines[f->at], "START_"), name))
+			break;
+	section_open_here(t, f, name);
+}
+
+void section_open_here(struct section *t, struct text_file *f, const char *name)
+{
 	char *header;
 
 	*t = (struct section){ f, name, .text_column = -1 };
-	for (f->at = 0; f->at < f->count; f->at++)
-		if (is_named(marker(f->lines[f->at], "START_"), name))
-			break;
 	header = next_line(t);
 	if (!header)
 		return;

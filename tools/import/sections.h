@@ -10,6 +10,8 @@
 /* What a number is where the file says -1 or N/A, or has no such column. */
 #define NO_VALUE UINT64_MAX
 
+/* The name in a line such as START_NODES; of length 0 for any other line. */
+struct span section_marker(const char *line, const char *prefix);
 /* Checks that the sections that we need are whole, and that the last one is there. */
 bool sections_check(struct text_file *file);
 
@@ -28,6 +30,9 @@ struct section {
  * lines are cut up in place, so each can be read only once.
  */
 void section_open(struct section *t, struct text_file *file, const char *name);
+/* The same for a file that stands at the section's START_ line. */
+void section_open_here(struct section *t, struct text_file *file,
+		       const char *name);
 /* Whether a text is this heading, whatever its case and blanks. */
 bool is_heading(const char *text, const char *heading);
 /* The column of this heading, or -1. */

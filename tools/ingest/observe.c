@@ -184,6 +184,22 @@ static void observe_cable(const struct observer *o, const struct known_cable *c,
 	}
 }
 
+/* Files have no sweeps by which the timeline could find these itself. */
+static void observe_unwatched(struct timeline *t, const struct status *status)
+{
+	for_each_in(range, &status->unwatched) {
+		const struct spans *blind =
+			&facts_at(t, WHOLE_FABRIC)->spans[IS_BLIND];
+
+		if (spans_after(blind, range->from).count)
+			continue;
+		/* At that very moment, the earlier run read them. */
+		timeline_begin(t, WHOLE_FABRIC, IS_BLIND,
+			       (struct time_span){ { range->from + 1 } });
+		timeline_end(t, WHOLE_FABRIC, IS_BLIND, range->to);
+	}
+}
+
 /* Another collector may have told of a change that this one has yet to see. */
 static int64_t longest_lag(const struct snapshot *s)
 {
@@ -205,6 +221,7 @@ void observe_fabric(struct timeline *t, const struct snapshot *s,
 			      s->now,
 			      counters_are_current(s->status, &unused) };
 
+	observe_unwatched(t, s->status);
 	for_each_in(c, &inv->cables) {
 		const struct port *first = cable_end(&s->fabric, c, 0);
 

@@ -32,8 +32,9 @@ static void apply_rules(const struct evidence *e,
 		judge_link_down, judge_degraded,      judge_configuration,
 	};
 	static fabric_rule *const fabric_rules[] = {
-		find_restarts,	 find_lost_switches,   find_silent_peers,
-		find_congestion, find_manager_trouble, find_misshapen,
+		find_restarts,	  find_lost_switches,	find_silent_peers,
+		find_congestion,  find_manager_trouble, find_misshapen,
+		judge_complaints,
 	};
 
 	for_each_link(link, e)

@@ -15,6 +15,7 @@ link_rule judge_drops, judge_commands, judge_physical, judge_signal,
 	judge_configuration;
 fabric_rule find_restarts, find_lost_switches, find_silent_peers,
 	find_congestion, find_manager_trouble, find_misshapen;
+fabric_rule judge_complaints;
 
 /* These come after all of those, and add to what they have found. */
 fabric_rule add_spoiled_packets, add_dark_hosts, add_unproven_repairs,
