@@ -341,11 +341,11 @@ def test_a_damaged_check_is_remarked_on(run, t, old, new, remark):
 
 
 @pytest.mark.parametrize("fec, held, rose, drops, verdict, words", [
-    (14, 12655, 12655, 0, "critical", "counted 12655 uncorrectable FEC blocks "
-     "in 5 min, where its limit allows 1200"),
-    (14, 1300, 1300, 0, "warning", "counted 1300"),
-    (14, 1100, 1100, 0, None, ""), (14, 4000, 4000, 1, None, ""),
-    (4, 2, 2, 0, None, ""), (4, 5, 5, 0, "warning", "counted 5"),
+    (14, 12655, 12655, 0, "warning", "counted 12655 uncorrectable FEC blocks "
+     "in 5 min, where its limit allows 14400 in an hour"),
+    (14, 150000, 150000, 0, "critical", "counted 150000"),
+    (14, 1100, 1100, 0, None, ""), (14, 12655, 12655, 1, None, ""),
+    (4, 2, 2, 0, None, ""), (4, 15, 15, 0, "warning", "counted 15"),
     (4, 300, 0, 0, None, ""), (4, 400, 0, 0, "warning", "held 400"),
     (4, -1, "N/A", 0, None, "")])
 def test_uncorrectable_blocks_are_held_to_the_effective_limit(

@@ -28,7 +28,7 @@ struct complaint {
 	/* Of blocks. */
 	int64_t interval_ms; /* before the time; 0 if it is not known */
 	uint64_t blocks, drops; /* that the port counted in it */
-	double allowed; /* the blocks that its limit allows in it */
+	double allowed; /* the blocks that its limit allows in an hour */
 };
 
 /* The latest run's come first. */

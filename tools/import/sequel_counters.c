@@ -102,8 +102,8 @@ static void complain_of_blocks(struct sequel *s, const struct port *port,
 			  node_notes(port->node)->chip, port_notes(port)->fec,
 			  UNKNOWN_MEDIUM);
 	allowed = (isnan(limit) ? LAXEST_LIMIT : limit) *
-		  rate_bps(port_rate(port)) * (double)ms / 1000;
-	if ((double)blocks < allowed)
+		  rate_bps(port_rate(port)) * 3600;
+	if ((double)blocks < allowed * (double)ms / 3600000)
 		return;
 	c = capture_complain(s->run, port, kind);
 	c->time = when.to;

@@ -5,17 +5,24 @@
 #include "tools/judge/marks_of_link.h"
 #include "rules.h"
 
-/* Fewer blocks than this may be chance, however short the time. */
-#define FEW_BLOCKS 3
-
-/* How many times its limit it reached; of blocks of unknown age, a burst's worth. */
+/* How many times its limit it is, which is at least 1 only if it is over that. */
 static double excess(const struct evidence *e, const struct complaint *c)
 {
+	const struct limit limit = { .events = c->allowed, .period = HOUR_MS };
+	const struct count count = {
+		.events =
+			(double)c->blocks - NOISE_OF_A_DROP * (double)c->drops,
+		.exposure = c->interval_ms,
+	};
+
 	if (!c->blocks)
 		return 1;
-	return ((double)c->blocks - NOISE_OF_A_DROP * (double)c->drops) /
-	       (c->interval_ms ? fmax(c->allowed, FEW_BLOCKS) :
-				 e->limit[ERROR_BURST]);
+	/* As for other counts of unknown age, a burst's worth is too many. */
+	if (!c->interval_ms || c->allowed <= 0)
+		return count.events / e->limit[ERROR_BURST];
+	return test_count(count, limit) == OVER ?
+		       fmax(1, times_limit(count, limit)) :
+		       0;
 }
 
 static void say_blocks(struct symptom *s, const struct complaint *c)
@@ -28,7 +35,7 @@ static void say_blocks(struct symptom *s, const struct complaint *c)
 	if (!c->interval_ms)
 		say(s, " of unknown age");
 	else
-		say(s, " %s %s, where its limit allows %.0f",
+		say(s, " %s %s, where its limit allows %.0f in an hour",
 		    c->kind == OLD_BLOCKS ? "after at most" : "in", age.s,
 		    c->allowed);
 }
@@ -47,7 +54,9 @@ static void report(const struct evidence *e, const struct complaint *c,
 			RESEAT :
 			"Clean or reseat the cable when the link can be spared.");
 
-	s->drains = s->blames_cable = is_proof;
+	s->drains = is_proof;
+	s->blames_cable = true;
+	s->first_event = is_proof ? c->time : 0;
 	s->weight = is_proof ? excess(e, c) : 0;
 	s->began = s->time = c->time;
 	if (c->blocks)
@@ -69,7 +78,7 @@ static bool counts(const struct evidence *e, const struct complaint *c,
 {
 	return port && port_is_cabled(port) && c->time >= e->scope.since &&
 	       c->time <= e->scope.until && excess(e, c) >= 1 &&
-	       !care_covers(link_at(e, port)->care, (struct stamp){ c->time },
+	       !marks_cover(link_at(e, port)->marks, (struct stamp){ c->time },
 			    NULL);
 }
 
