@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """--from and diff on the files of ibdiagnet and ibnetdiscover."""
+import shutil
+
 import pytest
 
 from harness import topology
 from harness.findings import by_place, on
-from harness.ibdiagnet import TIME, Run
+from harness.ibdiagnet import DATE, TIME, Run
 from harness.opensm import ibwatch, records
 
 
@@ -136,7 +138,7 @@ def test_error_rates_come_from_the_same_run_only(run, t):
     told = Told(run.write_rates(rates))
     phy = told.port(t.leaf1[1])["phy"]
     assert [phy[key] for key in ("effective_ber", "effective_limit",
-                                 "symbol_ber")] == [5e-11, 1e-13, 0]
+                                 "symbol_ber")] == [5e-11, 1e-14, 0]
     assert "phy" not in told.port(t.cn001[1])
     assert [e["port"] for e in told.of("phy")] == [t.leaf1[1].json]
     run.set("PORTS", t.leaf1[1], FECActv=13)
@@ -150,6 +152,26 @@ def test_error_rates_come_from_the_same_run_only(run, t):
     assert "no row for 2 of" in Told(run.path).status["remarks"][0]
     path.write_text(path.read_text()[:-30])
     assert "cut short" in refusal(run.path)
+
+
+@pytest.mark.parametrize("rate, fec, chip, name, effective, symbol", [
+    ("4xNDR", 14, 4, "RS-272+PLR", 1e-11, 1e-14),
+    ("4xNDR", 4, 4, "RS-544", 1e-14, 1e-14),
+    ("4xNDR", 4, 5, "RS-544", 1e-14, 1e-14),
+    ("4xNDR", 3, 4, "RS-271", 1e-11, 1e-14),
+    ("4xHDR", 14, 4, "RS-271+PLR", 1e-13, 1e-14),
+    ("4xHDR", 4, 4, "RS-544", 1e-13, 1e-13)])
+def test_limits_follow_speed_and_fec(t, tmp_path, rate, fec, chip, name,
+                                     effective, symbol):
+    t.cable(t.leaf1[1], t.cn001[1], rate)
+    run = Run(t, tmp_path)
+    run.set("PORTS", t.leaf1[1], FECActv=fec)
+    run.set("NODES_INFO", t.leaf1, HWInfo_technology=chip)
+    run.write()
+    phy = Told(run.write_rates({t.leaf1[1]: "0 : 0 : 0"})).port(
+        t.leaf1[1])["phy"]
+    assert [phy[key] for key in ("fec", "effective_limit", "symbol_limit")
+            ] == [name, effective, symbol]
 
 
 @pytest.mark.parametrize("change", [
@@ -192,6 +214,174 @@ def test_a_row_that_cannot_be_read_is_named(run, t, section, cells, cause):
     run.set(section, t.cn001[1], **cells)
     message = refusal(run.write())
     assert cause in message and message.startswith(f"ibwatch: {run.path}:")
+
+
+def test_an_older_version_has_another_stamp_and_fewer_columns(run, t):
+    del run.sections["RUN_INFO"]
+    stamp = "# Timestamp: 2021-09-16 20:04:46 KST +0900"
+    run.path.write_text(f"{stamp}\n{run}")
+    path = run.write_rates({t.leaf1[1]: "1e-8 : 7e-8"}, kinds="Raw Effective")
+    path.write_text(path.read_text().replace(
+        f"# Running timestamp : {DATE}", stamp))
+    told = Told(run.path)
+    assert (told.status["time"], told.status["remarks"]) == (1631790286, [])
+    assert "symbol_ber" not in told.port(t.leaf1[1])["phy"]
+    assert by_place(records(ibwatch("--from", path, "--json", "diagnose"))
+                    ) == {on(t.leaf1[1]): "critical physical"}
+
+
+def test_rates_are_found_by_their_headings(run, t):
+    run.write()
+    path = run.write_rates({t.leaf1[1]: "1e-15 : 2e-9 : 3e-12"},
+                           kinds="Symbol Raw Effective")
+    phy = Told(path).port(t.leaf1[1])["phy"]
+    assert [phy[f"{kind}_ber"] for kind in ("raw", "effective", "symbol")
+            ] == [2e-9, 3e-12, 1e-15]
+    run.write_rates({}, kinds="Raw Other")
+    assert "the header needs" in refusal(path)
+
+
+@pytest.mark.parametrize("damage", [
+    "a,b\n1,2\nEND_ODD\n", "START_ODD\na,b\n", "START_O?D\na\nEND_ODD\n",
+    "START_OD\na\nEND_ODD\n"])
+def test_damage_refuses_only_in_a_section_that_is_read(run, damage):
+    clean = Told(run.write()).records
+    run.path.write_text(str(run).replace("START_PORT", damage + "START_PORT"))
+    assert Told(run.path).records == clean
+    run.path.write_text(str(run).replace("START_PM_INFO", "START_PM_I"))
+    assert "END_PM_INFO has no START" in refusal(run.path)
+    run.path.write_text(str(run).replace("END_PM_INFO", ""))
+    assert "PM_INFO has no end" in refusal(run.path)
+
+
+@pytest.mark.parametrize("header", [
+    "", "NodeGuid1,PortNum1,NodeGuid2,PortNum2"])
+def test_a_run_without_cables_is_refused(run, header):
+    run.sections["LINKS"] = {}
+    run.path.write_text(str(run).replace("END_LINKS", header + "\nEND_LINKS"))
+    assert "lists no cable" in refusal(run.path)
+
+
+def test_errors_are_dated_by_the_run(run, t):
+    run.set("PM_DELTA", t.cn001[1], SymbolErrorCounter=5)
+    [row] = records(ibwatch("--from", run.write(), "--json", "errors"))
+    assert row["last_error"] == TIME
+
+
+@pytest.mark.parametrize("kind", ["gztar", "bztar", "xztar", "tar", "zip"])
+def test_an_archive_is_to_be_unpacked(run, kind):
+    archive = shutil.make_archive(run.directory / "run", kind, run.directory,
+                                  run.write().name)
+    assert "unpack it" in refusal(archive)
+    assert "unpack it" in ibwatch("--from", run.path, "diff", archive).stderr
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r"])
+def test_lines_have_a_limit(run, ending):
+    run.path.write_text(str(run) + ending * 20_000_000)
+    assert "limit of 20000000 lines" in refusal(run.path)
+
+
+def found(path):
+    return records(ibwatch("--from", path, "--json", "diagnose"))
+
+
+def test_the_baseline_is_what_was_there_before_the_rise(run, t):
+    run.set("RUN_INFO", 0, Args='"--pm_pause_time 60"')
+    run.set("PM_INFO", t.cn001[1], SymbolErrorCounter=60001)
+    run.set("PM_DELTA", t.cn001[1], SymbolErrorCounter=1)
+    assert [(e["time"], e["counters"]) for e in Told(run.write()).of(
+        "baseline")] == [(TIME - 60, {"SymbolErrorCounter": 60000})]
+    assert "60000" in ibwatch("--from", run.path, "diagnose").stdout
+
+
+@pytest.mark.parametrize("words, clears", [
+    ("-pc", True), ("-r --pc -v", True), ("-o /x/my-pc", False),
+    ("--pcie", False)])
+def test_a_run_that_cleared_says_so(run, t, words, clears):
+    run.set("RUN_INFO", 0, Args=f'"--pm_pause_time 600 {words}"')
+    for section in "PM_INFO", "PM_DELTA":
+        run.set(section, t.cn001[1], SymbolErrorCounter=100)
+    told = Told(run.write())
+    assert told.status["remarks"] == clears * [
+        "this run cleared the counters, so it shows only the 10 min after "
+        "that"]
+    assert ("booted" in told.node(t.cn001)) != clears
+    assert [e["interval"] for e in told.of("errors")] == [600]
+    assert not told.of("baseline")
+
+
+@pytest.mark.parametrize("section, event, verdict", [
+    ("WARNINGS_SYMBOL_BER_CHECK", "BER_THRESHOLD_ERROR", "warning physical"),
+    ("ERRORS_EFFECTIVE_BER_CHECK", "BER_THRESHOLD_ERROR", "warning physical"),
+    ("WARNINGS_RAW_BER_CHECK", "BER_THRESHOLD_WARNING", "info physical"),
+    ("WARNINGS_SYMBOL_BER_CHECK", "BER_NO_THRESHOLD", None),
+    ("ERRORS_CABLES", "NUMBER_THRESHOLD", None)])
+def test_ibdiagnets_own_verdicts_are_judged_or_listed(
+        run, t, section, event, verdict):
+    for _ in range(2):
+        run.flag(section, t.cn001[1], event, 'so, "it" says\x1b')
+    findings = found(run.write())
+    assert by_place(findings) == ({on(t.cn001[1]): verdict} if verdict else {})
+    assert all('"so, "it" says "' in f["summary"] and not f["also"]
+               for f in findings)
+    assert Told(run.path).status["remarks"] == [
+        f'ibdiagnet itself lists 2 under {section}, such as "cn001 mlx5_0": '
+        'so, "it" says '][:not verdict]
+
+
+@pytest.mark.parametrize("old, new, remark", [
+    ("START_WARNINGS_X", "STA", "has no start"),
+    ("EventName", "Other", "lacks the column EventName"),
+    ("PORT,0x", "PORT,zz", "not a whole number")])
+def test_a_damaged_check_is_remarked_on(run, t, old, new, remark):
+    run.flag("WARNINGS_X", t.cn001[1], "Y", "z")
+    run.path.write_text(str(run).replace(old, new))
+    assert remark in Told(run.path).status["remarks"][-1]
+
+
+@pytest.mark.parametrize("fec, held, rose, drops, verdict, words", [
+    (14, 12655, 12655, 0, "warning", "counted 12655 uncorrectable FEC blocks "
+     "in 5 min, where its limit allows 14400 in an hour"),
+    (14, 150000, 150000, 0, "critical", "counted 150000"),
+    (14, 1100, 1100, 0, None, ""), (14, 12655, 12655, 1, None, ""),
+    (4, 2, 2, 0, None, ""), (4, 15, 15, 0, "warning", "counted 15"),
+    (4, 300, 0, 0, None, ""), (4, 400, 0, 0, "warning", "held 400"),
+    (4, -1, "N/A", 0, None, "")])
+def test_uncorrectable_blocks_are_held_to_the_effective_limit(
+        run, t, fec, held, rose, drops, verdict, words):
+    column = "PortFECUncorrectableBlockCounter"
+    run.add_column(column)
+    run.set("RUN_INFO", 0, Args='"--pm_pause_time 300"')
+    run.set("PORTS", t.leaf1[1], FECActv=fec)
+    for section, blocks in ("PM_INFO", held), ("PM_DELTA", rose):
+        run.set(section, t.leaf1[1], LinkDownedCounter=drops,
+                **{column: blocks})
+    assert [(f["severity"], f["port"], words in f["summary"])
+            for f in found(run.write()) if f["cause"] == "physical"] == [
+        (verdict, t.leaf1[1].json, True)][:bool(verdict)]
+
+
+@pytest.mark.parametrize("cells, words", [
+    ({"LID": 4}, "The LID 4 is used twice"),
+    ({"LID": 0}, "Active with the LID 0,"),
+    ({"LID": 0xc000}, "Active with the LID 49152,")])
+def test_a_wrong_lid_is_the_managers_fault(run, t, cells, words):
+    assert found(run.write()) == []
+    run.set("PORTS", t.cn001[1], **cells)
+    [finding] = found(run.write())
+    assert (finding["severity"], finding["cause"]) == ("warning", "manager")
+    assert words in finding["summary"]
+
+
+def test_a_port_owns_all_lids_of_its_lmc(run, t):
+    for row in run.sections["PORTS"].values():
+        row["LMC"] = 0
+    run.set("PORTS", t.cn001[1], LID=100, LMC=2)
+    for lid, twice in (103, [103]), (104, []):
+        run.set("PORTS", t.cn002[1], LID=lid)
+        assert [d["value"] for d in Told(run.write()).status["duplicates"]
+                ] == twice
 
 
 def test_a_directory_needs_one_run(run):

@@ -34,7 +34,7 @@ static void apply_rules(const struct evidence *e,
 	static fabric_rule *const fabric_rules[] = {
 		find_restarts,	 find_lost_switches,   find_silent_peers,
 		find_congestion, find_manager_trouble, find_misshapen,
-		find_bad_parts,
+		find_bad_parts,	 judge_complaints,
 	};
 
 	for_each_link(link, e)
