@@ -20,8 +20,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	       !capture_format_of(first.lines[first.at]))
 		first.at++;
 	if (first.at < first.count && capture_read(&capture, &first) &&
-	    capture.format != DUMP && read_error_rates(&capture, &second))
+	    capture.format != DUMP && read_error_rates(&capture, &second)) {
+capture_follow(&capture, NULL);
 		capture_write(&out, &capture);
+}
 	for (struct lines lines = { buf_text(&out) };
 	     (line = lines_next(&lines));) {
 		json_t *record = json_loads(line, 0, NULL);

@@ -20,7 +20,7 @@ static const struct command *const commands[] = {
 static const struct option_spec common[] = {
 	{ "socket", 0, "PATH", "the collector's socket; also $IBWATCH_SOCKET" },
 	{ "from", 0, "FILE",
-	  "answer from a dump, or a file of ibdiagnet or ibnetdiscover" },
+	  "a dump, or runs of ibdiagnet or ibnetdiscover; repeatable" },
 	{ "json", 0, NULL, "print one JSON object a line" },
 	{ "help", 'h', NULL, "print this help" },
 	{ "version", 'V', NULL, "print the version" },

@@ -154,9 +154,11 @@ static void report_short_hosts(const struct evidence *e, size_t leader,
 			s = add_oddity(
 				symptoms, WARNING,
 				link_of(h->host->rails->port),
-				"Leave this cable. Check first that no adapter of this host has another name, "
+				"Check first that no adapter of this host has another name, "
 				"and then the missing rail's adapter and cable" OR_RETIRE);
 			s->is_absence = true;
+			s->host = h->host->rails->port->node;
+			s->part = PART_HOST;
 		}
 		*PUSH(&s->affected) = h->host->rails->port;
 		for_each_rail(rail, h->host)
@@ -176,6 +178,7 @@ static void report_crossed(const struct shape *shape, struct symptoms *symptoms)
 		if (s && c[-1].rail->host == c->rail->host) {
 			say(s, "; ");
 			*PUSH(&s->also_touched) = c->rail->port->node;
+*PUSH(&s->affected) = c->rail->port;
 		} else {
 			s = add_oddity(
 				symptoms, INFO, link_of(c->rail->port),
@@ -221,6 +224,7 @@ static void report_short_switch(const struct evidence *e,
 		symptoms, INFO, low->node->ports,
 		"Look for uplinks that are unplugged, dead or on the wrong switch" OR_RETIRE);
 	s->is_absence = true;
+s->part = PART_CABLE;
 	say(s, "%s has ", node_text(low->node).s);
 	if (low->n_uplinks < low->usual) {
 		s->weight = 1 - (double)low->n_up / (double)low->usual;
@@ -304,6 +308,7 @@ static void report_firmware(const struct odd_firmware *odd,
 		symptoms, INFO, port_is_cabled(port) ? link_of(port) : port,
 		"Leave the cables; bring the firmware in line at the next maintenance.");
 
+s->is_remark = true;
 	if (odd->n_nodes == 1)
 		say(s, "%s has", node_text(first).s);
 	else
