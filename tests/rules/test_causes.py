@@ -7,7 +7,7 @@ from harness.story import DAY, HOUR, MINUTE
 
 
 def test_a_healthy_fabric(story):
-    assert story.ibwatch("diagnose").stdout.startswith("OK: no findings since")
+    assert story.ibwatch("diagnose").stdout.startswith("OK: no findings from")
     assert diagnose(story) == {}
 
 

@@ -5,7 +5,7 @@ import csv
 import pytest
 
 from harness import topology
-from harness.story import Story
+from harness.story import HOUR, Story
 
 QUANTUM_2 = 0xd2f2
 
@@ -96,9 +96,10 @@ def test_the_last_uplink_is_not_just_to_be_reseated(story, t):
     story.errors(t.leaf2[3], SymbolErrorCounter=50000)
     worst = story.records("diagnose")[0]
     assert worst["pull"] == "cuts_off"
-    assert worst["action"].startswith(
-        "Pulling this cable cuts off 2 hosts (cn002, cn003): first bring up "
-        "another link to their switch, or drain them. Reseat")
+    assert worst["action"].startswith("Reseat the cable")
+    assert worst["action"].endswith(
+        "First bring up another link to its switch, or drain the hosts, "
+        "since pulling this cable cuts off 2 hosts (cn002, cn003).")
     rows = work_list(story)
     assert [row["pull"] for row in rows] == ["safe"] * 7 + ["cuts_off"]
     assert rows[-1]["drain_first"] == "cn002,cn003"
@@ -106,7 +107,8 @@ def test_the_last_uplink_is_not_just_to_be_reseated(story, t):
 
 def test_the_worst_cables_get_the_room_that_there_is(story, t):
     for num in range(3, 9):
-        story.errors(t.leaf2[num], SymbolErrorCounter=10000 * num)
+        story.errors(t.leaf2[num], (9 - num) * HOUR,
+                     SymbolErrorCounter=10000 * num)
     story.errors(t.leaf3[10], SymbolErrorCounter=1000)
     rows = work_list(story)
     assert [(row["peer"], row["peer_port"], row["pull"])
@@ -115,9 +117,10 @@ def test_the_worst_cables_get_the_room_that_there_is(story, t):
         *(("leaf2", str(num), "safe") for num in (8, 7, 6, 5)),
         ("leaf3", "10", "safe"), ("leaf2", "4", "slows"),
         ("leaf2", "3", "slows")]
-    assert rows[-1]["action"].startswith(
-        "While the cables that are safe to pull are out, pulling this one "
-        'leaves "leaf2" with 38% of its capacity: first put those back.')
+    assert rows[-1]["action"].endswith(
+        "First put the others back, since while the cables that are safe to "
+        'pull are out, pulling this one leaves "leaf2" with 38% of its '
+        "capacity.")
     assert impact(story, "leaf2", 3)["pull"] == "safe"
 
 
@@ -155,7 +158,7 @@ def test_no_live_trunk_is_safe_without_a_master(story, t, state):
     found = {f["cause"]: f for f in story.records("diagnose")}
     assert found["link_down"]["pull"] == "safe"
     assert found["physical"]["pull"] == "cuts_off"
-    assert "first start a subnet manager" in found["physical"]["action"]
+    assert "First start a subnet manager" in found["physical"]["action"]
 
 
 @pytest.mark.parametrize("bad, pull", [(6, "safe"), (7, "slows")])
@@ -172,11 +175,11 @@ def test_a_sound_uplink_must_remain(story, t, bad, pull):
 
 def test_no_uplink_is_safe_if_all_are_critical(story, t):
     for num in range(3, 11):
-        story.errors(t.leaf2[num], SymbolErrorCounter=50000)
+        story.errors(t.leaf2[num], (11 - num) * HOUR, SymbolErrorCounter=50000)
     rows = work_list(story)
     assert [row["pull"] for row in rows] == ["slows"] * 8
-    assert rows[0]["action"].startswith(
-        'Pulling this cable leaves "leaf2" only uplinks with critical')
+    assert rows[0]["action"].endswith(
+        'this cable leaves "leaf2" only uplinks with critical findings.')
 
 
 @pytest.mark.parametrize("name", [

@@ -21,8 +21,8 @@ def misroute(story, switch, host, num):
 
 @pytest.fixture
 def bad(story, t):
-    for port in t.leaf1[11], t.leaf1[12], t.leaf1[1], t.leaf1[3]:
-        story.errors(port, 3 * HOUR, SymbolErrorCounter=5000)
+    for num, hours in (11, 3.6), (12, 3.2), (1, 2.8), (3, 2.4):
+        story.errors(t.leaf1[num], hours * HOUR, SymbolErrorCounter=5000)
 
 
 def test_own_cables_and_routes(story, t, bad):
@@ -31,7 +31,8 @@ def test_own_cables_and_routes(story, t, bad):
         on(t.leaf1[1]): ("own", None),
         on(t.leaf1[11]): ("path", pytest.approx(4 / 6))}
     assert job(story, "cn00[4-6]", status=0) == {}
-    assert job(story, "cn00[1,4]", "--since=2h", status=0) == {}
+    # The faults are still open then, but did not show.
+    assert len(job(story, "cn00[1,4]", "--since=2h", status=0)) == 2
     assert job(story, "cn00[1,4]", "--until=4h", status=0) == {}
     text = story.ibwatch("job", "cn00[2,4]").stdout
     assert "2 of the job's 2 host pairs (100%) were routed across" in text

@@ -26,7 +26,7 @@ def test_a_sound_cluster_has_no_findings(story):
 
 def test_a_missing_rail_drains_its_host(story, t):
     take_away(story, t.leaf2b[3])
-    assert diagnose(story) == {on(t.leaf2a[3]): "warning shape"}
+    assert diagnose(story) == {on(t.leaf2a[3].peer.node[0]): "warning shape"}
     [finding] = story.records("diagnose", "gpu07")
     assert finding["drain"] and finding["hosts"] == ["gpu07"]
     assert finding["drain_first"] == []
@@ -42,7 +42,7 @@ def test_a_new_host_has_time_to_bring_its_rails_up(story, t):
     story.tell("link", t.leaf2a[3], 30, event="up", **story.rate(t.leaf2a[3]))
     assert diagnose(story) == {}
     story.now += 2 * MINUTE
-    assert diagnose(story) == {on(t.leaf2a[3]): "warning shape"}
+    assert diagnose(story) == {on(t.leaf2a[3].peer.node[0]): "warning shape"}
 
 
 def test_a_rail_that_is_down_is_not_also_missing(story, t):

@@ -63,7 +63,7 @@ def test_a_port_that_is_not_read_is_no_witness(story, t, unread):
     assert diagnose(story) == {on(t.cn002[1]): "info reboot"}
     story.errors(t.leaf1[2], LinkDownedCounter=1)
     assert diagnose(story) == {on(t.cn002[1]): "warning flapping"}
-    assert "uptime" in story.records("diagnose")[0]["action"]
+    assert "uptime" in story.records("diagnose")[0]["summary"]
 
 
 def test_a_restart_explains_only_a_little_noise(story, t):
@@ -137,13 +137,13 @@ def test_reboots_are_never_drained(story, t, read):
 
 @pytest.mark.parametrize("days, severity", [
     ((25, 12, 2), "info"), ((12.9, 12.5, 12.1), "warning")])
-def test_limits_hold_for_any_one_day(story, t, days, severity):
+def test_limits_hold_for_any_one_day_and_drops_for_a_month(story, t, days, severity):
     for day in days:
         story.cycle(t.core1[3], day * DAY)
         story.errors(t.leaf1[1], day * DAY, PortRcvConstraintErrors=4)
         story.errors(t.leaf1[2], day * DAY, PortXmitDiscards=40)
     assert diagnose(story, "--since", "30d") == {
-        on(t.core1[3]): f"{severity} flapping",
+        on(t.core1[3]): "warning flapping",
         on(t.leaf1[1]): f"{severity} configuration",
         **({on(t.leaf1[2]): "warning congestion"} if severity != "info"
            else {})}

@@ -36,8 +36,16 @@ static bool says(const struct finding *f, const char *words)
 	return false;
 }
 
+static const struct host_link *first_link_of(struct season *s, const struct finding *f)
+{
+	for_each_host_link(link, s)
+		if (has_place(&f->incident->links, place_of_cable(link->cable)))
+			return link;
+	return NULL;
+}
+
 /* Returns whether a finding asks for work on the link. */
-static bool read_errand(const struct host_link *link, const struct finding *f,
+static bool read_errand(struct season *s, const struct host_link *link, const struct finding *f,
 			struct errand *errand)
 {
 	static const enum handiwork works[N_WORKS] = {
@@ -48,8 +56,7 @@ static bool read_errand(const struct host_link *link, const struct finding *f,
 	};
 
 	/* One visit replaces a switch for all of its links. */
-	if (f->work == NEW_SWITCH && !same_place(f->incident->links.list[0],
-						 place_of_cable(link->cable)))
+	if (f->work == NEW_SWITCH && link != first_link_of(s, f))
 		return false;
 	*errand = (struct errand){ works[f->work],
 				   f->work_at && f->work_at->node->info.kind ==
@@ -80,7 +87,7 @@ static void follow_advice(struct season *s, const struct judgement *j,
 	/* That takes a command, and no visit. */
 	if (f && says(f, "Clear the counter"))
 		clear_counters(link->cable);
-	if (!f || !read_errand(link, f, &errand)) {
+	if (!f || !read_errand(s, link, f, &errand)) {
 		call_off_technician(s, link);
 		return;
 	}

@@ -396,14 +396,13 @@ void advise_on(const struct evidence *e, const struct incidents *all,
 		f->part = NO_PART;
 		advise_on_inner_link(f, lead->port, &action);
 	} else if (port) {
-		struct inquest q = { e,
-				     f->incident,
-				     f->incident ?
-					     incident_before(all, f->incident) :
-					     NULL,
-				     { port, port->peer },
-				     lead->cause };
+		struct inquest q = { e, f->incident, .ends = { port, port->peer }, lead->cause };
 
+		if (f->incident)
+			q.before = incident_before(all, f->incident);
+		/* What was tried for a fault that was mended tells nothing of this one. */
+		if (q.before && cure_of(q.before))
+			q.before = NULL;
 		find_next_step(&q, f, lead, &action);
 	}
 	for_each_in(s, &f->symptoms)

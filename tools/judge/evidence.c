@@ -41,13 +41,20 @@ bool is_read(const struct evidence *e, const struct link *link, int end)
 				  e->scope.status->sweep_time) > e->scope.until;
 }
 
-int64_t exposure_of(const struct evidence *e, const struct link *link)
+int64_t watched_since(const struct evidence *e, const struct link *link)
 {
 	const struct known_cable *c =
 		inventory_cable(e->scope.inventory, link->ends[0]);
 
-	return e->now - later(later(e->scope.begin, c ? c->seen.first : 0),
-			      last_repair(link));
+	return later(e->scope.begin, c ? c->seen.first : 0);
+}
+
+int64_t exposure_of(const struct evidence *e, const struct link *link)
+{
+	const struct facts *all = facts_at(e->scope.timeline, WHOLE_FABRIC);
+	int64_t from = later(watched_since(e, link), last_repair(link));
+
+	return e->now - from - time_in_spans(&all->spans[IS_BLIND], from, e->now);
 }
 
 /* No history is kept of this, so it is known only of the present. */
@@ -102,6 +109,16 @@ static uint64_t drops_in(const struct outage *o, const struct rises *reading)
 	return counted > o->count ? counted : o->count;
 }
 
+/* How much of a reading's interval its link was up and in sight. */
+static int64_t time_in_service(const struct link *link, const struct rise *r)
+{
+	const struct spans *spans = link->facts->spans;
+	int64_t from = r->time - r->interval_ms;
+
+	return r->interval_ms - time_in_spans(&spans[IS_DOWN], from, r->time) -
+	       time_in_spans(&spans[IS_HIDDEN], from, r->time);
+}
+
 static bool is_noise(const struct link *link, const struct rises *reading)
 {
 	const struct outage *o = outage_in(link, reading);
@@ -114,7 +131,7 @@ static bool is_noise(const struct link *link, const struct rises *reading)
 		return true;
 	/* Unless a restart was watched, the errors may have come at any time. */
 	if ((o->explanation == UNEXPLAINED && !o->resembles) ||
-	    reading->list->interval_ms > LONGEST_SWEEP_MS)
+	    time_in_service(link, reading->list) > LONGEST_SWEEP_MS)
 		return errors < NOISE_LIMIT &&
 		       errors <= NOISE_OF_A_DROP * drops_in(o, reading);
 	return errors < NOISE_LIMIT;

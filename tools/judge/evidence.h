@@ -102,6 +102,8 @@ bool is_read(const struct evidence *evidence, const struct link *link, int end);
 
 /* The time that a link's errors come from. */
 int64_t exposure_of(const struct evidence *evidence, const struct link *link);
+/* When it was first in sight, as far as the window reaches. */
+int64_t watched_since(const struct evidence *e, const struct link *link);
 
 /* Whether a switch's port is up, and what is behind it has never answered. */
 bool has_unknown_peer(const struct evidence *evidence, const struct port *port);

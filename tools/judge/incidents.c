@@ -3,6 +3,8 @@
 
 /* A change of parts may be seen so long after a link has recovered. */
 #define LATE_STEP_MS HOUR_MS
+/* After so many more probations without it, a fault at the same place is a new one. */
+#define RELAPSE_PROBATIONS 3
 
 /* The open incident at a place, counted from 1. */
 struct entry {
@@ -202,7 +204,7 @@ static void open_for_mark(const struct following *f, const struct mark *m)
 	take_steps(e, one);
 }
 
-/* A fault that is back within a month was not mended, whatever its probation showed. */
+/* A fault that is back at about its old pace was not mended, whatever its probation showed. */
 static void begin_to_hold(const struct following *f, struct incident *one,
 			  const struct symptom *s)
 {
@@ -211,7 +213,8 @@ static void begin_to_hold(const struct following *f, struct incident *one,
 	one->held_for = s->cause;
 	one->first_event = s->first_event;
 	one->is_repeat = before;
-	if (before && cure_of(before) && before->held_for == s->cause) {
+	if (before && cure_of(before) && before->held_for == s->cause &&
+	    s->first_event - before->closed <= RELAPSE_PROBATIONS * length_of_probation(before)) {
 		last_step(before)->failed = s->first_event;
 		before->part = NO_PART;
 	}

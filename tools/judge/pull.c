@@ -156,11 +156,7 @@ static bool has_cable_in_sight(const struct finding *f)
 /* Whether whoever follows its advice may unplug the cable. */
 static bool calls_for_pulling(const struct symptom *s)
 {
-	if (s->is_proving || (s->is_recalled && s->severity == INFO))
-		return false;
-	return s->blames_cable || s->moves_cable || s->cause == CAUSE_MODULE ||
-	       s->cause == CAUSE_PHYSICAL || s->cause == CAUSE_FLAPPING ||
-	       s->cause == CAUSE_DEGRADED || s->cause == CAUSE_MISCABLED;
+	return s->blames_cable || s->moves_cable || s->part == PART_CABLE || s->part == PART_MODULE;
 }
 
 static bool is_to_be_pulled(const struct finding *f)

@@ -7,6 +7,8 @@
 /* So many links of a switch, to as many other devices, and begun within this time. */
 #define MANY_LINKS 3
 #define TOGETHER_MS (15 * MINUTE_MS)
+/* So many will do once a repair of one of them has failed. */
+#define A_FEW_LINKS 2
 /* With so many it does not matter that they were bad already when the watch began. */
 #define VERY_MANY_LINKS 8
 #define MODULE_TOGETHER_MS HOUR_MS
@@ -87,10 +89,38 @@ static struct place part_at(const struct evidence *e, const struct port *port,
 
 static bool may_share(const struct incident *one, enum part kind)
 {
-	return !one->closed && one->first_event && !one->steps.count &&
+	return !one->closed && one->first_event && (!one->steps.count || state_of(one) == OPEN) &&
 	       (kind == PART_MODULE || is_held(one)) &&
 	       (!one->shared || one->shared == kind ||
 		one->shared == PART_MODULE);
+}
+
+/* A fault begins at its first event, and again when it ends a probation. */
+static void add_member(struct members *members, struct member m)
+{
+	const struct repair_step *step = last_step(m.incident);
+
+	*PUSH(members) = m;
+	if (step && step->proven) {
+		m.began = step->failed;
+		*PUSH(members) = m;
+	}
+}
+
+static void add_members(struct members *members, const struct evidence *e,
+			struct incident *one, enum part kind)
+{
+	for_each_in(place, &one->links) {
+		const struct link *link = link_in(e, *place);
+
+		for (int end = 0; link && link->ends[1] && end < 2; end++) {
+			const struct place part = part_at(e, link->ends[end], kind);
+
+			if (part.guid[0] && (one->shared != kind || kind == PART_MODULE ||
+			     same_place(part, one->place)))
+				add_member(members, (struct member){ part, one->first_event, one, link->ends[end] });
+		}
+	}
 }
 
 static struct members list_members(const struct evidence *e,
@@ -98,28 +128,9 @@ static struct members list_members(const struct evidence *e,
 {
 	struct members members = { 0 };
 
-	for_each_in(one, all) {
-		for (size_t i = 0; may_share(one, kind) && i < one->links.count;
-		     i++) {
-			const struct link *link =
-				link_in(e, one->links.list[i]);
-
-			for (int end = 0; link && link->ends[1] && end < 2;
-			     end++) {
-				const struct place part =
-					part_at(e, link->ends[end], kind);
-
-				if (part.guid[0] &&
-				    (one->shared != kind ||
-				     kind == PART_MODULE ||
-				     same_place(part, one->place)))
-					*PUSH(&members) = (struct member){
-						part, one->first_event, one,
-						link->ends[end]
-					};
-			}
-		}
-	}
+	for_each_in(one, all)
+		if (may_share(one, kind))
+			add_members(&members, e, one, kind);
 	SORT(members.list, members.count, by_part_and_time);
 	return members;
 }
@@ -127,7 +138,7 @@ static struct members list_members(const struct evidence *e,
 /* Faults that were there at the first reading may have begun at any time. */
 static bool was_seen_to_begin(const struct evidence *e, const struct member *m)
 {
-	int64_t time = e->now - exposure_of(e, link_at(e, m->port));
+	int64_t time = watched_since(e, link_at(e, m->port));
 
 	for (int sweeps = 0; sweeps < 2 && time < ONGOING; sweeps++)
 		time = end_of_sweep_after(e->scope.timeline,
@@ -139,25 +150,40 @@ static bool was_seen_to_begin(const struct evidence *e, const struct member *m)
 static bool are_many_of_a_switch(const struct evidence *e, struct members group)
 {
 	struct places peers = { 0 };
-	bool have_begun = true;
+	bool have_begun = true, was_tried = false;
 
 	for_each_in(m, &group) {
 		add_place(&peers,
 			  place_of_node(device_of(e, m->port->peer->node)));
 		have_begun &= was_seen_to_begin(e, m);
+was_tried |= m->incident->steps.count;
 	}
 	free(peers.list);
-	return peers.count >= (have_begun ? MANY_LINKS : VERY_MANY_LINKS);
+	if (!have_begun)
+		return peers.count >= VERY_MANY_LINKS;
+	return peers.count >= (was_tried ? A_FEW_LINKS : MANY_LINKS);
+}
+
+static bool has_member(struct members group, const struct port *port)
+{
+	for_each_in(m, &group)
+		if (m->port == port)
+			return true;
+	return false;
 }
 
 static bool are_all_of_a_host(const struct evidence *e, struct members group)
 {
-	size_t rails = 0;
-
 	for_each_adapter(adapter, group.list->port->node, e->hosts)
 		for_each_port(port, adapter)
-			rails += port_is_cabled(port);
-	return group.count == rails;
+			if (port_is_cabled(port) && !has_member(group, port))
+				return false;
+	return true;
+}
+
+static int by_time_of_step(const void *a, const void *b)
+{
+	return COMPARE(((const struct repair_step *)a)->time, ((const struct repair_step *)b)->time);
 }
 
 static void absorb(struct incident *into, struct incident *one, int64_t now)
@@ -166,6 +192,10 @@ static void absorb(struct incident *into, struct incident *one, int64_t now)
 		add_place(&into->links, *link);
 	for_each_in(serial, &one->serials)
 		texts_add_once(&into->serials, *serial);
+	for_each_in(step, &one->steps)
+		*PUSH(&into->steps) = *step;
+	one->steps.count = 0;
+	SORT(into->steps.list, into->steps.count, by_time_of_step);
 	if (!is_held(into))
 		into->held_for = one->held_for;
 	if (!into->critical_since)

@@ -2,6 +2,7 @@
 /* Hosts, switches and links that are unlike their peers. */
 #include "rules.h"
 #include "tools/ingest/whole_fabric.h"
+#include "tools/names/parts.h"
 
 #define SWITCHES_TO_NAME 3
 
@@ -136,6 +137,31 @@ static void word_short_hosts(struct symptom *s, const struct short_host *h)
 	       "and then the power and the uplinks of the leaf for that rail" OR_RETIRE);
 }
 
+/* A rail of the host that shares its cable with all that the host lacks; or NULL. */
+static const struct port *cable_with_gaps(const struct evidence *e, const struct short_host *h)
+{
+	for_each_rail(rail, h->host) {
+		size_t n = 0;
+
+		while (n < h->n_gaps && h->gaps[n].like && !strcmp(h->gaps[n].like->label, rail->label))
+			n++;
+		if (n == h->n_gaps && cable_mates(rail->port, e->survey->chips).count)
+			return rail->port;
+	}
+	return NULL;
+}
+
+static void blame_cable(struct symptom *s, const struct port *plane)
+{
+	s->port = link_of(plane);
+	s->place = place_of(plane);
+	s->host = NULL;
+	s->is_absence = false;
+	s->part = PART_CABLE;
+	say(s, "; that is a plane of this very cable, which has never come up");
+	advise(s, "Reseat the cable at both ends, and replace it if the plane stays down" OR_RETIRE);
+}
+
 /* One symptom for a leader and those that share its cause. */
 static void report_short_hosts(const struct evidence *e, size_t leader,
 			       struct symptoms *symptoms)
@@ -164,8 +190,11 @@ static void report_short_hosts(const struct evidence *e, size_t leader,
 		for_each_rail(rail, h->host)
 			*PUSH(&s->also_touched) = rail->port->node;
 	}
-	if (s)
-		word_short_hosts(s, first);
+	if (!s)
+		return;
+	word_short_hosts(s, first);
+	if (!s->affected.count && cable_with_gaps(e, first))
+		blame_cable(s, cable_with_gaps(e, first));
 }
 
 static void report_crossed(const struct shape *shape, struct symptoms *symptoms)
