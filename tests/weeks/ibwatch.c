@@ -62,14 +62,8 @@ static bool read_errand(struct season *s, const struct host_link *link, const st
 				   f->work_at && f->work_at->node->info.kind ==
 							 HOST };
 	/* All cables of the model are fibres. */
-	if (says(f, "clean it if it is a fibre") ||
-	    (!f->work && says(f, "Clean the fibre")))
+	if (says(f, "clean it if it is a fibre"))
 		errand->work = DO_CLEAN;
-	else if (!f->work && says(f, "Replace this module"))
-		*errand = (struct errand){
-			DO_MODULE,
-			f->symptoms.list->port->node->info.kind == HOST
-		};
 	else if (!f->work)
 		return f->symptoms.list->severity > INFO &&
 		       (says(f, "Reseat the cable") ||

@@ -314,6 +314,8 @@ static void judge_step(const struct evidence *e, struct incident *one,
 	    (!s->is_state && s->time <= step->time &&
 	     last_repair(link) < one->opened))
 		return;
+	if (s->cause == CAUSE_MODULE && s->port->phy->time < step->time)
+		return;
 	/* A link that has gone down since its mark is being worked on. */
 	if (s->cause == CAUSE_LINK_DOWN && s->is_state &&
 	    s->began >= step->time && e->now < step->time + LATE_STEP_MS)

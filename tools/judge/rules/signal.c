@@ -159,6 +159,7 @@ static void judge_gauge(const struct port *port, const struct gauge *g,
 			g->actions[side]);
 	f->is_state = true;
 	f->part = g->parts[side];
+	f->blames_cable = g->count > 1 && side == LOW; /* too little light */
 	f->weight = most;
 	say(f, "the module in %s %s %.1f %s", port_text(port).s, g->what,
 	    g->values[worst], g->unit);
