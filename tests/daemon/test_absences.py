@@ -24,7 +24,7 @@ def retire(collector, *words):
 def test_a_missing_rail(collector, new_daemon, story, t, words):
     take_away(story, t.leaf2b[3])
     daemon = new_daemon()
-    daemon.finds({on(t.leaf2a[3]): "warning shape"})
+    daemon.finds({on(t.leaf2a[3].peer.node[0]): "warning shape"})
     assert daemon.check("gpu07") == "drain: warning shape: host gpu07\n"
     assert 'the missing rails of "gpu07"' in retire(collector, *words)
     daemon.finds({})

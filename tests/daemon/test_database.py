@@ -52,7 +52,7 @@ def schema_1(path, story, t, count, days=1.0):
 
 
 def is_converted(db, but=0):
-    return query(db, "PRAGMA user_version") == [(3,)] and query(
+    return query(db, "PRAGMA user_version") == [(4,)] and query(
         db, "SELECT count(*) FROM records WHERE type = 'errors'") == [(but,)]
 
 
@@ -210,7 +210,7 @@ def test_migration_survives_kills(collector, new_daemon, story, t):
     collector.stop()
     daemon = new_daemon("--keep", "9999d")
     for left in 19990, 15000, 5000:
-        wait_for(lambda: query(db, "PRAGMA user_version") == [(3,)] and query(
+        wait_for(lambda: query(db, "PRAGMA user_version") == [(4,)] and query(
             db, "SELECT count(*) FROM records")[0][0] < left)
         daemon.stop(signal.SIGKILL)
         assert events(db) == before

@@ -84,8 +84,8 @@ def test_a_header_names_the_marks_behind_an_answer(collector, daemon, story,
     def marks(path, **arguments):
         return fetch(daemon.address, path, **arguments).headers[
             "Ibwatch-Marks"]
-    for host in t.cn001, t.cn002, t.cn003:
-        story.errors(host[1], 0, SymbolErrorCounter=5000)
+    for host, hours in (t.cn001, 2), (t.cn002, 1), (t.cn003, 0):
+        story.errors(host[1], hours * HOUR, SymbolErrorCounter=5000)
     collector.sweep()
     wait_for(lambda: len(listed(daemon)) == 3)
     assert marks("/drain") is None
@@ -124,9 +124,10 @@ class TestDrainLimit:
         return topology.fat_tree(6, 2, 10)
 
     def spoil(self, story, numbers, ago=0):
+        """At unrelated times, or the leaves would be blamed."""
         for n in numbers:
-            story.errors(getattr(story.fabric, f"cn{n:03}")[1], ago,
-                         SymbolErrorCounter=5000)
+            story.errors(getattr(story.fabric, f"cn{n:03}")[1],
+                         ago + (60 - n) * HOUR / 3, SymbolErrorCounter=5000)
 
     def test_those_drained_first_stay_so(self, collector, new_daemon, story,
                                          t):

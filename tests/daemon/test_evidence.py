@@ -87,7 +87,7 @@ def test_a_counter_that_filled_keeps_its_host_drained(collector, daemon, story,
     collector.ahead += 3 * DAY
     collector.sweep()
     [finding] = collector.records("diagnose")
-    assert (finding["severity"], finding["drain"]) == ("warning", True)
+    assert (finding["severity"], finding["drain"]) == ("critical", True)
 
     assert "perfquery -R" in collector.ibwatch(
         "mark", "repaired", "cn002").stdout
@@ -100,7 +100,7 @@ def test_a_counter_that_filled_keeps_its_host_drained(collector, daemon, story,
                            " to_time <= ?", 1000 * (story.now + HOUR)))
     assert collector.records("diagnose")[0]["proving"]
     collector.read_clean()
-    assert diagnose(collector) == {}
+    assert diagnose(collector) == {on(port): "info physical"}
 
 
 def test_a_new_cable_has_not_filled_its_port(story, t):

@@ -32,7 +32,8 @@ def test_a_dump_is_judged_as_of_its_own_time(show, story, home, t, age):
     daemon = show(story.path)
     story.path.unlink()
     daemon.finds({on(t.cn002[1]): "critical physical"}, "CRITICAL")
-    assert daemon.report(since="1h")["verdict"] == "OK"
+    assert daemon.report(since="1h")["since"] == pytest.approx(
+        story.now - 3600, abs=1)
     assert daemon.check("cn001") == "ok\n"
     assert fetch(daemon.address, "/drain").text.startswith("cn002 drain: ")
     assert fetch_json(daemon.address, "/job", node="cn[001-004]",

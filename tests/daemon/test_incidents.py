@@ -26,6 +26,13 @@ def pass_time(collector, daemon, seconds):
     wait_for(lambda: drained() >= before + 1000 * (seconds - 1))
 
 
+def pass_probation(collector, daemon):
+    wait_for(lambda: collector.read_clean()
+             or count(daemon, "state = 'probation'"))
+    collector.watch(20 * HOUR)
+    wait_for(lambda: not count(daemon, "closed IS NULL"))
+
+
 @pytest.fixture
 def fail_for(collector, daemon, story):
     def fail(port, seconds):
@@ -36,10 +43,7 @@ def fail_for(collector, daemon, story):
         pass_time(collector, daemon, seconds)
         collector.ibwatch("mark", "repaired", port.node.name, port.num)
         collector.sweep()
-        collector.read_clean()
-        # It closes at the first sweep after the daemon has read the mark.
-        wait_for(lambda: collector.sweep()
-                 or not count(daemon, "closed IS NULL"))
+        pass_probation(collector, daemon)
     return fail
 
 
@@ -52,14 +56,14 @@ def test_repairs_erase_nothing(collector, daemon, fail_for, story, t):
     daemon.stop()
     found = collector.records("incidents")
     assert [(one["severity"], one["cause"], one["cable"]["serial"],
-             round((one["closed"] - one["opened"]) / HOUR),
+             round((one["steps"][0]["time"] - one["opened"]) / HOUR),
              round(one["host_hours"]), len(one["repairs"]))
             for one in found] == [("critical", "physical", "S1", 1, 1, 1),
                                   ("critical", "physical", "S2", 2, 2, 1),
                                   ("critical", "physical", "S2", 6, 6, 1)]
     assert collector.records("incidents", "cn002") == found[1:]
     [part] = collector.records("incidents", "--by", "part")
-    assert (part["count"], part["installed"], part["failed"]) == (3, 3, 2)
+    assert (part["count"], part["installed"], part["failed"]) == (3, 3, 0)
     assert round(part["median_seconds"] / HOUR) == 2
     assert round(part["host_hours"]) == 9
     assert "leaf1" in collector.ibwatch("incidents", "--by", "switch").stdout
@@ -67,7 +71,9 @@ def test_repairs_erase_nothing(collector, daemon, fail_for, story, t):
         collector.ibwatch("incidents", "--format", "csv").stdout)))
     assert len(rows) == 3 and rows[0]["peer"] == "'=cn001 mlx5_0"
     query(daemon.db, "UPDATE incidents SET opened = opened - ?1, "
-          "closed = closed - ?1", 10 * HOUR * 1000)
+          "closed = closed - ?1", round(collector.ahead * 1000))
+    [first] = collector.records("incidents", "--until", "60h")
+    assert first["cable"]["serial"] == "S1"
     [last] = collector.records("incidents", "--since", "3h")
     assert round(last["host_hours"]) == 6
 
@@ -87,7 +93,7 @@ def test_the_repair_that_closed_it_is_kept(collector, daemon, story, t, how):
     collector.sweep()
     collector.read_clean()
     daemon.start()
-    wait_for(lambda: not count(daemon, "closed IS NULL"))
+    pass_probation(collector, daemon)
     assert count(daemon, "repairs = 1") == count(daemon, "1") == 1
 
 
@@ -101,7 +107,7 @@ def test_parts_are_blamed_only_for_their_own_faults(collector, daemon, story,
     wait_for(lambda: count(daemon, "serial IS NOT NULL") == 2)
     daemon.stop()  # which stores the inventory
     [part] = collector.records("incidents", "--by", "part")
-    assert (part["count"], part["installed"], part["failed"]) == (1, 2, 1)
+    assert (part["count"], part["installed"], part["failed"]) == (1, 2, 0)
 
 
 def host_hours(collector):
@@ -111,7 +117,8 @@ def host_hours(collector):
 
 def test_a_host_with_several_faults_is_drained_once(collector, daemon, story,
                                                     t):
-    t.cn002.name, t.cn004.name = "cn001 mlx5_1", "cn001 mlx5_2"
+    for n, adapter in enumerate([t.cn002, t.cn004, t.cn006]):
+        adapter.name = f"cn001 mlx5_{n + 1}"
     for adapter in t.cn001, t.cn002, t.cn004, t.cn005:
         story.errors(adapter[1].peer, 0, SymbolErrorCounter=5000)
     collector.sweep()
@@ -153,15 +160,20 @@ def test_a_duplicate_guid_is_told_without_counters(collector, daemon, story,
     assert count(daemon, "closed IS NULL") == count(daemon, "1") == 3
 
 
+def notices(daemon):
+    [[note]] = query(daemon.db,
+                     "SELECT json FROM notes WHERE subject = 'notices'")
+    return json.loads(note)
+
+
 def waiting(daemon):
-    [[notices]] = query(daemon.db,
-                        "SELECT json FROM notes WHERE subject = 'notices'")
-    return json.loads(notices)["batches"]
+    return notices(daemon)["batches"]
 
 
-def set_waiting(daemon, batches):
+def set_waiting(daemon, batches, **more):
     query(daemon.db, "UPDATE notes SET json = ? WHERE subject = 'notices'",
-          json.dumps({"batches": batches, "to_program": True}))
+          json.dumps({**notices(daemon), "batches": batches,
+                      "to_program": True, **more}))
 
 
 def test_a_stuck_program_stops_no_record(collector, daemon, new_daemon,
@@ -181,13 +193,11 @@ def test_one_change_is_no_larger_than_a_batch(collector, daemon, new_daemon,
                                               story, t):
     story.unlink(t.leaf2, 0)
     collector.sweep()
-    wait_for(lambda: count(daemon, "closed IS NULL"))
+    daemon.wait_until_said("opened .* switch_down")
     daemon.stop()
-    [[told]] = query(daemon.db, "SELECT told FROM incidents")
-    told = json.loads(told)
+    [(finding, told)] = notices(daemon)["told"].items()
     told.update(affected=[t.cn004[1].json] * 20000, hosts=["cn004"] * 20000)
-    query(daemon.db, "UPDATE incidents SET told = ?", json.dumps(told))
-    set_waiting(daemon, [])
+    set_waiting(daemon, [], told={finding: told})
     story.relink(t.leaf2, 0)
     collector.sweep()
     new_daemon("--notify", "false")
@@ -207,14 +217,15 @@ def test_what_cannot_be_read_at_first_is_not_lost(collector, daemon,
     set_waiting(daemon, [[{"id": "waits"}]])
     query(daemon.db, f"ALTER TABLE {table} RENAME TO away")
     second = new_daemon("--notify", "false")
-    second.wait_until_said(f"has been notified.*no such table: {table}")
+    second.wait_until_said(f"no such table: {table}")
     query(daemon.db, f"ALTER TABLE away RENAME TO {table}")
     story.errors(t.leaf1[1], 0, SymbolErrorCounter=5000)
     collector.sweep()
     wait_for(lambda: count(daemon, "cause = 'physical'"))
     assert count(daemon, "cause = 'link_down'") == 1
-    assert [change.get("cause") for batch in waiting(daemon)
-            for change in batch] == [None, "physical"]
+    wait_for(lambda: [change.get("cause") for batch in waiting(daemon)
+                      for change in batch if change["id"] != "collector"]
+             == [None, "physical"])
 
 
 def test_a_restart_opens_no_second_one(collector, daemon, story, t):
@@ -264,6 +275,7 @@ def test_a_retired_host_ends_after_keep(collector, daemon, story, t,
 def test_what_has_ended_goes_after_keep(collector, daemon, new_daemon,
                                         fail_for, story, t):
     fail_for(t.leaf1[1], HOUR)
+    collector.watch(DAY)
     old = t.cn006[0].json["guid"]
     t.cn006.guid += 0x10000  # another adapter takes its place
     collector.restart()
@@ -279,7 +291,7 @@ def test_what_has_ended_goes_after_keep(collector, daemon, new_daemon,
                            ("cables", "first_seen last_seen ended")):
         for column in columns.split():
             query(daemon.db, f"UPDATE {table} SET {column} = {column} - ?",
-                  40 * DAY * 1000)
+                  45 * DAY * 1000)
     daemon = new_daemon("--keep", "30d")
     wait_for(lambda: not count(daemon, "1") and not query(
         daemon.db, "SELECT 1 FROM nodes WHERE guid = ?", old))

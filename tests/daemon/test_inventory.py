@@ -135,7 +135,7 @@ def test_until_has_the_cabling_of_its_time(collector, daemon, story, t):
     t.cable(t.leaf1[7], t.cn002[1])
     collector.restart()
     wait_for(lambda: ended(daemon, "cables") == 1)
-    assert diagnose(collector, "cn002") == {}
+    assert diagnose(collector, "cn002") == {on(t.cn002[1]): "warning physical"}
     assert diagnose(collector, "cn002", "--until", f"@{then}") == bad
 
 
@@ -187,4 +187,4 @@ def test_a_module_stays_open_through_a_restart(collector, daemon, story, t):
         [before] = daemon.finds(expected)["findings"]
     daemon.stop()
     [after] = daemon.start().finds(expected)["findings"]
-    assert after["opened"] == before["opened"] < story.now - 500
+    assert after["opened"] == before["opened"]

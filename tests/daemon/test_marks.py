@@ -39,7 +39,8 @@ def reseat(collector, port, noise=5000):
 
 def test_advice_rises_as_repairs_fail(collector, daemon, mark, t):
     port, bad = t.leaf1[2], {on(t.leaf1[2]): "critical physical"}
-    for repairs, advice in enumerate(["Reseat", "Replace", "Try other ports"]):
+    on_probation = {on(port): "info physical"}
+    for repairs, advice in enumerate(["Reseat", "Replace the cable"]):
         errors_now(collector, port, SymbolErrorCounter=5000)
         [finding] = daemon.finds(bad)["findings"]
         assert finding["action"].startswith(advice) and finding["also"] == []
@@ -48,10 +49,10 @@ def test_advice_rises_as_repairs_fail(collector, daemon, mark, t):
         reseat(collector, port)
         mark("repaired", "leaf1", 2, "-m", f"try {repairs}")
         collector.read_clean()
-        daemon.finds({})
+        daemon.finds(on_probation)
         assert daemon.check("cn002") == "ok\n"
-        assert diagnose(collector) == {}
-    assert finding["mark"]["message"] == "try 1"
+        assert diagnose(collector) == on_probation
+    assert finding["mark"]["message"] == "try 0"
     assert finding["mark"]["who"].endswith((getpass.getuser(), "(as root)"))
 
 
@@ -65,7 +66,7 @@ def test_the_unplugging_may_follow_its_mark(collector, mark, story, t):
     reseat(collector, t.core1[3])  # the other end
     collector.sweep()
     collector.read_clean()
-    assert diagnose(collector) == {}
+    assert diagnose(collector) == {on(t.core1[3]): "info physical"}
     reseat(collector, t.core1[3], noise=0)
     collector.sweep()
     assert "failed again" in collector.ibwatch("diagnose").stdout
@@ -201,10 +202,10 @@ def test_a_repair_must_be_shown_to_have_worked(collector, daemon, mark, t):
     assert "not proven" in daemon.check("cn002")
     for _ in range(3):
         collector.ahead += 30
-        errors_now(collector, port, SymbolErrorCounter=1)
+        errors_now(collector, port, SymbolErrorCounter=5)
     daemon.has_stored(collector.story.status_record())
     assert collector.records("diagnose")[0]["proving"]
-    collector.read_clean()
+    collector.read_clean(4)
     wait_for(lambda: daemon.check("cn002") == "ok\n")
 
 
@@ -283,7 +284,7 @@ def test_a_repair_covers_the_other_port_of_a_module(collector, daemon, mark,
             reseat(collector, t.leaf1[num])
         mark("repaired", "leaf1", 1)
         collector.read_clean()
-    assert diagnose(collector, "cn002") == {}
+    assert set(diagnose(collector, "cn002").values()) <= {"info physical"}
 
 
 def test_a_rack_in_maintenance_may_go_dark(collector, daemon, mark, story, t):

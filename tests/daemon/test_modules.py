@@ -39,13 +39,16 @@ def test_a_new_serial_is_a_repair(collector, daemon, plug, fail, t):
     [finding] = daemon.finds({on(t.leaf1[1]): "warning physical"})["findings"]
     assert finding["proving"] and finding["drain"]
     collector.read_clean()
-    daemon.finds({})
-    assert diagnose(collector) == {}
+    on_probation = {on(t.leaf1[1]): "info physical"}
+    daemon.finds(on_probation)
+    assert diagnose(collector) == on_probation
     daemon.stop()
-    daemon.start().finds({})
+    daemon.start().finds(on_probation)
     finding = fail(t.leaf1[1])
-    assert "two cables, serials OLD and NEW" in finding["summary"]
-    assert finding["action"].startswith("Keep the cable; a port is at fault")
+    assert (finding["part"], finding["next"]["did"]) == ("port", "port")
+    assert "has outlived a new cable" in finding["action"]
+    assert [(step["did"], step["left"], step["came"])
+            for step in finding["steps"]] == [("cable", ["OLD"], ["NEW"])]
     assert [r["message"] for r in finding["repairs"]] == [
         "serial NEW in place of OLD"]
     plug(t.leaf2[1], "OLD")  # which was never to blame
@@ -78,12 +81,14 @@ def test_a_bad_cable_brings_its_record(collector, daemon, plug, fail, t):
     plug(t.leaf1[1], "NEW")
     plug(t.leaf2[1], "BAD")
     collector.read_clean()
-    [finding] = daemon.finds({on(t.leaf2[1]): "warning physical"})["findings"]
-    assert "serial BAD was found bad at" in finding["summary"]
+    on_probation = {on(t.leaf1[1]): "info physical"}
+    finding, _ = daemon.finds({on(t.leaf2[1]): "warning physical",
+                               **on_probation})["findings"]
+    assert "serial BAD was found bad" in finding["summary"]
     assert finding["drain"]
-    assert collector.ibwatch("mark", "repaired", "leaf2", 1).returncode == 0
+    assert collector.ibwatch("mark", "dismissed", "leaf2", 1).returncode == 0
     collector.read_clean()
-    daemon.finds({})
+    daemon.finds(on_probation)
     assert "failed in two places" in fail(t.leaf2[1])["action"]
 
 

@@ -127,7 +127,7 @@ def test_a_batch_has_a_limit(collector, daemon, program, story, t):
     story.status["settings"] = {"drain_limit": {"hosts": 0, "percent": 100}}
     for num in range(20, 170):
         t.host(f"n{num} mlx5_0", t.core1[num])
-        story.errors(t.core1[num], 0, SymbolErrorCounter=5000)
+        story.narrow(t.core1[num], 0)
     collector.sweep()
     assert [len(program.next()), len(program.next())] == [100, 50]
 

@@ -41,7 +41,7 @@ def test_drain_and_resume(collector, daemon, story, t, home, cleanup):
 
     collector.ibwatch("mark", "repaired", "cn002")
     collector.read_clean()
-    daemon.finds({})
+    daemon.finds({on(t.cn002[1]): "info physical"})
     assert resume() == "Resumed cn002"
     wait_for(lambda: slurm.node("cn002") == "idle none")
     assert slurm.node("cn001").startswith("drained a new disk")
@@ -74,7 +74,7 @@ def test_a_job_by_its_number(collector, daemon, story, t, home, cleanup):
         collector.tick()
         story.errors(port, ago, SymbolErrorCounter=5000)
         collector.sweep()
-    fail(t.leaf1[12], 600)
+    fail(t.leaf1[12], 3000)
     job = slurm.run("sbatch", "--parsable", "-N2", "-o", "/dev/null", "--wrap",
                     f"until [ -e {home}/go ]; do sleep 0.1; done")
     wait_for(lambda: state() == "RUNNING")
@@ -84,10 +84,10 @@ def test_a_job_by_its_number(collector, daemon, story, t, home, cleanup):
     (home / "go").touch()
     wait_for(lambda: state() == "COMPLETED" and (home / "mailed").exists())
     assert by_place(records(ask(job))) == {
-        on(t.leaf1[11]): "critical physical"}
+        on(t.leaf1[11]): "critical physical", on(t.leaf1[12]): "info physical"}
     mail = (home / "mailed").read_text()
     assert f"Job {job}:" in mail and '"leaf1" port 11' in mail
-    assert "port 12" not in mail
+    assert mail.index("port 11") < mail.index("port 12")
     assert "knows no job" in ask(999).stderr
     assert "not the id" in ask("--help=1").stderr
 

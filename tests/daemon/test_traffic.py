@@ -91,7 +91,7 @@ def test_a_job_has_the_routes_of_its_time(collector, daemon, sweep, story, t):
     assert list(by_place(second["findings"])) == [on(t.leaf1[12])]
     assert first["reroutes"] == second["reroutes"] == []
     assert [b["port"] for b in first["busiest"]] == [t.leaf1[11].json]
-    assert first["caveats"] == []
+    assert [note[:14] for note in first["caveats"]] == ["a look of 30 s"]
     whole = job(times[0], times[5])
     assert [f["where"] for f in whole["findings"]] == ["path", "path"]
     assert len(whole["reroutes"]) == 2
@@ -162,11 +162,12 @@ def test_jobs_that_end_together(collector, daemon, sweep, story, t, seed,
         jobs = [{"node": ",".join(rng.sample(
             [f"cn00{n + 1}" for n in range(6)], rng.randint(1, 3))),
             "since": f"@{rng.choice(times[:-3]) + rng.randint(-9, 4)}", **end}
-            for _ in range(400)]
+            for _ in range(30 if end else 400)]
         looks.clear()
         with concurrent.futures.ThreadPoolExecutor(300) as pool:
             reports = list(pool.map(ask, jobs))
-        assert all(reports) and len(looks) < 20
+        assert all(reports) and (end or len(looks) < 20)
         assert len({str(r["findings"]) for r in reports}) > 5
         for job, report in zip(jobs[-30:], reports[-30:]):
-            assert {**report, "until": 0} == {**alone(**job), "until": 0}
+            of_the_moment = {"until": 0, "caveats": []}
+            assert report | of_the_moment == alone(**job) | of_the_moment

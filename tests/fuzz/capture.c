@@ -21,9 +21,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		first.at++;
 	if (first.at < first.count && capture_read(&capture, &first) &&
 	    capture.format != DUMP && read_error_rates(&capture, &second)) {
-capture_follow(&capture, NULL);
+		capture_follow(&capture, NULL);
 		capture_write(&out, &capture);
-}
+	}
 	for (struct lines lines = { buf_text(&out) };
 	     (line = lines_next(&lines));) {
 		json_t *record = json_loads(line, 0, NULL);

@@ -81,6 +81,16 @@ class StandIn:
             self.ahead += self.story.status["sweep_time"]
             self.sweep()
 
+    def watch(self, seconds: float) -> None:
+        """Skips ahead by a time in which it has swept and found nothing."""
+        self.tick()
+        for later in range(60, int(seconds), 60):
+            self.story.events.append({
+                "type": "sweep", "time": self.story.now + later,
+                "seq": len(self.story.events) + 1})
+        self.ahead += seconds
+        self.sweep()
+
     def _accept(self, listener: socket.socket) -> None:
         with listener, contextlib.suppress(OSError):
             while True:

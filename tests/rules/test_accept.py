@@ -68,3 +68,27 @@ def test_csv_for_the_vendor(story, t):
     assert [row["result"] for row in rows] == ["fail"] + 11 * ["pass"]
     assert "MT0042" in rows[0]["serial"]
     assert rows[0]["peer"] == "'=cmd|x mlx5_0"
+
+
+def cross_rails(story, t):
+    a, b = t.leaf1a[2].peer.node, t.leaf1b[2].peer.node
+    a.name, b.name = b.name, a.name
+    return t.leaf1a[2], t.leaf1b[2]
+
+
+def slow_down(story, t):
+    t.cable(t.leaf1a[2], t.leaf1a[2].peer, "4xFDR")
+    return [t.leaf1a[2]]
+
+
+def raise_raw_rate(story, t):
+    story.phy(t.leaf1a[2], raw_ber=1e-3, raw_limit=1e-6, effective_ber=0)
+    return [t.leaf1a[2]]
+
+
+@pytest.mark.parametrize("harm", [cross_rails, slow_down, raise_raw_rate])
+def test_what_is_information_in_service_fails_a_burn_in(tmp_path, harm):
+    t = railed()
+    story = Story(t, tmp_path)
+    failing = {on(port): "fail" for port in harm(story, t)}
+    assert accept(story) == (2, failing)

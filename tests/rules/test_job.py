@@ -2,8 +2,9 @@
 """Which findings could have touched a job, and paths that go wrong."""
 import pytest
 
-from harness.findings import on, place
-from harness.story import HOUR
+from harness.findings import by_place, on, place
+from harness.railed import railed
+from harness.story import HOUR, Story
 
 
 def job(story, *words, status=None):
@@ -126,3 +127,46 @@ def test_a_port_with_several_lids_has_several_routes(story, t, bad):
     story.route()
     story.set(t.cn004[1], lmc=1)
     assert job(story, "cn00[2,4]")[on(t.leaf1[12])] == ("possible", None)
+
+
+@pytest.mark.parametrize("where, found", [
+    (lambda t: t.leaf1[11], "warning link_down"),
+    (lambda t: t.core1[3].peer.node, "warning reboot")])
+def test_one_outage_on_the_routes(story, t, where, found):
+    story.route()
+    story.cycle(where(t), HOUR, 120)
+    assert list(by_place(story.records(
+        "job", "cn00[1,4]", "--since=2h")).values()) == [found]
+    assert job(story, "cn00[1,4]", "--since=30m", status=0) == {}
+
+
+def test_firmware_is_nothing_to_a_job(tmp_path):
+    t = railed()
+    story = Story(t, tmp_path)
+    for node in t.nodes:
+        if not node.is_switch:
+            story.report(node, psid="MT_1", firmware="1.1" if node.name
+                         == "gpu01 mlx5_0" else "1.2")
+    assert story.records("diagnose", "gpu01") != []
+    assert job(story, "gpu[01-02]", status=0) == {}
+
+
+def test_only_cross_rail_pairs_is_only_possible(tmp_path):
+    t = railed()
+    story = Story(t, tmp_path)
+    story.route()
+    story.errors(t.leaf1a[9], HOUR, SymbolErrorCounter=5000)
+    assert job(story, "gpu[01-02]") == {on(t.leaf1a[9]): ("possible", None)}
+    assert job(story, "gpu01,gpu05")[on(t.leaf1a[9])][0] == "path"
+
+
+def test_a_full_wait_counter_is_not_calm(story, t):
+    story.route()
+    story.set(t.leaf1[11], full=["PortXmitWait"])
+    result = story.ibwatch("job", "cn00[1,4]")
+    assert result.returncode == 3 and "PortXmitWait" in result.stdout
+
+
+def test_a_time_before_the_history(story):
+    result = story.ibwatch("job", "cn001", "--since=60d", "--until=59d")
+    assert result.returncode == 3 and "nothing is known" in result.stdout

@@ -6,6 +6,7 @@ import io
 import pytest
 
 from harness.findings import diagnose, on
+from harness.story import HOUR
 
 
 def work_list(story):
@@ -61,3 +62,45 @@ def test_an_xdr_cable_is_one_finding(story, chips):
     [finding], [_] = story.records("diagnose"), work_list(story)
     assert finding["hosts"] == ["gpu1"] and len(finding["also"]) == 3
     assert "has not met hardware" in story.ibwatch("diagnose").stdout
+
+
+def flap(story, port):
+    for hours in 3, 2, 1:
+        story.cycle(port, hours * HOUR)
+
+
+def test_a_link_inside_a_director_has_no_cable(story, t):
+    t.leaf1.name = "MF0;big:MCS8500/L15/U1"
+    t.core1.name = "MF0;big:MCS8500/S02/U1"
+    story.report(t.leaf1, system_guid=t.core1[0].json["guid"])
+    story.report(t.core1, system_guid=t.core1[0].json["guid"])
+    flap(story, t.leaf1[11])
+    [finding] = story.records("diagnose")
+    assert (finding["part"], finding["pull"]) == ("module", None)
+    assert "leaf module 15" in finding["action"]
+    assert "spine module 2" in finding["action"]
+
+
+def test_the_ring_in_an_xdr_switch_carries_no_job(story, t, chips):
+    for chip in chips[:2]:
+        chip.ports = 146
+    t.cable(chips[0][145], chips[1][146])
+    t.host("gpu2 mlx5_0", chips[0][2])
+    t.host("gpu3 mlx5_0", chips[1][3])
+    flap(story, chips[0][145])
+    [finding] = story.records("diagnose")
+    assert (finding["part"], finding["pull"]) == ("switch", None)
+    assert story.records("job", "gpu2,gpu3") == []
+
+
+def test_a_plane_that_never_came_up_is_in_its_host_s_cable(story, t, chips):
+    for chip in chips:
+        chip.ports = 12
+    for n in range(2, 9):
+        host = t.host(f"gpu{n} mlx5_0", chips[0][n + 3], ports=4)
+        for i, chip in enumerate(chips):
+            t.cable(chip[n + 3], host[i + 1])
+    story.remove(chips[2][1])
+    [finding] = story.records("diagnose")
+    assert (finding["part"], finding["hosts"]) == ("cable", ["gpu1"])
+    assert finding["action"].startswith("Reseat the cable")

@@ -137,7 +137,7 @@ def test_reboots_are_never_drained(story, t, read):
 
 @pytest.mark.parametrize("days, severity", [
     ((25, 12, 2), "info"), ((12.9, 12.5, 12.1), "warning")])
-def test_limits_hold_for_any_one_day_and_drops_for_a_month(story, t, days, severity):
+def test_only_drops_add_up_over_a_month(story, t, days, severity):
     for day in days:
         story.cycle(t.core1[3], day * DAY)
         story.errors(t.leaf1[1], day * DAY, PortRcvConstraintErrors=4)

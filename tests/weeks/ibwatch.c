@@ -36,7 +36,8 @@ static bool says(const struct finding *f, const char *words)
 	return false;
 }
 
-static const struct host_link *first_link_of(struct season *s, const struct finding *f)
+static const struct host_link *first_link_of(struct season *s,
+					     const struct finding *f)
 {
 	for_each_host_link(link, s)
 		if (has_place(&f->incident->links, place_of_cable(link->cable)))
@@ -45,8 +46,8 @@ static const struct host_link *first_link_of(struct season *s, const struct find
 }
 
 /* Returns whether a finding asks for work on the link. */
-static bool read_errand(struct season *s, const struct host_link *link, const struct finding *f,
-			struct errand *errand)
+static bool read_errand(struct season *s, const struct host_link *link,
+			const struct finding *f, struct errand *errand)
 {
 	static const enum handiwork works[N_WORKS] = {
 		[RESEATED] = DO_RESEAT,	  [CLEANED] = DO_CLEAN,

@@ -240,8 +240,10 @@ static void pass_best_rate_on(struct inventory *inv,
 		return;
 	new = inventory_cable(inv, next.port);
 	most = port_supported_rate(next.port);
-	best = (struct rate){ MIN(old->best.width, most.width),
-			      MIN(old->best.speed, most.speed) };
+	best = old->best;
+	if (rate_bps(most) > 0)
+		best = (struct rate){ MIN(best.width, most.width),
+				      MIN(best.speed, most.speed) };
 	if (rate_bps(best) > rate_bps(new->best)) {
 		new->best = best;
 		new->seen.change = inv->changes;

@@ -396,7 +396,9 @@ void advise_on(const struct evidence *e, const struct incidents *all,
 		f->part = NO_PART;
 		advise_on_inner_link(f, lead->port, &action);
 	} else if (port) {
-		struct inquest q = { e, f->incident, .ends = { port, port->peer }, lead->cause };
+		struct inquest q = { e, f->incident,
+				     .ends = { port, port->peer },
+				     lead->cause };
 
 		if (f->incident)
 			q.before = incident_before(all, f->incident);

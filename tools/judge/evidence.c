@@ -54,7 +54,8 @@ int64_t exposure_of(const struct evidence *e, const struct link *link)
 	const struct facts *all = facts_at(e->scope.timeline, WHOLE_FABRIC);
 	int64_t from = later(watched_since(e, link), last_repair(link));
 
-	return e->now - from - time_in_spans(&all->spans[IS_BLIND], from, e->now);
+	return e->now - from -
+	       time_in_spans(&all->spans[IS_BLIND], from, e->now);
 }
 
 /* No history is kept of this, so it is known only of the present. */

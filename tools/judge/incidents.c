@@ -214,22 +214,21 @@ static void begin_to_hold(const struct following *f, struct incident *one,
 	one->first_event = s->first_event;
 	one->is_repeat = before;
 	if (before && cure_of(before) && before->held_for == s->cause &&
-	    s->first_event - before->closed <= RELAPSE_PROBATIONS * length_of_probation(before)) {
+	    s->first_event - before->closed <=
+		    RELAPSE_PROBATIONS * length_of_probation(before)) {
 		last_step(before)->failed = s->first_event;
 		before->part = NO_PART;
 	}
 }
 
-/* Returns whether it has opened an incident, or begun to hold one. */
-static bool open_for_symptom(const struct following *f,
+static void open_for_symptom(const struct following *f,
 			     struct hash_table *index, const struct symptom *s)
 {
 	size_t number = open_at(index, s);
-	bool is_news = !number;
 	struct incident *one;
 
 	if (!number && closed_at(f, s))
-		return false;
+		return;
 	if (!number) {
 		/* It may have been mere information at the last judgement. */
 		int64_t time = later(s->began ? s->began : f->evidence->now,
@@ -243,10 +242,8 @@ static bool open_for_symptom(const struct following *f,
 	}
 	one = &f->incidents->list[number - 1];
 	add_place(&one->links, place_of(s->port));
-	if (is_held(one) || !is_held_fault(s))
-		return is_news;
-	begin_to_hold(f, one, s);
-	return true;
+	if (!is_held(one) && is_held_fault(s))
+		begin_to_hold(f, one, s);
 }
 
 /* What the rules show of one incident. */
@@ -414,12 +411,6 @@ static void advance(const struct following *f, struct incident *one,
 {
 	const struct evidence *e = f->evidence;
 
-	if (shown->event)
-		note_event(one, shown->event);
-	if (one->steps.count)
-		judge_step(e, one, shown);
-	if (!f->sees_all)
-		return;
 	if (one->steps.count && last_step(one)->failed &&
 	    is_failure_withdrawn(e, one, shown))
 		last_step(one)->failed = 0;
@@ -472,17 +463,14 @@ static void close_for_returned_switches(const struct following *f,
 static void open_new(const struct following *f, const struct symptoms *symptoms)
 {
 	struct hash_table index;
-	bool has_news = false;
 
 	for_each_in(m, f->evidence->marks)
 		open_for_mark(f, m);
 	index = index_open(f->incidents);
 	for_each_in(s, symptoms)
 		if (s->severity > INFO)
-			has_news |= open_for_symptom(f, &index, s);
+			open_for_symptom(f, &index, s);
 	items_free(&index);
-	if (has_news)
-		join_incidents(f->evidence, f->incidents);
 }
 
 /* Returns what is shown of each incident. The caller frees it. */
@@ -511,6 +499,22 @@ static struct shown_of *assign_symptoms(const struct following *f,
 	return shown;
 }
 
+static void note_events(const struct following *f, struct symptoms *symptoms)
+{
+	struct shown_of *all_shown = assign_symptoms(f, symptoms);
+
+	for_each_in(one, f->incidents) {
+		const struct shown_of *shown =
+			&all_shown[one - f->incidents->list];
+
+		if (shown->event)
+			note_event(one, shown->event);
+		if (!one->closed && one->steps.count)
+			judge_step(f->evidence, one, shown);
+	}
+	free(all_shown);
+}
+
 void follow_incidents(const struct following *f, struct symptoms *symptoms)
 {
 	struct incidents *all = f->incidents;
@@ -520,9 +524,11 @@ void follow_incidents(const struct following *f, struct symptoms *symptoms)
 		heed_people(f, one);
 	close_for_returned_switches(f, symptoms);
 	open_new(f, symptoms);
+	note_events(f, symptoms);
+	join_incidents(f->evidence, all);
 	shown = assign_symptoms(f, symptoms);
 	for_each_in(one, all)
-		if (!one->closed && one->links.count)
+		if (f->sees_all && !one->closed && one->links.count)
 			advance(f, one, &shown[one - all->list]);
 	free(shown);
 	for_each_in(s, symptoms) {

@@ -156,7 +156,8 @@ static bool has_cable_in_sight(const struct finding *f)
 /* Whether whoever follows its advice may unplug the cable. */
 static bool calls_for_pulling(const struct symptom *s)
 {
-	return s->blames_cable || s->moves_cable || s->part == PART_CABLE || s->part == PART_MODULE;
+	return s->blames_cable || s->moves_cable || s->part == PART_CABLE ||
+	       s->part == PART_MODULE;
 }
 
 static bool is_to_be_pulled(const struct finding *f)

@@ -89,7 +89,8 @@ static struct place part_at(const struct evidence *e, const struct port *port,
 
 static bool may_share(const struct incident *one, enum part kind)
 {
-	return !one->closed && one->first_event && (!one->steps.count || state_of(one) == OPEN) &&
+	return !one->closed && one->first_event &&
+	       (!one->steps.count || state_of(one) == OPEN) &&
 	       (kind == PART_MODULE || is_held(one)) &&
 	       (!one->shared || one->shared == kind ||
 		one->shared == PART_MODULE);
@@ -114,11 +115,16 @@ static void add_members(struct members *members, const struct evidence *e,
 		const struct link *link = link_in(e, *place);
 
 		for (int end = 0; link && link->ends[1] && end < 2; end++) {
-			const struct place part = part_at(e, link->ends[end], kind);
+			const struct place part =
+				part_at(e, link->ends[end], kind);
 
-			if (part.guid[0] && (one->shared != kind || kind == PART_MODULE ||
+			if (part.guid[0] &&
+			    (one->shared != kind || kind == PART_MODULE ||
 			     same_place(part, one->place)))
-				add_member(members, (struct member){ part, one->first_event, one, link->ends[end] });
+				add_member(members,
+					   (struct member){
+						   part, one->first_event, one,
+						   link->ends[end] });
 		}
 	}
 }
@@ -156,7 +162,7 @@ static bool are_many_of_a_switch(const struct evidence *e, struct members group)
 		add_place(&peers,
 			  place_of_node(device_of(e, m->port->peer->node)));
 		have_begun &= was_seen_to_begin(e, m);
-was_tried |= m->incident->steps.count;
+		was_tried |= m->incident->steps.count;
 	}
 	free(peers.list);
 	if (!have_begun)
@@ -183,7 +189,8 @@ static bool are_all_of_a_host(const struct evidence *e, struct members group)
 
 static int by_time_of_step(const void *a, const void *b)
 {
-	return COMPARE(((const struct repair_step *)a)->time, ((const struct repair_step *)b)->time);
+	return COMPARE(((const struct repair_step *)a)->time,
+		       ((const struct repair_step *)b)->time);
 }
 
 static void absorb(struct incident *into, struct incident *one, int64_t now)
@@ -201,6 +208,9 @@ static void absorb(struct incident *into, struct incident *one, int64_t now)
 	if (!into->critical_since)
 		into->critical_since = one->critical_since;
 	into->first_event = earlier(into->first_event, one->first_event);
+	into->last_event = later(into->last_event, one->last_event);
+	into->longest_gap = later(into->longest_gap, one->longest_gap);
+	into->needs_traffic |= one->needs_traffic;
 	into->is_repeat |= one->is_repeat;
 	into->drained_ms += one->drained_ms;
 	one->is_absorbed = true;

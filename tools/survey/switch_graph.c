@@ -31,7 +31,8 @@ static void add_outlets(struct switch_graph *g, struct vertex *v)
 		*outlet = (struct outlet){ port, NO_SWITCH,
 					   .is_up = link_is_up(port) };
 		/* No job's packets cross the ring inside an XDR switch. */
-		if (!port_is_cabled(port) || inner_link_at(port) == MANAGEMENT_RING)
+		if (!port_is_cabled(port) ||
+		    inner_link_at(port) == MANAGEMENT_RING)
 			continue;
 		outlet->to = switch_of(g, port->peer);
 		if (outlet->to == NO_SWITCH) {

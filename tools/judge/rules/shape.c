@@ -138,14 +138,17 @@ static void word_short_hosts(struct symptom *s, const struct short_host *h)
 }
 
 /* A rail of the host that shares its cable with all that the host lacks; or NULL. */
-static const struct port *cable_with_gaps(const struct evidence *e, const struct short_host *h)
+static const struct port *cable_with_gaps(const struct evidence *e,
+					  const struct short_host *h)
 {
 	for_each_rail(rail, h->host) {
 		size_t n = 0;
 
-		while (n < h->n_gaps && h->gaps[n].like && !strcmp(h->gaps[n].like->label, rail->label))
+		while (n < h->n_gaps && h->gaps[n].like &&
+		       !strcmp(h->gaps[n].like->label, rail->label))
 			n++;
-		if (n == h->n_gaps && cable_mates(rail->port, e->survey->chips).count)
+		if (n == h->n_gaps &&
+		    cable_mates(rail->port, e->survey->chips).count)
 			return rail->port;
 	}
 	return NULL;
@@ -159,7 +162,8 @@ static void blame_cable(struct symptom *s, const struct port *plane)
 	s->is_absence = false;
 	s->part = PART_CABLE;
 	say(s, "; that is a plane of this very cable, which has never come up");
-	advise(s, "Reseat the cable at both ends, and replace it if the plane stays down" OR_RETIRE);
+	advise(s,
+	       "Reseat the cable at both ends, and replace it if the plane stays down" OR_RETIRE);
 }
 
 /* One symptom for a leader and those that share its cause. */
@@ -207,7 +211,7 @@ static void report_crossed(const struct shape *shape, struct symptoms *symptoms)
 		if (s && c[-1].rail->host == c->rail->host) {
 			say(s, "; ");
 			*PUSH(&s->also_touched) = c->rail->port->node;
-*PUSH(&s->affected) = c->rail->port;
+			*PUSH(&s->affected) = c->rail->port;
 		} else {
 			s = add_oddity(
 				symptoms, INFO, link_of(c->rail->port),
@@ -253,7 +257,7 @@ static void report_short_switch(const struct evidence *e,
 		symptoms, INFO, low->node->ports,
 		"Look for uplinks that are unplugged, dead or on the wrong switch" OR_RETIRE);
 	s->is_absence = true;
-s->part = PART_CABLE;
+	s->part = PART_CABLE;
 	say(s, "%s has ", node_text(low->node).s);
 	if (low->n_uplinks < low->usual) {
 		s->weight = 1 - (double)low->n_up / (double)low->usual;
@@ -337,7 +341,7 @@ static void report_firmware(const struct odd_firmware *odd,
 		symptoms, INFO, port_is_cabled(port) ? link_of(port) : port,
 		"Leave the cables; bring the firmware in line at the next maintenance.");
 
-s->is_remark = true;
+	s->is_remark = true;
 	if (odd->n_nodes == 1)
 		say(s, "%s has", node_text(first).s);
 	else

@@ -1,0 +1,278 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""A fault is remembered until it is mended, and the record names its part."""
+import pytest
+
+from harness.findings import by_place, on
+from harness.process import wait_for
+from harness.story import DAY, HOUR, MINUTE
+
+
+class Admin:
+    """Each action returns the findings once the daemon has judged it."""
+
+    def __init__(self, collector, daemon):
+        self.collector, self.daemon = collector, daemon
+        self.story = collector.story
+
+    def look(self):
+        def judged():
+            report = self.daemon.report()
+            return (report["until"] >= self.story.now
+                    and report["verdict"] != "UNKNOWN" and report)
+        self.collector.sweep()
+        return wait_for(judged)["findings"]
+
+    def restart(self):
+        self.daemon.stop()
+        self.daemon.start()
+        self.look()
+        return self.look()
+
+    def wait(self, seconds):
+        """A daemon that runs would not believe such a leap of the clock."""
+        self.collector.watch(seconds)
+        self.look()
+        return self.restart()
+
+    def errors(self, *ports, count=20000):
+        self.collector.tick()
+        for port in ports:
+            self.story.errors(port, 0, interval=0.001,
+                              SymbolErrorCounter=count)
+        return self.look()
+
+    def drop(self, port):
+        self.collector.read_clean(1)
+        self.story.cycle(port, 0, 5)
+        for end in port, port.peer:
+            self.story.errors(end, 0, LinkDownedCounter=1)
+        self.collector.read_clean()
+        return self.look()
+
+    def mark(self, kind, port, *words):
+        result = self.collector.ibwatch("mark", kind, port.node.name,
+                                        *[port.num] * bool(port.num), *words)
+        assert result.returncode == 0, result.stderr
+        return self.restart()  # so that it has surely read the mark
+
+    def prove(self):
+        self.collector.read_clean(4)
+        return self.look()
+
+    def repair(self, port, *words):
+        self.drop(port)
+        self.mark("repaired", port, *words)
+        return self.prove()
+
+    def move(self, old, new):
+        far = old.peer
+        self.collector.tick()
+        self.story.unlink(old, 0)
+        self.look()
+        self.story.remove(old)
+        self.story.fabric.cable(new, far)
+        self.story.tell("link", new, 0, event="up", **self.story.rate(new))
+
+    def swap(self, port, serial):
+        self.collector.tick()
+        self.story.plug(port, serial)
+        return self.look()
+
+    def record(self, *words):
+        self.daemon.stop()
+        found = self.collector.records("incidents", *words)
+        self.daemon.start()
+        return found
+
+
+@pytest.fixture
+def admin(collector, daemon, story, t):
+    for num in 1, 2, 3:
+        story.plug(t.leaf1[num], f"S{num}", since=story.start)
+    made = Admin(collector, daemon)
+    made.wait(HOUR)
+    return made
+
+
+def lives(found):
+    return [(one["state"], one["outcome"], one["part"]) for one in found]
+
+
+def test_a_critical_fault_waits_until_someone_acts(admin, daemon, t):
+    admin.errors(t.leaf1[2])
+    for _ in range(3):
+        [finding] = admin.wait(2 * DAY)
+    assert (finding["severity"], finding["state"]) == ("critical", "open")
+    assert "nobody has acted" in finding["summary"]
+    assert daemon.check("cn002").startswith("drain")
+
+
+def test_only_a_first_warning_ends_by_itself(admin, t):
+    admin.errors(t.leaf1[2], count=400)
+    assert admin.wait(23 * HOUR) != []
+    assert admin.wait(3 * HOUR) == []
+    admin.wait(9 * DAY)
+    admin.errors(t.leaf1[2], count=400)
+    [finding] = admin.wait(3 * DAY)
+    assert "second fault within a month" in finding["summary"]
+    assert lives(admin.record()) == [("closed", "recovered", None),
+                                     ("open", None, "cable")]
+
+
+def test_a_link_that_drops_once_a_day(admin, t):
+    seen = []
+    for _ in range(3):
+        admin.wait(26 * HOUR)
+        seen += by_place(admin.drop(t.leaf1[2])).values()
+    assert seen == ["info link_down"] * 2 + ["warning flapping"]
+
+
+def test_one_drop_ends_a_probation(admin, t):
+    port = t.leaf1[2]
+    for _ in range(3):
+        admin.wait(4 * HOUR)
+        admin.drop(port)
+    [finding] = admin.repair(port)
+    assert (finding["state"], finding["drain"]) == ("probation", False)
+    assert finding["wait"] == pytest.approx(12 * HOUR, rel=0.05)
+    admin.wait(4 * HOUR)
+    [finding] = admin.drop(port)
+    assert (finding["state"], finding["drain"]) == ("open", True)
+    assert finding["next"]["did"] == "cable"
+
+
+def test_after_two_failures_probation_drains(admin, t):
+    port, drains = t.leaf1[2], []
+    for _ in range(3):
+        admin.errors(port)
+        [finding] = admin.repair(port)
+        drains.append((finding["state"], finding["drain"]))
+        admin.wait(20 * MINUTE)
+    assert drains == [("probation", False)] * 2 + [("probation", True)]
+    assert admin.wait(2 * HOUR) == []
+    [incident] = admin.record()
+    assert [step["did"] for step in incident["steps"]] == [
+        "reseated", "cable", "port"]
+
+
+def test_a_fault_follows_its_adapter(admin, t):
+    admin.errors(t.leaf1[2])
+    admin.repair(t.leaf1[2], "--did", "cable")
+    [before] = admin.errors(t.leaf1[2])
+    admin.move(t.leaf1[2], t.leaf1[7])
+    [moved] = admin.look()
+    assert (moved["id"], moved["state"], moved["drain"]) == (
+        before["id"], "proving", True)
+    admin.prove()
+    [finding] = admin.errors(t.leaf1[7])
+    assert finding["part"] == "adapter"
+    assert finding["action"].startswith('Replace the adapter "cn002 mlx5_0"')
+
+
+def test_a_link_s_best_rate_follows_its_adapter(admin, story, t):
+    admin.move(t.leaf1[2], t.leaf1[7])
+    for end in t.leaf1[7], t.cn002[1]:
+        story.set(end, speed=3)
+    assert by_place(admin.look()) == {on(t.leaf1[7]): "warning degraded"}
+
+
+def test_a_bad_port_stays_listed(admin, t):
+    admin.errors(t.leaf1[2])
+    admin.move(t.leaf1[2], t.leaf1[7])
+    admin.prove()
+    admin.wait(2 * HOUR)
+    admin.collector.ahead += 40 * DAY
+    [finding] = admin.restart()
+    assert (finding["severity"], finding["port"]) == ("info", t.leaf1[2].json)
+    admin.move(t.leaf1[3], t.leaf1[2])
+    [finding] = admin.look()
+    assert (finding["severity"], finding["part"]) == ("warning", "port")
+
+
+def test_a_dismissed_fault_counts_no_more(admin, collector, t):
+    admin.errors(t.leaf1[2])
+    assert admin.mark("dismissed", t.leaf1[2]) == []
+    assert lives(admin.record()) == [("closed", "dismissed", None)]
+    assert collector.ibwatch("mark", "--undo", 1).returncode == 0
+    assert wait_for(admin.look)[0]["severity"] == "critical"
+
+
+def test_a_mark_before_the_walk_is_no_failed_repair(admin, t):
+    admin.errors(t.leaf1[2])
+    admin.mark("repaired", t.leaf1[2])
+    admin.wait(5 * MINUTE)
+    admin.errors(t.leaf1[2])
+    admin.wait(5 * MINUTE)
+    admin.swap(t.leaf1[2], "NEW")
+    [finding] = admin.prove()
+    assert [(step["did"], step["failed"]) for step in finding["steps"]] == [
+        ("cable", None)]
+
+
+def test_only_the_part_that_a_fault_ended_with_has_failed(admin, t):
+    port = t.leaf1[2]
+    for serial in "SOUND", "SPARE":
+        admin.errors(port)
+        admin.wait(HOUR)
+        admin.swap(port, serial)
+        admin.repair(port)
+        admin.wait(10 * MINUTE)
+    admin.errors(t.leaf1[3], count=400)  # which ends by itself
+    admin.wait(2 * DAY)
+    [part] = admin.record("--by", "part")
+    assert part["failed"] == 1
+    [host] = [row for row in admin.record("--by", "host")
+              if row["host"] == "cn002"]
+    assert host["median_seconds"] == pytest.approx(2.2 * HOUR, rel=0.1)
+    [incident] = [one for one in admin.record("SOUND")
+                  if one["type"] == "incident"]
+    assert [(step["left"], step["came"]) for step in incident["steps"]] == [
+        (["S2"], ["SOUND"]), (["SOUND"], ["SPARE"])]
+
+
+@pytest.mark.parametrize("after, advice", [(2 * HOUR, "cable"),
+                                           (9 * DAY, "reseated")])
+def test_a_relapse_is_told_from_a_new_fault(admin, t, after, advice):
+    admin.errors(t.leaf1[2])
+    admin.repair(t.leaf1[2])
+    assert admin.wait(HOUR + MINUTE) == []
+    admin.wait(after)
+    assert admin.errors(t.leaf1[2])[0]["next"]["did"] == advice
+
+
+def test_two_links_that_outlive_a_repair_are_their_switch_s(admin, t):
+    both = t.leaf1[1], t.leaf1[3]
+    assert [f["part"] for f in admin.errors(*both)] == ["cable"] * 2
+    admin.repair(both[0])
+    [finding] = admin.errors(*both)
+    assert (finding["part"], len(finding["steps"])) == ("switch", 1)
+
+
+def test_a_job_has_a_trunk_that_was_repaired_meanwhile(admin, collector, story,
+                                                       t):
+    story.route()
+    began = story.now
+    admin.errors(t.leaf1[11])
+    admin.repair(t.leaf1[11])
+    admin.wait(2 * HOUR)
+    assert by_place(collector.records(
+        "job", "cn001,cn004", "--since", f"@{began}")) == {
+            on(t.leaf1[11]): "critical physical"}
+
+
+def test_a_switch_s_maintenance_hides_no_flapping_trunk(admin, t):
+    admin.mark("maintenance", t.leaf1[0], "--for", "2h")
+    for _ in range(6):
+        found = admin.drop(t.leaf1[11])
+    assert by_place(found) == {on(t.leaf1[11]): "warning flapping"}
+
+
+def test_a_long_restart_excuses_the_noise_of_hidden_links(admin, story, t):
+    story.unlink(t.leaf1, 0)
+    admin.look()
+    admin.wait(20 * MINUTE)
+    story.relink(t.leaf1, 0)
+    for port in story.ports(t.leaf1):
+        story.errors(port.peer, 0, interval=20 * MINUTE + 30,
+                     LinkDownedCounter=1, SymbolErrorCounter=10000)
+    assert by_place(admin.prove()) == {on(t.leaf1[0]): "info reboot"}
