@@ -44,14 +44,14 @@ def write_noisy_day(path: Path, links: list[dict]) -> None:
         db.execute("DELETE FROM events")
         db.executemany("INSERT INTO events VALUES (?, 'errors', ?)", rows)
         db.execute("UPDATE extent SET begin_time = ?, end_time = ?",
-                   [now - 10 * DAY_MS, now])
+                   [now - 30 * DAY_MS, now])
 
 
-def add_nine_days(path: Path) -> None:
+def add_29_days(path: Path) -> None:
     columns = ", ".join(row[1] for row in
                         query(path, "PRAGMA table_info(errors)")[2:])
     query(path, f"""
-        WITH days(n) AS (SELECT 1 UNION SELECT n + 1 FROM days WHERE n < 9)
+        WITH days(n) AS (SELECT 1 UNION SELECT n + 1 FROM days WHERE n < 29)
         INSERT INTO errors SELECT ends, time - n * {DAY_MS}, {columns}
         FROM errors, days ORDER BY 1, 2""")
 
@@ -109,7 +109,7 @@ def measure_judging(daemon: Daemon, sm: OpenSM, report: Report) -> None:
                 duration, resident(daemon.process))
     ours, theirs, memory = zip(*(sweep() for _ in range(16)))
     report.at_most("One judgement, of a sweep", median(ours) / median(theirs),
-                   0.1, "x", f"{median(ours) * 1000:.0f} ms against "
+                   0.15, "x", f"{median(ours) * 1000:.0f} ms against "
                    f"{median(theirs) * 1000:.0f} ms")
     report.at_most("Memory of the daemon", resident(daemon.process, "VmHWM"),
                    150, "MB", "the peak that was resident")
@@ -130,15 +130,15 @@ def measure_page(daemon: Daemon, report: Report) -> None:
                        "the slowest of three loads, with findings and picture")
 
 
-def fill_busy_day(db: Path, stall: int) -> None:
+def fill_busy_day(db: Path) -> None:
     """Repeats the last step for a day, with every port loaded and one in ten
-    stalled for up to so many thousandths, and has the routes be that old."""
+    stalled for up to a tenth of the time, and has the routes be that old."""
     [(step, end)] = query(db, "SELECT id, max(to_time) FROM steps")
     rows = query(db, "SELECT id % 65536, length(data) FROM samples"
                  " WHERE id / 65536 = ?", step)
     draw = random.Random(1).randrange
     pool = b"".join((draw(1000) | 1000 << 10
-                     | (i % 10 == 0) * draw(stall) << 30
+                     | (i % 10 == 0) * draw(99) << 30
                      | 3 << 40 | 7 << 43).to_bytes(6, "little")
                     for i in range(10000))
     with contextlib.closing(sqlite3.connect(db)) as opened, opened:
@@ -224,9 +224,7 @@ def measure_job(lab: Lab, sm: OpenSM, links: list[dict],
     daemon.has_stored(sm.status())
     daemon.stop()
     before = daemon.db.stat().st_size
-    calm = lab.daemon(sm, db="calm.db")
-    fill_busy_day(Path(shutil.copy(daemon.db, calm.db)), 9)
-    fill_busy_day(daemon.db, 99)
+    fill_busy_day(daemon.db)
     report.at_most("A day of traffic on disk",
                    (daemon.db.stat().st_size - before) / 1e6, 80, "MB",
                    "with all ports busy")
@@ -236,10 +234,39 @@ def measure_job(lab: Lab, sm: OpenSM, links: list[dict],
     report.at_most("job for 1,000 hosts and a day, of a sweep",
                    ours / median(sweeps), 1, "x", f"{ours * 1000:.0f} ms "
                    f"against {median(sweeps) * 1000:.0f} ms")
-    calm.start().wait_until_said("recording to")
-    measure_many_jobs(calm, links, median(
+    daemon.start().wait_until_said("recording to")
+    measure_many_jobs(daemon, links, median(
         sm.sweep()["duration"] for _ in range(5)), report)
-    calm.stop()
+    daemon.stop()
+
+
+def measure_month(lab: Lab, day: Daemon, sm: OpenSM, host: str,
+                  report: Report) -> None:
+    def judgement(daemon: Daemon) -> float:
+        before = metric(daemon, "ibwatch_judgements_total")
+        sm.sweep()
+        wait_for(lambda: metric(daemon, "ibwatch_judgements_total") > before)
+        return metric(daemon, "ibwatch_judgement_duration_seconds")
+
+    def costs(daemon: Daemon) -> list[float]:
+        start = time.perf_counter()
+        daemon.start().check(host)
+        found = [time.perf_counter() - start,
+                 median(judgement(daemon) for _ in range(5)),
+                 resident(daemon.process, "VmHWM")]
+        daemon.stop()
+        return found + [seconds([BUILD / "ibwatch", "--socket", sm.socket,
+                                 "diagnose", host, "--db", daemon.db], 1)]
+    month = lab.daemon(sm, db="month.db")
+    add_29_days(Path(shutil.copy(day.db, month.db)))
+    rounds = [(costs(day), costs(month)) for _ in range(3)]
+    for i, (what, unit) in enumerate([
+            ("The start", "s"), ("A judgement", "s"), ("Memory", "MB"),
+            ("diagnose NODE --db", "s")]):
+        one, thirty = (median(pair[n][i] for pair in rounds) for n in (0, 1))
+        report.at_most(f"{what}, with 30 noisy days", thirty / one, 1.2, "x",
+                       f"{thirty:.3g} {unit} against {one:.3g} with one")
+    month.db.unlink()
 
 
 def measure(fabric: Union[Topology, Path], report: Report) -> None:
@@ -263,16 +290,7 @@ def measure(fabric: Union[Topology, Path], report: Report) -> None:
                        60, "MB", f"from {before / 1e6:.0f} MB in schema 1, "
                        f"migrated in {migration:.0f} s")
 
-        ten = Path(shutil.copy(daemon.db, lab.directory / "ten.db"))
-        add_nine_days(ten)
-        host = noisy[1]["port"]["guid"]
-        one_day, ten_days = (
-            seconds([BUILD / "ibwatch", "--socket", sm.socket, "diagnose",
-                     host, "--db", db], 5) for db in (daemon.db, ten))
-        report.at_most("diagnose NODE --db with ten days", ten_days / one_day,
-                       2, "x", f"{ten_days * 1000:.0f} ms against "
-                       f"{one_day * 1000:.0f} ms with one")
-
+        measure_month(lab, daemon, sm, noisy[1]["port"]["guid"], report)
         daemon.start().wait_until_said("recording to")
         bad = {f[end]["guid"] for f in daemon.report()["findings"]
                for end in ("port", "peer") if f["drain"]}

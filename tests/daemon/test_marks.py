@@ -195,7 +195,7 @@ def test_a_repair_must_be_shown_to_have_worked(collector, daemon, mark, t):
     port = t.leaf1[2]
     errors_now(collector, port, SymbolErrorCounter=5000)
     said = mark("repaired", "cn002")
-    assert "Once proven, it closes" in said and "not proven yet" in said
+    assert "Once proven, it mends" in said and "not proven yet" in said
     collector.sweep()
     daemon.finds({on(port): "warning physical"})
     assert daemon.check("cn002").startswith("drain")

@@ -276,3 +276,19 @@ def test_a_long_restart_excuses_the_noise_of_hidden_links(admin, story, t):
         story.errors(port.peer, 0, interval=20 * MINUTE + 30,
                      LinkDownedCounter=1, SymbolErrorCounter=10000)
     assert by_place(admin.prove()) == {on(t.leaf1[0]): "info reboot"}
+
+
+def test_a_switch_s_mark_is_a_step_of_its_incident(admin, t):
+    admin.errors(t.leaf1[1], t.leaf1[2], t.leaf1[3])
+    admin.mark("repaired", t.leaf1[0], "--did", "switch")
+    [finding] = admin.prove()
+    [incident] = admin.record()
+    assert finding["also"] == [] and incident["readings"] is None
+    assert [step["did"] for step in incident["steps"]] == ["switch"]
+
+
+def test_a_job_before_the_history_had_no_outage(admin, collector, story, t):
+    admin.drop(t.leaf1[1])
+    result = collector.ibwatch("job", "cn001", "--since=60d", "--until=59d")
+    assert result.returncode == 3 and "went down" not in result.stdout
+    assert "nothing is known" in result.stdout

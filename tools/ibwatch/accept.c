@@ -153,7 +153,8 @@ static struct row test_link(const struct trial *t, const struct port *port)
 		return (struct row){ port, UNTESTED, copy_text(t->flaw.text) };
 	if (lapse)
 		return (struct row){ port, UNTESTED,
-				     format("%s in the window", lapse) };
+				     format("%s for some of the window",
+					    lapse) };
 	if (rate_bps(port_rate(port)) <= 0)
 		return (struct row){ port, UNTESTED,
 				     copy_text("its rate is not known") };
@@ -294,7 +295,7 @@ static void print_load(const struct trial *t)
 		       percent_text(sum / (double)known, false).s,
 		       percent_text(least, false).s);
 	else
-		puts("Their load is not known; the database of ibwatchd would have it.");
+		puts("Their load is not known, as ibwatchd has recorded no traffic of that time.");
 }
 
 static int print_rows(struct trial *t, enum form form)

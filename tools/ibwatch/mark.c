@@ -349,10 +349,10 @@ static void tell_effect(const struct marking *m, const struct judgement *after)
 		char *heading = finding_heading((struct view){ f });
 
 		if (is_closed(f, after))
-			printf("%s closes %s, %s %s: %s\n",
+			printf("%s %s, %s %s: %s\n",
 			       is && is->symptoms.list->is_proving ?
-				       "Once proven, it" :
-				       "It",
+				       "Once proven, it mends" :
+				       "It closes",
 			       f->id.s,
 			       severity_names[f->symptoms.list->severity],
 			       cause_names[f->symptoms.list->cause], heading);

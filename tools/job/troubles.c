@@ -117,7 +117,7 @@ static void add_incident(struct job *job, size_t number)
 	if (!port || !d->summary)
 		return;
 	s = symptom_add(&job->symptoms, d->cause, d->severity, port,
-			"Nothing; it is being repaired.");
+			"Nothing; it has been worked on since.");
 	s->incident = number;
 	s->place = one->closed ? s->place : one->place;
 	s->drains = false;

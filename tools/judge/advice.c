@@ -118,12 +118,12 @@ static void suspect_shared(struct inquest *q, const struct symptom *lead)
 	switch (q->incident ? q->incident->shared : NO_PART) {
 	case PART_SWITCH:
 		suspect(q, NEW_SWITCH, lead->port,
-			"so many cables do not fail at once; first rule out its power, its fans and anyone's hands at its ports");
+			"cables rarely fail together, so it is probably at fault; first rule out its power, its fans and anyone's hands at its ports");
 		break;
 	case PART_HOST:
 		suspect(q, has_one_adapter ? NEW_ADAPTER : NO_WORK,
 			end_on(q, HOST),
-			"all of its cables do not fail at once");
+			"cables rarely fail together, so it is probably at fault");
 		break;
 	case PART_MODULE:
 		suspect(q, RESEATED, shared_module(q), one_module);

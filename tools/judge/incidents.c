@@ -166,7 +166,8 @@ static bool was_open_at(const struct incidents *all, struct place link,
 {
 	for_each_in(one, all)
 		if ((!one->closed || one->closed >= time) &&
-		    has_place(&one->links, link))
+		    (has_place(&one->links, link) ||
+		     same_place(one->place, link)))
 			return true;
 	return false;
 }

@@ -381,6 +381,10 @@ void mark_finding(const struct evidence *e, struct finding *f)
 		    (!m->until || e->now <= m->until) && is_still_known(f, m))
 			f->mark = m;
 	f->repairs = one_for_each_visit(repairs_of(e, f->symptoms.list->port));
+	/* New parts have come since. */
+	if (is_marked(f, REPAIRED) && f->incident && f->incident->steps.count &&
+	    !last_step(f->incident)->mark)
+		f->mark = NULL;
 }
 
 static bool still_covers(const struct evidence *e, const struct mark *m,

@@ -228,7 +228,10 @@ static char *readings_of(const struct port *port)
 	for (int end = 0; end < 2 && ends[end]; end++) {
 		const struct phy *phy = ends[end]->phy;
 
-		if (!phy)
+		if (!phy || (isnan(phy->ber[RAW_BER]) &&
+			     isnan(phy->ber[EFFECTIVE_BER]) &&
+			     isnan(lowest_power(phy->module.rx_power)) &&
+			     isnan(phy->module.temperature)))
 			continue;
 		buf_printf(&b, "%s%s:", b.len ? "; " : "",
 			   port_text(ends[end]).s);

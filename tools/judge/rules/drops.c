@@ -86,10 +86,25 @@ static struct drops sum_drops(const struct evidence *e, const struct link *link,
 	return d;
 }
 
-static void keep_most(struct drops *most, struct drops d)
+/* What restarts explain at each of a device's links. */
+struct restarts {
+	struct drops most, next;
+};
+
+static void add_link(struct restarts *r, struct drops d)
 {
-	if (d.count > most->count)
-		*most = d;
+	if (d.count > r->most.count) {
+		r->next = r->most;
+		r->most = d;
+	} else if (d.count > r->next.count) {
+		r->next = d;
+	}
+}
+
+/* One link alone may have had drops of its own among the restarts. */
+static struct drops restarts_in(const struct restarts *r)
+{
+	return r->next.count ? r->next : r->most;
 }
 
 static struct symptom *add(struct symptoms *symptoms, enum cause cause,
@@ -227,22 +242,17 @@ static void judge_switch(const struct evidence *e, struct node *node,
 {
 	const struct marks_of_link *marks =
 		link_at(e, node_port(node, 0))->marks;
-	struct drops most = { 0 }, next = { 0 };
+	struct restarts restarts = { 0 };
+	struct drops most;
 	struct symptom *s;
 	bool is_often;
 
-	for_each_port(port, node) {
-		const struct drops d =
-			sum_drops(e, link_at(e, port),
-				  (struct choice){ SWITCH_RESTART,
-						   .device = node, marks });
-
-		keep_most(&next, d.count > most.count ? most : d);
-		keep_most(&most, d);
-	}
-	/* One link alone may have had drops of its own among the restarts. */
-	if (next.count)
-		most = next;
+	for_each_port(port, node)
+		add_link(&restarts,
+			 sum_drops(e, link_at(e, port),
+				   (struct choice){ SWITCH_RESTART,
+						    .device = node, marks }));
+	most = restarts_in(&restarts);
 	is_often = most.in_a_day >= e->limit[DROPS];
 	if (!most.count)
 		return;
@@ -271,17 +281,16 @@ static const struct port *first_rail(const struct evidence *e, struct node *one)
 	return first;
 }
 
-/* What explains the outages of any of a host's links most often. */
-static struct drops most_of_host(const struct evidence *e, struct node *one,
-				 struct choice choice)
+static struct drops restarts_of_host(const struct evidence *e, struct node *one,
+				     struct choice choice)
 {
-	struct drops most = { 0 };
+	struct restarts restarts = { 0 };
 
 	for_each_adapter(adapter, one, e->hosts)
 		for_each_port(port, adapter)
-			keep_most(&most,
-				  sum_drops(e, link_at(e, port), choice));
-	return most;
+			add_link(&restarts,
+				 sum_drops(e, link_at(e, port), choice));
+	return restarts_in(&restarts);
 }
 
 static struct symptom *add_for_host(const struct evidence *e,
@@ -311,10 +320,10 @@ static void judge_host(const struct evidence *e, struct node *node,
 		       struct symptoms *symptoms)
 {
 	struct drops reboots =
-		most_of_host(e, node, (struct choice){ HOST_REBOOT });
+		restarts_of_host(e, node, (struct choice){ HOST_REBOOT });
 	struct drops resets =
-		most_of_host(e, node, (struct choice){ ADAPTER_RESET });
-	struct drops maybe = most_of_host(
+		restarts_of_host(e, node, (struct choice){ ADAPTER_RESET });
+	struct drops maybe = restarts_of_host(
 		e, node, (struct choice){ UNEXPLAINED, HOST_REBOOT });
 	const struct link *noisiest = NULL;
 	const struct port *first;

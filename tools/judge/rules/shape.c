@@ -342,6 +342,7 @@ static void report_firmware(const struct odd_firmware *odd,
 		"Leave the cables; bring the firmware in line at the next maintenance.");
 
 	s->is_remark = true;
+	s->host = first->info.kind == HOST ? first : NULL;
 	if (odd->n_nodes == 1)
 		say(s, "%s has", node_text(first).s);
 	else
