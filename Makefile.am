@@ -8,12 +8,24 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/include \
 	$(SQLITE_CFLAGS) $(MICROHTTPD_CFLAGS) $(ZLIB_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden $(WARNINGS)
 
-noinst_LTLIBRARIES = libshared.la libcollector.la libworker.la libpoller.la \
-	libtools.la libdaemon.la
-bin_PROGRAMS = ibwatch
-sbin_PROGRAMS = ibwatchd ibwatch-poller
+noinst_LTLIBRARIES = libshared.la libcollector.la libworker.la
+sbin_PROGRAMS =
 if WITH_PLUGIN
 lib_LTLIBRARIES = libibwatch.la
+endif
+if WITH_POLLER
+noinst_LTLIBRARIES += libpoller.la
+sbin_PROGRAMS += ibwatch-poller
+endif
+if WITH_TOOLS
+noinst_LTLIBRARIES += libtools.la
+endif
+if WITH_COMMAND
+bin_PROGRAMS = ibwatch
+endif
+if WITH_DAEMON
+noinst_LTLIBRARIES += libdaemon.la
+sbin_PROGRAMS += ibwatchd
 endif
 
 EXTRA_DIST = COPYING .ci .clang-format .clang-tidy .eslintrc.json demo pytest.ini \
@@ -31,6 +43,10 @@ include $(srcdir)/conf/local.am
 include $(srcdir)/doc/local.am
 include $(srcdir)/tests/local.am
 include $(srcdir)/tests/weeks/local.am
+
+# Without this, the tests would end in errors of the compiler.
+$(if $(and $(TESTS_LACK),$(filter check check-% bench,$(MAKECMDGOALS))), \
+	$(error The tests need more packages$(TESTS_LACK)))
 
 # In EXTRA_DIST, the script "check" would be taken for the target.
 dist-hook:

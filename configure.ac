@@ -11,49 +11,39 @@ LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([install the package pkg-config])])
 
-dnl IBWATCH_NEED(VARIABLE, module, Debian's package, RHEL's package)
-AC_DEFUN([IBWATCH_NEED], [PKG_CHECK_MODULES([$1], [$2], [],
-	[AC_MSG_ERROR([$2 is missing: install the package $3 (Debian) or $4 (RHEL)])])])
+dnl IBWATCH_LIBRARY(VARIABLE, module, Debian's package, RHEL's package)
+dnl If the module is missing, $VARIABLE_LACK says what to install.
+AC_DEFUN([IBWATCH_LIBRARY], [PKG_CHECK_MODULES([$1], [$2], [], [$1_LACK=", $3 (RHEL: $4)"])])
 
-IBWATCH_NEED([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
-IBWATCH_NEED([SMARTCOLS], [smartcols], [libsmartcols-dev], [libsmartcols-devel])
-IBWATCH_NEED([IBMAD], [libibmad libibumad], [libibmad-dev], [rdma-core-devel])
-IBWATCH_NEED([IBUMAD], [libibumad], [libibumad-dev], [rdma-core-devel])
-IBWATCH_NEED([SQLITE], [sqlite3], [libsqlite3-dev], [sqlite-devel])
-IBWATCH_NEED([MICROHTTPD], [libmicrohttpd], [libmicrohttpd-dev], [libmicrohttpd-devel])
-IBWATCH_NEED([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
+IBWATCH_LIBRARY([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
+AS_IF([test -n "$JANSSON_LACK"],
+	[AC_MSG_ERROR([every program needs jansson 2.11 or later: install ${JANSSON_LACK@%:@, }])])
+IBWATCH_LIBRARY([SMARTCOLS], [smartcols], [libsmartcols-dev], [libsmartcols-devel])
+IBWATCH_LIBRARY([IBMAD], [libibmad libibumad], [libibmad-dev], [rdma-core-devel])
+IBWATCH_LIBRARY([IBUMAD], [libibumad], [libibumad-dev], [rdma-core-devel])
+IBWATCH_LIBRARY([SQLITE], [sqlite3], [libsqlite3-dev], [sqlite-devel])
+IBWATCH_LIBRARY([MICROHTTPD], [libmicrohttpd], [libmicrohttpd-dev], [libmicrohttpd-devel])
+IBWATCH_LIBRARY([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
+IBWATCH_LIBRARY([CMOCKA], [cmocka], [libcmocka-dev], [libcmocka-devel])
 AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])],
-	[AC_MSG_ERROR([libcsv is missing: install the package libcsv-dev (Debian) or libcsv-devel (EPEL)])])
-PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
-	[AC_MSG_WARN([make check needs the package libcmocka-dev])])
+	[CSV_LACK=", libcsv-dev (EPEL: libcsv-devel)"])
+IBWATCH_OPENSM
 
-AC_ARG_WITH([opensm],
-	[AS_HELP_STRING([--with-opensm=DIR],
-		[OpenSM's prefix, or the directory that holds opensm/osm_config.h;
-		 --without-opensm builds all but the plugin])],
-	[], [with_opensm=auto])
-opensm_wanted=$with_opensm
-AS_CASE([$with_opensm], [yes | auto], [with_opensm="/usr /usr/local"], [no], [with_opensm=])
-AC_MSG_CHECKING([for OpenSM's headers])
-for base in $with_opensm; do
-	for dir in $base/include/infiniband $base/include $base/infiniband $base; do
-		AS_IF([test -f "$dir/opensm/osm_config.h"], [opensm_headers=$dir; break 2])
-	done
-done
-AC_MSG_RESULT([${opensm_headers:-no}])
-AM_CONDITIONAL([WITH_PLUGIN], [test -n "$opensm_headers"])
-AS_IF([test -n "$opensm_headers"],
-	[AS_IF([grep -q '^#define ENABLE_OSM_PERF_MGR 1' "$opensm_headers/opensm/osm_config.h"], [],
-		[AC_MSG_ERROR([this OpenSM was built without the performance manager; --without-opensm builds the rest])])],
-	[test "$opensm_wanted" = auto],
-	[AC_MSG_WARN([the plugin is left out: it needs the package libopensm-dev (Debian) or opensm-devel (RHEL), or --with-opensm=DIR])],
-	[test "$opensm_wanted" != no],
-	[AC_MSG_ERROR([OpenSM's headers are missing: install the package libopensm-dev (Debian) or opensm-devel (RHEL), or give --with-opensm=DIR])])
-AC_SUBST([OPENSM_CFLAGS], ["${opensm_headers:+-isystem $opensm_headers}"])
-for dir in $base/lib64 $base/lib; do
-	AS_IF([test "$base" != /usr && test -f "$dir/libopensm.so"], [OPENSM_LIBS="-L$dir"])
-done
-AC_SUBST([OPENSM_LIBS], ["$OPENSM_LIBS -lopensm -losmcomp"])
+dnl IBWATCH_PROGRAM(CONDITIONAL, name, the list of what it lacks)
+AC_DEFUN([IBWATCH_PROGRAM], [
+	lack="$3"
+	AM_CONDITIONAL([$1], [test -z "$lack"])
+	AS_IF([test -z "$lack"], [built="$built, $2"], [left_out="$left_out
+Left out: $2, which needs ${lack@%:@, }."])])
+
+tools_lack=$SQLITE_LACK$ZLIB_LACK$CSV_LACK
+IBWATCH_PROGRAM([WITH_PLUGIN], [the plugin], [$OPENSM_LACK])
+IBWATCH_PROGRAM([WITH_POLLER], [ibwatch-poller], [$IBMAD_LACK])
+IBWATCH_PROGRAM([WITH_COMMAND], [ibwatch], [$tools_lack$SMARTCOLS_LACK$IBMAD_LACK])
+IBWATCH_PROGRAM([WITH_DAEMON], [ibwatchd], [$tools_lack$MICROHTTPD_LACK])
+AM_CONDITIONAL([WITH_TOOLS], [test -z "$tools_lack"])
+AC_SUBST([TESTS_LACK], [$tools_lack$SMARTCOLS_LACK$IBMAD_LACK$MICROHTTPD_LACK$CMOCKA_LACK])
+AS_IF([test -z "$built"], [AC_MSG_ERROR([no program can be built.$left_out])])
 
 AC_ARG_WITH([dygraphs],
 	[AS_HELP_STRING([--with-dygraphs=FILE],
@@ -73,3 +63,6 @@ AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+AS_ECHO(["
+To be built: ${built@%:@, }.$left_out"]) >&AS_MESSAGE_FD

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 # Build with: rpmbuild -tb ibwatch-VERSION.tar.gz
+# Beside NVIDIA's OpenSM, or none, add: --without plugin
+%bcond_without plugin
 
-# OpenSM loads only a plugin that was built for its own version. NVIDIA's package
-# has a longer one than its headers, such as 5.17.0.MLNX20231105.d437ae0a, so the
-# headers are asked only where OpenSM is not from a package.
+# OpenSM loads only a plugin that was built for its own version. A package may have
+# a longer one than its headers, so those are asked only where there is no package.
 %global opensm_version %(rpm -q --qf '%%{VERSION}\\n' opensm-devel 2>/dev/null | grep -m1 '^[0-9]' || sed -n 's/.*"OpenSM \\([0-9.]*[0-9]\\).*/\\1/p' %{_includedir}/infiniband/opensm/osm_version.h 2>/dev/null | grep . || echo 0)
 %global systemd_lib %{_prefix}/lib
 
@@ -15,7 +16,10 @@ License:        GPL-2.0-only OR Linux-OpenIB
 Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  gcc make pkgconfig systemd-rpm-macros
 BuildRequires:  jansson-devel libmicrohttpd-devel libsmartcols-devel zlib-devel
-BuildRequires:  libcsv-devel opensm-devel rdma-core-devel sqlite-devel
+BuildRequires:  libcsv-devel rdma-core-devel sqlite-devel
+%if %{with plugin}
+BuildRequires:  opensm-devel
+%endif
 Requires(post): systemd
 
 %description
@@ -23,6 +27,7 @@ The ibwatch command and the ibwatchd daemon read the socket of the ibwatch
 plugin for OpenSM. Without scanning the fabric, they list links and errors,
 export metrics, keep a history, and tell which cable to pull.
 
+%if %{with plugin}
 %package plugin
 Summary:        OpenSM plugin that logs InfiniBand errors with their cable
 Requires:       opensm = %{opensm_version}
@@ -32,6 +37,7 @@ Requires(post): systemd
 The plugin logs each error increment with the port's peer, checks the width
 and speed of links, and publishes it all on a Unix socket. It does nothing
 until opensm.conf names it.
+%endif
 
 %package poller
 Summary:        Poller that logs InfiniBand errors with their cable
@@ -48,16 +54,18 @@ service is enabled.
 %setup -q
 
 %build
-%configure --docdir=%{_docdir}/%{name}
+%configure --docdir=%{_docdir}/%{name} --with-opensm=%{?with_plugin:yes}%{!?with_plugin:no}
 %make_build
 
 %install
 %make_install
+install -Dm644 conf/systemd/sysusers.d/ibwatch.conf %{buildroot}%{systemd_lib}/sysusers.d/ibwatch-poller.conf
+%if %{with plugin}
 install -Dm644 conf/ibwatch.conf %{buildroot}%{_sysconfdir}/opensm/ibwatch.conf
 install -Dm644 conf/rsyslog/30-ibwatch.conf %{buildroot}%{_sysconfdir}/rsyslog.d/30-ibwatch.conf
 install -Dm644 conf/logrotate/ibwatch %{buildroot}%{_sysconfdir}/logrotate.d/ibwatch
 install -Dm644 conf/systemd/sysusers.d/ibwatch.conf %{buildroot}%{systemd_lib}/sysusers.d/ibwatch-plugin.conf
-install -Dm644 conf/systemd/sysusers.d/ibwatch.conf %{buildroot}%{systemd_lib}/sysusers.d/ibwatch-poller.conf
+%endif
 
 %post
 systemd-sysusers ibwatch.conf || :
@@ -75,8 +83,10 @@ systemd-sysusers ibwatch-poller.conf || :
 %preun poller
 %{?systemd_preun:%systemd_preun ibwatch-poller.service}
 
+%if %{with plugin}
 %post plugin
 systemd-sysusers ibwatch-plugin.conf || :
+%endif
 
 %files
 %license COPYING
@@ -100,6 +110,7 @@ systemd-sysusers ibwatch-plugin.conf || :
 %{systemd_lib}/systemd/system/ibwatch-poller.service
 %{systemd_lib}/sysusers.d/ibwatch-poller.conf
 
+%if %{with plugin}
 %files plugin
 %license COPYING
 %config(noreplace) %{_sysconfdir}/logrotate.d/ibwatch
@@ -110,3 +121,4 @@ systemd-sysusers ibwatch-plugin.conf || :
 %{_mandir}/man7/ibwatch-protocol.7*
 %{systemd_lib}/sysusers.d/ibwatch-plugin.conf
 %{systemd_lib}/tmpfiles.d/ibwatch.conf
+%endif
