@@ -195,7 +195,10 @@ static struct register_port register_port(const struct visit *v)
 	return (struct register_port){ v->port->seen.num, false };
 }
 
-/* A switch maps only from its chip's numbers, so they are tried one by one. */
+/*
+ * A switch maps only from its chip's numbers, so they are tried one by one. It may
+ * refuse an unused one with any status, so no refusal ends the search.
+ */
 static void ask_page(struct visit *v)
 {
 	const struct device_visits *d = &v->port->node->visits;
@@ -237,8 +240,6 @@ static void take_chip_port(const struct mad_query *q, const uint8_t *data)
 	    !node->ports[num].visits.chip_port)
 		node->ports[num].visits.chip_port =
 			node->visits.chip_ports_asked;
-	if (!data && q->status != BAD_PARAMETER) /* it lacks the register */
-		node->visits.chip_ports_asked = CHIP_PORT_LIMIT;
 	ask_page(v);
 }
 

@@ -7,8 +7,6 @@
 #include "wire.h"
 
 #define GENERAL_INFO_ATTRIBUTE 0x17
-#define BAD_PARAMETER \
-	0x1c /* a reply's status: there is no such port, or page */
 
 /* What a device tells of itself. A text that it leaves out is empty. */
 struct general_info {

@@ -79,7 +79,7 @@ static uint8_t find_chip_port(struct trial *t, uint8_t num)
 		answered = wire_get(t->wire, &q, reply);
 		found = answered && chip_port_decode(reply) == num;
 		if (found || chip_port == UINT8_MAX ||
-		    (!answered && q.status != BAD_PARAMETER)) {
+		    (!answered && !q.refused)) {
 			print_exchange("PLIB", &q, answered ? reply : NULL);
 			return found ? chip_port : 0;
 		}

@@ -133,6 +133,18 @@ def test_resume_asks_only_about_what_may_change(host, cleanup):
     assert asked == ["/drain", "/check?node=n7"]
 
 
+@pytest.mark.parametrize("state, is_drained", [
+    ("blocked", True), ("planned", True), ("mixed-", True),
+    ("blocked*", False), ("idle~", False)])
+def test_resume_knows_the_states_of_service(host, cleanup, state, is_drained):
+    server = cleanup.enter_context(Server(lambda path, body: (
+        200, "cn7 " * (path == "/drain") + "drain: a cable\n")))
+    host.add("sinfo", f"echo 'cn7 cn7 {state} none'")
+    host.add("scontrol", "true")
+    assert host.run(RESUME, server.address).stdout == (
+        "Drained cn7: a cable\n" * is_drained)
+
+
 @pytest.mark.parametrize("replies, pauses, said", [
     ([(503, "busy"), (503, "busy"), (200, FINDING)], 2, None),
     ([(503, "busy")] * 5, 4, "job 17: busy"),

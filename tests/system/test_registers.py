@@ -158,6 +158,19 @@ def test_a_switch_that_refuses_much_is_still_read(poller, registers, t):
         symbol_ber=None)
 
 
+@pytest.mark.parametrize("status", [0x0c, 0x14, 0x1c, 0x100])
+def test_the_chips_port_is_sought_past_any_refusal(poller, registers, t,
+                                                   status):
+    port = t.leaf2[3]
+    registers.device(t.leaf2)
+    registers.refuses_pnat.add(t.leaf2)
+    registers.put(t.leaf2, PLIB, 1, 0, status.to_bytes(2, "big"))
+    registers.sound(port, "BY_CHIP_PORT")
+    assert "BY_CHIP_PORT" in poller.run(
+        "--try", f"{registers.lid(t.leaf2)}:3").stdout
+    end(poller.start(), port, serial="BY_CHIP_PORT")
+
+
 def test_a_suspect_port_is_read_in_every_pass(poller, registers, sim, trunk):
     def count(bits, effective):
         registers.counts(trunk, phy_received_bits=bits,
