@@ -2,9 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 # What ./demo, ./check and patches/try share. All run from the top of the source.
 
-BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libtool pkg-config
-	libopensm-dev libjansson-dev libsmartcols-dev libibmad-dev libibumad-dev
-	libsqlite3-dev libmicrohttpd-dev zlib1g-dev libcsv-dev libjs-dygraphs)
+LIBRARY_PACKAGES=(libc6-dev libopensm-dev libjansson-dev libsmartcols-dev libibmad-dev
+	libibumad-dev libsqlite3-dev libmicrohttpd-dev zlib1g-dev libcsv-dev)
+BUILD_PACKAGES=(gcc make autoconf automake libtool pkg-config libjs-dygraphs
+	"${LIBRARY_PACKAGES[@]}")
 SIMULATOR_PACKAGES=(ibsim-utils libumad2sim0 infiniband-diags libwrap0 python3)
 
 export PATH=$PATH:/usr/sbin:/sbin:$PWD/build/unpacked/usr/sbin:$PWD/build/unpacked/usr/bin
@@ -31,7 +32,7 @@ install_packages() {
 	done
 	if [ ${#missing[@]} -gt 0 ]; then
 		echo "Installing ${missing[*]}"
-		apt_get install -y --no-install-recommends "${missing[@]}" >/dev/null
+		apt_get install -y --no-install-recommends --no-remove "${missing[@]}" >/dev/null
 	fi
 }
 

@@ -4,6 +4,7 @@
 #include <getopt.h>
 #include <locale.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "command.h"
 
