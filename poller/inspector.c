@@ -288,7 +288,8 @@ void inspector_visit(struct inspector *in, struct map_port *port)
 	in->visiting++;
 	*v = (struct visit){ in,
 			     port,
-			     { port->endpoint->address.lid },
+			     { port->endpoint->address.lid,
+			       .guid = port->endpoint->guid },
 			     node->visits.is_known ? COUNTS : GENERAL_INFO,
 			     .start = now_ns(),
 			     .reading = { node->info.guid, port->seen.num,

@@ -61,9 +61,7 @@ static const char *check_settings_file(const char *path)
 	const char *fault = NULL;
 
 	if (path && !read_file(path, &text))
-		fault = fault_text("%s: %s", path,
-				   errno == EILSEQ ? "not plain text" :
-						     strerror(errno));
+		fault = file_fault(path);
 	buf_free(&text);
 	return fault;
 }
@@ -109,12 +107,9 @@ static const char *open_wire(struct poller *p, bool is_alone)
 	settings_file_init(&file, p->options.settings_path,
 			   is_alone ? log_to_stderr : keep_quiet, NULL);
 	settings_file_refresh(&file, s);
-	if (is_alone)
-		fault = access_key(&p->m_key, &s->poller);
-	if (!fault)
-		fault = open_port(p, &s->poller);
-	if (!fault) {
-		wire_configure(p->wire, p->m_key, &s->poller);
+	fault = open_port(p, &s->poller);
+	if (!fault && is_alone) {
+		fault = wire_configure(p->wire, &s->poller);
 		wire_refresh_p_key(p->wire);
 	}
 	buf_free(&s->text);
@@ -249,6 +244,7 @@ static bool discover(struct poller *p, enum effort effort)
 		*p->master = '\0';
 		collector_take_managers(p->collector, NULL, 0);
 	} else {
+		p->has_seen_fabric = true;
 		port_choice_remember(&p->choice, &p->map);
 	}
 	return pass_cabling(p);
@@ -323,27 +319,27 @@ static void read_routes(struct poller *p, bool everything)
 
 static void apply_settings(struct poller *p)
 {
-	uint64_t key = 0;
 	const char *fault;
 
 	collector_refresh_settings(p->collector);
-	fault = access_key(&key, p->settings);
-	if (!fault)
-		p->m_key = key;
-	else if (strcmp(fault, p->key_fault) != 0)
+	fault = wire_configure(p->wire, p->settings);
+	if (fault && strcmp(fault, p->key_fault) != 0)
 		complain(p, fault);
 	snprintf(p->key_fault, sizeof(p->key_fault), "%s", fault ? fault : "");
-	wire_configure(p->wire, p->m_key, p->settings);
 	name_map_refresh(&p->names, p->settings->name_map, complain, p);
 }
 
 const char *poller_pass(struct poller *p, enum effort effort)
 {
+	struct backoff *backoff = wire_backoff(p->wire);
 	uint64_t sent = wire_sent(p->wire);
 
 	p->pass_began = now_ns();
 	recording_begin_pass(&p->recording, ++p->passes);
 	apply_settings(p);
+	backoff->pass = p->passes;
+	if (effort == EVERYTHING)
+		backoff_forget_all(backoff);
 	if (!discover(p, effort))
 		return p->map.own || !wire_is_broken(p->wire) ?
 			       NULL :

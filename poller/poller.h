@@ -54,7 +54,6 @@ struct poller {
 	struct inspector inspector;
 	struct tables tables;
 	struct name_map names;
-	uint64_t m_key; /* the last that could be read */
 	uint32_t passes;
 	int64_t pass_began; /* monotonic */
 	enum activity activity;
@@ -63,7 +62,7 @@ struct poller {
 	char local_port[DEVICE_NAME_SIZE + 16], key_fault[512];
 	const char *trouble; /* that keeps it from seeing, or NULL */
 	char master[20]; /* its port's GUID, or "" */
-	bool is_limited;
+	bool is_limited, has_seen_fabric;
 	uint64_t queries, silent_peers, ports_barred;
 };
 
@@ -92,7 +91,7 @@ struct host_state poller_state(void *poller);
 /* Returns NULL, or why the port gave no reading. */
 const char *try_port(struct wire *wire, uint16_t lid, uint8_t num);
 
-/* duplicates.c: gUIDs and LIDs that two devices have. */
+/* duplicates.c: GUIDs and LIDs that two devices have. */
 
 /* Returns how many it has found in the map. It asks the fabric nothing. */
 size_t find_duplicates(const struct map *map,

@@ -26,6 +26,7 @@ struct host_state poller_state(void *poller)
 			{ "activity", activity_names[p->activity] },
 			{ "local_port", p->local_port },
 			{ "trouble", p->trouble ? p->trouble : "" },
+			{ "answered_before", .yes = p->has_seen_fabric },
 			{ "key_error", p->key_fault },
 			{ "limited_member", .yes = p->is_limited },
 			count("ports_barred", p->ports_barred),

@@ -160,6 +160,25 @@ static struct map_port *map_one_port(struct map *map, const struct identity *id,
 	return port;
 }
 
+/* Walks the fabric, as only directed routes tell whose key a LID needs. 0 for none. */
+static uint64_t find_guid(struct wire *wire, uint16_t lid)
+{
+	struct map map = { 0 };
+	struct walk walk = { &map, wire, EVERYTHING };
+	uint64_t guid = 0;
+
+	walk_start(&walk);
+	while (wire_work(wire) || walk_go_on(&walk))
+		;
+	for (size_t i = 0; i < map.count; i++)
+		for_each_map_port(port, map.nodes[i])
+			if (map_port_is_addressable(&map, port) &&
+			    port->endpoint->address.lid == lid)
+				guid = port->endpoint->guid;
+	map_free(&map);
+	return guid;
+}
+
 const char *try_port(struct wire *wire, uint16_t lid, uint8_t num)
 {
 	struct trial t = { wire, { lid } };
@@ -171,6 +190,9 @@ const char *try_port(struct wire *wire, uint16_t lid, uint8_t num)
 	struct map_port *port;
 	struct identity id;
 
+	if (wire_has_port_keys(wire) &&
+	    !(t.address.guid = find_guid(wire, lid)))
+		return "no port that answers has that LID";
 	if (!wire_get(wire, &q, reply))
 		return "nothing answers at that LID";
 	id = identity_decode(reply);

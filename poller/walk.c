@@ -81,6 +81,7 @@ static void set_address(struct map_port *port, const uint8_t *data)
 	if (address.lid != e->address.lid)
 		*e = (struct endpoint){ e->guid, .by_lid.lid = address.lid };
 	e->address = address;
+	e->by_lid.guid = e->guid;
 }
 
 /* Returns whether the link is as it was. */
@@ -136,7 +137,13 @@ static void take_state(const struct mad_query *q, const uint8_t *data)
 	port->suspect |= !data;
 	if (!data)
 		return;
-	port->suspect |= !set_state(w, port, data);
+	if (!set_state(w, port, data)) {
+		port->suspect = true;
+		/* What was silent behind it may have been restarted or replaced. */
+		backoff_forget(wire_backoff(w->wire),
+			       (struct addressee){ port->endpoint->guid,
+						   port->seen.num });
+	}
 	if (port->seen.info.port_state <= PORT_DOWN) {
 		port->suspect = port->has_stranger = false;
 		lose_peer(w, port);
@@ -275,13 +282,16 @@ static struct map_port *port_of_identity(struct walk *w, const uint8_t *data)
 	return port;
 }
 
-static void set_path(struct map_node *node, const struct map_port *from)
+static void set_path(const struct map_port *to, const struct map_port *from)
 {
+	struct map_node *node = to->node;
+
 	if (!node->path)
 		node->path = must(malloc(sizeof(*node->path)));
 	*node->path = from ? *from->node->path : (struct directed_route){ 0 };
 	if (from)
 		node->path->hop[++node->path->length] = from->seen.num;
+	node->path->guid = to->endpoint->guid;
 }
 
 /* Two nodes may have one GUID. Their ports would take it from each other for ever. */
@@ -339,7 +349,7 @@ static void take_peer(const struct mad_query *q, const uint8_t *data)
 	port->suspect = false;
 	peer->handled = peer->probed = w->map->walk;
 	if (is_switch(peer->node) && peer->node->reached != w->map->walk) {
-		set_path(peer->node, port);
+		set_path(peer, port);
 		enter_switch(w, peer->node);
 	}
 	reach(w, peer, look);
@@ -357,7 +367,7 @@ static void take_own_identity(const struct mad_query *q, const uint8_t *data)
 	w->map->own = own;
 	if (!own)
 		return;
-	set_path(own->node, NULL);
+	set_path(own, NULL);
 	own->suspect = true;
 	if (is_switch(own->node)) {
 		enter_switch(w, own->node);

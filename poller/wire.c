@@ -39,6 +39,8 @@ struct wire_job {
 	struct target *target;
 	struct wire_job *next;
 	struct window *window;
+	struct addressee to;
+	uint64_t m_key;
 	int64_t sent, deadline; /* monotonic */
 	uint32_t transaction;
 	int tries;
@@ -61,7 +63,8 @@ struct wire {
 	int smi, gsi; /* descriptors, often the same; negative without a port */
 	int agents[ARRAY_SIZE(packet_classes)];
 	int p_key_index;
-	uint64_t m_key;
+	struct keys keys;
+	struct backoff backoff;
 	void *packet;
 	struct recording *recording;
 	struct window windows[N_WINDOWS];
@@ -116,6 +119,8 @@ void wire_destroy(struct wire *w)
 	if (!w)
 		return;
 	close_port(w);
+	keys_free(&w->keys);
+	backoff_forget_all(&w->backoff);
 	free(w->packet);
 	free(w);
 }
@@ -165,12 +170,22 @@ static void count_toward(struct rate_limit *rate, int64_t now)
 	rate->next_send += rate->spacing;
 }
 
-void wire_configure(struct wire *w, uint64_t m_key,
-		    const struct poller_settings *settings)
+const char *wire_configure(struct wire *w,
+			   const struct poller_settings *settings)
 {
-	w->m_key = m_key;
 	set_rate(&w->all_rate, settings->queries_per_second);
 	set_rate(&w->smp_rate, smp_rate_of(settings));
+	return keys_read(&w->keys, settings);
+}
+
+struct backoff *wire_backoff(struct wire *w)
+{
+	return &w->backoff;
+}
+
+bool wire_has_port_keys(const struct wire *w)
+{
+	return w->keys.directory;
 }
 
 bool wire_refresh_p_key(struct wire *w)
@@ -223,6 +238,21 @@ static void enqueue(struct wire *w, struct wire_job *job)
 	offer(w, t);
 }
 
+static struct addressee addressee_of(const struct wire *w,
+				     const struct mad_query *q)
+{
+	if (q->kind != BY_PATH)
+		return (struct addressee){ q->address->guid };
+	return (struct addressee){ q->path->guid ? q->path->guid : w->port.guid,
+				   q->last_hop };
+}
+
+/* Whether it is the query with which a talk with a node starts. */
+static bool is_greeting(const struct mad_query *q)
+{
+	return q->kind == BY_PATH && q->attribute == UMAD_SM_ATTR_NODE_INFO;
+}
+
 void wire_ask(struct wire *w, struct target *target, struct mad_query query)
 {
 	struct wire_job *job = must(malloc(sizeof(*job)));
@@ -252,7 +282,7 @@ static void send_get(struct wire *w, struct wire_job *job)
 
 	job->transaction = (uint32_t)++w->sent;
 	memset(w->packet, 0, umad_size());
-	packet_write(umad_get_mad(w->packet), q, job->transaction, w->m_key);
+	packet_write(umad_get_mad(w->packet), q, job->transaction, job->m_key);
 	set_address(w, q);
 	w->is_broken = umad_send(descriptor(w, q->kind), w->agents[q->kind],
 				 w->packet, PACKET_SIZE, timeout_ms(job),
@@ -273,6 +303,12 @@ static bool may_send(const struct wire *w, const struct window *window,
 		now - window->flying[n - window->size]->sent > LATE);
 }
 
+static void finish(struct wire_job *job, const uint8_t *data)
+{
+	job->query.done(&job->query, data);
+	free(job);
+}
+
 static void send_next(struct wire *w, struct window *window, int64_t now)
 {
 	struct target *t = STAILQ_FIRST(&window->ready);
@@ -281,6 +317,14 @@ static void send_next(struct wire *w, struct window *window, int64_t now)
 	STAILQ_REMOVE_HEAD(&window->ready, link);
 	t->is_ready = false;
 	t->first = job->next;
+	job->to = addressee_of(w, &job->query);
+	job->m_key = keys_find(&w->keys, job->to);
+	if (is_greeting(&job->query) &&
+	    !backoff_allows(&w->backoff, job->to, job->m_key)) {
+		offer(w, t);
+		finish(job, NULL);
+		return;
+	}
 	t->in_flight++;
 	offer(w, t);
 	job->window = window;
@@ -308,12 +352,6 @@ static void land(struct wire *w, struct wire_job *job)
 		(--window->n_flying - at) * sizeof(job));
 	job->target->in_flight--;
 	offer(w, job->target);
-}
-
-static void finish(struct wire_job *job, const uint8_t *data)
-{
-	job->query.done(&job->query, data);
-	free(job);
 }
 
 static void try_again(struct wire *w, struct wire_job *job)
@@ -352,6 +390,8 @@ static void take_timeout(struct wire *w, struct wire_job *job)
 
 	record(w, job, NULL);
 	job->query.status = 0;
+	if (job->tries == TRIES && is_greeting(&job->query))
+		backoff_note_silence(&w->backoff, job->to, job->m_key);
 	if (job->window == smps) {
 		smps->size = LEAST_SMP_WINDOW;
 		w->replies = 0;
@@ -366,6 +406,7 @@ static void count_smp_reply(struct wire *w, struct wire_job *job)
 	struct window *smps = &w->windows[SMPS];
 
 	job->target->silent &= (uint8_t)~BIT(job->query.kind);
+	backoff_forget(&w->backoff, job->to);
 	if (job->sent > w->last_answered)
 		w->last_answered = job->sent;
 	if (smps->size < SMP_WINDOW && ++w->replies == REPLIES_TO_GROW) {
@@ -463,11 +504,11 @@ bool wire_work(struct wire *w)
 	     now = now_ns()) {
 		bool has_waiting = false;
 
-		for_each_window(window, w) {
+		for_each_window(window, w)
 			while (may_send(w, window, now))
 				send_next(w, window, now);
+		for_each_window(window, w)
 			has_waiting |= !STAILQ_EMPTY(&window->ready);
-		}
 		if (!has_flying(w) && !has_waiting)
 			return false;
 		if (!has_flying(w))

@@ -8,6 +8,7 @@
 
 #include <sys/queue.h>
 
+#include "backoff.h"
 #include "local_ports.h"
 #include "recording.h"
 
@@ -18,6 +19,7 @@
 struct directed_route {
 	uint8_t length;
 	uint8_t hop[HOP_LIMIT + 1];
+	uint64_t guid; /* of the port at its end; 0 stands for our own */
 };
 
 /* Where a node's agent is. A performance agent may send us elsewhere. */
@@ -25,6 +27,7 @@ struct agent_address {
 	uint16_t lid;
 	uint8_t service_level;
 	uint32_t queue_pair, queue_key; /* 0 for the usual ones */
+	uint64_t guid; /* of the port that should be there, for an SMP's M_Key */
 };
 
 /* Two kinds of SMP; counters; and NVIDIA's class, which gets only one try. */
@@ -70,9 +73,16 @@ struct wire *wire_create(struct recording *recording);
 void wire_destroy(struct wire *wire);
 /* Moves an idle wire to this port. Returns NULL, or why it has no port now. */
 const char *wire_open(struct wire *wire, const struct local_port *port);
-/* Takes the two rates from the settings. */
-void wire_configure(struct wire *wire, uint64_t m_key,
-		    const struct poller_settings *settings);
+/* Takes the two rates from the settings, and returns what keys_read() does. */
+const char *wire_configure(struct wire *wire,
+			   const struct poller_settings *settings);
+/*
+ * Every talk with a node starts with a NodeInfo by a directed route. Where that gets
+ * no answer, it fails without being sent for as long as this says.
+ */
+struct backoff *wire_backoff(struct wire *wire);
+/* Whether an SMP must name its port to get the right M_Key. */
+bool wire_has_port_keys(const struct wire *wire);
 /* Looks up the port's P_Key anew. Returns whether it is only a limited member. */
 bool wire_refresh_p_key(struct wire *wire);
 

@@ -243,6 +243,10 @@ static const char *read_poller(struct settings *s, const char *key,
 		    !parse_number(value, 0, UINT64_MAX, &number))
 			return "expected a number, or the whole path of a file with one";
 		p->m_key = value;
+	} else if (is(key, "keys")) {
+		if (*value != '/')
+			return "expected the whole path of a directory, such as /var/cache/opensm";
+		p->keys = value;
 	} else if (is(key, "ca")) {
 		p->ca = value;
 	} else if (is(key, "name_map")) {
@@ -370,8 +374,8 @@ static void hide_key(char *line)
 {
 	char *key = strcasestr(line, "key");
 
-	if (key && strlen(key) > strlen("key"))
-		key[strlen("key")] = '\0';
+	if (key)
+		key[strncasecmp(key, "keys", 4) ? 3 : 4] = '\0';
 	else if (*line >= '0' && *line <= '9' && line[1] && !strchr(line, '='))
 		line[2] = '\0';
 }

@@ -34,7 +34,7 @@ struct poller_settings {
 	uint64_t phy_interval; /* seconds */
 	bool reads_phy, reads_routes;
 	uint64_t port;
-	const char *ca, *m_key, *name_map;
+	const char *ca, *m_key, *keys, *name_map;
 };
 
 /* A poller that is told to have no limit on queries has none on SMPs either. */

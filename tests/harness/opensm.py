@@ -125,11 +125,12 @@ class Collector:
 class OpenSM(Collector):
     def __init__(self, sim: Simulator, directory: Path, host: Optional[Node],
                  settings: str = "", syslog: bool = True,
-                 env: Optional[dict] = None, **options: Any) -> None:
+                 env: Optional[dict] = None, preload: str = "",
+                 **options: Any) -> None:
         super().__init__(sim, directory, host, settings, syslog)
         self.log = directory / "opensm.log"
         self.output = directory / "opensm.out"
-        self.env = env or {}
+        self.env, self.preload = env or {}, preload
         self.private_dev = syslog
         options = {
             **OPTIONS, "log_file": self.log, "dump_files_dir": directory,
@@ -143,7 +144,7 @@ class OpenSM(Collector):
 
     def launch(self, *arguments: str, before: tuple = ()) -> "OpenSM":
         env = self.sim.environment(self.host)
-        preload = f"{RUNTIME} {env.pop('LD_PRELOAD')}"
+        preload = f"{RUNTIME} {self.preload} {env.pop('LD_PRELOAD')}"
         env.update(OSM_CACHE_DIR=str(self.directory),
                    OSM_TMP_DIR=str(self.directory),
                    LD_LIBRARY_PATH=f"{BUILD}/.libs:{BUILD}/tests/.libs")

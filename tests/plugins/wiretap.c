@@ -10,6 +10,7 @@
  *   absurd=1     of those, the receive errors are 2^64 - 40
  *   unselected=1 counter replies name port 0
  *   key=N        SMPs without this M_Key get no answer
+ *   seed=N       nor does a NodeInfo whose key is not N plus its port's GUID
  *   redirect=N   agents want queue pair N
  *   busy=N       every Nth reply says so
  *   refuse=LID   its counters come with a bad status
@@ -349,6 +350,13 @@ static bool vanishes(const uint8_t *mad, const struct sent *s)
 	return mad[CLASS] == 4 && s->lid == rule("mute");
 }
 
+static bool has_wrong_key(const uint8_t *mad, const struct sent *s)
+{
+	if (rule("seed") && big_endian(mad + ATTRIBUTE, 2) == 0x11)
+		return s->key != rule("seed") + big_endian(mad + DATA + 20, 8);
+	return rule("key") && s->key != rule("key");
+}
+
 EXPORTED int umad_recv(int port, void *umad, int *length, int timeout)
 {
 	if (n_own)
@@ -368,7 +376,7 @@ EXPORTED int umad_recv(int port, void *umad, int *length, int timeout)
 	if (vanishes(mad, s))
 		return -(errno = ETIMEDOUT);
 	if (s->is_lost || is_turn_of("lose") ||
-	    (is_smp(mad) && rule("key") && s->key != rule("key")))
+	    (is_smp(mad) && has_wrong_key(mad, s)))
 		((ib_user_mad_t *)umad)->status = ETIMEDOUT;
 	else if (is_turn_of("busy"))
 		put(mad + STATUS, 2, 1);

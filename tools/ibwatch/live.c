@@ -27,21 +27,18 @@ static const char *open_wire(struct wire *wire, const struct status *status)
 	static struct settings settings;
 	struct local_ports ports;
 	const char *wrong;
-	uint64_t key;
 
 	settings_init(&settings, "");
 	if (read_file(status->settings_file, &settings.text))
 		settings_parse(&settings, ignore, NULL);
-	wrong = access_key(&key, &settings.poller);
+	wrong = wire_configure(wire, &settings.poller);
 	if (!wrong)
 		wrong = local_ports_find(&ports, &settings.poller,
 					 status->own_port);
 	if (!wrong)
 		wrong = wire_open(wire, &ports.list[0]);
-	if (!wrong) {
-		wire_configure(wire, key, &settings.poller);
+	if (!wrong)
 		wire_refresh_p_key(wire);
-	}
 	buf_free(&settings.text);
 	return wrong;
 }
@@ -63,6 +60,7 @@ static bool identify(struct probe *p)
 	uint8_t reply[REPLY_SIZE];
 
 	p->address.lid = p->port->info.lid;
+	p->address.guid = p->port->info.guid;
 	if (!p->port->node->present || !p->address.lid ||
 	    !wire_get(p->wire, &q, reply) ||
 	    identity_decode(reply).node.guid != p->port->node->info.guid)
