@@ -5,13 +5,18 @@ import shutil
 
 import pytest
 
-from conftest import JOBS, run
+from conftest import run
 from harness.process import SOURCE
 
 
 def opensm_version():
     return re.match(r"[\d.]+", run("dpkg-query", "-Wf", "${Version}",
                                    "libopensm-dev"))[0]
+
+
+def rpmbuild(tarball, top, *options):
+    run("rpmbuild", "-tb", "--nodeps", "--define", f"_topdir {top}", *options,
+        "--define", "optflags -O0", "--dbpath", top / "db", tarball)
 
 
 def test_lintian_has_nothing_to_say(debs):
@@ -52,14 +57,22 @@ def test_the_poller_needs_no_opensm_and_does_not_start(debs, tmp_path):
     assert not re.search(r"deb-systemd-invoke (\S+ )?(re)?start", script)
 
 
-def test_it_builds_without_opensm(tarball, tmp_path):
-    run("tar", "-xf", tarball, "-C", tmp_path, "--strip-components=1")
-    run("./configure", "--without-opensm", "CFLAGS=-O0", cwd=tmp_path)
-    run("make", JOBS, "install", f"DESTDIR={tmp_path}/root", cwd=tmp_path)
-    assert "opensm/" not in run("grep", "-rh", "infiniband/", *tmp_path.glob(
-        "**/.deps"))
-    assert (tmp_path / "root/usr/local/sbin/ibwatch-poller").exists()
-    assert not list(tmp_path.glob("root/**/libibwatch*"))
+def test_debs_without_the_plugin(tarball, tmp_path):
+    run("tar", "xf", tarball, cwd=tmp_path)
+    said = run("env", "DEB_BUILD_OPTIONS=nocheck noopt parallel=2",
+               "dpkg-buildpackage", "-b", "--no-sign",
+               "-Ppkg.ibwatch.noplugin", cwd=next(tmp_path.iterdir()))
+    assert "Left out: the plugin" in said
+    assert {deb.name.split("_")[0].removesuffix("-dbgsym") for deb
+            in tmp_path.glob("*.deb")} == {"ibwatch", "ibwatch-poller"}
+
+
+def test_rpms_without_the_plugin(tarball, tmp_path):
+    assert "opensm" not in run("rpmspec", "-q", "--buildrequires", "--without",
+                               "plugin", SOURCE / "ibwatch.spec")
+    rpmbuild(tarball, tmp_path, "--without", "plugin")
+    assert {rpm.name.rsplit("-", 2)[0] for rpm in tmp_path.glob("RPMS/*/*")
+            } == {"ibwatch", "ibwatch-poller"}
 
 
 def test_installing_leaves_opensm_alone(debs, deb_root, tmp_path):
@@ -72,8 +85,7 @@ def test_installing_leaves_opensm_alone(debs, deb_root, tmp_path):
 
 
 def test_the_rpm_spec_builds(tarball, tmp_path):
-    run("rpmbuild", "-tb", "--nodeps", "--define", f"_topdir {tmp_path}",
-        "--define", "optflags -O0", "--dbpath", tmp_path / "db", tarball)
+    rpmbuild(tarball, tmp_path)
     [plugin] = tmp_path.glob("RPMS/*/ibwatch-plugin-[0-9]*.rpm")
     assert f"opensm = {opensm_version()}\n" in run(
         "rpm", "--dbpath", tmp_path / "db", "-qpR", plugin)
