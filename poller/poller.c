@@ -92,7 +92,8 @@ static void keep_quiet(void *context, const char *line)
 
 /*
  * Reads the settings by itself, as the socket's path may hold the port's GUID.
- * A collector, if one is to follow, tells of wrong lines, and waits for the key.
+ * A collector, if one is to follow, tells of wrong lines. Only the service starts
+ * without its keys, since it can wait for them.
  */
 static const char *open_wire(struct poller *p, bool is_alone)
 {
@@ -108,7 +109,7 @@ static const char *open_wire(struct poller *p, bool is_alone)
 			   is_alone ? log_to_stderr : keep_quiet, NULL);
 	settings_file_refresh(&file, s);
 	fault = open_port(p, &s->poller);
-	if (!fault && is_alone) {
+	if (!fault && (is_alone || p->options.is_scan)) {
 		fault = wire_configure(p->wire, &s->poller);
 		wire_refresh_p_key(p->wire);
 	}

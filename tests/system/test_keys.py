@@ -81,6 +81,13 @@ def smps_of(poller):
     return [p for p in poller.packets() if p.is_smp]
 
 
+def scan(poller, *options):
+    return subprocess.run(
+        [BUILD / "ibwatch", "scan", "--for", "0", "--config", poller.settings,
+         *options], env=poller.environment(), cwd=poller.directory,
+        capture_output=True, text=True, timeout=PATIENCE)
+
+
 def test_each_smp_has_its_ports_key_and_none_is_shown(poller, keys, sim, t):
     recording, dump = poller.options[1], keys / "dump"
     registers = Registers(poller)
@@ -93,10 +100,7 @@ def test_each_smp_has_its_ports_key_and_none_is_shown(poller, keys, sim, t):
     said = [poller.ibwatch("dump"), poller.ibwatch("status"),
             poller.live("port", "cn001", 1), poller.live("port", "leaf2", 3),
             poller.run("--try", f"{registers.lid(t.leaf1)}:11"),
-            subprocess.run(
-                [BUILD / "ibwatch", "scan", "--for", "0", "-o", dump,
-                 "--config", poller.settings], env=poller.environment(),
-                cwd=keys, capture_output=True, text=True, timeout=PATIENCE)]
+            scan(poller, "-o", dump)]
     assert [result.returncode for result in said[2:5]] == [0, 0, 0]
     assert "KEYED" in said[4].stdout and "cn006" in dump.read_text()
     poller.stop()
@@ -202,6 +206,14 @@ def test_a_file_that_is_being_copied(poller, keys, sim, t, name, size, cause):
     assert poller.status()["key_error"] == ""
 
 
+def test_without_its_keys_a_single_look_sends_nothing(poller, keys):
+    (keys / "neighbors").write_text("")
+    for result in scan(poller), poller.run("--try", "1:1"):
+        assert result.returncode == 3
+        assert "neighbors: it is empty" in result.stderr
+    assert not (poller.directory / "packets").exists()
+
+
 def test_a_port_that_is_not_listed_gets_the_m_key(poller, keys, t):
     guid, file = port_guid(t.cn004[1]), keys / "guid2mkey"
     file.write_text(re.sub(f"{guid:#018x} .*", "", file.read_text()))
@@ -212,4 +224,4 @@ def test_a_port_that_is_not_listed_gets_the_m_key(poller, keys, t):
 def test_a_key_in_place_of_the_directory_is_not_logged(lab, manager, t):
     poller = lab.poller(t.admin2, settings=f"keys = {SEED:#x}").start()
     [line] = poller.lines()
-    assert ": keys: expected the whole path" in line and f"{SEED:x}" not in line
+    assert ": keys: expected the whole path" in line and "5ec2" not in line
