@@ -36,9 +36,11 @@ def without(source, *modules):
 
 
 def install(source):
-    """The names of the installed files, and the headers that were read."""
+    """The names of the installed files but for the manual and samples,
+    and the headers that were read."""
     run("make", JOBS, "install", f"DESTDIR={source}/root", cwd=source)
-    return ({file.name for file in source.glob("root/**/*") if file.is_file()},
+    return ({file.name for file in source.glob("root/**/*")
+             if file.is_file() and "doc" not in file.parts},
             run("grep", "-rh", r"\.h", *source.glob("**/.deps")))
 
 
