@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """The files that ibdiagnet would leave of one of our fabrics."""
+import time
 from pathlib import Path
 from typing import Any, Iterator
 
@@ -76,6 +77,27 @@ class Run:
     def set(self, section: str, row: Any, **cells: object) -> None:
         self.sections[section][row].update(cells)
 
+    def postpone(self, seconds: int) -> None:
+        """It is so much later, and no device has restarted."""
+        self.set("RUN_INFO", 0, Date=time.strftime(
+            '"%F %T UTC +0000"', time.gmtime(TIME + seconds)))
+        for row in self.sections["NODES_INFO"].values():
+            row["HWInfo_UpTime"] = 86400 + seconds
+
+    def add_column(self, heading: str) -> None:
+        for name in "PM_INFO", "PM_DELTA":
+            for row in self.sections[name].values():
+                row[heading] = 0
+
+    def flag(self, section: str, port: Port, event: str, summary: str) -> None:
+        """Adds a row to one of ibdiagnet's own checks."""
+        rows = self.sections.setdefault(section, {})
+        rows[len(rows)] = {
+            "Scope": "PORT", "NodeGUID": guid(port.node), "PortGUID": "0x00",
+            "PortNumber": port.num, "EventName": event,
+            "Summary": f'"{summary}"'}
+        self.sections["INDEX_TABLE"] = self.sections.pop("INDEX_TABLE")
+
     def __str__(self) -> str:
         lines = ["# INDEX_TABLE offset: 0, line: 0", ""]
         for name, rows in self.sections.items():
@@ -90,14 +112,18 @@ class Run:
         self.path.write_text(str(self))
         return self.path
 
-    def write_rates(self, rates: dict[Port, str], date: str = DATE) -> Path:
+    def write_rates(self, rates: dict[Port, str], date: str = DATE,
+                    kinds: str = "Raw Effective Symbol") -> Path:
         """Each as "raw : effective : symbol". The other ports' are blank."""
         path = self.path.with_suffix(".net_dump_ext")
+        blank = " : ".join("" for _ in kinds.split())
         path.write_text(
-            f"# Running timestamp : {date}\n\nTy : # : #IB : GUID : LID\n"
-            + "".join(
+            f"# Running timestamp : {date}\n\nTy : # : #IB : GUID : LID : Sta"
+            " : PhysSta : LWA : LSA : Conn LID (#) : FEC mode : RTR : "
+            + "".join(f"{kind} BER : " for kind in kinds.split())
+            + "Symbol Err : Effective Err : Node Desc\n" + "".join(
                 f"{'SW' if p.node.is_switch else 'CA'} : 1/1/1 : {p.num:<3}: "
                 f"{guid(p.node)} : 7 (0x7 ) : ACT : LINK UP : 4x : 100 : 9 (1)"
-                f" : RS_FEC_544_514 : NO-RTR : {rates.get(p, ' :  : ')} :  :  "
+                f" : RS_FEC_544_514 : NO-RTR : {rates.get(p, blank)} :  :  "
                 f': "{p.node.name}"\n' for p in self.ends()))
         return path

@@ -23,10 +23,12 @@ int64_t run_time_of(const struct text_file *f)
 {
 	for (unsigned int i = 0; i < f->count; i++) {
 		const char *line = f->lines[i] + strspn(f->lines[i], BLANKS);
+		const char *word =
+			*line == '#' ? strcasestr(line, "timestamp") : NULL;
+		const char *colon = word ? strchr(word, ':') : NULL;
 
-		if (*line == '#' && strcasestr(line, "Running timestamp") &&
-		    strchr(line, ':'))
-			return parse_run_time(strchr(line, ':') + 1);
+		if (colon && parse_run_time(colon + 1))
+			return parse_run_time(colon + 1);
 	}
 	return 0;
 }
@@ -65,6 +67,12 @@ struct port *port_of_row(struct capture *c, struct section *t,
 	return port;
 }
 
+static void set_date(struct capture *c, int64_t time)
+{
+	c->has_date |= !!time;
+	c->time = time ? time : c->time;
+}
+
 /* The pause between the two readings of the counters. */
 static int64_t pause_of(const char *arguments)
 {
@@ -77,14 +85,24 @@ static int64_t pause_of(const char *arguments)
 	return seconds <= 7 * DAY_S ? seconds * 1000 : 0;
 }
 
+/* Whether -pc or --pc is among the arguments. */
+static bool clears_counters(const char *arguments)
+{
+	for (const char *at = arguments; (at = strstr(at, "-pc")); at++)
+		if ((at == arguments || strchr("- ", at[-1])) &&
+		    strchr(" \"", at[3]))
+			return true;
+	return false;
+}
+
 static void read_run(struct capture *c, struct section *t)
 {
 	int date = section_column(t, "Date");
 
 	t->text_column = section_column(t, "Args");
 	while (section_next(t)) {
-		if (parse_run_time(cell_text(t, date)))
-			c->time = parse_run_time(cell_text(t, date));
+		set_date(c, parse_run_time(cell_text(t, date)));
+		c->has_cleared = clears_counters(cell_text(t, t->text_column));
 		c->interval_ms = pause_of(cell_text(t, t->text_column));
 	}
 }
@@ -153,7 +171,7 @@ static uint8_t active_speed(uint64_t mask)
 }
 
 /* FECActv has codes of its own, which differ from those of the registers. */
-static uint8_t fec_of(uint64_t code)
+static uint8_t fec_of(uint64_t code, enum speed speed)
 {
 	static const uint8_t by_code[] = {
 		NO_FEC,
@@ -165,6 +183,9 @@ static uint8_t fec_of(uint64_t code)
 		[14] = RS_271_RESEND,
 	};
 
+	/* The short code with retransmission is another one from NDR on. */
+	if (code == 14 && speed >= SPEED_NDR)
+		return RS_272_RESEND;
 	return code < ARRAY_SIZE(by_code) ? by_code[code] : UNKNOWN_FEC;
 }
 
@@ -221,6 +242,11 @@ static void read_ports(struct capture *c, struct section *t)
 		info->lmc = (uint16_t)v[LMC];
 		info->port_state = (uint16_t)v[STATE];
 		info->physical_state = (uint16_t)v[PHYSICAL_STATE];
+		/* A port that is not Active yet is a finding by that. */
+		if (has_own_address(port) && info->port_state == PORT_ACTIVE &&
+		    cell_number(t, columns[LID], UINT16_MAX) != NO_VALUE &&
+		    (!info->lid || info->lid > LAST_UNICAST_LID))
+			capture_complain(c, port, INVALID_LID);
 		/* The rest of a down port's information is left over from before. */
 		if (info->port_state == PORT_DOWN)
 			continue;
@@ -236,22 +262,20 @@ static void read_ports(struct capture *c, struct section *t)
 		info->speeds_enabled &= info->speeds_supported;
 		info->hoq_life = (uint16_t)v[HOQ_LIFE];
 		info->vl_stall_count = (uint16_t)v[STALL_COUNT];
-		port_notes(port)->fec = fec_of(cell_number(t, fec, UINT64_MAX));
+		port_notes(port)->fec =
+			fec_of(cell_number(t, fec, UINT64_MAX), info->speed);
 	}
 }
 
 static void read_links(struct capture *c, struct section *t)
 {
 	struct port_columns ends[2];
-	struct port *a, *b;
+	struct port *a = NULL, *b;
 
 	ends[0].guid = section_needs(t, "NodeGUID1");
 	ends[0].num = section_needs(t, "PortNum1");
 	ends[1].guid = section_needs(t, "NodeGUID2");
 	ends[1].num = section_needs(t, "PortNum2");
-	if (!t->n_columns)
-		t->failed = !fail(t->file->fault, "%s has no section LINKS",
-				  t->file->path);
 	while (section_next(t) && (a = port_of_row(c, t, ends[0])) &&
 	       (b = port_of_row(c, t, ends[1]))) {
 		const struct port *taken = a->peer && a->peer != b ? a : b;
@@ -271,6 +295,11 @@ static void read_links(struct capture *c, struct section *t)
 				here(t->file).line;
 		}
 	}
+	if (!a && !t->failed)
+		t->failed = !fail(
+			t->file->fault,
+			"%s lists no cable: its section LINKS is empty or absent",
+			t->file->path);
 }
 
 /* Old firmware leaves the extended fields at 0, and new firmware the others. */
@@ -392,7 +421,7 @@ bool read_db_csv(struct capture *c, struct text_file *f)
 
 	if (!sections_check(f))
 		return false;
-	c->time = run_time_of(f) ? run_time_of(f) : c->time;
+	set_date(c, run_time_of(f));
 	c->interval_ms = USUAL_PAUSE_MS;
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
 		section_open(&t, f, parts[i].name);
@@ -405,5 +434,10 @@ bool read_db_csv(struct capture *c, struct text_file *f)
 		for_each_port(port, node)
 			if (port->peer)
 				check_training(port);
-	return c->fabric.without_counters || read_counters(c, f);
+	if (c->fabric.without_counters)
+		return true;
+	if (!read_counters(c, f))
+		return false;
+	read_checks(c, f);
+	return true;
 }

@@ -11,7 +11,7 @@
 
 /* "2026-03-01 14:00:00 UTC +0000" as Unix time in ms, or 0. */
 int64_t parse_run_time(const char *text);
-/* That of the comment "# Running timestamp" at the top of a file, or 0. */
+/* That of the comment "# Running timestamp" or "# Timestamp" at the top of a file, or 0. */
 int64_t run_time_of(const struct text_file *file);
 
 /* The columns of a section that say which port a row is about. */
@@ -27,6 +27,9 @@ struct port *port_of_row(struct capture *c, struct section *t,
 
 /* PM_INFO and PM_DELTA. The devices' start times must have been read. */
 bool read_counters(struct capture *c, struct text_file *file);
+
+/* What ibdiagnet itself has flagged. Damage there is only remarked on. */
+void read_checks(struct capture *c, const struct text_file *file);
 
 /* Adds the rates of the .net_dump_ext beside a .db_csv, if it is of the same run. */
 bool add_error_rates(struct capture *c, const char *db_csv_path,

@@ -13,8 +13,7 @@
 	"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 #define LAST_SECTION "INDEX_TABLE"
 
-/* The name in a line such as START_NODES; of length 0 for any other line. */
-static struct span marker(const char *line, const char *prefix)
+struct span section_marker(const char *line, const char *prefix)
 {
 	struct span name;
 
@@ -37,17 +36,26 @@ static bool is_named(struct span a, const char *name)
 	return same_name(a, (struct span){ name, strlen(name) });
 }
 
+/* Whether a run would be misjudged if a part of this section were lost. */
+static bool is_needed(struct span name)
+{
+	static const char *const names[] = {
+		"RUN_INFO",   "NODES",	 "SWITCHES", "PORTS",	 "LINKS",
+		"NODES_INFO", "SM_INFO", "PM_INFO",  "PM_DELTA", LAST_SECTION,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (is_named(name, names[i]))
+			return true;
+	return false;
+}
+
 /* A banner or a script may well have a word such as START_TIME. */
 bool is_db_csv_line(const char *line)
 {
-	static const char *const names[] = { "RUN_INFO", "NODES", "PORTS",
-					     "LINKS", LAST_SECTION };
-	struct span start = marker(line, "START_"), end = marker(line, "END_");
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (is_named(start, names[i]) || is_named(end, names[i]))
-			return true;
-	return !strncmp(line, "# " LAST_SECTION, strlen("# " LAST_SECTION));
+	return is_needed(section_marker(line, "START_")) ||
+	       is_needed(section_marker(line, "END_")) ||
+	       !strncmp(line, "# " LAST_SECTION, strlen("# " LAST_SECTION));
 }
 
 bool sections_check(struct text_file *f)
@@ -56,22 +64,24 @@ bool sections_check(struct text_file *f)
 	bool has_nodes = false, has_ended = false;
 
 	for (; f->at < f->count; f->at++) {
-		struct span start = marker(f->lines[f->at], "START_");
-		struct span end = marker(f->lines[f->at], "END_");
+		struct span start = section_marker(f->lines[f->at], "START_");
+		struct span end = section_marker(f->lines[f->at], "END_");
 
-		if (start.len && open.len)
-			break;
-		if (end.len && !same_name(end, open))
+		if (!start.len && !end.len)
+			continue;
+		if (is_needed(end) && !same_name(end, open))
 			return fail_here(
 				f, "END_%.*s has no START; is a part cut off?",
 				(int)end.len, end.text);
+		if (is_needed(open) && !same_name(end, open))
+			break;
 		if (has_nodes && is_named(start, "NODES"))
 			return fail_here(
-				f, "a second run starts here; give one run");
+				f,
+				"a second run starts here; give each run as a file of its own");
 		has_nodes |= is_named(start, "NODES");
 		has_ended |= is_named(end, LAST_SECTION);
-		if (start.len || end.len)
-			open = start;
+		open = start;
 	}
 	if (open.len)
 		return fail(f->fault,
@@ -155,7 +165,8 @@ static char *next_line(struct section *t)
 	struct text_file *f = t->file;
 
 	while (f->at + 1 < f->count &&
-	       !marker(f->lines[f->at + 1], "END_").len) {
+	       !section_marker(f->lines[f->at + 1], "END_").len &&
+	       !section_marker(f->lines[f->at + 1], "START_").len) {
 		char *line = f->lines[++f->at];
 
 		if (line[strspn(line, PADDING)] &&
@@ -167,12 +178,17 @@ static char *next_line(struct section *t)
 
 void section_open(struct section *t, struct text_file *f, const char *name)
 {
+	for (f->at = 0; f->at < f->count; f->at++)
+		if (is_named(section_marker(f->lines[f->at], "START_"), name))
+			break;
+	section_open_here(t, f, name);
+}
+
+void section_open_here(struct section *t, struct text_file *f, const char *name)
+{
 	char *header;
 
 	*t = (struct section){ f, name, .text_column = -1 };
-	for (f->at = 0; f->at < f->count; f->at++)
-		if (is_named(marker(f->lines[f->at], "START_"), name))
-			break;
 	header = next_line(t);
 	if (!header)
 		return;
@@ -184,7 +200,7 @@ void section_open(struct section *t, struct text_file *f, const char *name)
 			     COLUMN_LIMIT);
 }
 
-static bool is_heading(const char *text, const char *heading)
+bool is_heading(const char *text, const char *heading)
 {
 	for (; *text; text++)
 		if (*text != ' ' && tolower((unsigned char)*text) !=
