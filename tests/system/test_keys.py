@@ -173,9 +173,12 @@ def test_status_tells_whether_the_fabric_has_answered_before(poller):
     poller.rewrite(seed=1)
     poller.start(warm=False)
     assert after_a_pass(1) == ("no_answer", False)
+    assert "M_Key" in poller.ibwatch("status").stdout
     make_pass(poller)
     assert after_a_pass(SEED) == ("", True)
     assert after_a_pass(1) == ("no_answer", True)
+    said = poller.ibwatch("status").stdout + poller.ibwatch("diagnose").stdout
+    assert "has gone silent" in said and "M_Key" not in said
 
 
 def test_files_as_people_save_them(poller, keys):

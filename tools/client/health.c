@@ -89,9 +89,13 @@ static void check_plugin(struct blind_spots *spots, const struct status *s)
 
 static void check_poller(struct blind_spots *spots, const struct status *s)
 {
-	if (has_trouble(s, "no_answer"))
+	if (has_trouble(s, "no_answer") && s->answered_before)
 		add(spots, "no_answer", WHOLLY,
-		    "set m_key under [poller] to the subnet manager's",
+		    "check this host's adapter and the switch that it is cabled to; see no_answer in ibwatch-poller(8)",
+		    "the fabric answered the poller before, and has gone silent");
+	else if (has_trouble(s, "no_answer"))
+		add(spots, "no_answer", WHOLLY,
+		    "set m_key or keys under [poller] to the subnet manager's",
 		    "the fabric does not answer the poller, most likely because its M_Key is wrong");
 	else if (is_stale(s))
 		add(spots, "stale", WHOLLY,

@@ -60,6 +60,7 @@ static const struct member {
 	MEMBER(local_port, TEXT),
 	RENAMED("manager", master, TEXT),
 	MEMBER(trouble, TEXT),
+	MEMBER(answered_before, YES),
 	MEMBER(key_error, TEXT),
 	RENAMED("scan", is_scan, YES),
 	MEMBER(limited_member, YES),

@@ -65,7 +65,7 @@ struct status {
 
 	/* Only from the poller. */
 	char *local_port, *master, *trouble, *key_error;
-	bool is_scan, limited_member, routes_off, routes_stale;
+	bool is_scan, answered_before, limited_member, routes_off, routes_stale;
 	int64_t routes_age; /* or NO_AGE */
 	uint64_t ports_barred, handovers, silent_peers, queries;
 	uint64_t phy_answering; /* NO_COUNT unless it reads registers */
