@@ -29,7 +29,7 @@ def test_each_line_stands_beside_its_record(options):
         assert lines[at + 1].startswith("socket:") and member in lines[at + 1]
     at_last = out.split("$ ibwatch diagnose\n")[1]
     assert re.findall(r"^(\w+ \w+): ", at_last, re.M) == [
-        "warning link_down", "warning degraded"]
+        "warning link_down", "warning degraded", "info physical"]
     assert re.search(r"alert: .*\ndrain: critical physical.*Mark 1: repaired"
                      r".*\ndrain: .*\nok\n.*The page is at http://127", out,
                      re.S)

@@ -158,7 +158,7 @@ def overwrite(db, offset):
 
 
 @pytest.mark.parametrize("spoil, message", [
-    (lambda db: query(db, "PRAGMA user_version = 4"), "newer ibwatch"),
+    (lambda db: query(db, "PRAGMA user_version = 99"), "newer ibwatch"),
     (lambda db: query(db, "PRAGMA application_id = 7"), "not a history"),
     (lambda db: overwrite(db, 0), "damaged"),
     (lambda db: overwrite(db, 4096), "damaged")])

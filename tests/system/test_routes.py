@@ -72,8 +72,8 @@ def test_pairs_are_those_of_every_path(sm, sim, t):
             for a, b in itertools.permutations(among, 2)
             if a.name.split()[0] != b.name.split()[0]
             for hop in path(sm, a, b))
-    trunks = [spine[num] for spine in (t.spine1, t.spine2)
-              for num in (1, 2, 3)] + [t.annex[2]]
+    # Three of one switch would be one finding on that.
+    trunks = [t.spine1[1], t.spine1[2], t.spine2[2], t.spine2[3], t.annex[2]]
     for port in trunks:
         sim.set(port, SymbolErrorCounter=5000)
     sm.sweep()

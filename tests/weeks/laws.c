@@ -51,17 +51,30 @@ static char *list_findings(const struct judgement *j)
 	struct buf b = { 0 };
 
 	for_each_in(f, &j->findings) {
-		char *heading = finding_heading((struct view){ f });
+		const struct symptom *lead = f->symptoms.list;
+		/* An incident is worded as it was at its worst, which may have come later. */
+		char *heading = lead->is_proving || lead->is_recalled ?
+					copy_text(f->id.s) :
+					finding_heading((struct view){ f });
 
 		buf_printf(&b, "    %s%s:", heading, f->drain ? " drains" : "");
 		for_each_in(s, &f->symptoms)
 			buf_printf(&b, " %s %s", severity_names[s->severity],
-				   cause_names[s->cause]);
+				   s->is_proving || s->is_recalled ?
+					   "incident" :
+					   cause_names[s->cause]);
 		buf_str(&b, "\n");
 		free(heading);
 	}
 	buf_str(&b, "    and no more\n");
 	return buf_text(&b);
+}
+
+/* A cable that is sound now keeps its host drained if two repairs of it have failed. */
+static bool is_wary_probation(const struct finding *f)
+{
+	return f->incident && state_of(f->incident) == PROBATION &&
+	       count_failures(f->incident) >= 2;
 }
 
 void check_judgement(void *week, const struct judgement *j)
@@ -73,7 +86,8 @@ void check_judgement(void *week, const struct judgement *j)
 		for_each_in(s, &f->symptoms)
 			if ((s->cause == CAUSE_PHYSICAL ||
 			     s->cause == CAUSE_FLAPPING) &&
-			    s->for_its_host > INFO && !is_on_suspect(w, f))
+			    s->for_its_host > INFO && !is_on_suspect(w, f) &&
+			    !is_wary_probation(f))
 				break_law_by(
 					w,
 					"routine work has blamed a sound cable",
@@ -151,7 +165,7 @@ void check_at_rest(struct week *w)
 		break_law(w, "the daemon does not see the fabric", j->why.text);
 	for_each_in(f, &j->findings)
 		if (f->worst_for_host->for_its_host > INFO &&
-		    !is_on_suspect(w, f))
+		    !is_on_suspect(w, f) && !is_wary_probation(f))
 			break_law_by(
 				w,
 				"routine work has left a warning or a drained host",

@@ -182,7 +182,10 @@ static void reseat_unannounced(struct week *w)
 	struct cable *cable = pick_cable(w);
 	int64_t *last = &w->reseated[cable - w->site.cluster.cables];
 
-	if (unix_ms() - *last < DAY_MS + HOUR_MS)
+	/* Nobody can tell a second from a fault, nor one that comes in a probation. */
+	if (unix_ms() - *last < DAY_MS + HOUR_MS ||
+	    finding_at(&w->site.daemon.latest->judgement.findings,
+		       place_of_cable(cable)))
 		return;
 	*last = unix_ms();
 	write_diary(w, "%s is reseated without a mark", name_of(cable));

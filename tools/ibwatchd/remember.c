@@ -38,7 +38,7 @@ static uint64_t fingerprint_of(const struct incident *one)
 		one->drains_since,
 		one->worst.time / SAVE_PERIOD_MS,
 		one->last_event / SAVE_PERIOD_MS,
-		one->clean_ms / SAVE_PERIOD_MS,
+		one->counted_until / SAVE_PERIOD_MS,
 		one->drained_ms / SAVE_PERIOD_MS,
 	};
 

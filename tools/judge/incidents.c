@@ -212,6 +212,7 @@ static void begin_to_hold(const struct following *f, struct incident *one,
 	struct incident *before = incident_before(f->incidents, one);
 
 	one->held_for = s->cause;
+	one->held_since = f->evidence->now;
 	one->first_event = s->first_event;
 	one->is_repeat = before;
 	if (before && cure_of(before) && before->held_for == s->cause &&

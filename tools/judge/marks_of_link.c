@@ -197,14 +197,15 @@ static bool may_be_late_repair(const struct outage *o, int64_t marked)
 
 /*
  * Someone may also mark first, and walk to the rack then. That explains one drop,
- * or one for each end if both were long enough to be seen. The repair then has the
- * time of that work.
+ * or one for each end if both were long enough to be seen. If the link was untouched until
+ * then, the repair has the time of that work.
  */
 static void label_late_repair(const struct evidence *e, struct link *link)
 {
 	struct marks_of_link *own = link->marks;
 	int64_t marked = own->marked.time;
 	uint32_t drops = 0, seen = 0;
+	bool is_untouched;
 
 	for_each_in(o, &link->outages) {
 		if (may_be_late_repair(o, marked) &&
@@ -215,14 +216,17 @@ static void label_late_repair(const struct evidence *e, struct link *link)
 	}
 	if (drops > 2 || (drops == 2 && seen < 2))
 		return;
-	own->awaits_work = e->now <= marked + REPAIR_MS;
+	is_untouched = !was_touched_before_mark(e, link);
 	for_each_in(o, &link->outages) {
-		if (!may_be_late_repair(o, marked))
+		if (!may_be_late_repair(o, marked) ||
+		    (!is_untouched && o->explanation > PENDING))
 			continue;
 		label(e, link, o, REPAIR, own->latest);
-		own->marked = o->noticed;
-		own->awaits_work = false;
+		if (is_untouched)
+			own->marked = o->noticed;
+		is_untouched = false;
 	}
+	own->awaits_work = is_untouched && e->now <= marked + REPAIR_MS;
 }
 
 /* Work on a switch does not excuse one of its links that flaps while the others stay up. */
@@ -266,8 +270,7 @@ void label_outages(const struct evidence *e, struct link *link)
 				label(e, link, o, MAINTENANCE_WORK, mark);
 		}
 	}
-	if (own->latest && own->latest->kind == REPAIRED && link->ends[1] &&
-	    !was_touched_before_mark(e, link))
+	if (own->latest && own->latest->kind == REPAIRED && link->ends[1])
 		label_late_repair(e, link);
 }
 

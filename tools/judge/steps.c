@@ -9,17 +9,35 @@
 /* A mark may be made so much before or after the change that it tells of. */
 #define MARK_DELAY_MS DAY_MS
 
+/* Work on a link that is on probation needs no proof of its own. */
 static struct repair_step *new_step(struct incident *one, int64_t time)
 {
+	bool is_on_probation = state_of(one) == PROBATION;
 	struct repair_step *step = PUSH(&one->steps);
 
-	*step = (struct repair_step){ .time = time, .did = one->advised };
+	*step = (struct repair_step){ .time = time,
+				      .did = one->advised,
+				      .proven = is_on_probation ? time : 0,
+				      .was_critical_since =
+					      one->critical_since };
 	/* The fault had not shown for this long either. */
-	if (one->last_event)
+	if (one->last_event && !is_on_probation)
 		one->longest_gap =
 			later(one->longest_gap, time - one->last_event);
 	one->critical_since = 0;
 	return step;
+}
+
+static bool is_of_visit(const struct repair_step *step, int64_t time,
+			enum work work)
+{
+	if (step->failed)
+		return time <= step->failed;
+	/* A switch is replaced for reasons of its own. */
+	if (work == NEW_SWITCH && step->did.work != NEW_SWITCH && step->proven)
+		return false;
+	return llabs(time - step->time) <=
+	       (step->seen ? VISIT_MS : MARK_DELAY_MS);
 }
 
 /* Notes a change of parts. Work that comes later than it was told is proven anew. */
@@ -27,13 +45,8 @@ static struct repair_step *add_change(struct incident *one, int64_t time,
 				      struct task did)
 {
 	struct repair_step *step = last_step(one);
-	bool is_same_visit =
-		step && (step->failed ? time <= step->failed :
-					llabs(time - step->time) <=
-						(step->seen ? VISIT_MS :
-							      MARK_DELAY_MS));
 
-	if (!is_same_visit)
+	if (!step || !is_of_visit(step, time, did.work))
 		step = new_step(one, time);
 	if (step->did.work == NEW_MODULE && did.work == NEW_MODULE &&
 	    step->seen && step->did.node != did.node)
@@ -45,7 +58,8 @@ static struct repair_step *add_change(struct incident *one, int64_t time,
 		step->did = did;
 	if (time > step->time) {
 		step->time = time;
-		step->proven = 0;
+		if (count_failures(one) + 1 == one->steps.count)
+			step->proven = 0;
 	}
 	step->included |= BIT(did.work);
 	step->seen = later(step->seen, time);
@@ -80,17 +94,11 @@ static void add_mark(struct incident *one, const struct mark *m, int64_t time)
 
 static void drop_undone_marks(const struct evidence *e, struct incident *one)
 {
-	struct repair_step *step = last_step(one);
+	const struct repair_step *step;
 
-	while (step && step->mark && !step->seen &&
-	       !mark_exists(e->marks, step->mark, e->scope.until)) {
-		repair_step_free(step);
-		one->steps.count--;
-		/* Nothing is known any more of how bad it was, so it is held as at its worst. */
-		if (one->worst.severity == CRITICAL)
-			one->critical_since = one->worst.time;
-		step = last_step(one);
-	}
+	while ((step = last_step(one)) && step->mark && !step->seen &&
+	       !mark_exists(e->marks, step->mark, e->scope.until))
+		undo_last_step(one);
 }
 
 /* What has changed at the end of a link that did not stay. */
@@ -120,13 +128,16 @@ static void add_new_end(const struct evidence *e, struct incident *one,
 	texts_add_once(&step->came, came);
 	if (work == NEW_SWITCH &&
 	    same_place(one->place, place_of_node(old.guid)))
-		one->place = place_of_node(new->node->info.guid);
+		move_incident(
+			one,
+			(struct move){ time, one->place,
+				       place_of_node(new->node->info.guid) });
 	free(left);
 	free(came);
 }
 
 static void follow_link(const struct evidence *e, struct incident *one,
-			struct place *place)
+			const struct place *place)
 {
 	const struct inventory *inv = e->scope.inventory;
 	const struct successor next =
@@ -147,9 +158,7 @@ static void follow_link(const struct evidence *e, struct incident *one,
 		if (new->node->info.guid != old.guid || new->num != old.num)
 			add_new_end(e, one, old, new, later(time, one->opened));
 	}
-	if (same_place(one->place, *place))
-		one->place = place_of(next.port);
-	*place = place_of(next.port);
+	move_incident(one, (struct move){ time, *place, place_of(next.port) });
 }
 
 static bool is_taken(const struct incident *one, const struct repair *r)

@@ -112,6 +112,7 @@ void incident_free(struct incident *one)
 		repair_step_free(step);
 	free(one->steps.list);
 	free(one->links.list);
+	free(one->moves.list);
 	texts_free(&one->serials);
 	description_free(&one->worst);
 }
@@ -138,6 +139,7 @@ static struct description description_copy(struct description d)
 static struct incident incident_copy(struct incident one)
 {
 	one.links.list = COPY_LIST(&one.links);
+	one.moves.list = COPY_LIST(&one.moves);
 	one.serials = texts_copy(&one.serials);
 	one.worst = description_copy(one.worst);
 	one.steps.list = COPY_LIST(&one.steps);
@@ -156,10 +158,40 @@ static void forget_if_later(int64_t *event, int64_t time)
 		*event = 0;
 }
 
+static void replace_place(struct incident *one, struct place old,
+			  struct place new)
+{
+	if (same_place(one->place, old))
+		one->place = new;
+	for_each_in(link, &one->links)
+		if (same_place(*link, old))
+			*link = new;
+}
+
+void move_incident(struct incident *one, struct move move)
+{
+	*PUSH(&one->moves) = move;
+	replace_place(one, move.from, move.to);
+}
+
+void undo_last_step(struct incident *one)
+{
+	one->critical_since = last_step(one)->was_critical_since;
+	repair_step_free(&one->steps.list[--one->steps.count]);
+}
+
 static void rewind_incident(struct incident *one, int64_t time)
 {
 	while (one->steps.count && last_step(one)->time > time)
-		repair_step_free(&one->steps.list[--one->steps.count]);
+		undo_last_step(one);
+	while (one->moves.count &&
+	       one->moves.list[one->moves.count - 1].time > time) {
+		const struct move *move = &one->moves.list[--one->moves.count];
+
+		replace_place(one, move->to, move->from);
+	}
+	if (one->held_since > time)
+		one->held_for = NO_CAUSE;
 	for_each_in(step, &one->steps) {
 		forget_if_later(&step->proven, time);
 		forget_if_later(&step->failed, time);

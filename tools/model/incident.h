@@ -40,6 +40,7 @@ struct repair_step {
 	int64_t seen; /* when the latest change of parts was */
 	struct texts left, came; /* serials, GUIDs, or ports as GUID/NUM */
 	int64_t proven, failed;
+	int64_t was_critical_since; /* its incident, before it */
 };
 
 /* What its finding said at its worst. It owns its texts. */
@@ -63,6 +64,14 @@ struct incident {
 		place; /* of its finding: a link, a switch, or an adapter for its host */
 	struct places
 		links; /* where the fault is now; the switch itself can be one */
+	/* How those have followed a link through recabling, oldest first. */
+	struct moves {
+		struct move {
+			int64_t time;
+			struct place from, to;
+		} * list;
+		size_t count;
+	} moves;
 	struct texts serials; /* of all modules that have been in those */
 	int64_t opened, closed;
 	enum incident_outcome outcome;
@@ -71,6 +80,7 @@ struct incident {
 
 	/* A fault that shows only now and then is held while it does not. */
 	enum cause held_for; /* physical, flapping, or NO_CAUSE for a state */
+	int64_t held_since;
 	int64_t first_event, last_event;
 	int64_t longest_gap; /* between two events */
 	int64_t critical_since; /* after the last step */
@@ -140,6 +150,9 @@ struct repeats repeats_at(const struct repeats *all, struct place place);
 int by_place_and_time(const void *a, const void *b);
 
 void repair_step_free(struct repair_step *step);
+void move_incident(struct incident *one, struct move move);
+/* Makes an incident as it was before that. */
+void undo_last_step(struct incident *one);
 void description_free(struct description *description);
 void incident_free(struct incident *one);
 void incidents_free(struct incidents *all);

@@ -22,17 +22,27 @@ struct number {
 	}
 
 static const struct number incident_numbers[] = {
-	NUMBER(incident, dismissal),	NUMBER(incident, worst.time),
-	NUMBER(incident, first_event),	NUMBER(incident, last_event),
-	NUMBER(incident, longest_gap),	NUMBER(incident, critical_since),
-	NUMBER(incident, clean_ms),	NUMBER(incident, counted_until),
-	NUMBER(incident, drains_since), { 0 },
+	NUMBER(incident, dismissal),
+	NUMBER(incident, worst.time),
+	NUMBER(incident, first_event),
+	NUMBER(incident, last_event),
+	NUMBER(incident, longest_gap),
+	NUMBER(incident, critical_since),
+	NUMBER(incident, clean_ms),
+	NUMBER(incident, counted_until),
+	NUMBER(incident, drains_since),
+	NUMBER(incident, held_since),
+	{ 0 },
 };
 
 static const struct number step_numbers[] = {
-	NUMBER(repair_step, time),   NUMBER(repair_step, mark),
-	NUMBER(repair_step, seen),   NUMBER(repair_step, proven),
-	NUMBER(repair_step, failed), { 0 },
+	NUMBER(repair_step, time),
+	NUMBER(repair_step, mark),
+	NUMBER(repair_step, seen),
+	NUMBER(repair_step, proven),
+	NUMBER(repair_step, failed),
+	NUMBER(repair_step, was_critical_since),
+	{ 0 },
 };
 
 static json_t *with_numbers(json_t *object, const void *from,
@@ -87,6 +97,34 @@ static struct places get_places(const json_t *list)
 	for (size_t i = 0; i < json_array_size(list); i++)
 		*PUSH(&places) = get_place(json_array_get(list, i));
 	return places;
+}
+
+static json_t *moves_json(const struct moves *moves)
+{
+	json_t *list = json_array();
+
+	for_each_in(move, moves)
+		json_array_append_new(list,
+				      json_pack("{sI so so}", "time",
+						(json_int_t)move->time, "from",
+						place_json(move->from), "to",
+						place_json(move->to)));
+	return list;
+}
+
+static struct moves get_moves(const json_t *list)
+{
+	struct moves moves = { 0 };
+
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		const json_t *json = json_array_get(list, i);
+
+		*PUSH(&moves) =
+			(struct move){ (int64_t)get_count(json, "time"),
+				       get_place(json_object_get(json, "from")),
+				       get_place(json_object_get(json, "to")) };
+	}
+	return moves;
 }
 
 static json_t *task_json(struct task task)
@@ -196,7 +234,7 @@ static char *memory_text(const struct incident *one)
 {
 	const struct description *d = &one->worst;
 	json_t *json = must(json_pack(
-		"{ss ss sf so so ss ss? so so so so so so ss? ss? sb sb so so}",
+		"{ss ss sf so so ss ss? so so so so so so so ss? ss? sb sb so so}",
 		"severity", severity_names[d->severity], "cause",
 		cause_names[d->cause], "weight",
 		isfinite(d->weight) ? d->weight : 0, "port", end_json(d->port),
@@ -204,9 +242,10 @@ static char *memory_text(const struct incident *one)
 		d->readings, "cable", label_json(&d->cable), "hosts",
 		texts_json(&d->hosts), "affected", places_json(&d->nodes),
 		"place", place_json(one->place), "links",
-		places_json(&one->links), "serials", texts_json(&one->serials),
-		"held_for", is_held(one) ? cause_names[one->held_for] : NULL,
-		"shared", part_names[one->shared], "is_repeat", one->is_repeat,
+		places_json(&one->links), "moves", moves_json(&one->moves),
+		"serials", texts_json(&one->serials), "held_for",
+		is_held(one) ? cause_names[one->held_for] : NULL, "shared",
+		part_names[one->shared], "is_repeat", one->is_repeat,
 		"needs_traffic", one->needs_traffic, "advised",
 		task_json(one->advised), "steps", steps_json(&one->steps)));
 	char *text = must(json_dumps(with_numbers(json, one, incident_numbers),
@@ -231,6 +270,7 @@ static struct incident column_incident(sqlite3_stmt *row, const json_t *json)
 		.worst = get_description(json),
 		.place = get_place(json_object_get(json, "place")),
 		.links = get_places(json_object_get(json, "links")),
+		.moves = get_moves(json_object_get(json, "moves")),
 		.serials = get_texts(json_object_get(json, "serials")),
 		.held_for = cause_named(get_text(json, "held_for")),
 		.shared = GET_WORD(part_names, get_text(json, "shared")),
