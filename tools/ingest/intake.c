@@ -257,7 +257,8 @@ bool intake_look(struct intake *in, struct snapshot *s,
 static bool parse_when(const char *text, int64_t now, int64_t *time,
 		       struct fault *fault)
 {
-	return parse_time(text, now, time) ||
+	*time = now;
+	return !strcasecmp(text, "now") || parse_time(text, now, time) ||
 	       fail(fault,
 		    "\"%.100s\" is not a time such as 90m, 1h, 7d, 2026-03-01, "
 		    "\"2026-03-01 14:00\" or @1772373600",
