@@ -5,7 +5,6 @@
 
 #define SWEEPS_IN_STEP 10
 #define PHY_STEP_MS HOUR_MS
-#define PHY_REFRESH_MS 300000 /* of the step that is under way */
 
 struct sums {
 	uint64_t bytes, ticks; /* the port's totals at the last sweep */
@@ -150,8 +149,8 @@ bool sampler_take(struct sampler *s, const struct snapshot *snapshot,
 	bool follows = same_run && now > s->time && sweep > s->sweep &&
 		       sweep - s->sweep <= SWEEPS_IN_STEP &&
 		       now - s->time <= (SWEEPS_IN_STEP + 1) * period;
-	const struct step *phy_step = &s->steps.of[PHY_SERIES][1];
 	int64_t from = s->steps.of[TRAFFIC_SERIES][1].from;
+	bool has_new_phy;
 
 	if (same_run && sweep == s->sweep)
 		return false;
@@ -170,18 +169,18 @@ bool sampler_take(struct sampler *s, const struct snapshot *snapshot,
 		end_step(s, PHY_SERIES);
 		s->phy_from = 0;
 	}
-	if (add_ports(s, ends,
-		      follows && sweep - s->sweep > 1 ?
-			      (double)(now - s->time) / 1000 :
-			      0.001 * follows) &&
-	    !s->phy_from)
+	has_new_phy = add_ports(s, ends,
+				follows && sweep - s->sweep > 1 ?
+					(double)(now - s->time) / 1000 :
+					0.001 * follows);
+	if (has_new_phy && !s->phy_from)
 		s->phy_from = now - 1;
 	s->sweeps_in_step += follows ? sweep - s->sweep : 1;
 	s->sweep = sweep;
 	s->time = now;
 	snprintf(s->run, sizeof(s->run), "%s", status->run);
 	write_step(s, TRAFFIC_SERIES, from);
-	if (s->phy_from && now - phy_step->to >= PHY_REFRESH_MS)
+	if (has_new_phy)
 		write_step(s, PHY_SERIES, s->phy_from);
 	return true;
 }
