@@ -61,12 +61,13 @@ json_t *report_json(const struct answer *a)
 
 	for_each_in(f, &a->findings)
 		json_array_append_new(findings, record_json(a, f));
-	return json_pack("{ss ss ss? so so so so}", "type", "report", "verdict",
-			 verdicts[a->status], "why",
+	return json_pack("{ss ss ss? so so so so so}", "type", "report",
+			 "verdict", verdicts[a->status], "why",
 			 a->status == EXIT_UNKNOWN ? a->why.text : NULL,
 			 "since", time_json(a->judgement->begin), "until",
 			 time_json(a->judgement->time), "caveats",
-			 texts_json(&a->caveats), "findings", findings);
+			 texts_json(&a->caveats), "findings", findings,
+			 "work_list", work_list_json(a));
 }
 
 /* Returns how many are muted, which are not among the others. */

@@ -24,8 +24,9 @@ void report_text(FILE *out, const struct answer *answer,
 void report_findings(FILE *out, const struct answer *answer,
 		     const char *const *paints);
 void report_caveats(FILE *out, const struct answer *answer);
-/* The work list. */
+/* The work list, and the ids of its findings in the same order. */
 void report_csv(FILE *out, const struct answer *answer);
+json_t *work_list_json(const struct answer *answer);
 void report_prometheus(FILE *out, const struct answer *answer);
 
 /* wording.c: one finding, for people and as the record that ibwatch(1) describes. */

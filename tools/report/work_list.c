@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* The findings as a spreadsheet for the machine room. */
+/* The findings that are work for the machine room, in the order to do them. */
 #include "report.h"
 
 #include <math.h>
@@ -45,6 +45,11 @@ struct row {
 		rank_of_switch; /* the second is that of its switch's worst row */
 };
 
+struct rows {
+	struct row *list;
+	size_t count;
+};
+
 static int by_turn(const void *x, const void *y)
 {
 	const struct row *a = x, *b = y;
@@ -71,14 +76,11 @@ static const struct node *switch_at(const struct port *port)
 }
 
 /* The safe rows come first, as they can all be out at once. Those of one switch stay together. */
-void report_csv(FILE *out, const struct answer *a)
+static struct rows list_work(const struct answer *a)
 {
 	size_t *first_rank = NEW_ARRAY(
 		size_t, N_PULLS * a->judgement->snapshot.fabric.count);
-	struct {
-		struct row *list;
-		size_t count;
-	} rows = { 0 };
+	struct rows rows = { 0 };
 
 	for_each_in(f, &a->findings) {
 		const struct node *node = switch_at(lead_of(f->view)->port);
@@ -95,6 +97,26 @@ void report_csv(FILE *out, const struct answer *a)
 					     .rank_of_switch = *first };
 	}
 	SORT(rows.list, rows.count, by_turn);
+	free(first_rank);
+	return rows;
+}
+
+json_t *work_list_json(const struct answer *a)
+{
+	struct rows rows = list_work(a);
+	json_t *ids = json_array();
+
+	for_each_in(row, &rows)
+		json_array_append_new(ids,
+				      json_string(row->view.finding->id.s));
+	free(rows.list);
+	return ids;
+}
+
+void report_csv(FILE *out, const struct answer *a)
+{
+	struct rows rows = list_work(a);
+
 	fputs("severity,cause,since,node,port,guid,peer,peer_port,peer_guid,action,"
 	      "summary,drain,mark,id,label,peer_label,part,length,serial,location,"
 	      "peer_location,pull,drain_first,act_on\r\n",
@@ -102,5 +124,4 @@ void report_csv(FILE *out, const struct answer *a)
 	for_each_in(row, &rows)
 		put_row(out, row->view);
 	free(rows.list);
-	free(first_rank);
 }
