@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """The page, in Chromium, on stories."""
+import csv
 import math
 import os
 import re
@@ -14,7 +15,8 @@ from selenium.webdriver import ActionChains, Keys
 from harness.daemon import Daemon
 from harness.opensm import ibwatch
 from harness.process import BUILD, wait_for
-from harness.story import HOUR
+from harness.railed import railed, take_away
+from harness.story import DAY, HOUR
 from harness.web import OPENER, fetch_json
 
 
@@ -25,6 +27,23 @@ def at(port, query=""):
 def is_in_view(page, selector):
     return page.each(selector, "(box => box.top >= 0 && box.bottom <= "
                      "innerHeight + 1)(e.getBoundingClientRect())") == [True]
+
+
+def reads(page, title, *values):
+    """Waits for this row below the plots."""
+    wait_for(lambda: [title, *values] in page.each(
+        "#reading tr", "[...e.cells].map(cell => cell.textContent)"), title)
+
+
+def run_command(page, selector):
+    [command] = page.texts(selector)
+    assert not ibwatch(*shlex.split(command)[1:]).returncode
+
+
+def read_clean_until_closed(collector, daemon):
+    wait_for(lambda: collector.read_clean(10) or [
+        one for one in fetch_json(daemon.address, "/incidents")["incidents"]
+        if one["closed"]])
 
 
 def add_hosts(t, count):
@@ -82,7 +101,7 @@ def test_a_time_out_of_sight_stays_unknown(page, new_daemon, collector, story,
     page.open(daemon, at(t.leaf2[1], "?since=15m")).shows("#state", "up")
     page.shows("#summary .unknown", "the cable was out of sight")
     page.find("#strips").send_keys(Keys.END, Keys.LEFT, Keys.LEFT)
-    page.shows("#reading", "Errors: unknown and unknown")
+    reads(page, "Errors", "unknown", "unknown")
 
 
 def test_outages_are_merged_and_explained(page, new_daemon, story, t):
@@ -91,6 +110,7 @@ def test_outages_are_merged_and_explained(page, new_daemon, story, t):
     story.errors(t.leaf1[1], 600, LinkDownedCounter=3)
     story.errors(t.cn001[1], 600, LinkDownedCounter=3)
     page.open(new_daemon(), at(t.leaf1[1])).shows("#summary", "4 outages")
+    assert page.texts("#summary p") == ["4 outages"]
     assert page.texts("#past td:last-child") == [
         "Link dropped 3 times since the reading before", "Link up",
         'Link down: "cn001 mlx5_0" rebooted']
@@ -105,7 +125,7 @@ def test_an_error_rate_counts_as_errors(page, new_daemon, story, t):
     page.shows("#summary", "after FEC: up to 2.0e-9 at cn001 mlx5_0 port 1")
     page.find("#strips").send_keys(Keys.END)
     assert "Errors" not in page.texts("#strips h4")
-    page.shows("#reading", "after FEC: unknown and 2e-9")
+    reads(page, "Errors a bit after FEC", "unknown", "2e-9")
     page.shows("#past", "waiting for their turn")
 
 
@@ -139,12 +159,12 @@ def test_a_gap_is_drawn_as_one(page, daemon, collector, story, t):
                        port=1)["unknown"]
     assert gap["to"] - gap["from"] == pytest.approx(3 * HOUR, abs=60)
     ActionChains(page.driver).click(page.find(".strip")).perform()
-    page.shows("#reading", "0 and 0")
+    reads(page, "Errors", "0", "0")
     page.press(Keys.END, *[Keys.LEFT] * 5)
-    page.shows("#reading", "unknown and unknown")
+    reads(page, "Errors", "unknown", "unknown")
     story.errors(t.leaf2[1], 0, PortRcvErrors=1)
     collector.sweep()
-    page.shows("#reading", "PortRcvErrors: unknown and unknown")
+    reads(page, "PortRcvErrors", "unknown", "unknown")
 
 
 def test_all_times_are_the_daemons_and_say_so(page, new_daemon, collector,
@@ -215,8 +235,9 @@ def test_a_search_is_one_step_back_and_enter_opens_it(page, daemon, t):
 
 def test_a_long_list_and_the_way_back_to_it(page, new_daemon, story, t):
     leaf = add_hosts(t, 12)
-    for port in *story.ports(leaf)[1:], t.core1[3]:
-        story.errors(port, SymbolErrorCounter=5000)
+    # Links that begin to fail together would be one finding.
+    for i, port in enumerate([*story.ports(leaf)[1:], t.core1[3]]):
+        story.errors(port, (14 - i) * HOUR, SymbolErrorCounter=5000)
     page.resize(1400, 500)
     page.open(new_daemon()).shows("#verdict", "14 critical")
     hidden = len(page.texts("#findings .more li"))
@@ -333,7 +354,7 @@ def test_a_refresh_keeps_the_focus_and_open_lists(page, daemon, collector,
     page.find("#search").send_keys(Keys.CONTROL, "v")
     command = shlex.split(page.each("#search", "e.value")[0])
     assert not ibwatch(*command[1:], "-m", "reseated").returncode
-    page.shows("#findings .mark", "Marked repaired by")
+    page.shows("#findings .tried", "(reseated)")
 
 
 def test_the_keyboard_alone(page, daemon):
@@ -363,11 +384,11 @@ def test_a_cable_s_strips_module_and_past(page, daemon, collector, sweep,
         "Load sent", "Stalled, in the worst sweep", "Raw errors a bit",
         "Errors a bit after FEC", "Temperature"]
     page.find("#strips").send_keys(Keys.END, *[Keys.LEFT] * 20)
-    page.shows("#reading", "FEC: 3e-14 and 3e-14Temperature")
+    reads(page, "Errors a bit after FEC", "3e-14", "3e-14")
     assert "61 °C" not in page.texts("#reading")[0]
     page.press(*[Keys.LEFT] * 21)
-    page.shows("#reading", "FEC: 2e-9 and 2e-9")
-    page.shows("#reading", "61 °C and 61 °C")
+    reads(page, "Errors a bit after FEC", "2e-9", "2e-9")
+    reads(page, "Temperature", "61 °C", "61 °C")
     assert "serial OLD1" in page.texts("#past")[0]
     assert page.texts(".switch.load4 small") == ["busiest link 80%"]
 
@@ -375,9 +396,10 @@ def test_a_cable_s_strips_module_and_past(page, daemon, collector, sweep,
 def test_another_time_hides_no_open_finding(page, new_daemon, story, t):
     story.errors(t.leaf2[1], HOUR, SymbolErrorCounter=5000)
     daemon = new_daemon()
-    for query in "job=cn001,cn002&from=5h&until=4h", "since=15m":
+    for query, listed in [("job=cn001,cn002&from=5h&until=4h", "OK: no find"),
+                          ("since=15m", "physical")]:
         page.open(daemon, at(t.leaf2[1], f"?q=cn004&{query}"))
-        page.shows("#findings .verdict", "OK: no findings")
+        page.shows("#findings", listed)
         assert page.driver.title == "CRITICAL - ibwatch"
         page.shows("#cable", "critical physical")
         page.shows("#matches", "✖ physical")
@@ -402,23 +424,211 @@ def test_a_job(page, new_daemon, story, t):
     assert len(rows) == 2 and rows[1].startswith("critical,physical")
 
 
-def test_a_repair_from_the_advice_to_the_incident(page, daemon, collector,
-                                                  sweep, story, t):
-    story.errors(t.core1[3], 0, SymbolErrorCounter=5000)
-    sweep()
-    page.open(daemon).shows("#findings", "safe to pull")
-    page.find("#tabs a:nth-child(3)").click()
-    wait_for(lambda: sweep() and "still open" in page.texts("#findings")[0])
+def test_an_incident_from_the_advice_to_its_end(page, daemon, collector,
+                                                sweep, story, t):
+    def sweep_until(stage):
+        wait_for(lambda: sweep() and stage in "".join(page.texts(".stage")))
+
+    def fail():
+        sweep()
+        story.errors(t.core1[3], 0, SymbolErrorCounter=5000)
+        sweep_until("open for")
+    story.plug(t.core1[3], "OLD1", since=story.start)
+    page.open(daemon, "#/?list=incidents")
+    fail()
     assert page.texts("#findings li > a") == ["core1 port 3 to leaf1 port 11"]
-    collector.ibwatch("mark", "repaired", "core1", 3, "-m", "reseated")
+    page.shows(".part", "cable · MCP1650-H002E26 2 m OLD1")
+    page.shows(".next", "Reseat the cable at both ends")
+    page.shows(".next", "safe to pull")
+    run_command(page, ".then code")
+    page.shows(".stage", "being proven")
+    assert re.match(r"The proof has at least \d+ \w+ to go",
+                    page.texts(".next")[0])
+    assert not page.texts(".then")
+    sweep_until("on probation")
+    page.shows(".next", "min to go")
+    fail()
+    page.shows(".tried", "; the fault was back at")
+    page.shows(".next", "Replace the cable")
+    page.shows(".then", "--did cable")
+    run_command(page, ".then code")
+    sweep_until("on probation")
+    read_clean_until_closed(collector, daemon)
+    page.shows(".stage", "closed as repaired after")
+    assert [text.split(" at ")[0] for text in page.texts(".tried p")] == [
+        "Reseated", "New cable"]
+    assert not page.texts(".next, .then, #findings details")
+
+
+def test_the_work_list_on_paper(page, new_daemon, story, t):
+    leaf = add_hosts(t, 12)
+    for i, port in enumerate([*story.ports(leaf)[1:], t.core1[3]]):
+        story.errors(port, (14 - i) * HOUR, SymbolErrorCounter=5000)
+    story.cycle(t.cn005)
+    page.open(new_daemon(), at(t.core1[3])).shows("#verdict", "1 info")
+    [link] = page.each("[download]", "e.href")
+    work = list(csv.DictReader(OPENER.open(link).read().decode().splitlines()))
+    assert page.print().startswith(b"%PDF")
+    [paper] = page.each("body", "e.innerText")
+    assert "Work list: 14 items" in paper and "Drain first: gpu12" in paper
+    assert not re.search("Fabric|Window|Copy|reboot", paper)
+    assert re.findall(r"mark repaired (\w+) (\d+) --did", paper) == [
+        (row["guid"], row["port"]) for row in work]
+
+
+def test_a_past_job_is_shown_as_it_was(page, daemon, collector, sweep, story,
+                                       t):
+    story.route()
+    start = sweep()
     sweep()
+    story.errors(t.core1[3], 0, SymbolErrorCounter=5000)
+    end = sweep()
+    collector.ibwatch("mark", "repaired", "core1", 3)
+    read_clean_until_closed(collector, daemon)
+    story.errors(t.core1[6], 0, SymbolErrorCounter=5000)
+    sweep()
+    page.open(daemon, f"#/?job=cn001,cn004&from=@{start:.0f}&until=@{end:.0f}")
+    page.shows("#findings .stage", "closed as repaired after")
+    assert page.texts("#marked .bad title") == [
+        "core1 port 3 to leaf1 port 11"]
+    assert not page.texts(".safe, .then")
+    page.find("#until").clear()
+    page.find("#until").send_keys("now", Keys.ENTER)
+    wait_for(lambda: "until=now" in page.address)
+    page.shows("#findings .verdict", "CRITICAL")
     page.find("#tabs a").click()
-    page.shows("#findings", "still being proven")
-    collector.read_clean()
-    page.shows("#verdict", "OK")
-    page.find("#tabs a:nth-child(3)").click()
-    wait_for(lambda: sweep() and "closed after" in page.texts("#findings")[0])
-    page.shows("#findings .mark", "reseated")
+    wait_for(lambda: page.texts("#marked .bad title") == [
+        "core1 port 6 to leaf2 port 12"])
+
+
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_without_the_collector_no_cable_is_up(page, daemon, collector, t,
+                                              cleanup, is_frozen):
+    collector.sweep()
+    page.open(daemon, at(t.leaf1[1])).shows("#state", "up, 4X EDR")
+    if is_frozen:
+        cleanup.enter_context(collector.lock)
+    else:
+        collector.stop()
+    page.shows("#state b", "unknown")
+    page.shows("#summary .unknown", "Unknown from")
+    # The first answer may be to a question from before the silence.
+    for _ in range(2):
+        [span] = page.texts("#summary .unknown")
+        wait_for(lambda: page.texts("#summary .unknown") != [span])
+
+
+def test_one_unknown_time_is_listed_once(page, daemon, collector, story, t):
+    collector.sweep()
+    story.unlink(t.leaf2, 0)
+    collector.sweep()
+    page.open(daemon, at(t.leaf2[1])).shows("#summary", "out of sight")
+    story.status.update(perfmgr=False)
+    collector.sweep()
+    page.shows("#summary", "manager is off")
+    assert len(page.texts("#summary .unknown")) == 1
+
+
+def test_what_is_known_is_not_counted_as_critical(page, daemon, collector,
+                                                  story, t):
+    story.errors(t.leaf1[1], 0, SymbolErrorCounter=5000)
+    collector.sweep()
+    page.open(daemon, f"#{t.cn001[1].json['guid']}")
+    page.shows("#verdict", "CRITICAL: 1 critical Evidence from")
+    collector.ibwatch("mark", "known", "cn001")
+    page.shows("#verdict", "OK: 1 known Evidence from")
+    page.shows("#node .mark", "Marked known")
+    page.shows("#node .verdict", "CRITICAL: 1 critical")
+
+
+class TestRails:
+    @pytest.fixture
+    def t(self):
+        return railed()
+
+    def test_a_missing_one_marks_no_cable(self, page, new_daemon, story, t):
+        take_away(story, t.leaf2b[3])
+        page.open(new_daemon()).shows("#findings", "has 1 rail")
+        assert page.texts("#findings li > a") == ["host gpu07"]
+        assert page.texts("#picture .warning") == ["▲ gpu07"]
+        page.find("#picture .warning").click()
+        page.shows("#node", "has 1 rail")
+        assert page.texts("#node td:last-child") == [""]
+        run_command(page, "#node details p:last-child code")
+        page.shows("#verdict", "OK")
+
+    def test_those_that_fail_together_are_all_marked(self, page, new_daemon,
+                                                     story, t):
+        for port in t.leaf2a[3], t.leaf2b[3]:
+            story.errors(port, SymbolErrorCounter=5000)
+        page.open(new_daemon()).find("#picture .host").click()
+        page.shows("#title", "gpu07")
+        assert page.texts("#node td:last-child") == ["✖ physical"] * 2
+        page.shows("#findings .part", "host")
+
+    def test_one_is_no_line_to_the_next_row(self, page, new_daemon, t):
+        page.resize(360)
+        page.open(new_daemon(), at(t.leaf1a[2])).shows("#title", "Cable at")
+        assert page.texts("#marked path") == []
+        assert page.texts(".switch.chosen") == [
+            "leaf1a4 adapters↳ gpu02 mlx5_0"]
+
+
+def test_a_fresh_fault_can_be_read(page, new_daemon, story, t):
+    story.start = story.now - 600
+    story.errors(t.leaf1[1], 1, SymbolErrorCounter=1249)
+    story.errors(t.cn001[1], 1, SymbolErrorCounter=77)
+    daemon = new_daemon()
+    page.open(daemon, at(t.leaf1[1])).shows(".dygraph-axis-label-y", "1249")
+    page.find("#strips").send_keys(Keys.END)
+    assert page.texts("#reading th")[1:] == ["leaf1 port 1",
+                                             "cn001 mlx5_0 port 1"]
+    plot = fetch_json(daemon.address, "/history", node="leaf1", port=1)
+    assert 600 < plot["to"] - plot["from"] < 750
+    page.shows("#summary .unknown", "the history starts later")
+
+
+def test_a_restart_of_the_daemon_loses_no_reading(daemon, sweep, story, t):
+    for degrees in 40, 50, 70:
+        story.plug(t.leaf1[1], "S1", temperature=degrees)
+        sweep({t.leaf1[1]: degrees / 100})
+    daemon.stop()
+    story.plug(t.leaf1[1], "S1", temperature=30)
+    plot = fetch_json(daemon.start().address, "/history", node="leaf1", port=1)
+    for key, most in ("temperature", 70), ("peak_load", 70):
+        assert max(own.get(key, 0) for own, _ in plot["samples"]) == most
+
+
+def test_back_returns_to_a_host_that_opened_by_itself(page, daemon):
+    page.open(daemon).search("cn004")
+    page.shows("#title", "cn004")
+    page.press(Keys.BACKSPACE, "5")
+    page.shows("#title", "cn005")
+    page.driver.back()
+    page.shows("#title", "cn004")
+
+
+def test_a_name_is_found_as_we_print_it(page, new_daemon, t):
+    t.leaf2.name = "MF0;rack2:MQM8700/U1"
+    t.cn004.name = t.cn005.name = factory = "MT4123 ConnectX6 Mellanox"
+    page.open(new_daemon())
+    for printed, title in [
+            ('"cn001 mlx5_0"', "cn001 mlx5_0"),
+            ('"rack2" port 3', "Cable at rack2 port 3"),
+            ("core1 port 3 to leaf1 port 11", "Cable at core1 port 3"),
+            ("host cn002", "cn002 mlx5_0"),
+            (f'"{factory}" ({t.cn004.guid:#018x}) port 1',
+             f"Cable at {factory} …{t.cn004.guid & 0xffffff:06x} port 1"),
+            2 * [f"{factory} …{t.cn005.guid & 0xffffff:06x}"]]:
+        page.search(printed)
+        wait_for(lambda: page.texts("#title") == [title], printed)
+
+
+def test_an_address_of_nothing_says_so(page, daemon, t):
+    page.open(daemon, "#0x00000000deadbeef/3")
+    page.shows("#missing", "No node has the GUID 0x00000000deadbeef")
+    page.open(daemon, at(t.leaf1[7])).shows("#missing", "No cable is known")
+    page.open(daemon, f"#{t.cn001.guid + 1:#018X}").shows("#title", "cn001")
 
 
 def test_a_host_s_cable_is_not_just_safe_to_pull(page, new_daemon, story, t):
@@ -476,14 +686,18 @@ def test_a_finding_says_where_its_cable_is(page, new_daemon, story, home, t):
 
 
 def test_a_file_is_not_passed_off_as_live(page, story, home, cleanup, t):
-    story.now -= 30 * HOUR
+    story.now -= 640 * DAY
+    story.start -= 640 * DAY
+    story.narrow(t.core1[5], 0)
     story.unlink(t.core1[3], HOUR)
     daemon = Daemon(home / "unused", None)
     daemon.command = [BUILD / "ibwatchd", "--from", story.dump()]
     cleanup.callback(daemon.close)
     page.open(daemon.start(), at(t.core1[3])).shows("#summary", "1 outage")
     page.shows("#file", f"not live. It shows {story.path}")
-    page.shows("#findings", "open for 60 min")
+    page.shows("#file", "640 d ago")
+    page.shows("#state", "down, when the file was made")
+    assert page.texts("#findings .stage") == ["", ""]
 
 
 def test_a_finding_of_the_whole_fabric(page, new_daemon, story, t):

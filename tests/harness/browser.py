@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """Headless Chromium, and the page in it."""
+import base64
 import os
 import shutil
 from typing import Any
@@ -30,6 +31,7 @@ class Page:
     def __init__(self, driver: webdriver.Chrome) -> None:
         self.driver = driver
         self.resize(1400)
+        self.set_medium("screen")
 
     def resize(self, width: int, height: int = 900) -> None:
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
@@ -76,6 +78,16 @@ class Page:
 
     def press(self, *keys: str) -> None:
         webdriver.ActionChains(self.driver).send_keys(*keys).perform()
+
+    def print(self) -> bytes:
+        """Returns the PDF, and leaves the page as it looks on paper."""
+        pdf = self.driver.execute_cdp_cmd("Page.printToPDF", {})["data"]
+        self.set_medium("print")
+        return base64.b64decode(pdf)
+
+    def set_medium(self, medium: str) -> None:
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia",
+                                    {"media": medium})
 
     @property
     def focus(self) -> str:

@@ -106,7 +106,7 @@ static void add_outage_band(struct cable_history *c, const struct outage *o)
 	json_t *to = time_json(earlier(o->to, c->plot.until));
 
 	if (last && from - get_ms(last, "to") <
-			    (c->plot.until - c->plot.since) / PLOT_STEPS / 4)
+			    (c->plot.until - c->plot.from) / PLOT_STEPS / 4)
 		json_object_set_new(last, "to", to);
 	else
 		json_array_append_new(c->outages,
@@ -201,7 +201,8 @@ static bool read_history(struct cable_history *c, struct daemon *d,
 	clients_close(d, clients);
 	restore_spans(&c->intake.timeline, &c->published->spans);
 	plot_add_facts(&c->plot,
-		       facts_at(&c->intake.timeline, place_of(c->ends[0])));
+		       facts_at(&c->intake.timeline, place_of(c->ends[0])),
+		       c->intake.feed.begin);
 	if (has_db)
 		plot_add_samples(&c->plot, &c->intake.db,
 				 &c->published->inventory);
@@ -324,11 +325,9 @@ static json_t *history_json(struct cable_history *c)
 
 	for (int end = 0; end < 2 && c->ends[end]; end++)
 		json_array_append_new(ends, end_details(c, end));
-	json = json_pack("{so so so so so so sO sO sO sO so ss}", "port",
+	json = json_pack("{so so so so sO sO sO sO so ss}", "port",
 			 port_json(c->ends[0]), "peer",
-			 port_json(c->ends[0]->peer), "from",
-			 time_json(c->plot.since), "to",
-			 time_json(c->plot.until), "known_from",
+			 port_json(c->ends[0]->peer), "known_from",
 			 time_json(later(c->intake.feed.begin, c->plot.since)),
 			 "caveats", texts_json(&c->caveats), "unknown",
 			 c->unknown, "outages", c->outages, "links", c->links,

@@ -9,11 +9,13 @@
 #define DAY_S 86400
 #define ZONE_DAYS 800
 
-struct judgement_tag judgement_tag(const struct published *published)
+struct judgement_tag judgement_tag(const struct published *published,
+				   bool is_in_doubt)
 {
 	struct judgement_tag tag;
 
-	sprintf(tag.s, "%" PRId64, published->made);
+	sprintf(tag.s, "%" PRId64 "%s", published->made,
+		is_in_doubt ? "?" : "");
 	return tag;
 }
 
@@ -47,24 +49,28 @@ static json_t *zone_json(time_t now)
 }
 
 /* What a port sent in the last sweep, in percent; or null. */
-static json_t *load_json(const struct judgement *j, const struct port *port)
+static json_t *load_json(enum sight sight, const struct port *port)
 {
 	struct traffic_sample t = sweep_traffic(port);
 
-	return j->sight == SEES_ALL && t.rate.width ?
+	return sight == SEES_ALL && t.rate.width ?
 		       json_integer(lroundf(100 * t.load)) :
 		       json_null();
 }
 
 /* [node, port, node, port, state, rate, load, load], with nodes by their place in the list. */
-static json_t *cable_json(const struct judgement *j, const struct port *port)
+static json_t *cable_json(enum sight sight, const struct port *port)
 {
+	bool is_seen = sight != SEES_NOTHING;
+
 	return json_pack("[I i I i s o o o]", (json_int_t)port->node->index,
 			 port->num, (json_int_t)port->peer->node->index,
-			 port->peer->num, state_names[port->state],
-			 port_is_up(port) ? rate_json(port_rate(port)) :
-					    json_null(),
-			 load_json(j, port), load_json(j, port->peer));
+			 port->peer->num,
+			 state_names[is_seen ? port->state : LINK_UNREACHABLE],
+			 is_seen && port_is_up(port) ?
+				 rate_json(port_rate(port)) :
+				 json_null(),
+			 load_json(sight, port), load_json(sight, port->peer));
 }
 
 static void add_text_member(json_t *object, const char *key, const char *text)
@@ -137,9 +143,11 @@ static json_t *mark_options_json(const struct daemon *d)
 	return words;
 }
 
-json_t *map_json(const struct daemon *daemon, const struct published *published)
+json_t *map_json(struct daemon *daemon, const struct published *published)
 {
 	const struct judgement *j = &published->judgement;
+	bool is_in_doubt = daemon_doubt(daemon, published);
+	enum sight sight = is_in_doubt ? SEES_NOTHING : j->sight;
 	json_t *nodes = json_array(), *cables = json_array();
 
 	for_each_node(node, &j->snapshot.fabric) {
@@ -149,13 +157,13 @@ json_t *map_json(const struct daemon *daemon, const struct published *published)
 			if (port_is_cabled(port) &&
 			    port_leads(port, port->peer))
 				json_array_append_new(cables,
-						      cable_json(j, port));
+						      cable_json(sight, port));
 	}
 	return json_pack("{so* so so so ss so so}", "file",
 			 published->file ? json_string(published->file) : NULL,
 			 "mark_options", mark_options_json(daemon), "nodes",
 			 nodes, "cables", cables, "edition",
-			 judgement_tag(published).s, "time",
-			 time_json(j->snapshot.now), "zone",
+			 judgement_tag(published, is_in_doubt).s, "time",
+			 time_json(daemon_now(daemon)), "zone",
 			 zone_json(j->snapshot.now / 1000));
 }

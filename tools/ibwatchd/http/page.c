@@ -10,7 +10,7 @@
 #define SCRIPTS(X) \
 	X(address) X(cable) X(clock) X(dom) X(fabric) X(findings) \
 	X(incidents) X(job) X(main) X(navigation) X(node) X(picture) X(plot) \
-	X(search) X(wires)
+	X(repair) X(search) X(sheet) X(wires)
 /* clang-format on */
 
 /* The assembler includes each file, so that the page needs no build step. */

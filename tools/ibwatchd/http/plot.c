@@ -2,21 +2,23 @@
 #include "plot.h"
 #include "tools/metrics/analysis.h"
 
+#define SHORTEST_PLOT_MS 60000
+
 static int64_t column_ms(const struct plot *p)
 {
-	return (p->until - p->since) / PLOT_STEPS + 1;
+	return (p->until - p->from) / PLOT_STEPS + 1;
 }
 
 static struct column *column_at(struct plot *p, int64_t time)
 {
-	int64_t at = (time - p->since) / column_ms(p);
+	int64_t at = (time - p->from) / column_ms(p);
 
 	return &p->steps[at < 0 ? 0 : at < PLOT_STEPS ? at : PLOT_STEPS - 1];
 }
 
 static int64_t start_of(const struct plot *p, const struct column *c)
 {
-	return p->since + (c - p->steps) * column_ms(p);
+	return p->from + (c - p->steps) * column_ms(p);
 }
 
 static bool is_down_throughout(const struct plot *p, const struct column *c)
@@ -55,11 +57,20 @@ static void add_signal(struct plot *p, const struct signal *s, int end)
 			keep_highest(&c->notable[end][s->ber], s->rate);
 }
 
-void plot_add_facts(struct plot *p, const struct facts *facts)
+/* A short history gets the width, but for a margin which shows that it starts there. */
+static int64_t start_of_plot(const struct plot *p, int64_t begin)
+{
+	int64_t length = later((p->until - begin) / 8 * 9, SHORTEST_PLOT_MS);
+
+	return begin > p->until ? p->since : later(p->since, p->until - length);
+}
+
+void plot_add_facts(struct plot *p, const struct facts *facts, int64_t begin)
 {
 	int own = end_of_place(&facts->place, port_end(p->port));
 
 	p->facts = facts;
+	p->from = start_of_plot(p, begin);
 	for (int end = 0; end < 2; end++) {
 		const struct rises rises =
 			rises_between(&facts->rises[end], p->since, p->until);
@@ -218,6 +229,8 @@ void plot_members(json_t *object, const struct plot *p)
 				      json_pack("[o o]", sample_json(step, 0),
 						sample_json(step, 1)));
 	}
+	json_object_set_new(object, "from", time_json(p->from));
+	json_object_set_new(object, "to", time_json(p->until));
 	json_object_set_new(object, "repairs", repairs);
 	json_object_set_new(object, "n_steps", json_integer(PLOT_STEPS));
 	json_object_set_new(object, "steps", steps);

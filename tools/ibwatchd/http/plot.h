@@ -26,18 +26,20 @@ struct plot {
 		float notable[2][N_BERS]; /* the worst that an event told */
 	} steps[PLOT_STEPS];
 	float worst[2][N_BERS];
+	int64_t from; /* where the first step starts */
 	const struct facts *facts;
 	size_t ends[2]; /* see series.h */
 };
 
-/* This comes first, and the facts are only lent. */
-void plot_add_facts(struct plot *plot, const struct facts *facts);
+/* This comes first, and the facts are only lent. Nothing is known before `begin`. */
+void plot_add_facts(struct plot *plot, const struct facts *facts,
+		    int64_t begin);
 void plot_add_outage(struct plot *plot, const struct outage *outage);
 void plot_add_samples(struct plot *plot, struct database *db,
 		      const struct inventory *inv);
 /* The highest error rates after FEC that an end had, unless they are 0. */
 json_t *plot_worst_rates(const struct plot *plot, int end);
-/* Adds `repairs`, `n_steps`, `steps` and `samples` to an object. */
+/* Adds `from`, `to`, `repairs`, `n_steps`, `steps` and `samples` to an object. */
 void plot_members(json_t *object, const struct plot *plot);
 
 #endif

@@ -399,7 +399,10 @@ static void serve_fabric(struct request *r, const struct published *published)
 		return;
 	}
 	r->type = JSON;
-	if (unless && !strcmp(unless, judgement_tag(published).s))
+	if (unless &&
+	    !strcmp(unless,
+		    judgement_tag(published, daemon_doubt(r->daemon, published))
+			    .s))
 		r->code = NO_CONTENT;
 	else
 		emit_to(r->out, map_json(r->daemon, published));

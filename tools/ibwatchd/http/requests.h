@@ -55,11 +55,11 @@ struct judgement_tag {
 	char s[24];
 };
 
-/* Differs between any two judgements, also across a restart. */
-struct judgement_tag judgement_tag(const struct published *published);
+/* Differs between any two judgements, also across a restart, and while one is in doubt. */
+struct judgement_tag judgement_tag(const struct published *published,
+				   bool is_in_doubt);
 
-json_t *map_json(const struct daemon *daemon,
-		 const struct published *published);
+json_t *map_json(struct daemon *daemon, const struct published *published);
 
 /*
  * cable_history.c: all that the page shows of one cable in a window: its plot, its

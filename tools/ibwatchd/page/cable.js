@@ -2,36 +2,40 @@
 // A cable: how it is now, what its history can say, its modules and its past.
 import { timeText } from "./clock.js";
 import { count, html, quiet, table } from "./dom.js";
-import { badge, endAt, endText, findingAt, named, nodeLink, stateText } from "./fabric.js";
-import { findingList, markCommands, markText, notes } from "./findings.js";
+import {
+  badge, endText, fabric, findingAt, named, nodeLink, placeFindings, stateText,
+} from "./fabric.js";
+import { findingList, markCommands, notes } from "./findings.js";
+import { markText } from "./repair.js";
 
-const PAST_LIMIT = 50, DOUBT_LIMIT = 3;
+const PAST_LIMIT = 50, DOUBT_LIMIT = 3, SAME_TIME_S = 1;
 
 // `listed` is the report in the list, which may be of another time than the present.
 export function cableHead(end, withFinding, listed) {
   const finding = findingAt(end);
-  const then = !finding && listed && (listed.findings || []).find(
-    ({ port }) => [end, end.peer].includes(endAt(port)));
+  const then = !finding && listed && placeFindings(listed.findings || [])(end)[0];
 
   return [
     html("p", { id: "state" }, nodeLink(end.node), ` port ${end.num} to `,
          nodeLink(end.peer.node), ` port ${end.peer.num}: `,
-         html("b", {}, stateText(end))),
-    withFinding && (finding ? findingList([finding]) : markCommands(named(end))),
+         html("b", {}, stateText(end)), fabric.file && ", when the file was made"),
+    withFinding && (finding ? findingList([finding]) : !fabric.file && markCommands(named(end))),
     then && html("p", {}, "No finding is open, but in the chosen time it had ", badge(then),
                  `: ${then.summary}`),
   ];
 }
 
+// The drops that either end has counted are among the outages.
 function errorTotals({ steps, port, peer, unknown }) {
   const flags = new Set(steps.flatMap(step => step.flags));
   const bound = flags.has("uncertain") ? "perhaps " :
     flags.has("saturated") || flags.has("cleared") || unknown.length ? "at least " : "";
 
   return [["port", port], ["peer", peer]].flatMap(([side, end]) =>
-    [...new Set(steps.flatMap(step => Object.keys(step[side])))].map(name =>
-      `${name}: ${bound}${steps.reduce((sum, step) => sum + (step[side][name] || 0), 0)}` +
-      ` at ${endText(end)}`));
+    [...new Set(steps.flatMap(step => Object.keys(step[side])))]
+      .filter(name => name !== "LinkDownedCounter").map(name =>
+        `${name}: ${bound}${steps.reduce((sum, step) => sum + (step[side][name] || 0), 0)}` +
+        ` at ${endText(end)}`));
 }
 
 const rate = value => value ? value.toExponential(1) : "0";
@@ -43,14 +47,31 @@ const worstRates = ({ ends, port, peer }) => ends.flatMap(({ worst }, i) => Obje
 
 export const repairsIn = ({ repairs, from, to }) => repairs.filter(time => time >= from && time <= to);
 
-function doubts({ unknown, port, peer }) {
-  const latest = [...unknown].sort((a, b) => a.to - b.to).slice(-DOUBT_LIMIT);
-  const subject = end => end === undefined ? "" : `${endText(end ? peer : port)} `;
+// A time that is unknown for several reasons is told once, with all of them.
+function gapsOf({ unknown, port, peer }) {
+  const gaps = [];
+
+  for (const { from, to, end, why } of [...unknown].sort((a, b) => a.from - b.from)) {
+    const reason = end === undefined ? why : `${endText(end ? peer : port)} ${why}`;
+    const last = gaps[gaps.length - 1];
+
+    if (last && from <= last.to + SAME_TIME_S) {
+      last.to = Math.max(last.to, to);
+      last.reasons.add(reason);
+    } else {
+      gaps.push({ from, to, reasons: new Set([reason]) });
+    }
+  }
+  return gaps;
+}
+
+function doubts(history) {
+  const gaps = gapsOf(history);
 
   return [
-    ...latest.map(({ from, to, end, why }) =>
-      `Unknown from ${timeText(from)} to ${timeText(to)}: ${subject(end)}${why}.`),
-    unknown.length > DOUBT_LIMIT && `Unknown in ${count(unknown.length - DOUBT_LIMIT, "earlier gap")}.`,
+    ...gaps.slice(-DOUBT_LIMIT).map(({ from, to, reasons }) =>
+      `Unknown from ${timeText(from)} to ${timeText(to)}: ${[...reasons].join("; ")}.`),
+    gaps.length > DOUBT_LIMIT && `Unknown in ${count(gaps.length - DOUBT_LIMIT, "earlier gap")}.`,
   ].filter(Boolean);
 }
 

@@ -32,11 +32,14 @@ export function zoneText() {
   return offset ? `${name} (UTC${offset < 0 ? "−" : "+"}${hours})` : name;
 }
 
-export const ageText = time => durationText(now() - time);
-
 export function durationText(seconds) {
-  if (seconds < 120) return "under 2 min";
+  if (seconds < 120) return `${Math.floor(seconds)} s`;
   if (seconds < 7200) return `${Math.floor(seconds / 60)} min`;
   if (seconds < 172800) return `${Math.floor(seconds / 3600)} h`;
   return `${Math.floor(seconds / 86400)} d`;
 }
+
+// For what is known, or drawn anew, only once in a sweep.
+export const roughDuration = seconds => seconds < 120 ? "under 2 min" : durationText(seconds);
+
+export const ageText = time => roughDuration(now() - time);

@@ -27,7 +27,7 @@ export const classes = (...names) => tidy(names).join(" ");
 export const quiet = (...text) => html("p", { class: "quiet" }, text);
 
 export const table = (headings, rows) => html("table", {},
-  html("tr", {}, headings.map(heading => html("th", {}, heading))),
+  html("thead", {}, html("tr", {}, headings.map(heading => html("th", {}, heading)))),
   rows.map(cells => html("tr", {}, cells.map(cell => html("td", {}, cell)))));
 
 // The first few items, and the rest behind a line that says how many they are.

@@ -4,9 +4,11 @@ import { get, hrefOf } from "./address.js";
 import { setClock } from "./clock.js";
 import { SIGNS, html } from "./dom.js";
 
-// An end has its node, number, load and finding, and the cable's other end.
+// An end has its node, number, state and load, and the cable's other end.
+// `findingsAt` has the findings that are open now, as placeFindings() gives them.
 export const fabric = {
   nodes: new Map(), cables: [], edition: "", isCurrent: false, markOptions: null, file: null,
+  findingsAt: () => [],
 };
 
 export const isSwitch = node => node.kind === "switch";
@@ -29,7 +31,7 @@ export async function loadFabric() {
 
   setClock(map);
   for (const node of nodes) {
-    Object.assign(node, { ends: new Map(), findings: [], next: nodes[node.next_of_host] || node });
+    Object.assign(node, { ends: new Map(), next: nodes[node.next_of_host] || node });
     giveNames(node);
   }
   fabric.cables = map.cables.map(([a, aNum, b, bNum, state, rate, aLoad, bLoad]) => {
@@ -49,6 +51,10 @@ export async function loadFabric() {
 
 export const endsOf = node => [...node.ends.values()].sort((a, b) => a.num - b.num);
 
+// By its own GUID or that of a port, in either case.
+export const nodeAt = guid => fabric.nodes.get(guid.toLowerCase()) || guid &&
+  [...fabric.nodes.values()].find(({ port_guids: ports = [] }) => ports.includes(guid.toLowerCase()));
+
 export function endAt({ guid, num }) {
   return fabric.nodes.has(guid) ? fabric.nodes.get(guid).ends.get(num) : undefined;
 }
@@ -61,34 +67,44 @@ export function adaptersOf(node) {
   return all.sort((a, b) => a.rank - b.rank);
 }
 
-// The findings come worst first, and so do each node's.
-export function placeFindings(findings) {
-  for (const node of fabric.nodes.values()) {
-    node.findings = [];
-    for (const end of node.ends.values()) end.finding = null;
-  }
-  for (const finding of findings) {
-    const { port, peer, affected, cause } = finding;
-    if (!port) continue; // It is about the whole fabric.
+export const titleOf = node => adaptersOf(node).length > 1 && node.host || node.short;
 
-    const ends = [port, peer, ...cause === "congestion" ? [] : affected];
-    const nodes = ends.map(end => end && fabric.nodes.get(end.guid));
-    const own = endAt(port);
+export const hostName = node => !node.ambiguous && node.host || titleOf(node);
 
-    for (const node of new Set(nodes.filter(Boolean))) node.findings.push(finding);
-    if (own && !own.finding) own.finding = own.peer.finding = finding;
-  }
+// A finding names a whole host or switch by port 0.
+export const isOfAHost = ({ port }) =>
+  Boolean(port) && !port.num && fabric.nodes.has(port.guid) && !isSwitch(fabric.nodes.get(port.guid));
+
+function nodesOf(finding) {
+  const { port, peer, affected, cause } = finding;
+  const nodes = [port, peer, ...cause === "congestion" ? [] : affected]
+    .map(end => end && fabric.nodes.get(end.guid)).filter(Boolean);
+
+  return isOfAHost(finding) ? nodes.flatMap(adaptersOf) : nodes;
 }
 
-// Whether a finding at another place is about this cable too.
-const covers = (end, { cause, port, affected }) => cause === "switch_down" ?
-  [end, end.peer].some(({ node }) => node.guid === port.guid) :
-  cause === "shape" && affected.some(other => [end, end.peer].includes(endAt(other)));
+// Its own; those of a dead switch; links that are slow alike; or those that fail with a host or switch.
+function cablesOf({ port, affected, cause, part }) {
+  const isGroup = part && (port.num ? cause === "shape" : cause !== "shape");
 
-// The worst finding on a cable, on the dead switch that it hangs on, or on a group that it is in.
-export const findingAt = end => worstOf([
-  end.finding, ...[end, end.peer].flatMap(({ node }) => node.findings).filter(f => covers(end, f)),
-].filter(Boolean));
+  if (cause === "switch_down" && fabric.nodes.has(port.guid)) return endsOf(fabric.nodes.get(port.guid));
+  return [port, ...isGroup ? affected : []].map(endAt).filter(Boolean);
+}
+
+// Returns a function that gives those at a node or at an end, in the order that they came in.
+export function placeFindings(findings) {
+  const placed = new Map();
+
+  for (const finding of findings.filter(({ port }) => port)) {
+    for (const at of new Set([...nodesOf(finding), ...cablesOf(finding).flatMap(e => [e, e.peer])])) {
+      if (!placed.has(at)) placed.set(at, []);
+      placed.get(at).push(finding);
+    }
+  }
+  return at => placed.get(at) || [];
+}
+
+export const findingAt = end => fabric.findingsAt(end)[0];
 
 export const severityRank = finding =>
   finding ? Object.keys(SIGNS).indexOf(finding.severity) : 3;
@@ -111,13 +127,23 @@ export const badge = finding => finding && html("b", { class: finding.severity }
 
 const nameOf = ({ guid, name }) => fabric.nodes.has(guid) ? fabric.nodes.get(guid).short : name;
 
-// Of an end as a finding names it. Port 0 is a whole switch.
+// Of an end as a finding names it. Port 0 is the whole node.
 export const endText = end => end.num ? `${nameOf(end)} port ${end.num}` : nameOf(end);
 
 export const named = ({ node, num }) => ({ guid: node.guid, name: node.name, num });
 
-export const cableLink = (port, peer) =>
-  html("a", { href: hrefOf(port, port.num) },
-       endText(port) + (peer ? ` to ${endText(peer)}` : ""));
+export function subjectText(finding) {
+  const { port, peer, hosts = [] } = finding;
+
+  if (!port) return "the whole fabric";
+  if (port.num) return endText(port) + (peer ? ` to ${endText(peer)}` : "");
+  if (!isOfAHost(finding)) return fabric.nodes.has(port.guid) ? `switch ${nameOf(port)}` : port.name;
+  return `host ${hostName(fabric.nodes.get(port.guid))}` +
+         (hosts.length > 1 ? ` and ${hosts.length - 1} more` : "");
+}
+
+// Of a finding, or of anything else that has a port and a peer.
+export const subjectLink = finding =>
+  html("a", { href: hrefOf(finding.port, finding.port.num) }, subjectText(finding));
 
 export const nodeLink = (node, text = nameOf(node)) => html("a", { href: hrefOf(node) }, text);

@@ -1,34 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-// Findings, with their age, their marks and the commands that make more.
-import { ageText, timeText } from "./clock.js";
+// A finding or an incident as it is listed, and the verdict on a list.
+import { ageText, roughDuration, timeText } from "./clock.js";
 import { SIGNS, count, folded, html, joined, quiet } from "./dom.js";
-import { cableLink, endAt, endText, fabric, isSwitch, nodeLink } from "./fabric.js";
+import { endText, fabric, isOfAHost, nodeLink, subjectLink } from "./fabric.js";
+import {
+  markCommand, markText, nextCommand, partText, placesOf, pullText, stepText, waitText,
+} from "./repair.js";
 
 const FIRST_FINDINGS = 8, LIST_LIMIT = 300, AFFECTED_LIMIT = 100;
 
-// Nobody pulls a cable for these.
-const NOT_OF_A_CABLE = ["congestion", "manager", "reboot", "routing"];
-const PULL_TEXTS = {
-  safe: "safe to pull", slows: "pulling it slows others", cuts_off: "pulling it cuts hosts off",
-};
+const OUTCOMES = { repaired: "as repaired", recovered: "by itself", dismissed: "as dismissed" };
 
-export function markText({ kind, who, time, until, message }) {
-  return `Marked ${kind} by ${who} at ${timeText(time)}` +
-         (until ? `, until ${timeText(until)}` : "") + (message && `: ${message}`);
-}
+const commandLine = command => html("p", {}, html("code", {}, command), " ",
+                                    html("button", { class: "copy" }, "Copy"));
 
-const forShell = word => /^[\w./-]+$/.test(word) ? word : `'${word.replace(/'/g, "'\\''")}'`;
+export function markCommands(place, { next, state } = {}) {
+  const marks = [["repaired"], state && ["dismissed"], ["known"], ["maintenance", "--for", "2h"],
+                 ["retired"]].filter(Boolean);
 
-// Only the GUID names the place, so that no node's name reaches a shell.
-export function markCommands({ guid, num }) {
-  const place = num ? `${guid} ${num}` : guid, options = fabric.markOptions;
-  const command = words => html("p", {},
-    html("code", {}, ["ibwatch mark", words, ...options.map(forShell)].join(" ")), " ",
-    html("button", { class: "copy" }, "Copy"));
-
-  return html("details", { "data-key": "mark" }, html("summary", {}, "Mark it"),
-    options ? [`repaired ${place}`, `known ${place}`, `maintenance ${place} --for 2h`,
-               `retired ${place}`].map(command) :
+  return html("details", { "data-key": "mark" }, html("summary", {}, next ? "Other marks" : "Mark it"),
+    fabric.markOptions ? marks.map(([kind, ...more]) => commandLine(markCommand(kind, place, ...more))) :
       quiet("Marks are kept in the database, and this ibwatchd runs without --db."));
 }
 
@@ -39,6 +30,19 @@ addEventListener("click", ({ target }) => {
   if (document.execCommand("copy")) target.textContent = "Copied";
 });
 
+// How long a thing has lasted is told only while it is seen to last.
+function stageText({ state, opened, closed, outcome, age, where }) {
+  if (closed) {
+    return `closed ${OUTCOMES[outcome] || ""} after ${roughDuration(closed - opened)}, ` +
+           `at ${timeText(closed)}`;
+  }
+  if (fabric.file) return null;
+  const stage = { proving: "being proven", probation: "on probation" }[state];
+
+  if (age !== undefined) return `last known: ${stage || "open"}`;
+  return stage || (state || !where) && opened && `open for ${ageText(opened)}`;
+}
+
 function whereText({ where, share }) {
   return {
     own: "on a host of the job",
@@ -47,85 +51,81 @@ function whereText({ where, share }) {
   }[where];
 }
 
-// Even a safe pull takes a rail from the cable's own host.
-function pullFact({ pull, port }) {
-  const end = endAt(port);
-  const isLiveRail = end && end.state === "up" && !(isSwitch(end.node) && isSwitch(end.peer.node));
-
-  return pull === "safe" && isLiveRail ?
-    html("b", { class: "warning" }, "if it is pulled, its host loses a rail, and no other does") :
-    html("b", { class: pull === "safe" ? "safe" : "warning" }, PULL_TEXTS[pull]);
-}
-
-function facts(finding) {
-  const { opened, drain, pairs, where, pull, proving } = finding;
+function reach(finding) {
+  const { drain, closed, pairs, where, hosts, host_hours: hours } = finding;
 
   return joined([
-    proving && html("b", { class: "proving" }, "the repair is still being proven"),
-    pull && fabric.isCurrent && !NOT_OF_A_CABLE.includes(finding.cause) && pullFact(finding),
     whereText(finding),
-    opened && `open for ${ageText(opened)}`,
-    finding.age !== undefined && "last known",
-    drain && "drains its hosts",
+    drain && !closed && "drains its hosts",
+    hours >= 0.05 && `${hours.toFixed(1)} host-hours drained on ${count(hosts.length, "host")}`,
     !where && pairs && `${count(pairs, "pair")} routed across it`,
   ], " · ");
 }
 
-// Where to go, and what to bring.
-function whereabouts(finding) {
-  const { port, peer, cable } = finding;
-  const place = (end, location, label) => end && (location || label) && [
-    `${endText(end)}: `, joined([location, label && `front panel ${label}`], ", ")];
+function repairRows(finding) {
+  const { steps, action } = finding, command = nextCommand(finding), wait = waitText(finding);
+  const places = placesOf(finding).filter(([, where]) => where).map(place => place.join(": "));
 
-  return joined([
-    place(port, finding.location, finding.label),
-    place(peer || finding.planned_peer, finding.peer_location, finding.peer_label),
-    cable && joined([cable.part, cable.length && `${cable.length} m`, cable.serial], " "),
-  ], " · ");
+  return html("dl", {}, [
+    ["Part", "part", partText(finding)],
+    ["Where", "where", joined(places, " · ")],
+    ["Tried", "tried", steps.map(step => html("p", {}, stepText(step)))],
+    ["Next", "next", joined([wait && html("b", {}, wait), action, pullText(finding)], " ")],
+    ["Then", "then", command ? [commandLine(command)] : []],
+  ].filter(([, , body]) => body.length).map(([title, key, body]) =>
+    html("div", { "data-key": key }, html("dt", {}, title), html("dd", { class: key }, body))));
 }
 
-// What is about the whole fabric, or the collector itself, has no port.
-export const findingHead = ({ severity, cause, port, peer }) => [
-  html("b", { class: severity }, `${SIGNS[severity]} ${severity} ${cause}`),
-  port && cableLink(port, peer),
-];
+// What is about a host lists other hosts by one of their ports, which is not to blame.
+function affectedList(finding) {
+  const { affected = [], cause } = finding, isOfHosts = isOfAHost(finding) && cause === "shape";
 
-function findingItem(finding) {
-  const { port, affected, also, mark } = finding, places = whereabouts(finding);
+  return affected.length && html("details", { "data-key": "affected" },
+    html("summary", {}, `${affected.length} affected`),
+    joined(affected.slice(0, AFFECTED_LIMIT).map(
+      end => nodeLink(end, endText(isOfHosts ? { ...end, num: 0 } : end))), ", "),
+    affected.length > AFFECTED_LIMIT && ", …");
+}
 
-  return html("li", { "data-key": finding.id },
-    findingHead(finding),
-    html("p", {}, `${finding.summary} `, html("i", {}, finding.action)),
+// The record of an incident will do as well. What is about the whole fabric has no port.
+export function findingItem(finding, key = finding.id) {
+  const { severity, cause, port, summary, also = [], mark, state, closed } = finding;
+
+  return html("li", { "data-key": key },
+    html("b", { class: severity }, `${SIGNS[severity]} ${severity} ${cause}`),
+    port && subjectLink(finding),
+    html("span", { class: `stage ${state}` }, stageText(finding)),
+    html("p", {}, summary, " ", html("span", { class: "quiet" }, reach(finding))),
     also.map(f => quiet(`Also ${f.cause}: ${f.summary}`)),
     mark && html("p", { class: "mark" }, markText(mark)),
-    quiet(facts(finding)),
-    places.length > 0 && quiet(places),
-    affected.length && html("details", { "data-key": "affected" },
-      html("summary", {}, `${affected.length} affected`),
-      joined(affected.slice(0, AFFECTED_LIMIT).map(end => nodeLink(end, endText(end))), ", "),
-      affected.length > AFFECTED_LIMIT && ", …"),
-    port && markCommands(port));
+    repairRows(finding),
+    affectedList(finding),
+    port && !closed && !fabric.file && markCommands(port, finding));
 }
 
 export function findingList(findings) {
   const more = findings.length - LIST_LIMIT;
 
-  return folded([...findings.slice(0, LIST_LIMIT).map(findingItem),
-                 ...more > 0 ? [html("li", {}, `${more} more are in the work list.`)] : []],
+  return folded([...findings.slice(0, LIST_LIMIT).map(finding => findingItem(finding)),
+                 ...more > 0 ? [html("li", {}, `"ibwatch diagnose" has ${more} more.`)] : []],
                 FIRST_FINDINGS, items => html("ol", { class: "findings" }, items));
 }
 
-export function verdictText({ verdict, why, findings, since }, until) {
-  const counts = Object.keys(SIGNS)
-    .map(name => [findings.filter(f => f.severity === name).length, name])
+// What is marked known counts for its own nodes, but not for the whole fabric.
+export function verdictText({ verdict, why, findings, since, until }, isOfNodes) {
+  const kindOf = f => !isOfNodes && f.mark && f.mark.kind === "known" ? "known" : f.severity;
+  const counts = [...Object.keys(SIGNS), "known"]
+    .map(kind => [findings.filter(f => kindOf(f) === kind).length, kind])
     .filter(([n]) => n).map(pair => pair.join(" "));
-  const time = until ? `from ${timeText(since)} to ${until}` : `since ${timeText(since)}`;
 
-  return `${verdict}: ${why || `${counts.join(", ") || "no findings"} ${time}`}`;
+  return [
+    `${verdict}: ${why || counts.join(", ") || "no findings"} `,
+    !why && since && html("small", {}, `Evidence from ${timeText(since)} to ${timeText(until)}`),
+  ];
 }
 
-export const verdictLine = (report, until) =>
-  html("p", { class: `verdict ${report.verdict.toLowerCase()}` }, verdictText(report, until));
+export const verdictLine = (report, isOfNodes) =>
+  html("p", { class: `verdict ${report.verdict.toLowerCase()}` }, verdictText(report, isOfNodes));
 
 export const notes = caveats => caveats.length &&
   html("p", { class: "quiet" }, caveats.map(text => `Note: ${text}. `));
@@ -135,7 +135,7 @@ export const reportBody = report => [findingList(report.findings), notes(report.
 // What a route says of some nodes. Its refusal is an answer too.
 export const refusal = error => {
   if (!(error instanceof RangeError)) throw error;
-  return { verdict: "UNKNOWN", why: error.message, findings: [], caveats: [] };
+  return { verdict: "UNKNOWN", why: error.message, findings: [], work_list: [], caveats: [] };
 };
 
 // The daemon sends the last known findings with the status 503, which a plain link would not save.

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 // What could have touched the traffic among a job's hosts.
-import { address } from "./address.js";
 import { timeText } from "./clock.js";
 import { count, html, quiet, table } from "./dom.js";
-import { cableLink } from "./fabric.js";
+import { subjectLink } from "./fabric.js";
 import { findingList, notes, verdictLine } from "./findings.js";
 
 const percent = value => value === null ? "unknown" : `${value.toFixed(1)}%`;
@@ -13,14 +12,14 @@ export function jobView(report) {
   const { findings, reroutes = [], busiest = [], caveats } = report;
 
   return [
-    verdictLine(report, address().until),
+    verdictLine(report, true),
     findingList(findings),
     reroutes.length && html("p", {},
       `Routes among these hosts changed ${count(reroutes.length, "time")}, ` +
       `the last at ${timeText(reroutes[reroutes.length - 1])}.`),
     busiest.length && table(
       ["Their busiest links, with the traffic of all jobs", "Mean", "Peak"],
-      busiest.map(link => [cableLink(link.port, link.peer), percent(link.load),
+      busiest.map(link => [subjectLink(link), percent(link.load),
                            percent(link.peak_load)])),
     notes(caveats),
   ];

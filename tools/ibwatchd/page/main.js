@@ -2,26 +2,28 @@
 // Fetches what the address asks for, and keeps the page up to date.
 import { NoAnswer, address, get, href, times } from "./address.js";
 import { cableDetails, cableHead, cableSummary } from "./cable.js";
-import { now, timeText, zoneText } from "./clock.js";
+import { now, roughDuration, timeText, zoneText } from "./clock.js";
 import { SIGNS, count, element, html, show } from "./dom.js";
 import {
-  adaptersOf, endAt, endText, endsOf, fabric, isSwitch, loadFabric, named, placeFindings, worstEnd,
+  adaptersOf, endAt, endText, endsOf, fabric, isSwitch, loadFabric, named, nodeAt, placeFindings,
+  titleOf, worstEnd,
 } from "./fabric.js";
 import { refusal, reportBody, verdictLine, verdictText } from "./findings.js";
 import { incidentView } from "./incidents.js";
 import { jobView } from "./job.js";
 import { followAddress } from "./navigation.js";
-import { nodeView, titleOf } from "./node.js";
+import { nodeView } from "./node.js";
 import { drawPicture } from "./picture.js";
 import { drawPlot, redrawPlot } from "./plot.js";
 import { matchList, search } from "./search.js";
+import { workSheet } from "./sheet.js";
 import { LOAD_STEPS } from "./wires.js";
 
-const REFRESH_MS = 2000, PATIENCE_MS = 3000;
+const REFRESH_MS = 2000, PATIENCE_MS = 3000, ASK_AGAIN_S = 5;
 
 // The latest answer for each part of the page, with its question and edition.
 const answers = {};
-// The open findings. The header, the picture and all badges show these, whatever is listed.
+// The open findings. The header, the views and all badges show these, whatever is listed.
 let present = null;
 let silence = "", lastCurrent = 0;
 // A sentence for each part that could not be drawn the last time.
@@ -39,7 +41,7 @@ function answerOf(part) {
 }
 
 function choice() {
-  const { guid, num } = address(), node = fabric.nodes.get(guid);
+  const { guid, num } = address(), node = nodeAt(guid);
 
   if (!node) return {};
   if (num) return { node, end: node.ends.get(num), isCable: node.ends.has(num) };
@@ -69,9 +71,11 @@ function questions() {
 }
 
 // Asks once for each judgement or doubt of it, and not while the same question is under way.
+// A time that is unknown grows without any judgement.
 async function ask(part) {
   const wanted = questions()[part], question = JSON.stringify(wanted);
-  const edition = `${fabric.edition} ${present.why}`;
+  const tick = part === "history" && present.why && Math.floor(now() / ASK_AGAIN_S);
+  const edition = `${fabric.edition} ${present.why} ${tick}`;
   const last = answers[part] || {}, isSame = last.question === question;
 
   if (!wanted || isSame && (last.isAsking || last.edition === edition)) return;
@@ -101,39 +105,60 @@ function showVerdict(report) {
        (lastCurrent ? ` It was last current at ${timeText(lastCurrent)}.` : ""));
 }
 
-function workListLink(report) {
+function workListLinks(report) {
   const [route, query] = listQuestion() || ["diagnose", {}];
 
   return report && report.findings && (!report.why || report.findings.length) && !silence &&
-    html("a", { href: `${route}?${new URLSearchParams({ ...query, format: "csv" })}`,
-                download: "work-list.csv" }, "Download the work list");
+    html("span", { class: "work" }, "Work list: ", html("button", { id: "print" }, "Print"), " ",
+         html("a", { href: `${route}?${new URLSearchParams({ ...query, format: "csv" })}`,
+                     download: "work-list.csv" }, "CSV"));
 }
 
 const differsFromHeader = report =>
   report.verdict !== present.verdict || report.findings.length !== present.findings.length;
 
+// The answer that the list shows, if it has come.
+const listed = () => listQuestion() ? answerOf("list") : address().job === null && present;
+
 function showList() {
   const { job, list } = address(), isJob = job !== null, isPast = !isJob && list === "incidents";
-  const isAsked = Boolean(listQuestion()), shown = isAsked ? answerOf("list") : !isJob && present;
+  const isAsked = Boolean(listQuestion()), shown = listed();
   const noJob = { job: null, from: "", until: "" };
   const tab = (text, changes, isCurrent) =>
     html("a", { href: href(changes), "aria-current": isCurrent && "page" }, text);
 
   show("tabs", tab("Findings", { ...noJob, list: "" }, !isJob && !isPast),
        tab("A job", { job: job || "", list: "" }, isJob),
-       tab("Incidents", { ...noJob, list: "incidents" }, isPast), workListLink(shown));
+       tab("Incidents", { ...noJob, list: "incidents" }, isPast), workListLinks(shown));
   element("job").hidden = !isJob;
   if (!shown) show("findings", isAsked ? "Loading" : isJob && jobView());
   else if (isJob) show("findings", jobView(shown));
-  else if (isPast) show("findings", incidentView(shown));
+  else if (isPast) show("findings", incidentView(shown, present.findings));
   else show("findings", differsFromHeader(shown) && verdictLine(shown), reportBody(shown));
 }
 
-function showDetail() {
-  const { node, end, isCable } = choice(), history = answerOf("history");
+// It takes the place of all else on paper, unless past incidents are listed.
+function showSheet() {
+  const report = listed();
 
-  element("detail").hidden = !node;
-  show("title", node && (isCable ? `Cable at ${endText(named(end))}` : titleOf(node)));
+  show("sheet", report && report.work_list && workSheet(report, address().job));
+}
+
+// What the address names, but the fabric lacks.
+function missingText() {
+  const { guid, num } = address(), { node, isCable } = choice();
+
+  if (!guid || !fabric.edition) return "";
+  if (!node) return `No node has the GUID ${guid}. It may have been replaced, or be of another fabric.`;
+  return num && !isCable ? `No cable is known at port ${num}.` : "";
+}
+
+function showDetail() {
+  const { node, end, isCable } = choice(), history = answerOf("history"), missing = missingText();
+
+  element("detail").hidden = !node && !missing;
+  show("title", isCable ? `Cable at ${endText(named(end))}` : node ? titleOf(node) : "Not found");
+  show("missing", missing);
   show("node", node && !isCable && nodeView(node, !silence && answerOf("node"), end));
   show("cable", end && cableHead(end, isCable, answerOf("list")));
   show("summary", history && cableSummary(silence ? { why: silence } : history));
@@ -141,17 +166,22 @@ function showDetail() {
   show("past", history && cableDetails(history));
 }
 
+// A job's picture marks what touched the job, and nothing of the present.
 function showPicture() {
-  const at = address(), { cables } = answerOf("list") || {};
+  const at = address(), { cables, findings = [] } = answerOf("list") || {};
+  const { node, end, isCable } = choice();
   const nodes = [...fabric.nodes.values()], switches = nodes.filter(isSwitch).length;
   const key = (kind, text) => html("span", { class: `key ${kind}` }, text);
 
-  drawPicture({ ...choice(), routes: cables && cables
-    .map(([guid, num, where]) => ({ end: endAt({ guid, num }), where })).filter(r => r.end) });
+  drawPicture({
+    node, end: isCable && end, findingsAt: at.job ? placeFindings(findings) : fabric.findingsAt,
+    routes: cables && cables
+      .map(([guid, num, where]) => ({ end: endAt({ guid, num }), where })).filter(r => r.end),
+  });
   show("census", fabric.edition && `${count(switches, "switch", "switches")}, ` +
-       `${count(nodes.filter(node => !isSwitch(node) && !node.inner).length, "adapter")}, ` +
-       count(fabric.cables.filter(end => !end.peer.node.inner).length, "cable"));
-  show("legend",
+       `${count(nodes.filter(n => !isSwitch(n) && !n.inner).length, "adapter")}, ` +
+       count(fabric.cables.filter(e => !e.peer.node.inner).length, "cable"));
+  show("legend", at.job && "What touched the job: ",
        Object.entries(SIGNS).map(([name, sign]) => html("span", { class: name }, `${sign} ${name} `)),
        at.colour === "load" && ["· Busiest link in the last sweep, from ",
                                 LOAD_STEPS.map((step, i) => key(`load${i}`, `${step}%`))],
@@ -164,7 +194,7 @@ function prepareFabric() {
     Object.assign(end, { state: "unreachable", load: null });
   }
   fabric.isCurrent = Boolean(present && !present.why && !silence);
-  placeFindings(present ? present.findings : []);
+  fabric.findingsAt = placeFindings(present ? present.findings : []);
 }
 
 function showMatches() {
@@ -174,7 +204,10 @@ function showMatches() {
 }
 
 function showNotes() {
-  show("file", fabric.file && `This is not live. It shows ${fabric.file}, as of ${timeText(now())}.`);
+  const age = Date.now() / 1000 - now();
+
+  show("file", fabric.file && `This is not live. It shows ${fabric.file}, as of ${timeText(now())}` +
+       (age > 0 ? `, which is ${roughDuration(age)} ago.` : "."));
   show("zone", fabric.edition && `Times are ${zoneText()}`);
 }
 
@@ -220,7 +253,8 @@ async function refresh() {
   present = report;
   silence = "";
   if (!report.why) lastCurrent = now();
-  if (changed || faults.length) showAll();
+  // A proof is counted down in seconds.
+  if (changed || faults.length || report.findings.some(f => f.state === "proving")) showAll();
   askAll();
 }
 
@@ -229,6 +263,8 @@ function keepUpToDate() {
 }
 
 addEventListener("resize", () => { showPicture(); redrawPlot(); });
+addEventListener("beforeprint", showSheet);
+addEventListener("click", ({ target }) => target.id === "print" && print());
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redrawPlot);
 followAddress(() => { showAll(); askAll(); });
 keepUpToDate();

@@ -48,7 +48,7 @@ function follow() {
 }
 
 // One search is one step in the browser's history, however many keys it took.
-// It opens a sole result, and else closes the view.
+// It opens a sole result, and else closes the view. Only typing on takes the place of that view.
 async function followTyping() {
   const q = element("search").value.trim();
   const matches = q ? matchesOf(await search(q).catch(() => ({}))) : [];
@@ -56,7 +56,9 @@ async function followTyping() {
   const to = href(q ? { q, guid: node.guid, num } : { q });
 
   if (q !== element("search").value.trim() || to === href({})) return;
-  history[isTyping ? "replaceState" : "pushState"](null, "", to);
+  const goesOn = isTyping && (!shown.guid || q.startsWith(shown.q));
+
+  history[goesOn ? "replaceState" : "pushState"](null, "", to);
   isTyping = true;
   follow();
 }

@@ -4,11 +4,9 @@ import { href, hrefOf } from "./address.js";
 import { ageText, timeText } from "./clock.js";
 import { html, joined, quiet, table } from "./dom.js";
 import {
-  adaptersOf, badge, endText, endsOf, findingAt, isSwitch, named, nodeLink, stateText,
+  adaptersOf, badge, endText, endsOf, fabric, findingAt, isSwitch, named, nodeLink, stateText, titleOf,
 } from "./fabric.js";
 import { reportBody, verdictLine } from "./findings.js";
-
-export const titleOf = node => adaptersOf(node).length > 1 && node.host || node.short;
 
 const loadText = ({ load }) => load === null ? "–" : `${load}%`;
 
@@ -24,7 +22,7 @@ function portRows(node) {
   return Array.from({ length: node.last_port }, (_, i) => i + 1).map(num =>
     node.ends.has(num) ? endRow(node.ends.get(num), String(num)) : [
       String(num), html("span", { class: "quiet" }, "no known cable"), "", "",
-      badge(node.findings.find(({ port }) => port.guid === node.guid && port.num === num)),
+      badge(fabric.findingsAt(node).find(({ port }) => port.guid === node.guid && port.num === num)),
     ]);
 }
 
@@ -35,7 +33,7 @@ function deviceLine(node) {
     name, `GUID ${guid}`,
     ...ports.map((port, i) => port && port !== guid && `port ${i + 1} is ${port}`),
     firmware && `firmware ${firmware}`, psid && `PSID ${psid}`,
-    booted && `started ${timeText(booted)}, ${ageText(booted)} ago`,
+    booted && `started ${timeText(booted)}${fabric.file ? "" : `, ${ageText(booted)} ago`}`,
   ], " · "));
 }
 
@@ -50,7 +48,7 @@ export function nodeView(node, report, shown) {
     deviceLine(node),
     adapters.length > 1 && html("details", {}, html("summary", {}, "Its other adapters"),
                                 adapters.filter(other => other !== node).map(deviceLine)),
-    report && [verdictLine(report), reportBody(report)],
+    report && [verdictLine(report, true), reportBody(report)],
     table([isSwitch(node) ? "Port" : "Rail", "Peer", "Link", "Out / in", ""], rows),
     !isSwitch(node) && quiet(html("a", { href: job }, "Look at a job on it")),
   ];

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-// The switches by tier, as links that flow to fit any width. Hosts fold into them.
+// The switches by tier, as links that flow to fit any width. Hosts fold into them,
+// but for those that a finding is about.
 import { address, hrefOf } from "./address.js";
 import { SIGNS, classes, count, element, html, show } from "./dom.js";
-import { endText, endsOf, fabric, isSwitch } from "./fabric.js";
+import { adaptersOf, endsOf, fabric, hostName, isOfAHost, isSwitch, subjectText } from "./fabric.js";
 import { drawWires, loadClass } from "./wires.js";
 
 // With more switches, those whose names differ in a last number share a caption.
 const FULL_NAME_LIMIT = 60;
+const HOST_LIMIT = 40;
 
 const peers = node => endsOf(node).map(end => end.peer.node);
 
@@ -46,8 +48,10 @@ function loadOf(node) {
   return loads.length ? Math.max(...loads) : null;
 }
 
+// A chosen host is named in the box, as a line would seem to lead to the next row.
 function switchBox(node, label, view, isLarge) {
-  const { at, hosts, chosen, routed } = view, worst = node.findings[0], load = loadOf(node);
+  const { at, hosts, chosen, routed, rails } = view, findings = view.findingsAt(node);
+  const [worst] = findings, load = loadOf(node), rail = rails.find(end => end.peer.node === node);
   const byLoad = at.colour === "load";
   const loadText = load === null ? "load unknown" : `busiest link ${load}%`;
   const detail = !node.present ? "out of sight" :
@@ -59,10 +63,11 @@ function switchBox(node, label, view, isLarge) {
     class: classes("switch", byLoad ? loadClass(load) : worst && worst.severity,
                    !node.present && "absent", chosen.has(node) && "chosen",
                    routed && !routed.has(node) && "unused"),
-    title: [`${node.name} (${node.guid}): ${detail}`, ...node.findings.slice(0, 10).map(
-      f => `${f.severity} ${f.cause}: ${endText(f.port)}`)].join("\n"),
+    title: [`${node.name} (${node.guid}): ${detail}`, ...findings.slice(0, 10).map(
+      f => `${f.severity} ${f.cause}: ${subjectText(f)}`)].join("\n"),
   }, worst && SIGNS[worst.severity] + (isLarge ? " " : ""), label,
-  isLarge && html("small", {}, detail));
+  isLarge && html("small", {}, detail),
+  rail && html("span", { class: "rail" }, `↳ ${rail.node.short}`));
 }
 
 function tierRow(tier, number, view) {
@@ -78,22 +83,35 @@ function tierRow(tier, number, view) {
       families(tier).map(family));
 }
 
-// `node` and `end` are what is chosen, and `routes` a job's ends; each may be absent.
-export function drawPicture({ node, end, routes }) {
+function hostRow({ findingsAt, at }) {
+  const hosts = [...fabric.nodes.values()].map(node => [node, findingsAt(node).find(isOfAHost)])
+    .filter(([node, finding]) => finding && !isSwitch(node) && adaptersOf(node)[0] === node);
+
+  return hosts.length && html("div", { class: "tier", "data-key": "hosts" },
+    html("h3", { class: "quiet" }, html("span", {}, "Hosts with a finding of their own")),
+    hosts.slice(0, HOST_LIMIT).map(([node, { severity }]) =>
+      html("a", { href: hrefOf(node, 0, at), class: `host ${severity}` },
+           `${SIGNS[severity]} ${hostName(node)}`)),
+    hosts.length > HOST_LIMIT && `and ${hosts.length - HOST_LIMIT} more`);
+}
+
+// `node` or the cable at `end` is chosen, and `routes` are a job's ends; each may be absent.
+export function drawPicture({ node, end, routes, findingsAt }) {
+  const ends = end ? [end, end.peer] : node && !isSwitch(node) ? adaptersOf(node).flatMap(endsOf) : [];
   const switches = [...fabric.nodes.values()]
     .filter(s => isSwitch(s) && (s.present || s.ends.size));
   const hosts = new Map(switches.map(
     s => [s, peers(s).filter(peer => !isSwitch(peer) && !peer.inner).length]));
   const tiers = findTiers(switches, hosts);
   const view = {
-    at: address(), hosts,
-    chosen: new Set(end ? [end.node, end.peer.node] : [node]),
+    at: address(), hosts, findingsAt, rails: ends.filter(e => !isSwitch(e.node)),
+    chosen: new Set([node, ...ends.map(e => e.peer.node)]),
     routed: routes && new Set(routes.flatMap(({ end: e }) => [e.node, e.peer.node])),
   };
 
   if (tiers.length && !switches.some(s => s.guid === tabStop)) tabStop = tiers[0][0].guid;
-  show("tiers", tiers.map((tier, i) => tierRow(tier, tiers.length - i, view)));
-  drawWires({ node, end, routes });
+  show("tiers", tiers.map((tier, i) => tierRow(tier, tiers.length - i, view)), hostRow(view));
+  drawWires({ node, end, routes, findingsAt });
 }
 
 // Scrolls no further than it takes to see the chosen cable or switch.
@@ -118,7 +136,7 @@ element("tiers").addEventListener("keydown", event => {
     boxes.map(box => [distance(box), box]).filter(([d]) => d < Infinity)
       .sort((a, b) => a[0] - b[0]).map(([, box]) => box)[0];
 
-  if (!next) return;
+  if (!next || !boxes.includes(event.target)) return;
   event.preventDefault();
   event.target.tabIndex = -1;
   next.tabIndex = 0;

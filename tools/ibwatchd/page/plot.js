@@ -3,18 +3,17 @@
 /* global Dygraph */
 import { RATE_NAMES, repairsIn } from "./cable.js";
 import { timeText, zoneAt } from "./clock.js";
-import { element, html, quiet, show } from "./dom.js";
+import { element, html, quiet, show, table } from "./dom.js";
 import { endText } from "./fabric.js";
 
-const STRIP_HEIGHT = 62, AXIS_HEIGHT = 20;
+const STRIP_HEIGHT = 62, AXIS_HEIGHT = 20, DIGIT_WIDTH = 7, DOT_RADIUS = 3.5;
 
-const compact = new Intl.NumberFormat("en", { notation: "compact" });
 const percent = value => `${Number(value.toFixed(1))}%`;
 const degrees = value => `${Math.round(value)} °C`;
-const power = value => value ? value.toExponential(0) : "0";
+const power = value => value ? Number(value.toPrecision(2)).toExponential() : "0";
 
 const SAMPLED = [
-  { key: "load", title: "Load sent", text: percent, range: [0, 105] },
+  { key: "load", title: "Load sent", text: percent, full: 100 },
   { key: "peak_stalled", title: "Stalled, in the worst sweep", text: percent },
   { key: "raw_ber", title: "Raw errors a bit", note: "mean of each hour", text: power, log: true },
   { key: "effective_ber", title: RATE_NAMES.effective_ber, note: "mean of each hour, or a bad reading",
@@ -51,7 +50,7 @@ function countedStrips(history) {
   const hasRates = samples.flat().some(sample => Object.keys(RATE_NAMES).some(key => sample[key]));
 
   return (names.length || hasRates ? names : ["Errors"]).map(name => (
-    { title: name, text: compact.format, values: values(name), filled: true }));
+    { title: name, text: String, values: values(name), isCount: true }));
 }
 
 function sampledStrips(history) {
@@ -79,14 +78,15 @@ function hatching(canvas) {
   return canvas.createPattern(tile, "repeat");
 }
 
+// What is unknown at only one end leaves the strip clear for the other.
 function shade(history) {
   return (canvas, area, graph) => {
-    const band = (style, width) => ({ from, to }) => {
-      const [left, right] = [from, to].map(t => graph.toDomXCoord(toAxis(t)));
+    const band = (style, width) => ({ from, to, end }) => {
+      const [left, right] = [from, to].map(t => graph.toDomXCoord(toAxis(Math.max(t, history.from))));
 
       canvas.fillStyle = style;
       canvas.fillRect(Math.min(left, area.x + area.w - width), area.y,
-                      Math.max(width, right - left), area.h);
+                      Math.max(width, right - left), end === undefined ? area.h : area.h / 5);
     };
 
     history.unknown.forEach(band(hatching(canvas), 4));
@@ -95,12 +95,22 @@ function shade(history) {
   };
 }
 
-function rangeOf({ range, values, log, key }) {
+// The two values that the axis names.
+function ticksOf({ full, values, log, key }) {
   const known = values.flat().filter(value => log ? value : value !== null);
   const [least, most] = [Math.min(...known), Math.max(0, ...known)];
 
-  if (log) return [least / 5, most * 5];
-  return range || (key === "temperature" ? [least - 5, most + 5] : [0, Math.max(1, most) * 1.1]);
+  if (log) return [least / 5, most];
+  return key === "temperature" ? [least - 5, most] : [0, full || Math.max(1, most)];
+}
+
+// A step is only a few pixels wide, so each count has a dot on top.
+function dot(graph, name, canvas, x, y, fill, size, row) {
+  if (!graph.getValue(row, name === "port" ? 1 : 2) || row === graph.numRows() - 1) return;
+  canvas.beginPath();
+  canvas.fillStyle = fill;
+  canvas.arc(x + graph.getArea().w / drawn.n_steps / 2, y, DOT_RADIUS, 0, 2 * Math.PI);
+  canvas.fill();
 }
 
 // An empty row breaks the line at each repair. A logarithmic axis has no place for 0.
@@ -115,8 +125,8 @@ function rowsOf(history, { values, log }) {
   });
 }
 
-function drawStrip(history, strip, hasAxis) {
-  const box = html("div", { class: "strip" }), range = rangeOf(strip);
+function drawStrip(history, strip, hasAxis, labelWidth) {
+  const box = html("div", { class: "strip" }), [low, high] = ticksOf(strip);
 
   element("strips").append(html("h4", {}, strip.title, strip.note && html("small", {}, strip.note)),
                            box);
@@ -125,15 +135,16 @@ function drawStrip(history, strip, hasAxis) {
     labels: ["time", "port", "peer"], labelsUTC: true,
     colors: [colour("info"), colour("peer")], strokeWidth: 1.5,
     series: { peer: { strokePattern: [4, 2] } },
-    stepPlot: true, fillGraph: strip.filled, logscale: strip.log, valueRange: range,
+    stepPlot: true, logscale: strip.log, rightGap: 8,
+    valueRange: [low, strip.log ? high * 5 : high + (high - low) / 8],
+    fillGraph: strip.isCount, fillAlpha: 0.5,
+    ...strip.isCount && { drawPoints: true, drawPointCallback: dot },
     interactionModel: {}, highlightCircleSize: 0, underlayCallback: shade(history),
     axisLineColor: colour("line"), gridLineColor: colour("line"), axisLabelFontSize: 11,
     axes: {
       x: { drawAxis: hasAxis, pixelsPerLabel: 60 },
-      y: { axisLabelWidth: 44, drawGrid: false,
-           ticker: () => [range[0], range[1] / (strip.log ? 5 : 1.1)]
-             .map((v, top) => strip.range && top ? 100 : v)
-             .map(v => ({ v, label: strip.text(v) })) },
+      y: { axisLabelWidth: labelWidth, drawGrid: false,
+           ticker: () => [low, high].map(v => ({ v, label: strip.text(v) })) },
     },
   });
 }
@@ -151,11 +162,10 @@ function showReading() {
   const text = (strip, value) => value === null ? "unknown" : strip.text(value);
 
   element("cursor").hidden = step === null;
-  show("reading", step !== null && [
-    html("b", {}, timeText(timeOf(drawn, step))),
-    strips.map(strip => html("div", {},
-      `${strip.title}: ${strip.values[step].map(value => text(strip, value)).join(" and ")}`)),
-  ]);
+  show("reading", step !== null && table(
+    [timeText(timeOf(drawn, step)), ...[drawn.port, drawn.peer].filter(Boolean).map(endText)],
+    strips.map(strip => [strip.title, ...strip.values[step].slice(0, drawn.ends.length)
+      .map(value => text(strip, value))])));
   if (step === null) return;
   element("cursor").style.left = `${graphs[0].toDomXCoord(toAxis(timeOf(drawn, step + 0.5)))}px`;
 }
@@ -194,7 +204,10 @@ export function drawPlot(history) {
   graphs.splice(0).forEach(graph => graph.destroy());
   box.replaceChildren();
   if (window.Dygraph) {
-    graphs = strips.map((strip, i) => drawStrip(history, strip, !i || i === strips.length - 1));
+    const digits = Math.max(5, ...strips.flatMap(s => ticksOf(s).map(tick => s.text(tick).length)));
+
+    graphs = strips.map((strip, i) =>
+      drawStrip(history, strip, !i || i === strips.length - 1, digits * DIGIT_WIDTH + 8));
   }
   box.style.minHeight = "";
   show("keys", strips.length && (graphs.length ? legend(history) :

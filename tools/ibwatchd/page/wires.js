@@ -47,9 +47,9 @@ function curve(boxes, end, aside = 0) {
   return { x, y, d: `M${a.x} ${y1}Q${2 * x - (a.x + b.x) / 2} ${2 * y - (y1 + y2) / 2} ${b.x} ${y2}` };
 }
 
-// Whether a sign or name of this half width has room there, beside the switches.
-const hasRoom = (boxes, { x, y }, half = 6) => [...boxes.values()].every(box =>
-  Math.abs(box.x - x) > box.halfWidth + half || Math.abs(box.y - y) > box.half + 6);
+// Whether a sign has room there, beside the switches.
+const hasRoom = (boxes, { x, y }) => [...boxes.values()].every(box =>
+  Math.abs(box.x - x) > box.halfWidth + 6 || Math.abs(box.y - y) > box.half + 6);
 
 // Bends each cable as little as it takes for its sign to be clear of the others, and of switches.
 function separateCurves(boxes, ends) {
@@ -65,25 +65,12 @@ function separateCurves(boxes, ends) {
   return curves;
 }
 
-function markedCable(end, { x, y, d }, chosen) {
-  const { finding } = end;
-
+function markedCable(end, finding, { x, y, d }, chosen) {
   return svg("a", { href: hrefOf(end.node, end.num), tabindex: -1,
                     class: classes(finding && ["bad", finding.severity], chosen && "chosen") },
     svg("title", {}, `${endText(named(end))} to ${endText(named(end.peer))}`),
     chosen && svg("path", { d, class: "halo" }), svg("path", { d }),
     finding && svg("text", { x, y: y + 5 }, SIGNS[finding.severity]));
-}
-
-// A host's cable is a stub below its switch.
-function stub(boxes, end) {
-  const { x, y, half } = boxes.get(end.node.guid), name = end.peer.node.short;
-
-  return svg("g", { class: classes("chosen", end.finding && end.finding.severity) },
-    svg("path", { d: `M${x} ${y + half}v12`, class: "halo" }),
-    svg("path", { d: `M${x} ${y + half}v12` }),
-    hasRoom(boxes, { x, y: y + half + 20 }, 4 * name.length) &&
-      svg("text", { x, y: y + half + 24, class: "name" }, name));
 }
 
 const loadOf = ends => Math.max(...ends.flatMap(end => [end.load, end.peer.load])
@@ -110,21 +97,21 @@ export function drawWires(choice) {
   const where = new Map((choice.routes || []).map(route => [route.end, route.where]));
   const isDrawn = end => boxes.has(end.node.guid);
   const isChosen = end => end === choice.end || end.peer === choice.end;
+  // A dead switch has its own sign, and its cables are not to blame.
+  const findingOn = end => choice.findingsAt(end).find(({ cause }) => cause !== "switch_down");
   const trunks = fabric.cables.filter(end => isDrawn(end) && isDrawn(end.peer));
 
   for (const end of trunks) end.where = where.get(end);
   const [plain, remark] = plainCables(trunks, choice, byLoad);
-  const marked = trunks.filter(end => end.finding || isChosen(end))
+  const marked = trunks.filter(end => findingOn(end) || isChosen(end))
     .filter((end, i) => i < LINE_LIMIT || isChosen(end));
   const curves = separateCurves(boxes, marked);
-  const own = choice.end && [choice.end, choice.end.peer].filter(isDrawn);
 
   show("cables", plain.map(ends => svg("path", {
     d: curve(boxes, ends[0]).d,
     class: classes(byLoad && loadOf(ends) >= 0 && loadClass(loadOf(ends)),
                    ends[0].where && `route ${ends[0].where}`),
   })));
-  show("marked", marked.map((end, i) => markedCable(end, curves[i], isChosen(end))),
-       own && own.length === 1 && stub(boxes, own[0]));
+  show("marked", marked.map((end, i) => markedCable(end, findingOn(end), curves[i], isChosen(end))));
   show("remark", remark);
 }
