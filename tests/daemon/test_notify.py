@@ -144,6 +144,21 @@ def test_a_dead_switch_that_comes_back_flapping(collector, daemon, program,
     assert any(change.endswith("flapping") for change in program.next())
 
 
+def test_what_is_back_with_less_severity_has_not_worsened(
+        collector, daemon, program, story, t):
+    story.errors(t.core1[3], 0, SymbolErrorCounter=5000)
+    collector.sweep()
+    assert program.next() == ["opened physical"]
+    collector.sweep()
+    collector.ibwatch("mark", "repaired", "core1", 3)
+    collector.sweep()
+    wait_for(lambda: daemon.report()["findings"][0]["state"] == "proving")
+    story.unlink(t.core1[3], 0)
+    collector.read_clean(30)
+    daemon.finds({on(t.core1[3]): "warning link_down"})
+    assert program.next() == ["opened link_down"]
+
+
 def test_the_collector_and_a_takeover(collector, daemon, program, story, t):
     story.unlink(t.core1[3], 0)
     collector.sweep()
