@@ -439,7 +439,7 @@ def test_an_incident_from_the_advice_to_its_end(page, daemon, collector,
     assert page.texts("#findings li > a") == ["core1 port 3 to leaf1 port 11"]
     page.shows(".part", "cable · MCP1650-H002E26 2 m OLD1")
     page.shows(".next", "Reseat the cable at both ends")
-    page.shows(".next", "safe to pull")
+    page.shows(".pull", "safe to pull")
     run_command(page, ".then code")
     page.shows(".stage", "being proven")
     assert re.match(r"The proof has at least \d+ \w+ to go",
@@ -468,12 +468,14 @@ def test_the_work_list_on_paper(page, new_daemon, story, t):
     page.open(new_daemon(), at(t.core1[3])).shows("#verdict", "1 info")
     [link] = page.each("[download]", "e.href")
     work = list(csv.DictReader(OPENER.open(link).read().decode().splitlines()))
+    page.resize(720)
     assert page.print().startswith(b"%PDF")
+    assert all(page.each("#sheet td", "e.scrollWidth <= e.clientWidth + 1"))
     [paper] = page.each("body", "e.innerText")
     assert "Work list: 14 items" in paper and "Drain first: gpu12" in paper
     assert not re.search("Fabric|Window|Copy|reboot", paper)
     assert re.findall(r"mark repaired (\w+) (\d+) --did", paper) == [
-        (row["guid"], row["port"]) for row in work]
+        (row["guid"], row["port"]) for row in work if row["guid"]]
 
 
 def test_a_past_job_is_shown_as_it_was(page, daemon, collector, sweep, story,

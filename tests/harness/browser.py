@@ -81,8 +81,8 @@ class Page:
 
     def print(self) -> bytes:
         """Returns the PDF, and leaves the page as it looks on paper."""
-        pdf = self.driver.execute_cdp_cmd("Page.printToPDF", {})["data"]
         self.set_medium("print")
+        pdf = self.driver.execute_cdp_cmd("Page.printToPDF", {})["data"]
         return base64.b64decode(pdf)
 
     def set_medium(self, medium: str) -> None:

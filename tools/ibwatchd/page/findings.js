@@ -4,15 +4,14 @@ import { ageText, roughDuration, timeText } from "./clock.js";
 import { SIGNS, count, folded, html, joined, quiet } from "./dom.js";
 import { endText, fabric, isOfAHost, nodeLink, subjectLink } from "./fabric.js";
 import {
-  markCommand, markText, nextCommand, partText, placesOf, pullText, stepText, waitText,
+  markCommand, nextCommand, otherMarkText, partText, placesOf, pullText, stepText, waitText,
 } from "./repair.js";
 
 const FIRST_FINDINGS = 8, LIST_LIMIT = 300, AFFECTED_LIMIT = 100;
 
 const OUTCOMES = { repaired: "as repaired", recovered: "by itself", dismissed: "as dismissed" };
 
-const commandLine = command => html("p", {}, html("code", {}, command), " ",
-                                    html("button", { class: "copy" }, "Copy"));
+const commandLine = command => html("p", {}, command, " ", html("button", { class: "copy" }, "Copy"));
 
 export function markCommands(place, { next, state } = {}) {
   const marks = [["repaired"], state && ["dismissed"], ["known"], ["maintenance", "--for", "2h"],
@@ -70,7 +69,8 @@ function repairRows(finding) {
     ["Part", "part", partText(finding)],
     ["Where", "where", joined(places, " · ")],
     ["Tried", "tried", steps.map(step => html("p", {}, stepText(step)))],
-    ["Next", "next", joined([wait && html("b", {}, wait), action, pullText(finding)], " ")],
+    ["Next", "next", joined([wait && html("b", {}, wait), action], " ")],
+    ["Pull", "pull", [pullText(finding)].filter(Boolean)],
     ["Then", "then", command ? [commandLine(command)] : []],
   ].filter(([, , body]) => body.length).map(([title, key, body]) =>
     html("div", { "data-key": key }, html("dt", {}, title), html("dd", { class: key }, body))));
@@ -89,15 +89,17 @@ function affectedList(finding) {
 
 // The record of an incident will do as well. What is about the whole fabric has no port.
 export function findingItem(finding, key = finding.id) {
-  const { severity, cause, port, summary, also = [], mark, state, closed } = finding;
+  const { severity, cause, port, summary, also = [], state, closed } = finding;
+  const mark = otherMarkText(finding);
 
   return html("li", { "data-key": key },
     html("b", { class: severity }, `${SIGNS[severity]} ${severity} ${cause}`),
     port && subjectLink(finding),
     html("span", { class: `stage ${state}` }, stageText(finding)),
-    html("p", {}, summary, " ", html("span", { class: "quiet" }, reach(finding))),
+    html("span", { class: "quiet" }, reach(finding)),
+    html("p", {}, summary),
     also.map(f => quiet(`Also ${f.cause}: ${f.summary}`)),
-    mark && html("p", { class: "mark" }, markText(mark)),
+    mark && html("p", { class: "mark" }, mark),
     repairRows(finding),
     affectedList(finding),
     port && !closed && !fabric.file && markCommands(port, finding));

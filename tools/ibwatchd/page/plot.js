@@ -107,9 +107,12 @@ function ticksOf({ full, values, log, key }) {
 // A step is only a few pixels wide, so each count has a dot on top.
 function dot(graph, name, canvas, x, y, fill, size, row) {
   if (!graph.getValue(row, name === "port" ? 1 : 2) || row === graph.numRows() - 1) return;
+  const area = graph.getArea();
+
   canvas.beginPath();
   canvas.fillStyle = fill;
-  canvas.arc(x + graph.getArea().w / drawn.n_steps / 2, y, DOT_RADIUS, 0, 2 * Math.PI);
+  canvas.arc(Math.min(x + area.w / drawn.n_steps / 2, area.x + area.w - DOT_RADIUS), y,
+             DOT_RADIUS, 0, 2 * Math.PI);
   canvas.fill();
 }
 

@@ -41,10 +41,14 @@ export function markText({ kind, who, time, until, message }) {
          (until ? `, until ${timeText(until)}` : "") + (message && `: ${message}`);
 }
 
+// A repair is among the steps, if there are any.
+export const otherMarkText = ({ mark, steps }) =>
+  mark && !(mark.kind === "repaired" && steps.length) && markText(mark);
+
 // `wait` is the whole length of a proof, but what is left of a probation.
 export function waitText({ state, wait, steps }) {
   if (!wait || !steps.length || !["proving", "probation"].includes(state)) return null;
-  if (state === "probation") return `The probation has ${durationText(wait)} to go.`;
+  if (state === "probation") return `The probation has ${durationText(wait, Math.round)} to go.`;
   const left = steps[steps.length - 1].time + wait - now();
 
   return `The proof has at least ${left >= 1 ? durationText(left) : "a clean sweep"} to go.`;
@@ -60,10 +64,10 @@ export function pullText({ part, pull, closed, drain_first: hosts }) {
 
 const forShell = word => /^[\w./-]+$/.test(word) ? word : `'${word.replace(/'/g, "'\\''")}'`;
 
-// Only the GUID names the place, so that no node's name reaches a shell.
-export const markCommand = (kind, { guid, num }, ...more) => fabric.markOptions &&
-  ["ibwatch", "mark", kind, guid, ...num ? [String(num)] : [], ...more, ...fabric.markOptions]
-    .map(forShell).join(" ");
+// Only the GUID names the place, so that no node's name reaches a shell. No line breaks in a word.
+export const markCommand = (kind, { guid, num }, ...more) => fabric.markOptions && html("code", {},
+  joined(["ibwatch", "mark", kind, guid, ...num ? [String(num)] : [], ...more, ...fabric.markOptions]
+    .map(word => html("span", {}, forShell(word))), " "));
 
 // What tells ibwatch that the next step is done; or null.
 export const nextCommand = ({ next, port }) =>

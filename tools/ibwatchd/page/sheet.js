@@ -4,24 +4,23 @@ import { now, timeText } from "./clock.js";
 import { count, html, quiet, table } from "./dom.js";
 import { subjectText } from "./fabric.js";
 import { notes, verdictLine } from "./findings.js";
-import { markText, nextCommand, partText, placesOf, pullText, stepText } from "./repair.js";
+import { nextCommand, otherMarkText, partText, placesOf, pullText, stepText } from "./repair.js";
 
 const lines = (...texts) => texts.filter(Boolean).map(text => html("p", {}, text));
 
 function row(finding, i) {
-  const { severity, cause, summary, action, steps, mark, peer, drain_first: hosts } = finding;
-  const command = nextCommand(finding), places = placesOf(finding);
+  const { severity, cause, summary, action, steps, drain_first: hosts } = finding;
+  const places = placesOf(finding);
 
   return [
     `☐ ${i + 1}`,
-    peer || places.length > 1 ?
+    places.length > 1 ?
       places.map(([name, where]) => lines(html("b", {}, name), where)) :
       lines(html("b", {}, subjectText(finding)), places.length && places[0][1]),
     lines(partText(finding), hosts.length && html("b", {}, `Drain first: ${hosts.join(", ")}`),
           pullText(finding)),
-    [lines(html("b", {}, action), `${severity} ${cause}: ${summary}`, ...steps.map(stepText),
-           mark && markText(mark)),
-     command && html("code", {}, command)],
+    lines(html("b", {}, action), `${severity} ${cause}: ${summary}`, ...steps.map(stepText),
+          otherMarkText(finding), nextCommand(finding)),
     "",
   ];
 }
