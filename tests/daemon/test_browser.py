@@ -440,6 +440,8 @@ def test_an_incident_from_the_advice_to_its_end(page, daemon, collector,
     page.shows(".part", "cable · MCP1650-H002E26 2 m OLD1")
     page.shows(".next", "Reseat the cable at both ends")
     page.shows(".pull", "safe to pull")
+    story.cycle(t.core1[3], 0, lasting=0.001)
+    sweep()
     run_command(page, ".then code")
     page.shows(".stage", "being proven")
     assert re.match(r"The proof has at least \d+ \w+ to go",
@@ -494,13 +496,32 @@ def test_a_past_job_is_shown_as_it_was(page, daemon, collector, sweep, story,
     assert page.texts("#marked .bad title") == [
         "core1 port 3 to leaf1 port 11"]
     assert not page.texts(".safe, .then")
-    page.find("#until").clear()
-    page.find("#until").send_keys("now", Keys.ENTER)
-    wait_for(lambda: "until=now" in page.address)
-    page.shows("#findings .verdict", "CRITICAL")
     page.find("#tabs a").click()
     wait_for(lambda: page.texts("#marked .bad title") == [
         "core1 port 6 to leaf2 port 12"])
+
+
+def test_a_past_job_has_the_advice_of_today(page, daemon, collector, sweep,
+                                            story, t):
+    story.route()
+    start = sweep()
+    sweep()
+    story.errors(t.core1[3], 0, SymbolErrorCounter=5000)
+    end = sweep() + 1
+    sweep()
+    collector.ibwatch("mark", "repaired", "core1", 3)
+    wait_for(lambda: sweep() and daemon.report()["verdict"] == "OK")
+    page.open(daemon, f"#/?job=cn001,cn004&from=@{start:.0f}&until=@{end:.0f}")
+    page.shows("#findings .verdict", "CRITICAL")
+    page.shows("#findings .next", "The probation has")
+    assert not page.texts(".pull")
+
+
+def test_a_job_may_end_now(page, daemon):
+    page.open(daemon, "#/?job=cn001,cn004").find("#until").send_keys(
+        "now", Keys.ENTER)
+    wait_for(lambda: "until=now" in page.address)
+    page.shows("#findings .verdict", "OK: no findings")
 
 
 @pytest.mark.parametrize("is_frozen", [False, True])
@@ -590,12 +611,14 @@ def test_a_fresh_fault_can_be_read(page, new_daemon, story, t):
     page.shows("#summary .unknown", "the history starts later")
 
 
-def test_a_restart_of_the_daemon_loses_no_reading(daemon, sweep, story, t):
+def test_a_restart_of_the_daemon_loses_no_reading(daemon, collector, sweep,
+                                                  story, t):
     for degrees in 40, 50, 70:
         story.plug(t.leaf1[1], "S1", temperature=degrees)
         sweep({t.leaf1[1]: degrees / 100})
     daemon.stop()
     story.plug(t.leaf1[1], "S1", temperature=30)
+    collector.tell()
     plot = fetch_json(daemon.start().address, "/history", node="leaf1", port=1)
     for key, most in ("temperature", 70), ("peak_load", 70):
         assert max(own.get(key, 0) for own, _ in plot["samples"]) == most

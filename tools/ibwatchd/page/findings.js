@@ -39,7 +39,8 @@ function stageText({ state, opened, closed, outcome, age, where }) {
   const stage = { proving: "being proven", probation: "on probation" }[state];
 
   if (age !== undefined) return `last known: ${stage || "open"}`;
-  return stage || (state || !where) && opened && `open for ${ageText(opened)}`;
+  if (stage || !opened || where && !state) return stage;
+  return fabric.isCurrent ? `open for ${ageText(opened)}` : `opened at ${timeText(opened)}`;
 }
 
 function whereText({ where, share }) {

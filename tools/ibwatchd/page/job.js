@@ -7,6 +7,17 @@ import { findingList, notes, verdictLine } from "./findings.js";
 
 const percent = value => value === null ? "unknown" : `${value.toFixed(1)}%`;
 
+// What befell the job is past. What is to be done about it can only come from the open findings.
+export const withPresentAdvice = (report, open) => ({
+  ...report,
+  findings: report.findings.map(past => {
+    const today = !past.closed && open.find(({ id, state }) => state && id === past.id);
+    const { action = past.action, next, wait, pull, drain, drain_first: hosts = [] } = today || {};
+
+    return { ...past, action, next, wait, pull, drain, drain_first: hosts };
+  }),
+});
+
 export function jobView(report) {
   if (!report) return quiet("Give the job's hosts as the scheduler lists them, and its times.");
   const { findings, reroutes = [], busiest = [], caveats } = report;

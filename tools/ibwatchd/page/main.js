@@ -10,7 +10,7 @@ import {
 } from "./fabric.js";
 import { refusal, reportBody, verdictLine, verdictText } from "./findings.js";
 import { incidentView } from "./incidents.js";
-import { jobView } from "./job.js";
+import { jobView, withPresentAdvice } from "./job.js";
 import { followAddress } from "./navigation.js";
 import { nodeView } from "./node.js";
 import { drawPicture } from "./picture.js";
@@ -118,7 +118,11 @@ const differsFromHeader = report =>
   report.verdict !== present.verdict || report.findings.length !== present.findings.length;
 
 // The answer that the list shows, if it has come.
-const listed = () => listQuestion() ? answerOf("list") : address().job === null && present;
+function listed() {
+  const { job } = address(), answer = listQuestion() ? answerOf("list") : job === null && present;
+
+  return job && answer ? withPresentAdvice(answer, present.findings) : answer;
+}
 
 function showList() {
   const { job, list } = address(), isJob = job !== null, isPast = !isJob && list === "incidents";

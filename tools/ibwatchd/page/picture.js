@@ -54,7 +54,7 @@ function switchBox(node, label, view, isLarge) {
   const [worst] = findings, load = loadOf(node), rail = rails.find(end => end.peer.node === node);
   const byLoad = at.colour === "load";
   const loadText = load === null ? "load unknown" : `busiest link ${load}%`;
-  const detail = !node.present ? "out of sight" :
+  const detail = !node.present ? `out of sight${at.job ? " now" : ""}` :
     byLoad ? loadText : hosts.get(node) ? count(hosts.get(node), "adapter") : "no hosts";
 
   return html("a", {

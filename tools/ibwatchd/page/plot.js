@@ -145,7 +145,7 @@ function drawStrip(history, strip, hasAxis, labelWidth) {
     interactionModel: {}, highlightCircleSize: 0, underlayCallback: shade(history),
     axisLineColor: colour("line"), gridLineColor: colour("line"), axisLabelFontSize: 11,
     axes: {
-      x: { drawAxis: hasAxis, pixelsPerLabel: 60 },
+      x: { drawAxis: hasAxis, pixelsPerLabel: 66 },
       y: { axisLabelWidth: labelWidth, drawGrid: false,
            ticker: () => [low, high].map(v => ({ v, label: strip.text(v) })) },
     },
