@@ -88,11 +88,11 @@ def test_idle_connections_make_way(daemon, cleanup):
 def test_a_flood_of_jobs_leaves_room_for_check(collector, daemon, cleanup):
     def ask():
         client = cleanup.enter_context(connect(daemon))
-        client.sendall(b"GET /job?node=cn001 HTTP/1.0\r\n\r\n")
+        client.sendall(b"GET /job?node=cn001&since=7d HTTP/1.0\r\n\r\n")
         return client
     resource.setrlimit(resource.RLIMIT_NOFILE,
                        [resource.getrlimit(resource.RLIMIT_NOFILE)[1]] * 2)
-    # The first job waits for the collector, and all others for that job.
+    # A job of an earlier day waits for the collector, and others for that.
     with collector.lock:
         jobs = [ask() for _ in range(2500)]
         assert jobs[-1].recv(12) == b"HTTP/1.1 503"

@@ -97,9 +97,8 @@ def test_database_and_backlog_join_without_a_seam(lab, sm, t):
     sm.stop()
     sm.start()
     assert not any(f["drain"] for f in sm.records("diagnose"))
-    [finding] = sm.records("diagnose", "--db", daemon.db)
-    assert finding["drain"]
-    assert (finding["cause"], finding["port"]) == ("physical", t.cn003[1].json)
+    [finding] = sm.records("diagnose", "cn003", "--db", daemon.db)
+    assert finding["drain"] and "counted 5000 symbol errors" in str(finding)
 
 
 def test_old_events_are_forgotten(lab, sm, t):

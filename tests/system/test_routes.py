@@ -73,7 +73,7 @@ def test_pairs_are_those_of_every_path(sm, sim, t):
             if a.name.split()[0] != b.name.split()[0]
             for hop in path(sm, a, b))
     # Three of one switch would be one finding on that.
-    trunks = [t.spine1[1], t.spine1[2], t.spine2[2], t.spine2[3], t.annex[2]]
+    trunks = [t.spine1[1], t.spine1[3], t.spine2[1], t.spine2[2]]
     for port in trunks:
         sim.set(port, SymbolErrorCounter=5000)
     sm.sweep()

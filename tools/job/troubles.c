@@ -7,7 +7,7 @@ bool showed_in(const struct symptom *s, struct window window)
 	static const struct moments never;
 	struct moments asked = { 0 };
 
-	if (s->is_proving || s->wait_ms || s->began > window.until)
+	if (s->began > window.until)
 		return false;
 	if (s->is_state)
 		return true;
@@ -59,10 +59,10 @@ static void list_incidents(struct job *job)
 	}
 }
 
-/* The job tells of outages itself, with their times. */
+/* The job tells of outages itself, with their times, and of a repaired fault as it was. */
 static bool is_left_out(const struct symptom *s)
 {
-	return s->is_remark || s->is_folded ||
+	return s->is_remark || s->is_folded || s->is_proving || s->wait_ms ||
 	       (s->severity == INFO &&
 		(s->is_drop || s->cause == CAUSE_REBOOT));
 }
@@ -85,7 +85,7 @@ static void copy_symptoms(struct job *job, bool *is_told)
 		if (one && one->closed)
 			advise(copy, "Nothing; this ended at %s.",
 			       time_text(one->closed).s);
-		if (one && s->severity > INFO && !s->is_proving)
+		if (one && s->severity > INFO)
 			is_told[s->incident - 1] = true;
 	}
 }
@@ -117,7 +117,9 @@ static void add_incident(struct job *job, size_t number)
 	if (!port || !d->summary)
 		return;
 	s = symptom_add(&job->symptoms, d->cause, d->severity, port,
-			"Nothing; it has been worked on since.");
+			state_of(one) == OPEN ?
+				"It is still open; see \"ibwatch diagnose\"." :
+				"Nothing; it has been repaired since.");
 	s->incident = number;
 	s->place = one->closed ? s->place : one->place;
 	s->drains = false;

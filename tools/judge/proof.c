@@ -122,13 +122,12 @@ static bool has_traffic(const struct link *link)
 
 /* Lapses can overlap, so this is the least that it can have been. */
 static int64_t time_watched(const struct evidence *e, const struct link *link,
-			    int64_t from)
+			    int64_t from, int64_t to)
 {
 	const struct spans *spans = link->facts->spans;
-	int64_t to = e->now,
-		lost = time_in_spans(&facts_at(e->scope.timeline, WHOLE_FABRIC)
-					      ->spans[IS_BLIND],
-				     from, to);
+	int64_t lost = time_in_spans(
+		&facts_at(e->scope.timeline, WHOLE_FABRIC)->spans[IS_BLIND],
+		from, to);
 
 	lost += time_in_spans(&spans[IS_DOWN], from, to) +
 		time_in_spans(&spans[IS_HIDDEN], from, to);
@@ -142,8 +141,13 @@ static int64_t time_watched(const struct evidence *e, const struct link *link,
 void count_clean_time(const struct evidence *e, struct incident *one,
 		      bool only_with_traffic)
 {
+	const struct status *status = e->scope.status;
+	/* Nothing has been read since the last sweep. */
 	int64_t from = later(one->counted_until, e->scope.begin),
-		least = later(0, e->now - from);
+		to = later(from,
+			   earlier(e->now,
+				   status->time - later(0, status->sweep_age))),
+		least = to - from;
 
 	for_each_in(place, &one->links) {
 		const struct link *link = link_in(e, *place);
@@ -152,10 +156,10 @@ void count_clean_time(const struct evidence *e, struct incident *one,
 			least = earlier(
 				least, only_with_traffic && !has_traffic(link) ?
 					       0 :
-					       time_watched(e, link, from));
+					       time_watched(e, link, from, to));
 	}
 	one->clean_ms += least;
-	one->counted_until = e->now;
+	one->counted_until = to;
 }
 
 int64_t length_of_probation(const struct incident *one)
