@@ -177,15 +177,19 @@ static void replace_leaf(struct week *w)
 	check_explanations_stay(w, before);
 }
 
+static bool has_finding(const struct week *w, const struct cable *cable)
+{
+	return finding_at(&w->site.daemon.latest->judgement.findings,
+			  place_of_cable(cable));
+}
+
 static void reseat_unannounced(struct week *w)
 {
 	struct cable *cable = pick_cable(w);
 	int64_t *last = &w->reseated[cable - w->site.cluster.cables];
 
 	/* Nobody can tell a second from a fault, nor one that comes in a probation. */
-	if (unix_ms() - *last < DAY_MS + HOUR_MS ||
-	    finding_at(&w->site.daemon.latest->judgement.findings,
-		       place_of_cable(cable)))
+	if (unix_ms() - *last < DAY_MS + HOUR_MS || has_finding(w, cable))
 		return;
 	*last = unix_ms();
 	write_diary(w, "%s is reseated without a mark", name_of(cable));
@@ -199,8 +203,8 @@ static void mark_sound_cable(struct week *w)
 
 	write_diary(w, "%s is reseated %d times and marked repaired",
 		    name_of(cable), reseats);
-	/* Until the mark, two reseats look like a fault. */
-	if (reseats == 2)
+	/* Until the mark, two reseats look like a fault, and so does one in a probation. */
+	if (reseats == 2 || has_finding(w, cable))
 		mark_and_check(w, MAINTENANCE, cable, HOUR_MS);
 	for (int n = 0; n < reseats; n++)
 		if (reseats == 2 ||

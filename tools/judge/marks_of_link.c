@@ -218,8 +218,10 @@ static void label_late_repair(const struct evidence *e, struct link *link)
 		return;
 	is_untouched = !was_touched_before_mark(e, link);
 	for_each_in(o, &link->outages) {
+		/* A host may be shut down for the work. */
 		if (!may_be_late_repair(o, marked) ||
-		    (!is_untouched && o->explanation > PENDING))
+		    !(o->explanation == UNEXPLAINED ||
+		      (is_untouched && o->explanation == HOST_REBOOT)))
 			continue;
 		label(e, link, o, REPAIR, own->latest);
 		if (is_untouched)
