@@ -245,7 +245,7 @@ static const char *read_poller(struct settings *s, const char *key,
 		p->m_key = value;
 	} else if (is(key, "keys")) {
 		if (*value != '/')
-			return "expected the whole path of a directory, such as /var/cache/opensm";
+			return "expected the whole path of a directory";
 		p->keys = value;
 	} else if (is(key, "ca")) {
 		p->ca = value;
