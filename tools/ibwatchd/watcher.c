@@ -168,7 +168,7 @@ static void sample(struct watcher *w, struct published *p)
 
 	if (!w->daemon->db)
 		return;
-	if (p->judgement.sight == SEES_ALL &&
+	if (p->judgement.sight == SEES_ALL && s->status &&
 	    sampler_take(&w->sampler, s, p->judgement.ends,
 			 2 * in->inventory.n_slots))
 		digest_add_traffic(&in->digest,

@@ -191,7 +191,7 @@ static void sum_outages(const struct job *job, struct hash_table *sums,
 		if (o->earliest > job->window.until || o->to == ONGOING)
 			continue;
 		port = subject_of_outage(job, link, o);
-		sum = item_at(sums, place_of(port), sizeof(*sum));
+		sum = must(item_at(sums, place_of(port), sizeof(*sum)));
 		count = (sum == previous ? count : 0) + o->count;
 		sum->explanation = !sum->port || sum->explanation ==
 							   o->explanation ?

@@ -41,55 +41,61 @@ static enum medium medium_at(const struct inquest *q, int end)
 	return label ? label->medium : UNKNOWN_MEDIUM;
 }
 
-static bool is_below(float dbm, float limit)
+/* Of one end's weakest lane, in dBm. All are NaN if it has not been read since the last repair. */
+struct light {
+	float sent, got;
+	float least_sent, least_got; /* by the module's own limits */
+};
+
+static struct light light_at(const struct inquest *q, int end)
 {
-	return limit != 0 &&
-	       dbm < limit; /* a module that gives 0 has given none */
+	const struct port *port = q->ends[end];
+	const struct phy *phy = port->phy;
+
+	if (!phy || !port_is_up(port) ||
+	    phy->time < last_repair(link_at(q->evidence, port)))
+		return (struct light){ NAN, NAN, NAN, NAN };
+	return (struct light){ lowest_power(phy->module.tx_power),
+			       lowest_power(phy->module.rx_power),
+			       phy->module.tx_limits[LOW],
+			       phy->module.rx_limits[LOW] };
+}
+
+/* A module that gives a limit of 0 has given none. `usual` is what the other end sends. */
+static bool is_dim(float dbm, float limit, float usual)
+{
+	return (limit != 0 && dbm < limit) || usual - dbm >= TOO_DIM_DB;
 }
 
 /* Returns whether the light is known, and all of it is normal. */
 static bool suspect_by_light(struct inquest *q)
 {
-	int64_t repaired = last_repair(link_at(q->evidence, q->ends[0]));
+	const struct light light[] = { light_at(q, 0), light_at(q, 1) };
 	bool is_whole = medium_at(q, 0) != TRANSCEIVER; /* with its modules */
-	float sent[2], got[2];
-	bool gets_little[2];
 	size_t before = q->count;
+	int dim_ends = 0;
 
 	for (int end = 0; end < 2; end++) {
-		const struct phy *phy = q->ends[end]->phy;
-		bool is_read = phy && phy->time >= repaired &&
-			       port_is_up(q->ends[end]);
+		const struct light *own = &light[end];
 
-		sent[end] = is_read ? lowest_power(phy->module.tx_power) : NAN;
-		got[end] = is_read ? lowest_power(phy->module.rx_power) : NAN;
-	}
-	for (int end = 0; end < 2; end++) {
-		if (!isnan(sent[end]) &&
-		    (is_below(sent[end],
-			      q->ends[end]->phy->module.tx_limits[LOW]) ||
-		     sent[!end] - sent[end] >= TOO_DIM_DB))
+		if (is_dim(own->sent, own->least_sent, light[!end].sent))
 			suspect(q, is_whole ? NEW_CABLE : NEW_MODULE,
 				q->ends[end],
 				"one end sends little light, so its transmitter is probably failing");
-		gets_little[end] =
-			!isnan(got[end]) &&
-			(is_below(got[end],
-				  q->ends[end]->phy->module.rx_limits[LOW]) ||
-			 sent[!end] - got[end] >= TOO_DIM_DB);
+		dim_ends += is_dim(own->got, own->least_got, light[!end].sent);
 	}
 	if (q->count > before)
 		return false;
-	if (gets_little[0] && gets_little[1])
+	if (dim_ends == 2)
 		suspect(q, NEW_CABLE, NULL,
 			"little light arrives in both directions, so the fibre is probably bent or damaged");
-	else if ((gets_little[0] || gets_little[1]) && is_whole)
+	else if (dim_ends && is_whole)
 		suspect(q, NEW_CABLE, NULL,
 			"little light arrives in one direction, and this fibre cannot be cleaned");
-	else if (gets_little[0] || gets_little[1])
+	else if (dim_ends)
 		suspect(q, CLEANED, NULL,
 			"little light arrives in one direction, so a connector is probably dirty");
-	return q->count == before && !isnan(got[0]) && !isnan(got[1]);
+	return !dim_ends && !isnan(light[0].got) && !isnan(light[1].got);
 }
 
 static const struct port *end_on(const struct inquest *q, enum node_kind kind)
@@ -244,6 +250,8 @@ static const struct repair_step *last_failure(const struct inquest *q)
 static void word_work(struct buf *b, const struct inquest *q,
 		      const struct suspect *s)
 {
+	const struct node *device = (s->at ? s->at : q->ends[0])->node;
+
 	switch (s->work) {
 	case RESEATED:
 		if (s->at)
@@ -280,12 +288,10 @@ static void word_work(struct buf *b, const struct inquest *q,
 			   port_text(s->at).s);
 		break;
 	case NEW_ADAPTER:
-		buf_printf(b, "Replace the adapter %s",
-			   node_text(s->at->node).s);
+		buf_printf(b, "Replace the adapter %s", node_text(device).s);
 		break;
 	case NEW_SWITCH:
-		buf_printf(b, "Replace the switch %s",
-			   node_text(s->at->node).s);
+		buf_printf(b, "Replace the switch %s", node_text(device).s);
 		break;
 	default:
 		buf_str(b, "Check the host's power, cooling and PCIe slots");

@@ -364,24 +364,26 @@ static bool has_a_link(const struct evidence *e, const struct incident *one)
 	return false;
 }
 
+/* Whether it has been clean for a day, and was slight enough for that to end it. */
+static bool has_faded(const struct following *f, const struct incident *one)
+{
+	if (!f->can_hold)
+		return f->evidence->now - one->last_event >= DAY_MS;
+	return one->clean_ms >= DAY_MS && !one->critical_since &&
+	       !one->is_repeat && !one->steps.count;
+}
+
 /* Nobody has acted, or that has failed, and the rules show no warning. */
 static void wait_while_open(const struct following *f, struct incident *one)
 {
 	const struct evidence *e = f->evidence;
-	bool waits = f->can_hold && (one->critical_since || one->is_repeat ||
-				     one->steps.count);
 
-	if (!is_held(one)) {
-		close_incident(one, HAS_RECOVERED, e->now);
-	} else if (!one->steps.count &&
-		   is_in_full_view(e, one, one->first_event)) {
-		/* Later evidence has explained it, as a restart or as one slight burst. */
+	/* Later evidence may explain it, as a restart or as one slight burst. */
+	if (is_held(one) && !one->steps.count &&
+	    is_in_full_view(e, one, one->first_event))
 		close_incident(one, WAS_DISMISSED, e->now);
-	} else if (!waits &&
-		   (f->can_hold ? one->clean_ms : e->now - one->last_event) >=
-			   DAY_MS) {
+	else if (!is_held(one) || has_faded(f, one))
 		close_incident(one, HAS_RECOVERED, e->now);
-	}
 }
 
 static void prove(const struct evidence *e, struct incident *one)

@@ -114,7 +114,7 @@ static void join_host(const struct group *group, enum likeness likeness,
 		      struct node **next)
 {
 	struct node *before = group->list[group->count - 1].node;
-	struct span name = { 0 };
+	struct span name = { "" };
 
 	/* Of several spellings it takes the last in order, which is lower case. */
 	for_each_in(one, group) {
@@ -132,6 +132,7 @@ static void join_host(const struct group *group, enum likeness likeness,
 }
 
 /* Where like names cannot be those of one host, their spelling tells hosts apart. */
+// NOLINTNEXTLINE(misc-no-recursion): it goes no deeper than there are likenesses
 static void find_hosts(struct group all, enum likeness likeness,
 		       struct node **next)
 {
