@@ -292,3 +292,58 @@ def test_a_job_before_the_history_had_no_outage(admin, collector, story, t):
     result = collector.ibwatch("job", "cn001", "--since=60d", "--until=59d")
     assert result.returncode == 3 and "went down" not in result.stdout
     assert "nothing is known" in result.stdout
+
+
+def test_errors_in_maintenance_prove_nothing(admin, daemon, t):
+    admin.errors(t.leaf1[2])
+    admin.mark("maintenance", t.leaf1[2], "--for", "4h")
+    admin.swap(t.leaf1[2], "NEW")
+    for _ in range(3):
+        assert admin.wait(40 * MINUTE)[0]["state"] == "probation"
+        assert admin.errors(t.leaf1[2])[0]["state"] == "proving"
+        assert daemon.check("cn002").startswith("drain")
+
+
+@pytest.mark.parametrize("swapped, state", [(1, "open"), (3, "probation")])
+def test_one_cable_does_not_mend_a_switch(admin, t, swapped, state):
+    ports = t.leaf1[1], t.leaf1[2], t.leaf1[3]
+    admin.errors(*ports)
+    admin.wait(26 * HOUR)
+    for port in ports[:swapped]:
+        admin.swap(port, f"NEW{port.num}")
+    assert [f["state"] for f in admin.prove()] == [state]
+
+
+def test_two_parts_at_one_visit_blame_neither(admin, story, t):
+    admin.errors(t.leaf1[2])
+    admin.swap(t.leaf1[2], "NEW")
+    admin.move(t.leaf1[2], t.leaf1[7])
+    admin.prove()
+    assert admin.wait(2 * HOUR) == []
+    assert lives(admin.record()) == [("closed", "repaired", None)]
+
+
+def test_a_swap_after_a_reseat_that_worked_blames_no_cable(admin, t):
+    admin.errors(t.leaf1[2])
+    admin.repair(t.leaf1[2])
+    admin.wait(40 * MINUTE)
+    [finding] = admin.swap(t.leaf1[2], "NEW")
+    assert [step["did"] for step in finding["steps"]] == ["reseated", "cable"]
+    assert admin.wait(2 * HOUR) == [] and not finding["drain"]
+    assert admin.record("--by", "part")[0]["failed"] == 0
+
+
+def test_a_repair_that_is_taken_back_reopens(admin, collector, t):
+    admin.errors(t.leaf1[2])
+    admin.repair(t.leaf1[2])
+    assert admin.wait(2 * HOUR) == []
+    assert collector.ibwatch("mark", "--undo", 1).returncode == 0
+    [finding] = admin.restart()
+    assert (finding["state"], finding["drain"]) == ("open", True)
+
+
+def test_a_failed_repair_is_told_once(admin, t):
+    admin.errors(t.leaf1[2])
+    admin.repair(t.leaf1[2])
+    admin.errors(t.leaf1[2], count=30000)
+    assert admin.wait(2 * DAY)[0]["summary"].count("failed again") == 1

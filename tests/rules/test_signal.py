@@ -44,8 +44,8 @@ def test_a_corrected_raw_rate_drains_nobody(story, t):
     (dict(temperature=81, temperature_limits=[0, 80]), "airflow"),
     (dict(rx_power=[0, -11], rx_power_limits=[-10, 5]), "Clean the fibre"),
     (dict(rx_power=[-11], rx_power_limits=[-10, 5],
-          technology="active optical"), "replace the cable"),
-    (dict(tx_power=[-11], tx_power_limits=[-10, 5]), "Replace this module"),
+          technology="active optical"), "Replace the cable"),
+    (dict(tx_power=[-11], tx_power_limits=[-10, 5]), "transmitter"),
     (dict(temperature=80, temperature_limits=[0, 80], rx_power=[-30]), None)])
 def test_a_module_by_its_own_limits(story, t, members, advice):
     story.phy(t.leaf1[1], **members)

@@ -32,6 +32,7 @@ static uint64_t fingerprint_of(const struct incident *one)
 		step->did.work,
 		step->mark,
 		step->seen,
+		step->unplugged,
 		step->proven,
 		step->failed,
 		one->critical_since,

@@ -38,7 +38,10 @@ static enum medium medium_at(const struct inquest *q, int end)
 {
 	const struct module_label *label = label_at(q->evidence, q->ends[end]);
 
-	return label ? label->medium : UNKNOWN_MEDIUM;
+	if (label)
+		return label->medium;
+	return q->ends[end]->phy ? q->ends[end]->phy->module.label.medium :
+				   UNKNOWN_MEDIUM;
 }
 
 /* Of one end's weakest lane, in dBm. All are NaN if it has not been read since the last repair. */
@@ -71,7 +74,8 @@ static bool is_dim(float dbm, float limit, float usual)
 static bool suspect_by_light(struct inquest *q)
 {
 	const struct light light[] = { light_at(q, 0), light_at(q, 1) };
-	bool is_whole = medium_at(q, 0) != TRANSCEIVER; /* with its modules */
+	bool is_whole = medium_at(q, 0) ==
+			ACTIVE_OPTICAL; /* with its modules */
 	size_t before = q->count;
 	int dim_ends = 0;
 

@@ -41,12 +41,17 @@ bool is_read(const struct evidence *e, const struct link *link, int end)
 				  e->scope.status->sweep_time) > e->scope.until;
 }
 
-int64_t watched_since(const struct evidence *e, const struct link *link)
+int64_t first_seen(const struct evidence *e, const struct link *link)
 {
 	const struct known_cable *c =
 		inventory_cable(e->scope.inventory, link->ends[0]);
 
-	return later(e->scope.begin, c ? c->seen.first : 0);
+	return c ? c->seen.first : 0;
+}
+
+int64_t watched_since(const struct evidence *e, const struct link *link)
+{
+	return later(e->scope.begin, first_seen(e, link));
 }
 
 int64_t exposure_of(const struct evidence *e, const struct link *link)
@@ -138,6 +143,13 @@ static bool is_noise(const struct link *link, const struct rises *reading)
 	return errors < NOISE_LIMIT;
 }
 
+static void set_aside(struct link *link, const struct mark *mark, int64_t time)
+{
+	link->set_aside_by = mark;
+	if (mark->kind == MAINTENANCE)
+		link->last_set_aside = later(link->last_set_aside, time);
+}
+
 static struct rises sift_errors(struct link *link, struct rises all)
 {
 	struct rises kept = { .counters = all.counters };
@@ -158,7 +170,7 @@ static struct rises sift_errors(struct link *link, struct rises all)
 		}
 		if (mark && !is_noise(link, &reading) &&
 		    tally_of(&reading, CABLE_COUNTERS).sum)
-			link->set_aside_by = mark;
+			set_aside(link, mark, reading.list->time);
 		if (mark || !is_covered)
 			link->excused += tally_of(&reading, BIT_ERRORS).sum;
 	}
@@ -180,7 +192,8 @@ static void sift_rates(const struct evidence *e, struct link *link)
 			continue;
 		if (marks_cover(link->marks, s->at, &mark) ||
 		    marks_cover(link->marks, (struct stamp){ from }, &mark)) {
-			link->set_aside_by = mark ? mark : link->set_aside_by;
+			if (mark)
+				set_aside(link, mark, s->at.time);
 			continue;
 		}
 		*PUSH(&link->rates) = *s;

@@ -21,6 +21,7 @@ struct marks_of_link {
 	const struct mark *latest;
 	/* When that was made by today's clock, or when the work followed it. */
 	struct stamp marked;
+	bool was_unplugged; /* shortly before or after that mark */
 	bool awaits_work; /* nobody has touched the link yet, and someone may be on the way */
 	int64_t swapped; /* when a new serial last came, or 0 */
 	struct {
@@ -42,6 +43,7 @@ struct link {
 	struct rises errors[2];
 	struct signals rates;
 	const struct mark *set_aside_by; /* if a mark has hidden any evidence */
+	int64_t last_set_aside; /* when maintenance last did that to errors */
 	uint64_t excused; /* the symbol and receive errors that `errors` leaves out */
 	bool is_flipped; /* its place has the ends the other way round */
 	bool owns_errors;
@@ -102,7 +104,9 @@ bool is_read(const struct evidence *evidence, const struct link *link, int end);
 
 /* The time that a link's errors come from. */
 int64_t exposure_of(const struct evidence *evidence, const struct link *link);
-/* When it was first in sight, as far as the window reaches. */
+/* When its cable was first in sight, or 0. */
+int64_t first_seen(const struct evidence *e, const struct link *link);
+/* The same, as far as the window reaches. */
 int64_t watched_since(const struct evidence *e, const struct link *link);
 
 /* Whether a switch's port is up, and what is behind it has never answered. */

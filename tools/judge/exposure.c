@@ -166,6 +166,9 @@ static void find_lapse(struct standing *s, const struct evidence *e,
 
 	if (outage && outage->earliest < to)
 		note_lapse(s, "it was down", outage->to);
+	if (link->last_set_aside > from)
+		note_lapse(s, "maintenance has set errors aside",
+			   link->last_set_aside);
 	note_span(s, &link->facts->spans[IS_HIDDEN], from, to,
 		  "it was out of sight");
 	note_span(s, &all->spans[IS_BLIND], from, to, "no counters were read");

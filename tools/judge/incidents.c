@@ -78,8 +78,7 @@ static void close_incident(struct incident *one, enum incident_outcome outcome,
 {
 	one->closed = later(time, one->opened);
 	one->outcome = outcome;
-	one->part = cure_of(one) ? part_of_work(cure_of(one)->did.work) :
-				   NO_PART;
+	one->part = part_at_fault(one);
 	one->advised = (struct task){ NO_WORK };
 }
 
@@ -131,14 +130,36 @@ static const struct mark *dismissal_of(const struct evidence *e,
 	return found;
 }
 
+static bool has_successor(const struct incidents *all,
+			  const struct incident *one)
+{
+	for (const struct incident *next = one + 1;
+	     next < all->list + all->count; next++)
+		if (same_place(next->place, one->place))
+			return true;
+	return false;
+}
+
+/* Whether it was closed on the word of a mark that has since been taken back. */
+static bool has_lost_its_mark(const struct evidence *e,
+			      const struct incident *one)
+{
+	const struct repair_step *step = last_step(one);
+	int64_t mark = one->dismissal;
+
+	if (one->outcome == WAS_REPAIRED && step && !step->seen)
+		mark = step->mark;
+	return mark && !mark_exists(e->marks, mark, e->scope.until);
+}
+
 /* What people have done since the last judgement. */
 static void heed_people(const struct following *f, struct incident *one)
 {
 	const struct evidence *e = f->evidence;
 	const struct mark *dismissal;
 
-	if (one->dismissal && is_held(one) &&
-	    !mark_exists(e->marks, one->dismissal, e->scope.until)) {
+	if (is_held(one) && one->closed <= e->now &&
+	    has_lost_its_mark(e, one) && !has_successor(f->incidents, one)) {
 		one->closed = one->dismissal = 0;
 		one->outcome = NO_OUTCOME;
 	}
@@ -152,7 +173,9 @@ static void heed_people(const struct following *f, struct incident *one)
 		close_incident(one, WAS_REPAIRED, one->closed);
 	} else if (!one->closed && (dismissal = dismissal_of(e, one))) {
 		one->dismissal = dismissal->id;
-		close_incident(one, WAS_DISMISSED, dismissal->time);
+		/* What ended longer ago would be forgotten before it is stored. */
+		close_incident(one, WAS_DISMISSED,
+			       later(dismissal->time, e->now - DAY_MS));
 	}
 }
 
@@ -410,6 +433,17 @@ static bool is_failure_withdrawn(const struct evidence *e,
 	return !shown->state && e->now < step->time + LATE_STEP_MS;
 }
 
+/* What maintenance has excused fails no repair, but that must be proven anew. */
+static bool was_excused_since_proof(const struct evidence *e,
+				    const struct incident *one)
+{
+	for_each_in(place, &one->links)
+		if (link_in(e, *place) &&
+		    link_in(e, *place)->last_set_aside > last_step(one)->proven)
+			return true;
+	return false;
+}
+
 static void advance(const struct following *f, struct incident *one,
 		    const struct shown_of *shown)
 {
@@ -425,6 +459,8 @@ static void advance(const struct following *f, struct incident *one,
 			close_incident(one, WAS_DISMISSED, e->now);
 		return;
 	}
+	if (state_of(one) == PROBATION && was_excused_since_proof(e, one))
+		last_step(one)->proven = 0;
 	if (state_of(one) == PROVING && !shown->event && !shown->state &&
 	    is_in_sight(e, one))
 		prove(e, one);

@@ -175,18 +175,22 @@ static void label(const struct evidence *e, struct link *link, struct outage *o,
 	o->explanation = as;
 }
 
+static bool is_just_before(int64_t time, int64_t marked)
+{
+	return marked - JUST_BEFORE_MS <= time && time <= marked;
+}
+
 static bool was_touched_before_mark(const struct evidence *e,
 				    const struct link *link)
 {
-	const struct known_cable *cable =
-		inventory_cable(e->scope.inventory, link->ends[0]);
-	int64_t marked = link->marks->marked.time,
-		from = marked - JUST_BEFORE_MS;
-	const struct outage *o = outages_from(&link->outages, from).list;
+	int64_t marked = link->marks->marked.time;
+	const struct outage *o =
+		outages_from(&link->outages, marked - JUST_BEFORE_MS).list;
 
-	return (o && o->explanation == REPAIR) ||
-	       link->marks->swapped >= from ||
-	       (cable && cable->seen.first >= from && link->facts->is_new);
+	return (o && o->explanation == REPAIR && o->earliest <= marked) ||
+	       is_just_before(link->marks->swapped, marked) ||
+	       (link->facts->is_new &&
+		is_just_before(first_seen(e, link), marked));
 }
 
 static bool may_be_late_repair(const struct outage *o, int64_t marked)
@@ -205,7 +209,6 @@ static void label_late_repair(const struct evidence *e, struct link *link)
 	struct marks_of_link *own = link->marks;
 	int64_t marked = own->marked.time;
 	uint32_t drops = 0, seen = 0;
-	bool is_untouched;
 
 	for_each_in(o, &link->outages) {
 		if (may_be_late_repair(o, marked) &&
@@ -214,21 +217,22 @@ static void label_late_repair(const struct evidence *e, struct link *link)
 			seen += o->was_seen;
 		}
 	}
+	own->was_unplugged = was_touched_before_mark(e, link);
 	if (drops > 2 || (drops == 2 && seen < 2))
 		return;
-	is_untouched = !was_touched_before_mark(e, link);
 	for_each_in(o, &link->outages) {
 		/* A host may be shut down for the work. */
 		if (!may_be_late_repair(o, marked) ||
 		    !(o->explanation == UNEXPLAINED ||
-		      (is_untouched && o->explanation == HOST_REBOOT)))
+		      (!own->was_unplugged && o->explanation == HOST_REBOOT)))
 			continue;
 		label(e, link, o, REPAIR, own->latest);
-		if (is_untouched)
+		if (!own->was_unplugged)
 			own->marked = o->noticed;
-		is_untouched = false;
+		own->was_unplugged = true;
 	}
-	own->awaits_work = is_untouched && e->now <= marked + REPAIR_MS;
+	own->awaits_work = !own->was_unplugged && own->swapped <= marked &&
+			   e->now <= marked + REPAIR_MS;
 }
 
 /* Work on a switch does not excuse one of its links that flaps while the others stay up. */

@@ -71,6 +71,7 @@ static void say_failure(struct symptom *s, const struct incident *one)
 
 	if (!step || !step->failed)
 		return;
+	s->repairs_from = s->summary.len;
 	say(s, "; it %s since it was repaired at %s",
 	    s->is_state && s->began <= step->time ? "has not recovered" :
 						    "has failed again",
@@ -95,9 +96,8 @@ static void say_recalled(struct symptom *s, const struct incident *one)
 		say_failure(s, one);
 	else if (one->critical_since || one->is_repeat)
 		say(s, ", and nobody has acted since%s",
-		    one->is_repeat ?
-			    "; it is the link's second fault within a month" :
-			    "");
+		    one->is_repeat ? "; it is its second fault within a month" :
+				     "");
 	else
 		say(s, ", and ends after %s more of being watched",
 		    duration_text((double)later(0, DAY_MS - one->clean_ms) /
@@ -271,6 +271,8 @@ void describe_incident(const struct evidence *e, const struct finding *f)
 	if (s == end || s->severity == INFO || !is_as_bad(s, worst))
 		return;
 	summary = summary_sentence(s);
+	if (s->repairs_from)
+		memcpy(summary + s->repairs_from, ".", 2);
 	/* A state that only goes on is no news. */
 	if (worst->summary && s->severity == worst->severity &&
 	    !strcmp(summary, worst->summary)) {

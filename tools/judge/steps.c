@@ -6,6 +6,8 @@
 
 /* Two changes, or two marks, that are so close are of one visit. */
 #define VISIT_MS HOUR_MS
+/* New parts are seen within this time of being plugged in. */
+#define NOTICE_MS (15 * MINUTE_MS)
 /* A mark may be made so much before or after the change that it tells of. */
 #define MARK_DELAY_MS DAY_MS
 
@@ -28,13 +30,13 @@ static struct repair_step *new_step(struct incident *one, int64_t time)
 	return step;
 }
 
-static bool is_of_visit(const struct repair_step *step, int64_t time,
-			enum work work)
+static bool is_of_visit(const struct repair_step *step, int64_t time)
 {
 	if (step->failed)
 		return time <= step->failed;
-	/* A switch is replaced for reasons of its own. */
-	if (work == NEW_SWITCH && step->did.work != NEW_SWITCH && step->proven)
+	/* The work that its mark told of was seen, and was something else. */
+	if (step->unplugged && !step->seen &&
+	    time > step->unplugged + NOTICE_MS)
 		return false;
 	return llabs(time - step->time) <=
 	       (step->seen ? VISIT_MS : MARK_DELAY_MS);
@@ -46,7 +48,7 @@ static struct repair_step *add_change(struct incident *one, int64_t time,
 {
 	struct repair_step *step = last_step(one);
 
-	if (!step || !is_of_visit(step, time, did.work))
+	if (!step || !is_of_visit(step, time))
 		step = new_step(one, time);
 	if (step->did.work == NEW_MODULE && did.work == NEW_MODULE &&
 	    step->seen && step->did.node != did.node)
@@ -116,14 +118,18 @@ static void add_new_end(const struct evidence *e, struct incident *one,
 			struct end old, const struct port *new, int64_t time)
 {
 	enum work work = work_of_change(e, old.guid, new);
-	struct repair_step *step = add_change(
-		one, time, (struct task){ work, new->node->info.guid });
-	char *left = work == NEW_PORT ? port_name(old.guid, old.num) :
-					format("0x%016" PRIx64, old.guid);
-	char *came = work == NEW_PORT ?
-			     port_name(new->node->info.guid, new->num) :
-			     format("0x%016" PRIx64, new->node->info.guid);
+	struct repair_step *step;
+	char *left, *came;
 
+	if (one->shared >= PART_SWITCH && work != NEW_SWITCH &&
+	    work != one->advised.work)
+		return;
+	step = add_change(one, time,
+			  (struct task){ work, new->node->info.guid });
+	left = work == NEW_PORT ? port_name(old.guid, old.num) :
+				  format("0x%016" PRIx64, old.guid);
+	came = work == NEW_PORT ? port_name(new->node->info.guid, new->num) :
+				  format("0x%016" PRIx64, new->node->info.guid);
 	texts_add_once(&step->left, left);
 	texts_add_once(&step->came, came);
 	if (work == NEW_SWITCH &&
@@ -206,13 +212,16 @@ static void take_repairs(const struct evidence *e, struct incident *one,
 			add_serial(e, one, r);
 	}
 	free(repairs.list);
-	/* The work may have followed its mark. */
 	step = last_step(one);
 	if (step && !step->seen && !step->failed && link->marks->latest &&
 	    link->marks->latest->id == step->mark &&
-	    link->marks->marked.time > step->time) {
-		step->time = link->marks->marked.time;
-		step->proven = 0;
+	    link->marks->was_unplugged) {
+		step->unplugged = link->marks->marked.time;
+		/* The work may have followed its mark. */
+		if (step->unplugged > step->time) {
+			step->time = step->unplugged;
+			step->proven = 0;
+		}
 	}
 	for (int end = 0; end < 2 && link->ends[end]; end++)
 		if (label_at(e, link->ends[end]))
@@ -220,16 +229,33 @@ static void take_repairs(const struct evidence *e, struct incident *one,
 				       label_at(e, link->ends[end])->serial);
 }
 
+/* Work on some links of a switch or a host leaves the others as they were. */
+static bool has_untouched_link(const struct evidence *e,
+			       const struct incident *one)
+{
+	const struct repair_step *step = last_step(one);
+	int64_t since = step && step->failed ? step->failed : one->opened;
+
+	for_each_in(place, &one->links) {
+		const struct link *link = link_in(e, *place);
+
+		if (link &&
+		    later(last_repair(link), first_seen(e, link)) < since)
+			return true;
+	}
+	return false;
+}
+
 void take_steps(const struct evidence *e, struct incident *one)
 {
 	drop_undone_marks(e, one);
-	for_each_in(place, &one->links) {
-		const struct link *link;
-
-		if (is_held(one) || (one->worst.cause >= CAUSE_MODULE &&
-				     one->worst.cause <= CAUSE_DEGRADED))
+	if (is_held(one) || (one->worst.cause >= CAUSE_MODULE &&
+			     one->worst.cause <= CAUSE_DEGRADED))
+		for_each_in(place, &one->links)
 			follow_link(e, one, place);
-		if ((link = link_in(e, *place)))
-			take_repairs(e, one, link);
-	}
+	if (one->shared >= PART_SWITCH && has_untouched_link(e, one))
+		return;
+	for_each_in(place, &one->links)
+		if (link_in(e, *place))
+			take_repairs(e, one, link_in(e, *place));
 }

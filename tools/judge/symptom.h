@@ -20,6 +20,7 @@ struct symptom {
 	size_t incident; /* its place among the incidents, counted from 1; or 0 */
 	enum part part; /* to act on, if that is not a cable which it blames or moves */
 	struct buf summary, action;
+	size_t repairs_from; /* where the summary begins to tell of its repairs, or 0 */
 	double weight; /* orders the symptoms of one cause */
 	int64_t began; /* as far as the evidence tells, or 0 */
 	int64_t time; /* when it was last seen or began; 0 for now */

@@ -46,12 +46,29 @@ const struct repair_step *cure_of(const struct incident *one)
 		       NULL;
 }
 
+enum part part_at_fault(const struct incident *one)
+{
+	const struct repair_step *cure = cure_of(one);
+	unsigned int kinds;
+
+	if (!cure)
+		return NO_PART;
+	/* Of several parts that were changed at one visit, any may have been the one. */
+	kinds = !!(cure->included & (BIT(NEW_CABLE) | BIT(NEW_MODULE)));
+	for (enum work work = NEW_PORT; work < N_WORKS; work++)
+		kinds += !!(cure->included & BIT(work));
+	return kinds > 1 ? NO_PART : part_of_work(cure->did.work);
+}
+
 const struct repair_step *bad_part_of(const struct incident *one)
 {
 	const struct repair_step *cure = cure_of(one);
 	enum cause cause = one->worst.cause;
 
-	if (!cure || cure->did.work < NEW_CABLE)
+	if (!part_at_fault(one) || cure->did.work < NEW_CABLE)
+		return NULL;
+	/* Many links do not fail for one cable. */
+	if (one->shared >= PART_SWITCH && cure->did.work < NEW_ADAPTER)
 		return NULL;
 	if (is_held(one) || cause == CAUSE_MODULE || cause == CAUSE_DEGRADED)
 		return cure;

@@ -37,6 +37,7 @@ struct repair_step {
 	unsigned int included; /* a bit for each enum work that was part of it */
 	int64_t mark; /* the id of the latest */
 	char *who, *message; /* of that mark, or NULL */
+	int64_t unplugged; /* when the link was, around that mark */
 	int64_t seen; /* when the latest change of parts was */
 	struct texts left, came; /* serials, GUIDs, or ports as GUID/NUM */
 	int64_t proven, failed;
@@ -140,7 +141,9 @@ enum incident_state state_of(const struct incident *one);
 size_t count_failures(const struct incident *one);
 /* The one step with which the fault has ended, as far as is known now; or NULL. */
 const struct repair_step *cure_of(const struct incident *one);
-/* The same if the part that left in that step was surely bad. */
+/* What was worked on in that step, if that was one part. */
+enum part part_at_fault(const struct incident *one);
+/* That step, if the part that left in it was surely bad. */
 const struct repair_step *bad_part_of(const struct incident *one);
 /* Whether a later judgement may need it. Any other is only in the database. */
 bool is_remembered(const struct incident *one, int64_t now);

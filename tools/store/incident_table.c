@@ -39,6 +39,7 @@ static const struct number step_numbers[] = {
 	NUMBER(repair_step, time),
 	NUMBER(repair_step, mark),
 	NUMBER(repair_step, seen),
+	NUMBER(repair_step, unplugged),
 	NUMBER(repair_step, proven),
 	NUMBER(repair_step, failed),
 	NUMBER(repair_step, was_critical_since),

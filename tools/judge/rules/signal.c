@@ -183,9 +183,7 @@ static void judge_module(const struct port *port, struct symptoms *symptoms)
 		  { NO_PART, PART_MODULE } },
 		{ "receives",
 		  "dBm",
-		  { m->label.medium == ACTIVE_OPTICAL ?
-			    "Look for a sharp bend; this fibre cannot be cleaned, so otherwise replace the cable." :
-			    "Clean the fibre at both ends, and look for a sharp bend.",
+		  { "Look for a sharp bend in the fibre.",
 		    "Check that the modules at both ends are of one kind." },
 		  m->rx_power,
 		  m->rx_limits,
