@@ -382,7 +382,25 @@ void repeats_save(const struct repeats *all, struct database *db)
 			"gigii", PLACE_VALUES(one->place), one->time);
 }
 
-/* An older schema has only the finding's record. Its repairs do not say what was done. */
+/* Only a repair without a mark tells what was done, and only in its message. */
+static void add_swap_of_message(struct repair_step *step)
+{
+	static const char start[] = "serial ", between[] = " in place of ";
+	const char *came, *end;
+
+	if (step->mark || !step->message ||
+	    strncmp(step->message, start, strlen(start)) != 0)
+		return;
+	came = step->message + strlen(start);
+	if (!(end = strstr(came, between)))
+		return;
+	step->did.work = NEW_CABLE;
+	step->seen = step->time;
+	texts_add(&step->came, "%.*s", (int)(end - came), came);
+	texts_add(&step->left, "%s", end + strlen(between));
+}
+
+/* An older schema has only the finding's record. */
 static void complete_from_record(struct incident *one, const json_t *record)
 {
 	const json_t *repairs = json_object_get(record, "repairs");
@@ -409,14 +427,19 @@ static void complete_from_record(struct incident *one, const json_t *record)
 						 "time") :
 					  0,
 		};
+		add_swap_of_message(last_step(one));
 	}
 	if (one->closed)
 		one->outcome = one->steps.count ? WAS_REPAIRED : HAS_RECOVERED;
-	if (one->closed || one->worst.severity != CRITICAL ||
+	if ((one->closed ? !one->steps.count :
+			   one->worst.severity != CRITICAL) ||
 	    (cause != CAUSE_PHYSICAL && cause != CAUSE_FLAPPING))
 		return;
 	one->held_for = cause;
-	one->critical_since = one->opened;
+	if (one->closed)
+		one->part = part_at_fault(one);
+	else
+		one->critical_since = one->opened;
 	one->last_event = later(one->opened, get_ms(record, "time"));
 }
 
