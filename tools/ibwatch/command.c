@@ -104,7 +104,9 @@ bool try_client(struct call *call)
 	return client_connect(&call->client, socket_path(call));
 }
 
-size_t open_clients(struct call *call, struct client clients[SOURCE_LIMIT])
+/* Tries to open a client for each --socket, or the usual one. Returns how many. */
+static size_t open_clients(struct call *call,
+			   struct client clients[SOURCE_LIMIT])
 {
 	size_t n = 0, at = 0;
 	const char *path;

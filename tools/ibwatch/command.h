@@ -74,9 +74,7 @@ enum form chosen_form(const struct call *call);
 /* Prints there what an answer in this form has left out. */
 void note_doubts(const struct answer *answer, enum form form);
 
-/* Tries to open a client for each --socket, or the usual one. Returns how many. */
-size_t open_clients(struct call *call, struct client clients[SOURCE_LIMIT]);
-/* Makes an inquiry of those clients, and of the usual database unless it names one. */
+/* Makes an inquiry of each --socket, and of the usual database unless it names one. */
 void need_judgement(struct call *call, struct inquiry *inquiry);
 /* Opens and loads the usual database, or dies. `what` is as in "past traffic is". */
 void need_past(struct call *call, struct intake *in, const char *what);

@@ -256,7 +256,8 @@ static bool status_is_news(const struct status *then, const struct status *now)
 static void judge_now(struct watcher *w)
 {
 	struct question question = { slide_window(w), PRESENT, "all",
-				     w->daemon->db, &w->routes };
+				     .wants_raw = w->daemon->db,
+				     .routes = &w->routes };
 	struct status *status = daemon_status(w->daemon);
 	uint64_t sweeps = w->sweeps;
 	int64_t start = now_ns();

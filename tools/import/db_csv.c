@@ -6,7 +6,8 @@
 #define USUAL_PAUSE_MS 1000
 #define DAY_S 86400
 
-int64_t parse_run_time(const char *text)
+/* "2026-03-01 14:00:00 UTC +0000" as Unix time in ms, or 0. */
+static int64_t parse_run_time(const char *text)
 {
 	struct tm when = { 0 }, zone = { 0 };
 	const char *rest = strptime(text, " %F %T", &when);
@@ -43,7 +44,8 @@ struct port_columns need_port_columns(struct section *t)
 						 section_needs(t, "PortNum") };
 }
 
-struct node *node_of_row(struct capture *c, struct section *t, int column)
+static struct node *node_of_row(struct capture *c, struct section *t,
+				int column)
 {
 	struct node *node =
 		fabric_find(&c->fabric, cell_number(t, column, UINT64_MAX));

@@ -9,8 +9,6 @@
 #define DB_CSV ".db_csv"
 #define NET_DUMP_EXT ".net_dump_ext"
 
-/* "2026-03-01 14:00:00 UTC +0000" as Unix time in ms, or 0. */
-int64_t parse_run_time(const char *text);
 /* That of the comment "# Running timestamp" or "# Timestamp" at the top of a file, or 0. */
 int64_t run_time_of(const struct text_file *file);
 
@@ -20,8 +18,7 @@ struct port_columns {
 };
 
 struct port_columns need_port_columns(struct section *t);
-/* These fail the section, and return NULL, if NODES did not list it. */
-struct node *node_of_row(struct capture *c, struct section *t, int column);
+/* Fails the section, and returns NULL, if NODES did not list it. */
 struct port *port_of_row(struct capture *c, struct section *t,
 			 struct port_columns columns);
 

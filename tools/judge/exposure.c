@@ -29,8 +29,8 @@ double events_to_fail(struct limit limit, int64_t exposure)
 					     SHORT_LOOK_FACTOR * periods)));
 }
 
-/* With E events in a time, the lowest rate that we can vouch for is that of E + 1. */
-int64_t exposure_to_pass(struct limit limit, double events)
+/* The shortest time in which E events are within the limit. We can vouch only for the rate of E + 1. */
+static int64_t exposure_to_pass(struct limit limit, double events)
 {
 	return (int64_t)fmin(
 		ceil((events + 1) / limit.events * (double)limit.period),

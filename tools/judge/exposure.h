@@ -30,8 +30,6 @@ struct count {
 enum verdict test_count(struct count count, struct limit limit);
 /* The fewest events that are over the limit in such a time. */
 double events_to_fail(struct limit limit, int64_t exposure);
-/* The shortest time in which so many events are within the limit. */
-int64_t exposure_to_pass(struct limit limit, double events);
 /* How many times the limit a count is. A time shorter than the period is not scaled up. */
 double times_limit(struct count count, struct limit limit);
 

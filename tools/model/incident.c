@@ -104,7 +104,7 @@ int by_place_and_time(const void *x, const void *y)
 	return order ? order : COMPARE(a->time, b->time);
 }
 
-void repair_step_free(struct repair_step *step)
+static void repair_step_free(struct repair_step *step)
 {
 	free(step->who);
 	free(step->message);

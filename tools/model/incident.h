@@ -152,7 +152,6 @@ bool is_remembered(const struct incident *one, int64_t now);
 struct repeats repeats_at(const struct repeats *all, struct place place);
 int by_place_and_time(const void *a, const void *b);
 
-void repair_step_free(struct repair_step *step);
 void move_incident(struct incident *one, struct move move);
 /* Makes an incident as it was before that. */
 void undo_last_step(struct incident *one);
