@@ -347,3 +347,37 @@ def test_a_failed_repair_is_told_once(admin, t):
     admin.repair(t.leaf1[2])
     admin.errors(t.leaf1[2], count=30000)
     assert admin.wait(2 * DAY)[0]["summary"].count("failed again") == 1
+
+
+def test_only_the_link_that_fails_again_stays_in_its_incident(admin, t):
+    admin.errors(t.leaf1[1], t.leaf1[2], t.leaf1[3])
+    admin.drop(t.leaf1[2])
+    admin.mark("repaired", t.leaf1[0], "--did", "switch")
+    admin.prove()
+    admin.wait(20 * MINUTE)
+    [finding] = admin.errors(t.leaf1[2])
+    assert (finding["hosts"], finding["part"]) == (["cn002"], "cable")
+
+
+def test_a_port_that_was_found_bad_is_the_first_suspect(admin, t):
+    admin.errors(t.leaf1[2])
+    admin.move(t.leaf1[2], t.leaf1[7])
+    admin.prove()
+    admin.wait(2 * HOUR)
+    admin.move(t.leaf1[3], t.leaf1[2])
+    admin.prove()
+    assert admin.errors(t.leaf1[2])[0]["next"] == {"did": "port",
+                                                   "port": t.leaf1[2].json}
+
+
+def test_a_job_in_a_quiet_gap_was_not_hit(admin, collector, story, t):
+    story.route()
+    admin.errors(t.leaf1[11])
+    quiet = story.now + HOUR
+    admin.wait(5 * HOUR)
+    admin.errors(t.leaf1[11])
+    admin.repair(t.leaf1[11])
+    admin.wait(2 * DAY)
+    assert by_place(collector.records(
+        "job", "cn001,cn004", f"--since=@{quiet}", f"--until=@{quiet + HOUR}"
+    )) == {on(t.leaf1[11]): "info physical"}

@@ -76,7 +76,9 @@ static void copy_symptoms(struct job *job, bool *is_told)
 				      NULL;
 		struct symptom *copy;
 
-		if (is_left_out(s) || (!showed && (!one || one->closed)) ||
+		if (is_left_out(s) ||
+		    (!showed && (!one || (one->closed &&
+					  one->closed < job->window.since))) ||
 		    !is_near(job, s))
 			continue;
 		copy = PUSH(&job->symptoms);

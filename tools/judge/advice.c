@@ -24,7 +24,7 @@ struct inquest {
 	const struct incident *incident, *before; /* either may be NULL */
 	const struct port *ends[2]; /* the first has counted the errors */
 	enum cause cause;
-	struct suspect list[16];
+	struct suspect list[20];
 	size_t count;
 };
 
@@ -144,29 +144,29 @@ static void suspect_shared(struct inquest *q, const struct symptom *lead)
 	}
 }
 
-static void suspect_known_serial(struct inquest *q)
+/* Whether an earlier fault ended when this serial or port was given up. */
+static bool was_found_bad(const struct inquest *q, const char *name)
 {
-	for (int end = 0; end < 2; end++) {
-		const struct module_label *label =
-			label_at(q->evidence, q->ends[end]);
+	for_each_in(one, q->evidence->incidents)
+		if (*name && bad_part_of(one) &&
+		    texts_have(&bad_part_of(one)->left, name))
+			return true;
+	return false;
+}
 
-		for (size_t i = 0; label && *label->serial &&
-				   i < q->evidence->incidents->count;
-		     i++) {
-			const struct repair_step *cure =
-				bad_part_of(&q->evidence->incidents->list[i]);
+static void suspect_known_parts(struct inquest *q, const struct port *end)
+{
+	const struct module_label *label = label_at(q->evidence, end);
+	char *port = port_name(end->node->info.guid, end->num);
 
-			if (cure && texts_have(&cure->left, label->serial)) {
-				suspect(q,
-					label->medium == TRANSCEIVER ?
-						NEW_MODULE :
-						NEW_CABLE,
-					q->ends[end],
-					"it has failed in two places");
-				return;
-			}
-		}
-	}
+	if (label && was_found_bad(q, label->serial))
+		suspect(q,
+			label->medium == TRANSCEIVER ? NEW_MODULE : NEW_CABLE,
+			end, "it has failed in two places");
+	if (was_found_bad(q, port))
+		suspect(q, NEW_PORT, end,
+			"this is the second link to fail in it");
+	free(port);
 }
 
 static void list_suspects(struct inquest *q, const struct symptom *lead)
@@ -176,7 +176,8 @@ static void list_suspects(struct inquest *q, const struct symptom *lead)
 	bool has_normal_light;
 
 	suspect_shared(q, lead);
-	suspect_known_serial(q);
+	suspect_known_parts(q, q->ends[0]);
+	suspect_known_parts(q, q->ends[1]);
 	has_normal_light = suspect_by_light(q);
 	if (has_normal_light && has_modules && q->cause == CAUSE_PHYSICAL) {
 		suspect(q, CLEANED, q->ends[0],

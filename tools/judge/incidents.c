@@ -539,18 +539,44 @@ static struct shown_of *assign_symptoms(const struct following *f,
 	return shown;
 }
 
+/* Links that failed together need not fail again together. Those that do not are mended. */
+static void keep_relapsed_links(struct incident *one, size_t number,
+				const struct symptoms *symptoms)
+{
+	struct places links = { 0 };
+
+	for_each_in(s, symptoms)
+		if (s->incident == number && (is_held_fault(s) || s->is_drop) &&
+		    s->time > last_step(one)->time &&
+		    has_place(&one->links, place_of(s->port)))
+			add_place(&links, place_of(s->port));
+	if (!links.count)
+		return;
+	free(one->links.list);
+	one->links = links;
+	if (links.count > 1)
+		return;
+	one->shared = NO_PART;
+	one->place = links.list[0];
+	one->worst.weight = 0;
+}
+
 static void note_events(const struct following *f, struct symptoms *symptoms)
 {
 	struct shown_of *all_shown = assign_symptoms(f, symptoms);
 
 	for_each_in(one, f->incidents) {
-		const struct shown_of *shown =
-			&all_shown[one - f->incidents->list];
+		size_t i = (size_t)(one - f->incidents->list);
+		const struct shown_of *shown = &all_shown[i];
+		bool was_on_probation = state_of(one) == PROBATION;
 
 		if (shown->event)
 			note_event(one, shown->event);
 		if (!one->closed && one->steps.count)
 			judge_step(f->evidence, one, shown);
+		if (one->shared >= PART_SWITCH && was_on_probation &&
+		    state_of(one) == OPEN)
+			keep_relapsed_links(one, i + 1, symptoms);
 	}
 	free(all_shown);
 }

@@ -152,7 +152,9 @@ void count_clean_time(const struct evidence *e, struct incident *one,
 	for_each_in(place, &one->links) {
 		const struct link *link = link_in(e, *place);
 
-		if (link)
+		if (link && link->last_set_aside > from)
+			one->clean_ms = least = 0;
+		else if (link)
 			least = earlier(
 				least, only_with_traffic && !has_traffic(link) ?
 					       0 :

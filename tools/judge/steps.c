@@ -6,8 +6,6 @@
 
 /* Two changes, or two marks, that are so close are of one visit. */
 #define VISIT_MS HOUR_MS
-/* New parts are seen within this time of being plugged in. */
-#define NOTICE_MS (15 * MINUTE_MS)
 /* A mark may be made so much before or after the change that it tells of. */
 #define MARK_DELAY_MS DAY_MS
 

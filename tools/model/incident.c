@@ -67,6 +67,9 @@ const struct repair_step *bad_part_of(const struct incident *one)
 
 	if (!part_at_fault(one) || cure->did.work < NEW_CABLE)
 		return NULL;
+	/* It had ended before that part was touched. */
+	if (one->closed && cure->time > one->closed + NOTICE_MS)
+		return NULL;
 	/* Many links do not fail for one cable. */
 	if (one->shared >= PART_SWITCH && cure->did.work < NEW_ADAPTER)
 		return NULL;

@@ -11,6 +11,9 @@
 #include "timeline.h"
 #include "tools/util/lists.h"
 
+/* New parts are seen within this time of being plugged in. */
+#define NOTICE_MS (15 * MINUTE_MS)
+
 enum incident_state { OPEN, PROVING, PROBATION, CLOSED, N_INCIDENT_STATES };
 enum incident_outcome {
 	NO_OUTCOME,

@@ -320,7 +320,7 @@ static void note_bad_serials(struct database *db, const struct incident *one)
 			sql_run(db,
 				"UPDATE modules SET failed = ? WHERE serial = ? AND first_seen < ? AND last_seen >= ?",
 				"ntii",
-				step == bad_part_of(one) ?
+				one->closed && step == bad_part_of(one) ?
 					later(one->last_event, one->opened) :
 					0,
 				*serial, step->time, one->opened);
