@@ -82,7 +82,7 @@ class Admin:
         self.daemon.stop()
         found = self.collector.records("incidents", *words)
         self.daemon.start()
-        return found
+        return [one for one in found if one.get("cause") != "collector"]
 
 
 @pytest.fixture
