@@ -78,7 +78,7 @@ def test_the_events_view_gives_the_records(collector, daemon, story, t):
                      ("leaf1", 2, 2**40)]
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_stored_files_open_whole(collector, new_daemon, version):
     before = events(from_sql(collector.db, version))
     [row] = records(ibwatch(*NO_SOCKET, "--json", "errors", "leaf1",
@@ -91,7 +91,8 @@ def test_stored_files_open_whole(collector, new_daemon, version):
     assert [(one["cause"], one["cable"]["serial"])
             for one in collector.records("incidents")
             ] == [("physical", "MT2119VS01234")] * (version > 1)
-    for table, since in ("marks", 2), ("spans", 2), ("totals", 3):
+    for table, since in [("marks", 2), ("spans", 2), ("totals", 3),
+                         ("repeats", 4)]:
         assert bool(query(collector.db, f"SELECT 1 FROM {table}")) == (
             version >= since)
 
