@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from harness.daemon import query
+from harness.daemon import from_sql, query
 from harness.findings import diagnose, on
 from harness.opensm import ibwatch, records
-from harness.process import BUILD, SOURCE, wait_for
+from harness.process import BUILD, wait_for
 from harness.story import DAY, HOUR
 from harness.web import fetch
 
@@ -25,13 +25,6 @@ def events(db):
     rows = query(db, "SELECT time, type, record FROM events")
     return sorted(((*row[:2], json.loads(row[2])) for row in rows),
                   key=lambda row: (row[0], row[2].get("seq", 0)))
-
-
-def from_sql(path, version):
-    with contextlib.closing(sqlite3.connect(path)) as db:
-        db.executescript(
-            (SOURCE / f"tests/stored/history-{version}.sql").read_text())
-    return path
 
 
 def schema_1(path, story, t, count, days=1.0):

@@ -2,87 +2,10 @@
 """A fault is remembered until it is mended, and the record names its part."""
 import pytest
 
+from harness.admin import Admin, lives
 from harness.findings import by_place, on
 from harness.process import wait_for
 from harness.story import DAY, HOUR, MINUTE
-
-
-class Admin:
-    """Each action returns the findings once the daemon has judged it."""
-
-    def __init__(self, collector, daemon):
-        self.collector, self.daemon = collector, daemon
-        self.story = collector.story
-
-    def look(self):
-        def judged():
-            report = self.daemon.report()
-            return (report["until"] >= self.story.now
-                    and report["verdict"] != "UNKNOWN" and report)
-        self.collector.sweep()
-        return wait_for(judged)["findings"]
-
-    def restart(self):
-        self.daemon.stop()
-        self.daemon.start()
-        self.look()
-        return self.look()
-
-    def wait(self, seconds):
-        """A daemon that runs would not believe such a leap of the clock."""
-        self.collector.watch(seconds)
-        self.look()
-        return self.restart()
-
-    def errors(self, *ports, count=20000):
-        self.collector.tick()
-        for port in ports:
-            self.story.errors(port, 0, interval=0.001,
-                              SymbolErrorCounter=count)
-        return self.look()
-
-    def drop(self, port):
-        self.collector.read_clean(1)
-        self.story.cycle(port, 0, 5)
-        for end in port, port.peer:
-            self.story.errors(end, 0, LinkDownedCounter=1)
-        self.collector.read_clean()
-        return self.look()
-
-    def mark(self, kind, port, *words):
-        result = self.collector.ibwatch("mark", kind, port.node.name,
-                                        *[port.num] * bool(port.num), *words)
-        assert result.returncode == 0, result.stderr
-        return self.restart()  # so that it has surely read the mark
-
-    def prove(self):
-        self.collector.read_clean(4)
-        return self.look()
-
-    def repair(self, port, *words):
-        self.drop(port)
-        self.mark("repaired", port, *words)
-        return self.prove()
-
-    def move(self, old, new):
-        far = old.peer
-        self.collector.tick()
-        self.story.unlink(old, 0)
-        self.look()
-        self.story.remove(old)
-        self.story.fabric.cable(new, far)
-        self.story.tell("link", new, 0, event="up", **self.story.rate(new))
-
-    def swap(self, port, serial):
-        self.collector.tick()
-        self.story.plug(port, serial)
-        return self.look()
-
-    def record(self, *words):
-        self.daemon.stop()
-        found = self.collector.records("incidents", *words)
-        self.daemon.start()
-        return [one for one in found if one.get("cause") != "collector"]
 
 
 @pytest.fixture
@@ -92,10 +15,6 @@ def admin(collector, daemon, story, t):
     made = Admin(collector, daemon)
     made.wait(HOUR)
     return made
-
-
-def lives(found):
-    return [(one["state"], one["outcome"], one["part"]) for one in found]
 
 
 def test_a_critical_fault_waits_until_someone_acts(admin, daemon, t):

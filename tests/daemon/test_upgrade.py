@@ -8,12 +8,11 @@ import time
 
 import pytest
 
-from harness.daemon import query
+from harness.admin import Admin, lives
+from harness.daemon import from_sql, query
 from harness.findings import by_place, on
 from harness.story import DAY, HOUR, MINUTE
 from harness.topology import Topology
-from test_database import from_sql
-from test_memory import Admin, lives
 
 
 @pytest.fixture
@@ -146,3 +145,14 @@ def test_a_stored_drop_counts_for_a_month(collector, start, t):
         admin.wait(2 * DAY)
         seen.append(by_place(admin.drop(t.leaf1[3]))[on(t.leaf1[3])])
     assert seen == ["info link_down", "warning flapping"]
+
+
+def test_a_cable_that_a_fault_ended_with_stays_bad(db, start, story, t):
+    [[opened]] = query(db, "SELECT opened FROM incidents")
+    close(db, 2 * MINUTE, {
+        "id": None, "time": opened / 1000 + 1, "who": "ibwatch",
+        "message": "serial NEW in place of MT2119VS01234"})
+    admin = start(3 * DAY)
+    admin.look()
+    [finding] = admin.swap(t.leaf1[3], "MT2119VS01234")
+    assert "was found bad" in finding["summary"]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Optional
 
 from .findings import by_place
-from .process import BUILD, PATIENCE, spawn, stop, wait_for
+from .process import BUILD, PATIENCE, SOURCE, spawn, stop, wait_for
 from .web import fetch, fetch_json, free_address
 
 
@@ -18,6 +18,14 @@ def query(db: Path, text: str, *parameters: object) -> list[tuple]:
     with contextlib.closing(sqlite3.connect(db, timeout=PATIENCE)) as opened:
         with opened:
             return opened.execute(text, parameters).fetchall()
+
+
+def from_sql(path: Path, version: int) -> Path:
+    """Writes the stored database of a schema."""
+    with contextlib.closing(sqlite3.connect(path)) as db:
+        db.executescript(
+            (SOURCE / f"tests/stored/history-{version}.sql").read_text())
+    return path
 
 
 class Daemon:

@@ -273,7 +273,6 @@ void *recorder_run(void *context)
 			tell_fault(r);
 		daemon_set_recorder_state(d, r->state);
 		if (!ok)
-
 			poll(NULL, 0, busy ? 0 : RETRY_MS);
 	}
 	return NULL;

@@ -31,7 +31,7 @@ static uint64_t fingerprint_of(const struct incident *one)
 		step->time,
 		step->did.work,
 		step->mark,
-		step->seen,
+		step->parts_changed,
 		step->unplugged,
 		step->proven,
 		step->failed,
@@ -122,8 +122,9 @@ void follow_collectors(struct memory *memory, const struct judgement *j,
 		any_lost |= is_lost(j->snapshot.sources[i]);
 	if (!any_lost && (j->sight != SEES_ALL || troubles->count))
 		return;
-	one = keep_open(&memory->incidents, (struct finding_id){ "collector" },
-			any_lost, j->snapshot.now);
+	one = open_or_close(&memory->incidents,
+			    (struct finding_id){ "collector" }, any_lost,
+			    j->snapshot.now);
 	if (!one || severity <= one->worst.severity)
 		return;
 	description_free(&one->worst);

@@ -61,7 +61,7 @@ static void take_event(const struct event *event, void *context)
 		       event->type == EVENT_LINK || event->down_code;
 }
 
-/* Starts the timeline anew from the database, and all else too until that has worked. */
+/* Reads the timeline anew from the database. The inventory and the incidents are read until that has once succeeded. */
 static void read_database(struct watcher *w)
 {
 	struct intake *in = &w->intake;

@@ -38,7 +38,7 @@ static void spare_if_missed(const struct job *job, struct symptom *s)
 		s->severity = s->for_its_host = INFO;
 }
 
-/* The judgement's, in its order so that symptoms can name them, and then those that it lacks. */
+/* Each incident as it is today. Those of the judgement keep their places, by which its symptoms know them. */
 static void list_incidents(struct job *job)
 {
 	const struct incidents *judged =

@@ -82,8 +82,8 @@ static void close_incident(struct incident *one, enum incident_outcome outcome,
 	one->advised = (struct task){ NO_WORK };
 }
 
-struct incident *keep_open(struct incidents *all, struct finding_id id,
-			   bool is_open, int64_t now)
+struct incident *open_or_close(struct incidents *all, struct finding_id id,
+			       bool is_open, int64_t now)
 {
 	for_each_in(one, all) {
 		if (one->closed || strcmp(one->id.s, id.s) != 0)
@@ -147,7 +147,7 @@ static bool has_lost_its_mark(const struct evidence *e,
 	const struct repair_step *step = last_step(one);
 	int64_t mark = one->dismissal;
 
-	if (one->outcome == WAS_REPAIRED && step && !step->seen)
+	if (one->outcome == WAS_REPAIRED && step && !step->parts_changed)
 		mark = step->mark;
 	return mark && !mark_exists(e->marks, mark, e->scope.until);
 }
@@ -237,10 +237,10 @@ static void begin_to_hold(const struct following *f, struct incident *one,
 	one->held_for = s->cause;
 	one->held_since = f->evidence->now;
 	one->first_event = s->first_event;
-	one->is_repeat = before;
+	one->is_second_fault = before;
 	if (before && cure_of(before) && before->held_for == s->cause &&
 	    s->first_event - before->closed <=
-		    RELAPSE_PROBATIONS * length_of_probation(before)) {
+		    RELAPSE_PROBATIONS * time_to_recur(before)) {
 		last_step(before)->failed = s->first_event;
 		before->part = NO_PART;
 	}
@@ -324,7 +324,7 @@ static void fail_steps(struct incident *one, int64_t time)
 			step->failed = later(time, step->time);
 }
 
-/* A symptom of a link that the step has not covered is no news. */
+/* Fails the last step if the fault has shown since. */
 static void judge_step(const struct evidence *e, struct incident *one,
 		       const struct shown_of *shown)
 {
@@ -342,7 +342,7 @@ static void judge_step(const struct evidence *e, struct incident *one,
 	if (s->cause == CAUSE_LINK_DOWN && s->is_state &&
 	    s->began >= step->time && e->now < step->time + LATE_STEP_MS)
 		return;
-	if (link->marks->awaits_work && !step->seen)
+	if (link->marks->awaits_work && !step->parts_changed)
 		step->proven = 0;
 	else
 		fail_steps(one, s->is_state    ? e->now :
@@ -351,8 +351,8 @@ static void judge_step(const struct evidence *e, struct incident *one,
 }
 
 /* Whether the rules would still show a fault from that time, had there been one. */
-static bool is_in_full_view(const struct evidence *e,
-			    const struct incident *one, int64_t time)
+static bool would_still_show(const struct evidence *e,
+			     const struct incident *one, int64_t time)
 {
 	for_each_in(place, &one->links) {
 		const struct link *link = link_in(e, *place);
@@ -393,7 +393,7 @@ static bool has_faded(const struct following *f, const struct incident *one)
 	if (!f->can_hold)
 		return f->evidence->now - one->last_event >= DAY_MS;
 	return one->clean_ms >= DAY_MS && !one->critical_since &&
-	       !one->is_repeat && !one->steps.count;
+	       !one->is_second_fault && !one->steps.count;
 }
 
 /* Nobody has acted, or that has failed, and the rules show no warning. */
@@ -403,7 +403,7 @@ static void wait_while_open(const struct following *f, struct incident *one)
 
 	/* Later evidence may explain it, as a restart or as one slight burst. */
 	if (is_held(one) && !one->steps.count &&
-	    is_in_full_view(e, one, one->first_event))
+	    would_still_show(e, one, one->first_event))
 		close_incident(one, WAS_DISMISSED, e->now);
 	else if (!is_held(one) || has_faded(f, one))
 		close_incident(one, HAS_RECOVERED, e->now);
@@ -429,7 +429,7 @@ static bool is_failure_withdrawn(const struct evidence *e,
 	const struct repair_step *step = last_step(one);
 
 	if (is_held(one))
-		return !shown->event && is_in_full_view(e, one, step->failed);
+		return !shown->event && would_still_show(e, one, step->failed);
 	return !shown->state && e->now < step->time + LATE_STEP_MS;
 }
 
@@ -568,13 +568,13 @@ static void note_events(const struct following *f, struct symptoms *symptoms)
 	for_each_in(one, f->incidents) {
 		size_t i = (size_t)(one - f->incidents->list);
 		const struct shown_of *shown = &all_shown[i];
-		bool was_on_probation = state_of(one) == PROBATION;
+		bool was_open = state_of(one) == OPEN;
 
 		if (shown->event)
 			note_event(one, shown->event);
 		if (!one->closed && one->steps.count)
 			judge_step(f->evidence, one, shown);
-		if (one->shared >= PART_SWITCH && was_on_probation &&
+		if (one->shared >= PART_SWITCH && !was_open &&
 		    state_of(one) == OPEN)
 			keep_relapsed_links(one, i + 1, symptoms);
 	}

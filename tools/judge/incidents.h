@@ -24,8 +24,8 @@ struct following {
 void follow_incidents(const struct following *following,
 		      struct symptoms *symptoms);
 /* Opens or closes one that is about no link. Returns it while it is open. */
-struct incident *keep_open(struct incidents *all, struct finding_id id,
-			   bool is_open, int64_t now);
+struct incident *open_or_close(struct incidents *all, struct finding_id id,
+			       bool is_open, int64_t now);
 /* The link's latest incident before this one, if that was held and is under a month ago. */
 struct incident *incident_before(const struct incidents *all,
 				 const struct incident *one);
@@ -57,6 +57,8 @@ int64_t length_of_proof(const struct evidence *evidence,
 /* Adds to `clean_ms` the time for which it has been watched since it was last counted. */
 void count_clean_time(const struct evidence *evidence, struct incident *one,
 		      bool only_with_traffic);
+/* Within this time a fault that was not mended has probably shown again. */
+int64_t time_to_recur(const struct incident *one);
 int64_t length_of_probation(const struct incident *one);
 bool drains_on_probation(const struct incident *one);
 

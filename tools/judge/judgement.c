@@ -207,8 +207,8 @@ static void judge_hosts(struct judgement *j, const struct evidence *e)
 	j->hosts = list_hosts(j);
 	is_limited = add_drain_limit(&j->hosts, e, &j->symptoms);
 	if (is_limited || j->sight == SEES_ALL)
-		limit = keep_open(incidents, id_of_place(WHOLE_FABRIC),
-				  is_limited, e->now);
+		limit = open_or_close(incidents, id_of_place(WHOLE_FABRIC),
+				      is_limited, e->now);
 	if (!limit)
 		return;
 	j->symptoms.list[j->symptoms.count - 1].incident =

@@ -10,6 +10,8 @@
 #define PROBATION_GAPS 3
 #define SHORTEST_PROBATION_MS HOUR_MS
 #define LONGEST_PROBATION_MS (14 * DAY_MS)
+/* A host that waits for longer costs more than the job that the fault may hit. */
+#define LONGEST_DRAINED_PROBATION_MS (2 * DAY_MS)
 /* Management alone sends far less. */
 #define LEAST_TRAFFIC_BYTES_A_SECOND 1e6
 
@@ -109,7 +111,7 @@ int64_t length_of_proof(const struct evidence *e, const struct incident *one,
 	return longest;
 }
 
-/* Only the last sweep tells. A port whose traffic is not read is taken to have had some. */
+/* In the last sweep. A port whose traffic is not read is taken to have had some. */
 static bool has_traffic(const struct link *link)
 {
 	const struct meter *m = link->ends[0]->meter;
@@ -164,12 +166,20 @@ void count_clean_time(const struct evidence *e, struct incident *one,
 	one->counted_until = to;
 }
 
+int64_t time_to_recur(const struct incident *one)
+{
+	return earlier(later(PROBATION_GAPS * one->longest_gap,
+			     SHORTEST_PROBATION_MS),
+		       LONGEST_PROBATION_MS);
+}
+
 int64_t length_of_probation(const struct incident *one)
 {
-	return is_held(one) ? earlier(later(PROBATION_GAPS * one->longest_gap,
-					    SHORTEST_PROBATION_MS),
-				      LONGEST_PROBATION_MS) :
-			      0;
+	if (!is_held(one))
+		return 0;
+	return earlier(time_to_recur(one),
+		       drains_on_probation(one) ? LONGEST_DRAINED_PROBATION_MS :
+						  ONGOING);
 }
 
 /* A host that is drained has no traffic, and so would never show some faults. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* Between an incident and its finding: what the one remembers for the other to say. */
+/* An incident keeps the words of its finding, and adds symptoms for what the rules cannot see. */
 #include "incidents.h"
 
 #include <math.h>
@@ -94,10 +94,11 @@ static void say_recalled(struct symptom *s, const struct incident *one)
 	    time_text(one->last_event).s);
 	if (one->steps.count)
 		say_failure(s, one);
-	else if (one->critical_since || one->is_repeat)
+	else if (one->critical_since || one->is_second_fault)
 		say(s, ", and nobody has acted since%s",
-		    one->is_repeat ? "; it is its second fault within a month" :
-				     "");
+		    one->is_second_fault ?
+			    "; it is its second fault within a month" :
+			    "");
 	else
 		say(s, ", and ends after %s more of being watched",
 		    duration_text((double)later(0, DAY_MS - one->clean_ms) /

@@ -20,7 +20,7 @@ static struct repair_step *new_step(struct incident *one, int64_t time)
 				      .proven = is_on_probation ? time : 0,
 				      .was_critical_since =
 					      one->critical_since };
-	/* The fault had not shown for this long either. */
+	/* The quiet time before the work is one more gap between events. */
 	if (one->last_event && !is_on_probation)
 		one->longest_gap =
 			later(one->longest_gap, time - one->last_event);
@@ -33,11 +33,11 @@ static bool is_of_visit(const struct repair_step *step, int64_t time)
 	if (step->failed)
 		return time <= step->failed;
 	/* The work that its mark told of was seen, and was something else. */
-	if (step->unplugged && !step->seen &&
+	if (step->unplugged && !step->parts_changed &&
 	    time > step->unplugged + NOTICE_MS)
 		return false;
 	return llabs(time - step->time) <=
-	       (step->seen ? VISIT_MS : MARK_DELAY_MS);
+	       (step->parts_changed ? VISIT_MS : MARK_DELAY_MS);
 }
 
 /* Notes a change of parts. Work that comes later than it was told is proven anew. */
@@ -49,11 +49,11 @@ static struct repair_step *add_change(struct incident *one, int64_t time,
 	if (!step || !is_of_visit(step, time))
 		step = new_step(one, time);
 	if (step->did.work == NEW_MODULE && did.work == NEW_MODULE &&
-	    step->seen && step->did.node != did.node)
+	    step->parts_changed && step->did.node != did.node)
 		did = (struct task){ NEW_CABLE };
-	/* Without `included`, it is only what was advised. */
+	/* What was seen replaces what was only advised, and a larger part a smaller one. */
 	if (!step->included ||
-	    (step->seen && part_of_work(did.work) != PART_MODULE &&
+	    (step->parts_changed && part_of_work(did.work) != PART_MODULE &&
 	     (did.work > step->did.work || step->did.work == NEW_MODULE)))
 		step->did = did;
 	if (time > step->time) {
@@ -62,7 +62,7 @@ static struct repair_step *add_change(struct incident *one, int64_t time,
 			step->proven = 0;
 	}
 	step->included |= BIT(did.work);
-	step->seen = later(step->seen, time);
+	step->parts_changed = later(step->parts_changed, time);
 	return step;
 }
 
@@ -77,7 +77,7 @@ static void add_mark(struct incident *one, const struct mark *m, int64_t time)
 
 	if (!is_same_visit) {
 		step = new_step(one, time);
-	} else if (!step->seen) {
+	} else if (!step->parts_changed) {
 		step->time = time;
 		step->proven = 0;
 	}
@@ -96,7 +96,7 @@ static void drop_undone_marks(const struct evidence *e, struct incident *one)
 {
 	const struct repair_step *step;
 
-	while ((step = last_step(one)) && step->mark && !step->seen &&
+	while ((step = last_step(one)) && step->mark && !step->parts_changed &&
 	       !mark_exists(e->marks, step->mark, e->scope.until))
 		undo_last_step(one);
 }
@@ -170,7 +170,7 @@ static bool is_taken(const struct incident *one, const struct repair *r)
 	for_each_in(step, &one->steps)
 		if (r->mark ? step->mark >= r->mark->id :
 			      texts_have(&step->came, r->serial) &&
-				      step->seen >= r->time)
+				      step->parts_changed >= r->time)
 			return true;
 	return false;
 }
@@ -211,8 +211,8 @@ static void take_repairs(const struct evidence *e, struct incident *one,
 	}
 	free(repairs.list);
 	step = last_step(one);
-	if (step && !step->seen && !step->failed && link->marks->latest &&
-	    link->marks->latest->id == step->mark &&
+	if (step && !step->parts_changed && !step->failed &&
+	    link->marks->latest && link->marks->latest->id == step->mark &&
 	    link->marks->was_unplugged) {
 		step->unplugged = link->marks->marked.time;
 		/* The work may have followed its mark. */

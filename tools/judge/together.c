@@ -211,7 +211,7 @@ static void absorb(struct incident *into, struct incident *one, int64_t now)
 	into->last_event = later(into->last_event, one->last_event);
 	into->longest_gap = later(into->longest_gap, one->longest_gap);
 	into->needs_traffic |= one->needs_traffic;
-	into->is_repeat |= one->is_repeat;
+	into->is_second_fault |= one->is_second_fault;
 	into->drained_ms += one->drained_ms;
 	one->is_absorbed = true;
 	one->closed = later(now, one->opened);

@@ -41,10 +41,10 @@ struct repair_step {
 	int64_t mark; /* the id of the latest */
 	char *who, *message; /* of that mark, or NULL */
 	int64_t unplugged; /* when the link was, around that mark */
-	int64_t seen; /* when the latest change of parts was */
+	int64_t parts_changed; /* when that was last seen */
 	struct texts left, came; /* serials, GUIDs, or ports as GUID/NUM */
 	int64_t proven, failed;
-	int64_t was_critical_since; /* its incident, before it */
+	int64_t was_critical_since; /* what its incident had before this step */
 };
 
 /* What its finding said at its worst. It owns its texts. */
@@ -82,13 +82,13 @@ struct incident {
 	int64_t dismissal; /* the id of that mark */
 	struct description worst;
 
-	/* A fault that shows only now and then is held while it does not. */
+	/* A fault that comes and goes is "held": its incident stays open while nothing shows. */
 	enum cause held_for; /* physical, flapping, or NO_CAUSE for a state */
-	int64_t held_since;
+	int64_t held_since; /* when that was first known */
 	int64_t first_event, last_event;
 	int64_t longest_gap; /* between two events */
 	int64_t critical_since; /* after the last step */
-	bool is_repeat; /* the link had another in the month before */
+	bool is_second_fault; /* the link had another in the month before */
 	bool needs_traffic; /* its errors do not show without */
 	/* The time watched since its last event or proof, and up to when that is counted. */
 	int64_t clean_ms, counted_until;

@@ -38,7 +38,7 @@ static const struct number incident_numbers[] = {
 static const struct number step_numbers[] = {
 	NUMBER(repair_step, time),
 	NUMBER(repair_step, mark),
-	NUMBER(repair_step, seen),
+	NUMBER(repair_step, parts_changed),
 	NUMBER(repair_step, unplugged),
 	NUMBER(repair_step, proven),
 	NUMBER(repair_step, failed),
@@ -246,9 +246,10 @@ static char *memory_text(const struct incident *one)
 		places_json(&one->links), "moves", moves_json(&one->moves),
 		"serials", texts_json(&one->serials), "held_for",
 		is_held(one) ? cause_names[one->held_for] : NULL, "shared",
-		part_names[one->shared], "is_repeat", one->is_repeat,
-		"needs_traffic", one->needs_traffic, "advised",
-		task_json(one->advised), "steps", steps_json(&one->steps)));
+		part_names[one->shared], "is_second_fault",
+		one->is_second_fault, "needs_traffic", one->needs_traffic,
+		"advised", task_json(one->advised), "steps",
+		steps_json(&one->steps)));
 	char *text = must(json_dumps(with_numbers(json, one, incident_numbers),
 				     JSON_COMPACT));
 
@@ -275,7 +276,7 @@ static struct incident column_incident(sqlite3_stmt *row, const json_t *json)
 		.serials = get_texts(json_object_get(json, "serials")),
 		.held_for = cause_named(get_text(json, "held_for")),
 		.shared = GET_WORD(part_names, get_text(json, "shared")),
-		.is_repeat = get_bool(json, "is_repeat"),
+		.is_second_fault = get_bool(json, "is_second_fault"),
 		.needs_traffic = get_bool(json, "needs_traffic"),
 		.advised = get_task(json_object_get(json, "advised")),
 		.steps = get_steps(json_object_get(json, "steps")),
@@ -395,7 +396,7 @@ static void add_swap_of_message(struct repair_step *step)
 	if (!(end = strstr(came, between)))
 		return;
 	step->did.work = NEW_CABLE;
-	step->seen = step->time;
+	step->parts_changed = step->time;
 	texts_add(&step->came, "%.*s", (int)(end - came), came);
 	texts_add(&step->left, "%s", end + strlen(between));
 }
