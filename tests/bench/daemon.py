@@ -292,11 +292,12 @@ def measure(fabric: Union[Topology, Path], report: Report) -> None:
 
         measure_month(lab, daemon, sm, noisy[1]["port"]["guid"], report)
         daemon.start().wait_until_said("recording to")
-        bad = {f[end]["guid"] for f in daemon.report()["findings"]
-               for end in ("port", "peer") if f["drain"]}
+        bad = {r["port"]["guid"] for r in noisy if daemon.check(
+            r["port"]["guid"]).startswith("drain")}
         if not {r["port"]["guid"] for r in noisy[1::2]} <= bad:
             raise RuntimeError("the noisy ports have no findings")
-        hosts = {r["port"]["guid"]: r["port"]["guid"] in bad for r in links}
+        hosts = {r["port"]["guid"]: daemon.check(
+            r["port"]["guid"]).startswith("drain") for r in links}
         measure_requests(daemon, sm, hosts, report)
         measure_judging(daemon, sm, report)
         measure_page(daemon, report)

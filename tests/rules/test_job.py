@@ -170,3 +170,15 @@ def test_a_full_wait_counter_is_not_calm(story, t):
 def test_a_time_before_the_history(story):
     result = story.ibwatch("job", "cn001", "--since=60d", "--until=59d")
     assert result.returncode == 3 and "nothing is known" in result.stdout
+
+
+def test_the_text_has_only_the_worst_stalls(tmp_path):
+    t = railed()
+    story = Story(t, tmp_path)
+    ports = [node[1].peer for node in t.nodes if node.name.startswith("gpu")]
+    for n, port in enumerate(ports):
+        story.waits(port, 10**9 + n * 10**7)
+    text = story.ibwatch("job", "gpu[01-16]").stdout
+    assert text.count("info congestion") == 10
+    assert ports[-1].peer.node.name in text and "22 lesser stalls" in text
+    assert len(job(story, "gpu[01-16]")) == 32

@@ -48,6 +48,7 @@ static int run(struct call *call)
 		die("%s", fault.text);
 	need_judgement(call, &q);
 	source = source_of_inquiry(&q);
+	source.is_for_text = form == TEXT_FORM;
 	job_init(&job, &source, q.asked, &selection);
 	job_add_traffic(&job);
 	print(&job, form);

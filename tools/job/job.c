@@ -113,7 +113,7 @@ static struct shown show(const struct job *job, const struct finding *f)
 	shown.where = shown.view.finding ? OWN : NOWHERE;
 	shown.view.finding = f;
 	for_each_in(s, &f->symptoms) {
-		shown.has_missed &= !showed_in(s, job->window);
+		shown.has_missed &= !showed_in(job, s);
 		if (s->port && !s->is_summary)
 			touch(job, &shown, s->port);
 		for (size_t i = 0;
@@ -169,6 +169,12 @@ static void add_findings(struct job *job, const struct selection *selection)
 		*PUSH(&a->findings) = shown;
 	}
 	answer_conclude(a);
+	if (job->stalls_left_out)
+		texts_add(
+			&a->caveats,
+			"%zu lesser stall%s on its routes, or on those that it may have taken, %s listed only in the other formats",
+			job->stalls_left_out, plural(job->stalls_left_out),
+			job->stalls_left_out > 1 ? "are" : "is");
 }
 
 void name_gap(struct job *job, const char *what, int64_t from, int64_t to)
@@ -287,6 +293,7 @@ void job_init(struct job *job, const struct job_source *source,
 		return;
 	}
 	job->judgement.begin = later(j->begin, window.since);
+	moments_add(&job->moments, job->window.since, job->window.until);
 	job->chosen = NEW_ARRAY(bool, j->snapshot.fabric.count);
 	selection_match(selection, &j->names, job->chosen, &unused);
 	job->flows = flows_create(&j->snapshot.fabric, &j->survey,

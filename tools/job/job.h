@@ -11,6 +11,8 @@
 #include "tools/judge/inquiry.h"
 
 #define BUSIEST 5
+/* A busy fabric stalls in thousands of places, and a person reads only of the worst. */
+#define STALLS_IN_TEXT 10
 
 /* All of it is only lent. */
 struct job_source {
@@ -22,11 +24,13 @@ struct job_source {
 	const struct routing *routing; /* of the present, or NULL */
 	const struct time_gaps *gaps;
 	const char *db; /* or NULL */
+	bool is_for_text;
 };
 
 struct job {
 	struct job_source source;
 	struct window window; /* with an end */
+	struct moments moments; /* of that window */
 	/* The source's, but with the job's times, and findings that are made of the members below. */
 	struct judgement judgement;
 	struct incidents incidents; /* shallow copies */
@@ -40,7 +44,7 @@ struct job {
 		size_t count;
 	} reroutes;
 	struct ports crossed; /* both ends of each link */
-	size_t n_gaps;
+	size_t n_gaps, stalls_left_out;
 	struct busy {
 		const struct port *port; /* the sender */
 		struct traffic_sample traffic;
@@ -59,8 +63,8 @@ void name_gap(struct job *job, const char *what, int64_t from, int64_t to);
 
 /* troubles.c: the symptoms of the incidents, outages and stalls that bear on it. */
 void gather_symptoms(struct job *job);
-/* Whether a symptom showed in a window. */
-bool showed_in(const struct symptom *symptom, struct window window);
+/* Whether a symptom showed while the job ran. */
+bool showed_in(const struct job *job, const struct symptom *symptom);
 
 /* traffic.c: adds the busiest links, which the text and the report have. It reads the database. */
 void job_add_traffic(struct job *job);

@@ -2,39 +2,38 @@
 /* What lay on a job's routes: incidents whatever became of them, outages, and what the rules show. */
 #include "job.h"
 
-bool showed_in(const struct symptom *s, struct window window)
+bool showed_in(const struct job *job, const struct symptom *s)
 {
 	static const struct moments never;
-	struct moments asked = { 0 };
 
-	if (s->began > window.until)
+	if (s->began > job->window.until)
 		return false;
 	if (s->is_state)
 		return true;
-	if (s->time && s->time < window.since && s->cause != CAUSE_CONGESTION)
+	if (s->time && s->time < job->window.since &&
+	    s->cause != CAUSE_CONGESTION)
 		return false;
-	moments_add(&asked, window.since, window.until);
-	return moments_meet(&s->when, &asked) ||
+	return moments_meet(&s->when, &job->moments) ||
 	       !memcmp(&s->when, &never, sizeof(never));
 }
 
-static bool is_near(const struct job *job, const struct symptom *s)
+/* Of all that a symptom touches, what bears most on the job. */
+static enum where nearness_of(const struct job *job, const struct symptom *s)
 {
-	if (s->port && where_is(job, s->port))
-		return true;
+	enum where most = s->port ? where_is(job, s->port) : NOWHERE;
+
 	for_each_in(node, &s->also_touched)
 		if (job->chosen[(*node)->index])
-			return true;
+			return OWN;
 	for_each_in(port, &s->affected)
-		if (where_is(job, *port))
-			return true;
-	return false;
+		most = MAX(most, where_is(job, *port));
+	return most;
 }
 
 /* What was wrong on the routes, but did not show while the job ran, is only information. */
 static void spare_if_missed(const struct job *job, struct symptom *s)
 {
-	if (!showed_in(s, job->window))
+	if (!showed_in(job, s))
 		s->severity = s->for_its_host = INFO;
 }
 
@@ -67,20 +66,57 @@ static bool is_left_out(const struct symptom *s)
 		(s->is_drop || s->cause == CAUSE_REBOOT));
 }
 
+struct stalls_near {
+	struct stall_near {
+		const struct symptom *symptom;
+		enum where where;
+	} * list;
+	size_t count;
+};
+
+static int nearest_first(const void *x, const void *y)
+{
+	const struct stall_near *a = x, *b = y;
+
+	if (a->where != b->where)
+		return COMPARE(b->where, a->where);
+	return COMPARE(b->symptom->weight, a->symptom->weight);
+}
+
+static void copy_stalls(struct job *job, struct stalls_near *stalls)
+{
+	if (job->source.is_for_text && stalls->count > STALLS_IN_TEXT) {
+		SORT(stalls->list, stalls->count, nearest_first);
+		job->stalls_left_out = stalls->count - STALLS_IN_TEXT;
+		stalls->count = STALLS_IN_TEXT;
+	}
+	for_each_in(stall, stalls)
+		*PUSH(&job->symptoms) = symptom_copy(stall->symptom);
+}
+
 static void copy_symptoms(struct job *job, bool *is_told)
 {
+	struct stalls_near stalls = { 0 };
+
 	for_each_in(s, &job->source.judgement->symptoms) {
-		bool showed = showed_in(s, job->window);
 		const struct incident *one =
 			s->incident ? &job->incidents.list[s->incident - 1] :
 				      NULL;
+		bool was_open = one && (!one->closed ||
+					one->closed >= job->window.since);
+		bool showed = showed_in(job, s);
 		struct symptom *copy;
+		enum where where;
 
-		if (is_left_out(s) ||
-		    (!showed && (!one || (one->closed &&
-					  one->closed < job->window.since))) ||
-		    !is_near(job, s))
+		if (is_left_out(s) || !(showed || was_open) ||
+		    !(where = nearness_of(job, s)))
 			continue;
+		if (s->cause == CAUSE_CONGESTION && s->severity == INFO) {
+			if (showed)
+				*PUSH(&stalls) =
+					(struct stall_near){ s, where };
+			continue;
+		}
 		copy = PUSH(&job->symptoms);
 		*copy = symptom_copy(s);
 		spare_if_missed(job, copy);
@@ -90,6 +126,8 @@ static void copy_symptoms(struct job *job, bool *is_told)
 		if (one && s->severity > INFO)
 			is_told[s->incident - 1] = true;
 	}
+	copy_stalls(job, &stalls);
+	free(stalls.list);
 }
 
 /* Where an incident was at its worst, or else where it is now; or NULL. */
@@ -108,6 +146,19 @@ static const struct port *port_of_incident(const struct fabric *fabric,
 	return port;
 }
 
+static bool touches_job(const struct job *job, const struct incident *one,
+			const struct port *port)
+{
+	for_each_in(place, &one->worst.nodes) {
+		const struct node *node = fabric_find(
+			&job->judgement.snapshot.fabric, place->guid[0]);
+
+		if (node && job->chosen[node->index])
+			return true;
+	}
+	return where_is(job, port);
+}
+
 static void add_incident(struct job *job, size_t number)
 {
 	const struct fabric *fabric = &job->judgement.snapshot.fabric;
@@ -116,7 +167,7 @@ static void add_incident(struct job *job, size_t number)
 	const struct port *port = port_of_incident(fabric, one);
 	struct symptom *s;
 
-	if (!port || !d->summary)
+	if (!port || !d->summary || !touches_job(job, one, port))
 		return;
 	s = symptom_add(&job->symptoms, d->cause, d->severity, port,
 			state_of(one) == OPEN ?

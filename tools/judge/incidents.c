@@ -255,10 +255,12 @@ static void open_for_symptom(const struct following *f,
 	if (!number && closed_at(f, s))
 		return;
 	if (!number) {
-		/* It may have been mere information at the last judgement. */
-		int64_t time = later(s->began ? s->began : f->evidence->now,
-				     f->last_judged);
+		int64_t time = s->began ? s->began : f->evidence->now;
 
+		/* What the last judgement must have known of was mere information then. */
+		if (time <
+		    f->last_judged - f->evidence->scope.status->sweep_time)
+			time = f->last_judged;
 		one = open_incident(f->incidents, id_of_place(s->place),
 				    earlier(time, f->evidence->now));
 		one->place = s->place;

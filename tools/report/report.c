@@ -116,8 +116,7 @@ static void print_where(FILE *out, const struct answer *a,
 				  "  It touches a host of the job.\n",
 		      out);
 	else if (f->where == POSSIBLE)
-		fputs("  It is on a shortest path among the job's hosts, "
-		      "whose routes are unknown or adaptive.\n",
+		fputs("  The job may have crossed it, by an unknown or adaptive route, or from one rail to another.\n",
 		      out);
 	else if (f->where == ON_PATH)
 		fprintf(out,

@@ -112,6 +112,7 @@ void steps_read(struct database *db, const struct step_filter *f)
 		"SELECT id, from_time, to_time FROM steps WHERE series = ?"
 		" AND to_time > ? AND from_time < ? AND id < 1 << 40 ORDER BY from_time",
 		"iii", (int64_t)f->series, f->since, f->until);
+	int64_t next = 0;
 
 	for (size_t i = 0; i < f->n_ends; i++) {
 		size_t at = f->ends[i] / (ROW_SIZE / sample_size[f->series]);
@@ -124,8 +125,13 @@ void steps_read(struct database *db, const struct step_filter *f)
 	while (sql_next_row(db, row)) {
 		r.step.from = sqlite3_column_int64(row, 1);
 		r.step.to = sqlite3_column_int64(row, 2);
-		read_step(db, &r, sqlite3_column_int64(row, 0) * ROWS_IN_STEP,
-			  !f->ends);
+		r.step.count = 0;
+		if (r.step.from >= next) {
+			read_step(db, &r,
+				  sqlite3_column_int64(row, 0) * ROWS_IN_STEP,
+				  !f->ends);
+			next = f->spacing ? r.step.from + f->spacing : 0;
+		}
 		if (!db->failed)
 			f->take(&r.step, f->context);
 	}

@@ -121,6 +121,7 @@ struct step_filter {
 	size_t n_ends;
 	step_fn *take;
 	void *context;
+	int64_t spacing; /* a step that begins sooner after the last one read is given without data */
 };
 
 /* Oldest first. */

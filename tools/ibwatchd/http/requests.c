@@ -131,12 +131,13 @@ static void serve_diagnosis(struct request *r,
 	finished_free(&f);
 }
 
-static void write_job(struct request *r, const struct job_source *source,
+static void write_job(struct request *r, struct job_source source,
 		      struct window window, int form)
 {
 	struct job job;
 
-	job_init(&job, source, window, &r->selection);
+	source.is_for_text = form == TEXT_FORM;
+	job_init(&job, &source, window, &r->selection);
 	if (form == TEXT_FORM || form == REPORT_FORM)
 		job_add_traffic(&job);
 	start_reply(r, &job.answer, false, form);
@@ -155,11 +156,9 @@ static void serve_earlier_job(struct request *r,
 			     .is_about_traffic = true,
 			     .is_of_a_job = true };
 	struct client clients[SOURCE_LIMIT];
-	struct job_source source;
 
 	daemon_inquire(r->daemon, published, &q, clients);
-	source = source_of_inquiry(&q);
-	write_job(r, &source, q.asked, form);
+	write_job(r, source_of_inquiry(&q), q.asked, form);
 	clients_close(r->daemon, clients);
 	inquiry_free(&q);
 }
@@ -193,7 +192,7 @@ static void serve_job(struct request *r, const struct published *published)
 			published); /* which says what is wrong, in the form that is asked for */
 	else if (window.until == PRESENT &&
 		 window.since >= now - USUAL_WINDOW_MS)
-		write_job(r, &latest, window, form);
+		write_job(r, latest, window, form);
 	else
 		serve_earlier_job(r, published, form);
 }

@@ -47,7 +47,7 @@ function whereText({ where, share }) {
   return {
     own: "on a host of the job",
     path: `${Number((100 * share).toPrecision(3))}% of the job's routes cross it`,
-    possible: "on a shortest path; the routes are unknown or adaptive",
+    possible: "perhaps crossed, by an unknown route or between rails",
   }[where];
 }
 
