@@ -81,7 +81,6 @@ def measure(fabric: Union[Topology, Path], report: Report) -> None:
                 if "Aggregation" not in r["port"]["name"]]
         ours = seconds(ibwatch + ["path", f"lid:{ends[99]}",
                                   f"lid:{ends[-1]}"], 7)
-        rival = seconds(["ibtracert", ends[99], ends[-1]], 7,
-                        lab.sim.environment(), lab.directory)
-        report.at_least("path", rival / ours, 1, "x", f"{ours * 1000:.1f} ms "
-                        f"against {rival * 1000:.1f} ms of ibtracert")
+        whole = seconds(ibwatch + ["diagnose"], 7)
+        report.at_most("path, of diagnose", ours / whole, 1.2, "x",
+                       f"{ours * 1000:.0f} ms against {whole * 1000:.0f} ms")

@@ -28,10 +28,14 @@ static struct repair_step *new_step(struct incident *one, int64_t time)
 	return step;
 }
 
-static bool is_of_visit(const struct repair_step *step, int64_t time)
+static bool is_of_visit(const struct repair_step *step, int64_t time,
+			enum work work)
 {
 	if (step->failed)
 		return time <= step->failed;
+	/* A switch is replaced for reasons of its own. */
+	if (work == NEW_SWITCH && step->did.work != NEW_SWITCH && step->proven)
+		return false;
 	/* The work that its mark told of was seen, and was something else. */
 	if (step->unplugged && !step->parts_changed &&
 	    time > step->unplugged + NOTICE_MS)
@@ -46,7 +50,7 @@ static struct repair_step *add_change(struct incident *one, int64_t time,
 {
 	struct repair_step *step = last_step(one);
 
-	if (!step || !is_of_visit(step, time))
+	if (!step || !is_of_visit(step, time, did.work))
 		step = new_step(one, time);
 	if (step->did.work == NEW_MODULE && did.work == NEW_MODULE &&
 	    step->parts_changed && step->did.node != did.node)
