@@ -7,14 +7,24 @@
 
 #include "command.h"
 
-static const struct command *const commands[] = {
-	&status_command,    &events_command,   &errors_command,
-	&links_command,	    &topology_command, &diff_command,
-	&port_command,	    &cables_command,   &top_command,
-	&group_command,	    &metrics_command,  &diagnose_command,
-	&mark_command,	    &impact_command,   &path_command,
-	&job_command,	    &dump_command,     &scan_command,
-	&inventory_command, &accept_command,   &incidents_command,
+static const struct topic {
+	const char *question;
+	const struct command *commands[7]; /* up to a NULL */
+} topics[] = {
+	{ "What needs attention?",
+	  { &diagnose_command, &scan_command, &status_command, &port_command,
+	    &cables_command, &errors_command } },
+	{ "How is it repaired?",
+	  { &impact_command, &mark_command, &accept_command,
+	    &incidents_command } },
+	{ "What slows the traffic?",
+	  { &job_command, &path_command, &top_command } },
+	{ "How is the fabric built?",
+	  { &links_command, &topology_command, &diff_command,
+	    &inventory_command } },
+	{ "How do other programs get the data?",
+	  { &events_command, &metrics_command, &group_command,
+	    &dump_command } },
 };
 
 static const struct option_spec common[] = {
@@ -43,6 +53,13 @@ static size_t list_options(const struct command *command,
 	return n;
 }
 
+static void list_topic(const struct topic *topic)
+{
+	printf("\n%s\n", topic->question);
+	for (const struct command *const *c = topic->commands; *c; c++)
+		printf("  %-10s%s\n", (*c)->name, (*c)->answers);
+}
+
 static void help(const struct command *command)
 {
 	const struct option_spec *specs[ALL_OPTIONS];
@@ -52,11 +69,9 @@ static void help(const struct command *command)
 		printf("Usage: ibwatch %s [OPTION...] %s\n%s\n", command->name,
 		       command->operands, command->answers);
 	} else {
-		puts("Usage: ibwatch [OPTION...] COMMAND [ARGUMENT...]\n\n"
-		     "Commands:");
-		for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-			printf("  %-10s%s\n", commands[i]->name,
-			       commands[i]->answers);
+		puts("Usage: ibwatch [OPTION...] COMMAND [ARGUMENT...]");
+		for (size_t i = 0; i < ARRAY_SIZE(topics); i++)
+			list_topic(&topics[i]);
 	}
 	puts("\nOptions:");
 	for (size_t i = 0; i < n; i++) {
@@ -72,7 +87,7 @@ static void help(const struct command *command)
 		puts("\nA NODE is a name, a GUID, lid:N, a glob or a host list such as "
 		     "cn[001-064].");
 	printf("\nExample:\n  ibwatch %s\n",
-	       command ? command->example : "errors 'cn[001-064]'");
+	       command ? command->example : "diagnose 'cn[001-064]'");
 }
 
 /* Before the command is known, this stops at the first operand. */
@@ -115,9 +130,11 @@ static void read_options(struct call *call, int argc, char **argv)
 
 static const struct command *find_command(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (!strcmp(commands[i]->name, name))
-			return commands[i];
+	for (size_t i = 0; i < ARRAY_SIZE(topics); i++)
+		for (const struct command *const *c = topics[i].commands; *c;
+		     c++)
+			if (!strcmp((*c)->name, name))
+				return *c;
 	die("\"%s\" is not a command; see --help", name);
 }
 
