@@ -9,7 +9,7 @@
 %global systemd_lib %{_prefix}/lib
 
 Name:           ibwatch
-Version:        0.2.0
+Version:        0.3.0
 Release:        1%{?dist}
 Summary:        Views, metrics and diagnosis of an InfiniBand fabric
 License:        GPL-2.0-only OR Linux-OpenIB
