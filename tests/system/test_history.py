@@ -97,9 +97,8 @@ def test_database_and_backlog_join_without_a_seam(lab, sm, t):
     sm.stop()
     sm.start()
     assert not any(f["drain"] for f in sm.records("diagnose"))
-    [finding] = sm.records("diagnose", "--db", daemon.db)
-    assert finding["drain"]
-    assert (finding["cause"], finding["port"]) == ("physical", t.cn003[1].json)
+    [finding] = sm.records("diagnose", "cn003", "--db", daemon.db)
+    assert finding["drain"] and "counted 5000 symbol errors" in str(finding)
 
 
 def test_old_events_are_forgotten(lab, sm, t):
@@ -158,7 +157,7 @@ def overwrite(db, offset):
 
 
 @pytest.mark.parametrize("spoil, message", [
-    (lambda db: query(db, "PRAGMA user_version = 4"), "newer ibwatch"),
+    (lambda db: query(db, "PRAGMA user_version = 99"), "newer ibwatch"),
     (lambda db: query(db, "PRAGMA application_id = 7"), "not a history"),
     (lambda db: overwrite(db, 0), "damaged"),
     (lambda db: overwrite(db, 4096), "damaged")])

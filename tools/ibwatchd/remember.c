@@ -32,13 +32,14 @@ static uint64_t fingerprint_of(const struct incident *one)
 		step->did.work,
 		step->mark,
 		step->seen,
+		step->unplugged,
 		step->proven,
 		step->failed,
 		one->critical_since,
 		one->drains_since,
 		one->worst.time / SAVE_PERIOD_MS,
 		one->last_event / SAVE_PERIOD_MS,
-		one->clean_ms / SAVE_PERIOD_MS,
+		one->counted_until / SAVE_PERIOD_MS,
 		one->drained_ms / SAVE_PERIOD_MS,
 	};
 

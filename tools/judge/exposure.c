@@ -29,8 +29,8 @@ double events_to_fail(struct limit limit, int64_t exposure)
 					     SHORT_LOOK_FACTOR * periods)));
 }
 
-/* With E events in a time, the lowest rate that we can vouch for is that of E + 1. */
-int64_t exposure_to_pass(struct limit limit, double events)
+/* The shortest time in which E events are within the limit. We can vouch only for the rate of E + 1. */
+static int64_t exposure_to_pass(struct limit limit, double events)
 {
 	return (int64_t)fmin(
 		ceil((events + 1) / limit.events * (double)limit.period),
@@ -166,6 +166,9 @@ static void find_lapse(struct standing *s, const struct evidence *e,
 
 	if (outage && outage->earliest < to)
 		note_lapse(s, "it was down", outage->to);
+	if (link->last_set_aside > from)
+		note_lapse(s, "maintenance has set errors aside",
+			   link->last_set_aside);
 	note_span(s, &link->facts->spans[IS_HIDDEN], from, to,
 		  "it was out of sight");
 	note_span(s, &all->spans[IS_BLIND], from, to, "no counters were read");

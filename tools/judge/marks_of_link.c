@@ -175,18 +175,22 @@ static void label(const struct evidence *e, struct link *link, struct outage *o,
 	o->explanation = as;
 }
 
+static bool is_just_before(int64_t time, int64_t marked)
+{
+	return marked - JUST_BEFORE_MS <= time && time <= marked;
+}
+
 static bool was_touched_before_mark(const struct evidence *e,
 				    const struct link *link)
 {
-	const struct known_cable *cable =
-		inventory_cable(e->scope.inventory, link->ends[0]);
-	int64_t marked = link->marks->marked.time,
-		from = marked - JUST_BEFORE_MS;
-	const struct outage *o = outages_from(&link->outages, from).list;
+	int64_t marked = link->marks->marked.time;
+	const struct outage *o =
+		outages_from(&link->outages, marked - JUST_BEFORE_MS).list;
 
-	return (o && o->explanation == REPAIR) ||
-	       link->marks->swapped >= from ||
-	       (cable && cable->seen.first >= from && link->facts->is_new);
+	return (o && o->explanation == REPAIR && o->earliest <= marked) ||
+	       is_just_before(link->marks->swapped, marked) ||
+	       (link->facts->is_new &&
+		is_just_before(first_seen(e, link), marked));
 }
 
 static bool may_be_late_repair(const struct outage *o, int64_t marked)
@@ -197,8 +201,8 @@ static bool may_be_late_repair(const struct outage *o, int64_t marked)
 
 /*
  * Someone may also mark first, and walk to the rack then. That explains one drop,
- * or one for each end if both were long enough to be seen. The repair then has the
- * time of that work.
+ * or one for each end if both were long enough to be seen. If the link was untouched until
+ * then, the repair has the time of that work.
  */
 static void label_late_repair(const struct evidence *e, struct link *link)
 {
@@ -213,16 +217,22 @@ static void label_late_repair(const struct evidence *e, struct link *link)
 			seen += o->was_seen;
 		}
 	}
+	own->was_unplugged = was_touched_before_mark(e, link);
 	if (drops > 2 || (drops == 2 && seen < 2))
 		return;
-	own->awaits_work = e->now <= marked + REPAIR_MS;
 	for_each_in(o, &link->outages) {
-		if (!may_be_late_repair(o, marked))
+		/* A host may be shut down for the work. */
+		if (!may_be_late_repair(o, marked) ||
+		    !(o->explanation == UNEXPLAINED ||
+		      (!own->was_unplugged && o->explanation == HOST_REBOOT)))
 			continue;
 		label(e, link, o, REPAIR, own->latest);
-		own->marked = o->noticed;
-		own->awaits_work = false;
+		if (!own->was_unplugged)
+			own->marked = o->noticed;
+		own->was_unplugged = true;
 	}
+	own->awaits_work = !own->was_unplugged && own->swapped <= marked &&
+			   e->now <= marked + REPAIR_MS;
 }
 
 /* Work on a switch does not excuse one of its links that flaps while the others stay up. */
@@ -266,8 +276,7 @@ void label_outages(const struct evidence *e, struct link *link)
 				label(e, link, o, MAINTENANCE_WORK, mark);
 		}
 	}
-	if (own->latest && own->latest->kind == REPAIRED && link->ends[1] &&
-	    !was_touched_before_mark(e, link))
+	if (own->latest && own->latest->kind == REPAIRED && link->ends[1])
 		label_late_repair(e, link);
 }
 

@@ -6,20 +6,40 @@
 
 /* Two changes, or two marks, that are so close are of one visit. */
 #define VISIT_MS HOUR_MS
+/* New parts are seen within this time of being plugged in. */
+#define NOTICE_MS (15 * MINUTE_MS)
 /* A mark may be made so much before or after the change that it tells of. */
 #define MARK_DELAY_MS DAY_MS
 
+/* Work on a link that is on probation needs no proof of its own. */
 static struct repair_step *new_step(struct incident *one, int64_t time)
 {
+	bool is_on_probation = state_of(one) == PROBATION;
 	struct repair_step *step = PUSH(&one->steps);
 
-	*step = (struct repair_step){ .time = time, .did = one->advised };
+	*step = (struct repair_step){ .time = time,
+				      .did = one->advised,
+				      .proven = is_on_probation ? time : 0,
+				      .was_critical_since =
+					      one->critical_since };
 	/* The fault had not shown for this long either. */
-	if (one->last_event)
+	if (one->last_event && !is_on_probation)
 		one->longest_gap =
 			later(one->longest_gap, time - one->last_event);
 	one->critical_since = 0;
 	return step;
+}
+
+static bool is_of_visit(const struct repair_step *step, int64_t time)
+{
+	if (step->failed)
+		return time <= step->failed;
+	/* The work that its mark told of was seen, and was something else. */
+	if (step->unplugged && !step->seen &&
+	    time > step->unplugged + NOTICE_MS)
+		return false;
+	return llabs(time - step->time) <=
+	       (step->seen ? VISIT_MS : MARK_DELAY_MS);
 }
 
 /* Notes a change of parts. Work that comes later than it was told is proven anew. */
@@ -27,13 +47,8 @@ static struct repair_step *add_change(struct incident *one, int64_t time,
 				      struct task did)
 {
 	struct repair_step *step = last_step(one);
-	bool is_same_visit =
-		step && (step->failed ? time <= step->failed :
-					llabs(time - step->time) <=
-						(step->seen ? VISIT_MS :
-							      MARK_DELAY_MS));
 
-	if (!is_same_visit)
+	if (!step || !is_of_visit(step, time))
 		step = new_step(one, time);
 	if (step->did.work == NEW_MODULE && did.work == NEW_MODULE &&
 	    step->seen && step->did.node != did.node)
@@ -45,7 +60,8 @@ static struct repair_step *add_change(struct incident *one, int64_t time,
 		step->did = did;
 	if (time > step->time) {
 		step->time = time;
-		step->proven = 0;
+		if (count_failures(one) + 1 == one->steps.count)
+			step->proven = 0;
 	}
 	step->included |= BIT(did.work);
 	step->seen = later(step->seen, time);
@@ -80,17 +96,11 @@ static void add_mark(struct incident *one, const struct mark *m, int64_t time)
 
 static void drop_undone_marks(const struct evidence *e, struct incident *one)
 {
-	struct repair_step *step = last_step(one);
+	const struct repair_step *step;
 
-	while (step && step->mark && !step->seen &&
-	       !mark_exists(e->marks, step->mark, e->scope.until)) {
-		repair_step_free(step);
-		one->steps.count--;
-		/* Nothing is known any more of how bad it was, so it is held as at its worst. */
-		if (one->worst.severity == CRITICAL)
-			one->critical_since = one->worst.time;
-		step = last_step(one);
-	}
+	while ((step = last_step(one)) && step->mark && !step->seen &&
+	       !mark_exists(e->marks, step->mark, e->scope.until))
+		undo_last_step(one);
 }
 
 /* What has changed at the end of a link that did not stay. */
@@ -108,25 +118,32 @@ static void add_new_end(const struct evidence *e, struct incident *one,
 			struct end old, const struct port *new, int64_t time)
 {
 	enum work work = work_of_change(e, old.guid, new);
-	struct repair_step *step = add_change(
-		one, time, (struct task){ work, new->node->info.guid });
-	char *left = work == NEW_PORT ? port_name(old.guid, old.num) :
-					format("0x%016" PRIx64, old.guid);
-	char *came = work == NEW_PORT ?
-			     port_name(new->node->info.guid, new->num) :
-			     format("0x%016" PRIx64, new->node->info.guid);
+	struct repair_step *step;
+	char *left, *came;
 
+	if (one->shared >= PART_SWITCH && work != NEW_SWITCH &&
+	    work != one->advised.work)
+		return;
+	step = add_change(one, time,
+			  (struct task){ work, new->node->info.guid });
+	left = work == NEW_PORT ? port_name(old.guid, old.num) :
+				  format("0x%016" PRIx64, old.guid);
+	came = work == NEW_PORT ? port_name(new->node->info.guid, new->num) :
+				  format("0x%016" PRIx64, new->node->info.guid);
 	texts_add_once(&step->left, left);
 	texts_add_once(&step->came, came);
 	if (work == NEW_SWITCH &&
 	    same_place(one->place, place_of_node(old.guid)))
-		one->place = place_of_node(new->node->info.guid);
+		move_incident(
+			one,
+			(struct move){ time, one->place,
+				       place_of_node(new->node->info.guid) });
 	free(left);
 	free(came);
 }
 
 static void follow_link(const struct evidence *e, struct incident *one,
-			struct place *place)
+			const struct place *place)
 {
 	const struct inventory *inv = e->scope.inventory;
 	const struct successor next =
@@ -147,9 +164,7 @@ static void follow_link(const struct evidence *e, struct incident *one,
 		if (new->node->info.guid != old.guid || new->num != old.num)
 			add_new_end(e, one, old, new, later(time, one->opened));
 	}
-	if (same_place(one->place, *place))
-		one->place = place_of(next.port);
-	*place = place_of(next.port);
+	move_incident(one, (struct move){ time, *place, place_of(next.port) });
 }
 
 static bool is_taken(const struct incident *one, const struct repair *r)
@@ -197,13 +212,16 @@ static void take_repairs(const struct evidence *e, struct incident *one,
 			add_serial(e, one, r);
 	}
 	free(repairs.list);
-	/* The work may have followed its mark. */
 	step = last_step(one);
 	if (step && !step->seen && !step->failed && link->marks->latest &&
 	    link->marks->latest->id == step->mark &&
-	    link->marks->marked.time > step->time) {
-		step->time = link->marks->marked.time;
-		step->proven = 0;
+	    link->marks->was_unplugged) {
+		step->unplugged = link->marks->marked.time;
+		/* The work may have followed its mark. */
+		if (step->unplugged > step->time) {
+			step->time = step->unplugged;
+			step->proven = 0;
+		}
 	}
 	for (int end = 0; end < 2 && link->ends[end]; end++)
 		if (label_at(e, link->ends[end]))
@@ -211,16 +229,33 @@ static void take_repairs(const struct evidence *e, struct incident *one,
 				       label_at(e, link->ends[end])->serial);
 }
 
+/* Work on some links of a switch or a host leaves the others as they were. */
+static bool has_untouched_link(const struct evidence *e,
+			       const struct incident *one)
+{
+	const struct repair_step *step = last_step(one);
+	int64_t since = step && step->failed ? step->failed : one->opened;
+
+	for_each_in(place, &one->links) {
+		const struct link *link = link_in(e, *place);
+
+		if (link &&
+		    later(last_repair(link), first_seen(e, link)) < since)
+			return true;
+	}
+	return false;
+}
+
 void take_steps(const struct evidence *e, struct incident *one)
 {
 	drop_undone_marks(e, one);
-	for_each_in(place, &one->links) {
-		const struct link *link;
-
-		if (is_held(one) || (one->worst.cause >= CAUSE_MODULE &&
-				     one->worst.cause <= CAUSE_DEGRADED))
+	if (is_held(one) || (one->worst.cause >= CAUSE_MODULE &&
+			     one->worst.cause <= CAUSE_DEGRADED))
+		for_each_in(place, &one->links)
 			follow_link(e, one, place);
-		if ((link = link_in(e, *place)))
-			take_repairs(e, one, link);
-	}
+	if (one->shared >= PART_SWITCH && has_untouched_link(e, one))
+		return;
+	for_each_in(place, &one->links)
+		if (link_in(e, *place))
+			take_repairs(e, one, link_in(e, *place));
 }

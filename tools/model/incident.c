@@ -46,12 +46,29 @@ const struct repair_step *cure_of(const struct incident *one)
 		       NULL;
 }
 
+enum part part_at_fault(const struct incident *one)
+{
+	const struct repair_step *cure = cure_of(one);
+	unsigned int kinds;
+
+	if (!cure)
+		return NO_PART;
+	/* Of several parts that were changed at one visit, any may have been the one. */
+	kinds = !!(cure->included & (BIT(NEW_CABLE) | BIT(NEW_MODULE)));
+	for (enum work work = NEW_PORT; work < N_WORKS; work++)
+		kinds += !!(cure->included & BIT(work));
+	return kinds > 1 ? NO_PART : part_of_work(cure->did.work);
+}
+
 const struct repair_step *bad_part_of(const struct incident *one)
 {
 	const struct repair_step *cure = cure_of(one);
 	enum cause cause = one->worst.cause;
 
-	if (!cure || cure->did.work < NEW_CABLE)
+	if (!part_at_fault(one) || cure->did.work < NEW_CABLE)
+		return NULL;
+	/* Many links do not fail for one cable. */
+	if (one->shared >= PART_SWITCH && cure->did.work < NEW_ADAPTER)
 		return NULL;
 	if (is_held(one) || cause == CAUSE_MODULE || cause == CAUSE_DEGRADED)
 		return cure;
@@ -87,7 +104,7 @@ int by_place_and_time(const void *x, const void *y)
 	return order ? order : COMPARE(a->time, b->time);
 }
 
-void repair_step_free(struct repair_step *step)
+static void repair_step_free(struct repair_step *step)
 {
 	free(step->who);
 	free(step->message);
@@ -112,6 +129,7 @@ void incident_free(struct incident *one)
 		repair_step_free(step);
 	free(one->steps.list);
 	free(one->links.list);
+	free(one->moves.list);
 	texts_free(&one->serials);
 	description_free(&one->worst);
 }
@@ -138,6 +156,7 @@ static struct description description_copy(struct description d)
 static struct incident incident_copy(struct incident one)
 {
 	one.links.list = COPY_LIST(&one.links);
+	one.moves.list = COPY_LIST(&one.moves);
 	one.serials = texts_copy(&one.serials);
 	one.worst = description_copy(one.worst);
 	one.steps.list = COPY_LIST(&one.steps);
@@ -156,10 +175,40 @@ static void forget_if_later(int64_t *event, int64_t time)
 		*event = 0;
 }
 
+static void replace_place(struct incident *one, struct place old,
+			  struct place new)
+{
+	if (same_place(one->place, old))
+		one->place = new;
+	for_each_in(link, &one->links)
+		if (same_place(*link, old))
+			*link = new;
+}
+
+void move_incident(struct incident *one, struct move move)
+{
+	*PUSH(&one->moves) = move;
+	replace_place(one, move.from, move.to);
+}
+
+void undo_last_step(struct incident *one)
+{
+	one->critical_since = last_step(one)->was_critical_since;
+	repair_step_free(&one->steps.list[--one->steps.count]);
+}
+
 static void rewind_incident(struct incident *one, int64_t time)
 {
 	while (one->steps.count && last_step(one)->time > time)
-		repair_step_free(&one->steps.list[--one->steps.count]);
+		undo_last_step(one);
+	while (one->moves.count &&
+	       one->moves.list[one->moves.count - 1].time > time) {
+		const struct move *move = &one->moves.list[--one->moves.count];
+
+		replace_place(one, move->to, move->from);
+	}
+	if (one->held_since > time)
+		one->held_for = NO_CAUSE;
 	for_each_in(step, &one->steps) {
 		forget_if_later(&step->proven, time);
 		forget_if_later(&step->failed, time);

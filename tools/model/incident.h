@@ -37,9 +37,11 @@ struct repair_step {
 	unsigned int included; /* a bit for each enum work that was part of it */
 	int64_t mark; /* the id of the latest */
 	char *who, *message; /* of that mark, or NULL */
+	int64_t unplugged; /* when the link was, around that mark */
 	int64_t seen; /* when the latest change of parts was */
 	struct texts left, came; /* serials, GUIDs, or ports as GUID/NUM */
 	int64_t proven, failed;
+	int64_t was_critical_since; /* its incident, before it */
 };
 
 /* What its finding said at its worst. It owns its texts. */
@@ -63,6 +65,14 @@ struct incident {
 		place; /* of its finding: a link, a switch, or an adapter for its host */
 	struct places
 		links; /* where the fault is now; the switch itself can be one */
+	/* How those have followed a link through recabling, oldest first. */
+	struct moves {
+		struct move {
+			int64_t time;
+			struct place from, to;
+		} * list;
+		size_t count;
+	} moves;
 	struct texts serials; /* of all modules that have been in those */
 	int64_t opened, closed;
 	enum incident_outcome outcome;
@@ -71,6 +81,7 @@ struct incident {
 
 	/* A fault that shows only now and then is held while it does not. */
 	enum cause held_for; /* physical, flapping, or NO_CAUSE for a state */
+	int64_t held_since;
 	int64_t first_event, last_event;
 	int64_t longest_gap; /* between two events */
 	int64_t critical_since; /* after the last step */
@@ -130,7 +141,9 @@ enum incident_state state_of(const struct incident *one);
 size_t count_failures(const struct incident *one);
 /* The one step with which the fault has ended, as far as is known now; or NULL. */
 const struct repair_step *cure_of(const struct incident *one);
-/* The same if the part that left in that step was surely bad. */
+/* What was worked on in that step, if that was one part. */
+enum part part_at_fault(const struct incident *one);
+/* That step, if the part that left in it was surely bad. */
 const struct repair_step *bad_part_of(const struct incident *one);
 /* Whether a later judgement may need it. Any other is only in the database. */
 bool is_remembered(const struct incident *one, int64_t now);
@@ -139,7 +152,9 @@ bool is_remembered(const struct incident *one, int64_t now);
 struct repeats repeats_at(const struct repeats *all, struct place place);
 int by_place_and_time(const void *a, const void *b);
 
-void repair_step_free(struct repair_step *step);
+void move_incident(struct incident *one, struct move move);
+/* Makes an incident as it was before that. */
+void undo_last_step(struct incident *one);
 void description_free(struct description *description);
 void incident_free(struct incident *one);
 void incidents_free(struct incidents *all);
