@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from harness.daemon import query
+from harness.daemon import from_sql, query
 from harness.findings import diagnose, on
 from harness.opensm import ibwatch, records
-from harness.process import BUILD, SOURCE, wait_for
+from harness.process import BUILD, wait_for
 from harness.story import DAY, HOUR
 from harness.web import fetch
 
@@ -25,13 +25,6 @@ def events(db):
     rows = query(db, "SELECT time, type, record FROM events")
     return sorted(((*row[:2], json.loads(row[2])) for row in rows),
                   key=lambda row: (row[0], row[2].get("seq", 0)))
-
-
-def from_sql(path, version):
-    with contextlib.closing(sqlite3.connect(path)) as db:
-        db.executescript(
-            (SOURCE / f"tests/stored/history-{version}.sql").read_text())
-    return path
 
 
 def schema_1(path, story, t, count, days=1.0):
@@ -78,7 +71,7 @@ def test_the_events_view_gives_the_records(collector, daemon, story, t):
                      ("leaf1", 2, 2**40)]
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_stored_files_open_whole(collector, new_daemon, version):
     before = events(from_sql(collector.db, version))
     [row] = records(ibwatch(*NO_SOCKET, "--json", "errors", "leaf1",
@@ -91,7 +84,8 @@ def test_stored_files_open_whole(collector, new_daemon, version):
     assert [(one["cause"], one["cable"]["serial"])
             for one in collector.records("incidents")
             ] == [("physical", "MT2119VS01234")] * (version > 1)
-    for table, since in ("marks", 2), ("spans", 2), ("totals", 3):
+    for table, since in [("marks", 2), ("spans", 2), ("totals", 3),
+                         ("repeats", 4)]:
         assert bool(query(collector.db, f"SELECT 1 FROM {table}")) == (
             version >= since)
 
