@@ -233,7 +233,7 @@ static const struct port *subject_of_outage(const struct job *job,
 static void sum_outages(const struct job *job, struct hash_table *sums,
 			const struct port *link, struct outages outages)
 {
-	struct outage_sum *previous = NULL;
+	const struct port *previous = NULL;
 	uint32_t count = 0;
 
 	for_each_in(o, &outages) {
@@ -244,8 +244,8 @@ static void sum_outages(const struct job *job, struct hash_table *sums,
 		if (o->earliest > job->window.until || o->to == ONGOING)
 			continue;
 		port = subject_of_outage(job, link, o);
-		sum = must(item_at(sums, place_of(port), sizeof(*sum)));
-		count = (sum == previous ? count : 0) + o->count;
+		sum = item_at(sums, place_of(port), sizeof(*sum));
+		count = (port == previous ? count : 0) + o->count;
 		sum->explanation = !sum->port || sum->explanation ==
 							   o->explanation ?
 					   o->explanation :
@@ -256,7 +256,7 @@ static void sum_outages(const struct job *job, struct hash_table *sums,
 					  o->earliest;
 		sum->last = later(sum->last, o->to);
 		sum->where = MAX(sum->where, where_is(job, link));
-		previous = sum;
+		previous = port;
 	}
 }
 
