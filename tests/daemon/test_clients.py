@@ -131,6 +131,8 @@ class TestLargeReplies:
         assert steady(gzip.decompress(packed)) == steady(plain)
         assert len(packed) * 10 < len(plain) and b"\nibwatch_up 1\n" in plain
 
+    @pytest.mark.skipif(bool(os.environ.get("IBWATCH_PRELOAD")),
+                        reason="a sanitizer keeps what has been freed")
     def test_stalled_readers_hold_no_copy(self, daemon, cleanup):
         def memory():
             status = Path(f"/proc/{daemon.process.pid}/status").read_text()

@@ -212,7 +212,7 @@ def test_what_cannot_be_read_at_first_is_not_lost(collector, daemon,
                                                   new_daemon, story, t, table):
     story.unlink(t.core1[3], 0)
     collector.sweep()
-    wait_for(lambda: count(daemon, "closed IS NULL"))
+    daemon.wait_until_said("opened .* link_down")
     daemon.stop()
     set_waiting(daemon, [[{"id": "waits"}]])
     query(daemon.db, f"ALTER TABLE {table} RENAME TO away")
