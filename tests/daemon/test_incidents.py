@@ -177,11 +177,14 @@ def set_waiting(daemon, batches, **more):
 
 
 def test_a_stuck_program_stops_no_record(collector, daemon, new_daemon,
-                                         fail_for, t):
+                                         fail_for, story, t):
     daemon.stop()
     set_waiting(daemon, [[{"id": f"f{n % 150}", "n": n}] for n in range(1000)])
     stuck = new_daemon("--notify", "false")
     stuck.wait_until_said("recording to")
+    story.errors(t.leaf1[1], 0, SymbolErrorCounter=5000)
+    collector.sweep()
+    stuck.wait_until_said("opened .* physical")
     fail_for(t.leaf1[1], HOUR)
     stuck.wait_until_said("closed .* physical")
     stuck.stop()
