@@ -105,3 +105,18 @@ def test_damaged_counters_give_no_verdict(collector, new_daemon, monkeypatch):
     assert daemon.check("cn001") == "ok\n"
     monkeypatch.setattr(collector, "_answer", answer)
     wait_for(is_in_doubt)
+
+
+def test_an_error_during_the_look_lies_in_the_judged_time(
+        collector, new_daemon, story, t, monkeypatch):
+    def answer(client, request):
+        if request["op"] == "nodes" and not collector.events:
+            collector.ahead += 5
+            collector.tick()
+            story.errors(t.leaf1[2], 0, SymbolErrorCounter=20000)
+            collector.events = list(story.events)
+        return real(client, request)
+    real = collector._answer
+    monkeypatch.setattr(collector, "_answer", answer)
+    [finding] = new_daemon(db=None).report()["findings"]
+    assert finding["opened"] == finding["time"] == story.now

@@ -339,6 +339,16 @@ static bool follow_to_present(struct feed *f, size_t i)
 	return s->is_attached;
 }
 
+/* A snapshot is as late as the events that came while it was being taken. */
+static void extend_to_last_event(const struct feed *f, size_t i,
+				 struct snapshot *part)
+{
+	const struct progress *taken = &f->sources[i].progress;
+
+	if (!f->clients[i].dump && taken->last.seq > part->status->seq)
+		part->now = later(part->now, taken->end);
+}
+
 void feed_catch_up(struct feed *f, struct snapshot *parts)
 {
 	bool was_attached[SOURCE_LIMIT] = { 0 }, ok[SOURCE_LIMIT] = { 0 };
@@ -352,8 +362,10 @@ void feed_catch_up(struct feed *f, struct snapshot *parts)
 		;
 	for (size_t i = 0; i < f->count; i++) {
 		if (ok[i] && (!f->follows || !was_attached[i] ||
-			      follow_to_present(f, i)))
+			      follow_to_present(f, i))) {
+			extend_to_last_event(f, i, &parts[i]);
 			continue;
+		}
 		/* One that hangs stays connected, so as not to be waited for again. */
 		if (parts[i].status || was_attached[i])
 			feed_detach(f, i);
