@@ -23,6 +23,7 @@ void daemon_init(struct daemon *d)
 void daemon_free(struct daemon *d)
 {
 	published_release(d, d->latest);
+	routing_release(d->routing);
 	status_free(d->status);
 	if (d->file.dump)
 		client_close(&d->file);
@@ -79,6 +80,27 @@ struct notifier_state daemon_notifier_state(struct daemon *d)
 	copy = d->notifier;
 	pthread_mutex_unlock(&d->lock);
 	return copy;
+}
+
+void daemon_set_routing(struct daemon *d, struct shared_routing *routing)
+{
+	struct shared_routing *old;
+
+	pthread_mutex_lock(&d->lock);
+	old = d->routing;
+	d->routing = routing_share(routing);
+	pthread_mutex_unlock(&d->lock);
+	routing_release(old);
+}
+
+struct shared_routing *daemon_routing(struct daemon *d)
+{
+	struct shared_routing *routing;
+
+	pthread_mutex_lock(&d->lock);
+	routing = routing_share(d->routing);
+	pthread_mutex_unlock(&d->lock);
+	return routing;
 }
 
 void daemon_awaits_collector(void *daemon, int64_t since)
@@ -169,7 +191,6 @@ void published_release(struct daemon *d, struct published *published)
 	free(published->gaps.list);
 	inventory_free(&published->inventory);
 	plans_release(published->plans);
-	routing_release(published->routing);
 	texts_free(&published->troubles);
 	steps_free(&published->steps);
 	free(published->spans.list);

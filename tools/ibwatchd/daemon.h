@@ -23,7 +23,6 @@ struct published {
 	struct steps steps;
 	struct placed_spans spans; /* of the watcher's timeline */
 	struct plans *plans; /* or NULL */
-	struct shared_routing *routing; /* or NULL */
 	bool knows_history; /* or else it must not be stored in place of that */
 	const char *file; /* of --from, or NULL */
 	struct texts troubles; /* as in struct intake */
@@ -69,6 +68,7 @@ struct daemon {
 	struct notifier_state notifier;
 	/* The watcher's. */
 	struct published *latest;
+	struct shared_routing *routing; /* NULL while it fetches new tables */
 	struct status *status; /* newer than the latest judgement's, or NULL */
 	int64_t told; /* when that was asked for; monotonic */
 	int64_t heartbeat; /* monotonic */
@@ -86,7 +86,8 @@ struct recorder_state daemon_recorder_state(struct daemon *d);
 void daemon_set_notifier_state(struct daemon *d, struct notifier_state state);
 struct notifier_state daemon_notifier_state(struct daemon *d);
 
-/* For the watcher. The status is lent, and the rest is given. */
+/* For the watcher. Only what is published is given; the rest is lent. */
+void daemon_set_routing(struct daemon *d, struct shared_routing *routing);
 void daemon_beat(struct daemon *d, const struct status *status, int64_t told);
 void daemon_promise(struct daemon *d);
 void daemon_awaits_collector(void *daemon, int64_t since);
@@ -98,6 +99,8 @@ struct published *published_take(struct daemon *d);
 struct published *published_await(struct daemon *d, uint64_t serial, int ms);
 void published_release(struct daemon *d, struct published *published);
 
+/* The present forwarding tables, or NULL. The caller releases them. */
+struct shared_routing *daemon_routing(struct daemon *d);
 /* A copy of the collector's latest status, or NULL. */
 struct status *daemon_status(struct daemon *d);
 /* The time by the collector's clock, which for a file stands still. */

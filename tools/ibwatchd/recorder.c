@@ -99,17 +99,21 @@ static bool have_database(struct recorder *r)
 /* Events come first on a disk that is nearly full. Returns the routing's serial. */
 static uint64_t save_traffic(struct recorder *r, const struct published *p)
 {
-	const struct shared_routing *shared = p->routing;
+	uint64_t serial = r->saved_routing;
+	struct shared_routing *shared;
 
 	if (database_room(&r->db) < SERIES_RESERVE)
-		return r->saved_routing;
+		return serial;
 	for (int series = 0; series < N_SERIES; series++)
 		for (int i = 0; i < 2; i++)
 			step_save(&r->db, &p->steps.of[series][i]);
-	if (!shared || shared->serial == r->saved_routing)
-		return r->saved_routing;
-	routing_save(&shared->routing, &r->db, p->judgement.time);
-	return shared->serial;
+	shared = daemon_routing(r->daemon);
+	if (shared && shared->serial != serial) {
+		routing_save(&shared->routing, &r->db, p->judgement.time);
+		serial = shared->serial;
+	}
+	routing_release(shared);
+	return serial;
 }
 
 static bool save_judgement(struct recorder *r, const struct published *p)

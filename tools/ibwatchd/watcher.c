@@ -224,7 +224,7 @@ static void publish(struct watcher *w, struct published *p, int64_t start)
 	inventory_copy(&p->inventory, &w->intake.inventory);
 	p->spans = spans_copy(&w->intake.timeline);
 	p->plans = plans_share(w->intake.plans);
-	p->routing = routing_share(w->intake.routing);
+	daemon_set_routing(w->daemon, w->intake.routing);
 	texts_add_all(&p->troubles, &w->intake.troubles);
 	p->knows_history = !*w->intake.history_fault.text;
 	p->file = w->daemon->file.path;
@@ -253,6 +253,16 @@ static bool status_is_news(const struct status *then, const struct status *now)
 	       (then->topology_age == NO_AGE) != (now->topology_age == NO_AGE);
 }
 
+/* The tables of a large fabric take as much memory as its ports, so old ones go before new ones come. */
+static void drop_old_routes(struct watcher *w, const struct status *now)
+{
+	const struct status *then =
+		w->published ? w->published->judgement.snapshot.status : NULL;
+
+	if (then && now && then->routings != now->routings)
+		daemon_set_routing(w->daemon, NULL);
+}
+
 static void judge_now(struct watcher *w)
 {
 	struct question question = { slide_window(w), PRESENT, "all",
@@ -265,6 +275,7 @@ static void judge_now(struct watcher *w)
 
 	if (status)
 		refresh_digest(w, status->limit[STALL_PERCENT]);
+	drop_old_routes(w, status);
 	status_free(status);
 	list_troubles(w);
 	w->has_news = false;

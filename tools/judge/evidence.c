@@ -235,6 +235,12 @@ static void add_facts(struct evidence *e, struct link *link)
 	sift_rates(e, link);
 }
 
+/* Each link is added from one of its ends. */
+static bool leads_a_link(const struct port *port)
+{
+	return !port_is_cabled(port) || port_leads(port, port->peer);
+}
+
 static void add_link(struct evidence *e, const struct port *port)
 {
 	struct link *link = &e->links[e->n_links];
@@ -257,7 +263,7 @@ void evidence_init(struct evidence *e, const struct scope *scope,
 		   const struct port *const *ends, const struct marks *marks,
 		   const struct digest *digest)
 {
-	size_t in_sight = 0;
+	size_t in_sight = 0, n_links = 0;
 
 	*e = (struct evidence){
 		.scope = *scope,
@@ -276,15 +282,16 @@ void evidence_init(struct evidence *e, const struct scope *scope,
 		e->first_port[node->index] = e->n_ports;
 		e->n_ports += node_ports(node);
 		in_sight += node->present;
+		for_each_port(port, node)
+			n_links += leads_a_link(port);
 	}
 	e->sees_only_itself = in_sight == 1;
 	e->lost = find_lost_parts(&s->fabric);
-	e->links = NEW_ARRAY(struct link, e->n_ports);
+	e->links = NEW_ARRAY(struct link, n_links);
 	e->link_of_port = NEW_ARRAY(uint32_t, e->n_ports);
 	for_each_node(node, &s->fabric)
 		for_each_port(port, node)
-			if (!port_is_cabled(port) ||
-			    port_leads(port, port->peer))
+			if (leads_a_link(port))
 				add_link(e, port);
 }
 

@@ -163,17 +163,26 @@ static void serve_earlier_job(struct request *r,
 	inquiry_free(&q);
 }
 
-static void serve_job(struct request *r, const struct published *published)
+static void serve_recent_job(struct request *r,
+			     const struct published *published,
+			     struct window window, int form)
 {
+	struct shared_routing *shared = daemon_routing(r->daemon);
 	const struct job_source latest = {
 		.judgement = &published->judgement,
 		.doubt = daemon_doubt(r->daemon, published),
 		.inventory = &published->inventory,
-		.routing = published->routing ? &published->routing->routing :
-						NULL,
+		.routing = shared ? &shared->routing : NULL,
 		.gaps = &published->gaps,
 		.db = r->daemon->db,
 	};
+
+	write_job(r, latest, window, form);
+	routing_release(shared);
+}
+
+static void serve_job(struct request *r, const struct published *published)
+{
 	int64_t now = daemon_now(r->daemon);
 	int form = form_of(r);
 	struct window window;
@@ -181,18 +190,17 @@ static void serve_job(struct request *r, const struct published *published)
 
 	if (form < 0)
 		return;
+	/* If the times are wrong, a diagnosis says so in the form that is asked for. */
 	if (!r->selection.n_words)
 		refuse(r, BAD_REQUEST,
 		       "name the hosts, as in /job?node=cn[001-064]");
 	else if (!window_parse(&window, argument(r, "since"),
 			       argument(r, "until"), now, USUAL_WINDOW_MS,
 			       &fault))
-		serve_diagnosis(
-			r,
-			published); /* which says what is wrong, in the form that is asked for */
+		serve_diagnosis(r, published);
 	else if (window.until == PRESENT &&
 		 window.since >= now - USUAL_WINDOW_MS)
-		write_job(r, latest, window, form);
+		serve_recent_job(r, published, window, form);
 	else
 		serve_earlier_job(r, published, form);
 }
