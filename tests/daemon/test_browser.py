@@ -44,6 +44,7 @@ def read_clean_until_closed(collector, daemon):
     wait_for(lambda: collector.read_clean(10) or [
         one for one in fetch_json(daemon.address, "/incidents")["incidents"]
         if one["closed"]])
+    collector.sweep()  # the page reads the record anew after each judgement
 
 
 def add_hosts(t, count):

@@ -13,6 +13,7 @@ import pytest
 
 from harness import topology
 from harness.findings import on
+from harness.process import wait_for
 from harness.story import DAY, HOUR
 from harness.web import fetch, fetch_json
 
@@ -107,7 +108,7 @@ def test_no_work_is_done_for_clients_that_have_left(collector, daemon):
             with connect(daemon) as client:
                 client.sendall(b"GET /diagnose?since=7d HTTP/1.0\r\n\r\n")
                 assert fetch(daemon.address, "/").status == 200
-    assert daemon.report(since="7d")["verdict"] == "OK"
+    wait_for(lambda: daemon.report(since="7d")["verdict"] == "OK")
     assert collector.tables_sent - before < 10
 
 

@@ -397,7 +397,8 @@ def test_a_moved_file_is_opened_anew(collector, daemon, story, t, home):
     daemon.has_stored(story.status_record())
     assert len(events(home / "old.db")) == 1 and len(events(daemon.db)) == 2
     wait_for(lambda: query(daemon.db, "SELECT count(*) FROM nodes") == [(11,)])
-    assert "history_recording 1" in fetch(daemon.address, "/metrics").text
+    wait_for(lambda: "history_recording 1"
+             in fetch(daemon.address, "/metrics").text)
 
 
 def test_a_dump_and_a_history_count_nothing_twice(collector, daemon, story, t):

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 import pytest
 
 from harness import topology
-from harness.daemon import Daemon
+from harness.daemon import Daemon, query
 from harness.process import wait_for
 from harness.story import HOUR
 from harness.web import fetch
@@ -134,6 +134,7 @@ class TestDrainLimit:
         first = [f"cn{n:03}" for n in range(45, 60)]
         self.spoil(story, range(45, 60))
         daemon = new_daemon()
+        wait_for(lambda: query(daemon.db, "SELECT 1 FROM incidents"))
         assert series(daemon) == first
         assert all(f["port"] for f in daemon.report()["findings"])
         self.spoil(story, range(1, 31), HOUR)

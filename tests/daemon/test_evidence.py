@@ -83,7 +83,8 @@ def test_a_counter_that_filled_keeps_its_host_drained(collector, daemon, story,
                  LinkDownedCounter=1)
     story.set(port, full=["SymbolErrorCounter"])
     collector.sweep()
-    wait_for(lambda: query(daemon.db, "SELECT 1 FROM spans WHERE counters"))
+    wait_for(lambda: query(daemon.db, "SELECT 1 FROM spans, incidents WHERE"
+                           " counters AND severity = 'critical'"))
     collector.ahead += 3 * DAY
     collector.sweep()
     [finding] = collector.records("diagnose")

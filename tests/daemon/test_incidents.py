@@ -27,8 +27,10 @@ def pass_time(collector, daemon, seconds):
 
 
 def pass_probation(collector, daemon):
+    # Until the daemon knows of the repair, all time counts as drained.
+    wait_for(lambda: not count(daemon, "state = 'open'"))
     wait_for(lambda: collector.read_clean()
-             or count(daemon, "state = 'probation'"))
+             or not count(daemon, "state = 'proving'"))
     collector.watch(20 * HOUR)
     wait_for(lambda: not count(daemon, "closed IS NULL"))
 

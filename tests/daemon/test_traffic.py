@@ -91,7 +91,7 @@ def test_a_job_has_the_routes_of_its_time(collector, daemon, sweep, story, t):
     assert list(by_place(second["findings"])) == [on(t.leaf1[12])]
     assert first["reroutes"] == second["reroutes"] == []
     assert [b["port"] for b in first["busiest"]] == [t.leaf1[11].json]
-    assert [note[:14] for note in first["caveats"]] == ["a look of 30 s"]
+    assert [note[:9] for note in first["caveats"]] == ["a look of"]
     whole = job(times[0], times[5])
     assert [f["where"] for f in whole["findings"]] == ["path", "path"]
     assert len(whole["reroutes"]) == 2

@@ -49,6 +49,7 @@ class Daemon:
     def start(self, **options: Any) -> "Daemon":
         self.launch(**options)
         self.wait_until_said("listening on")
+        fetch(self.address, "/")  # which waits for the first judgement
         return self
 
     def wait_until_said(self, pattern: str) -> re.Match:

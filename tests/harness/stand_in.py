@@ -60,14 +60,22 @@ class StandIn:
         self.story.now = round(time.time() + self.ahead, 3)
 
     def tell(self) -> None:
+        unsent = {}
         with self.lock:
             self.nodes = list(self.story.node_records())
             self.status = self.story.status_record()
             new = b"".join(map(line, self.story.events[len(self.events):]))
             self.events = list(self.story.events)
             for client, follows in self.clients.items():
+                unsent[client] = new if follows else b""
                 with contextlib.suppress(OSError):
-                    client.sendall(new if follows else b"")
+                    sent = client.send(unsent[client], socket.MSG_DONTWAIT)
+                    unsent[client] = unsent[client][sent:]
+        # A follower whose buffer is full may be waiting for a status.
+        for client, rest in unsent.items():
+            with contextlib.suppress(OSError):
+                if rest:
+                    client.sendall(rest)
 
     def sweep(self) -> None:
         self.tick()

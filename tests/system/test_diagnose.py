@@ -176,8 +176,10 @@ def test_a_collector_that_is_cut_off_drains_nobody(lab, sim, t):
     sm = lab.opensm(t.cn001).start()
     daemon = lab.daemon(sm).start()
     daemon.finds({})
-    for num in 11, 12:
-        sim.unlink(t.leaf1[num])
+    with sm.looking_away():
+        for num in 11, 12:
+            sim.unlink(t.leaf1[num])
+    sm.rediscover()
     sm.sweep()
     daemon.finds({on(t.leaf1[0]): "critical switch_down"}, "UNKNOWN")
     for host in "cn002", "cn005":

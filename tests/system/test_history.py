@@ -121,7 +121,8 @@ def test_a_full_disk_loses_nothing(lab, sm, t):
     subprocess.run(["cp", "/dev/zero", filler], stderr=subprocess.DEVNULL)
     faults.sweep()
     daemon.wait_until_said("not recording.*the disk is full")
-    assert "history_recording 0" in fetch(daemon.address, "/metrics").text
+    wait_for(lambda: "history_recording 0"
+             in fetch(daemon.address, "/metrics").text)
     faults.sweep()
     os.unlink(filler)
     daemon.wait_until_said("(?s)full.*recording to")

@@ -202,7 +202,8 @@ def test_a_file_that_is_being_copied(poller, keys, sim, t, name, size, cause):
     assert poller.sweep()["ports"] == poller.sweep()["ports"] == 44
     [line] = poller.lines()
     assert line == poller.status()["key_error"]
-    assert line.startswith(f"{file}{cause}") and "5ec" not in line
+    assert line.startswith(f"{file}{cause}")
+    assert "5ec" not in line.replace(str(keys), "")
     assert wrongly_keyed(smps_of(poller), sim, t) == set()
     file.write_text(text)
     poller.sweep()
@@ -227,4 +228,5 @@ def test_a_port_that_is_not_listed_gets_the_m_key(poller, keys, t):
 def test_a_key_in_place_of_the_directory_is_not_logged(lab, manager, t):
     poller = lab.poller(t.admin2, settings=f"keys = {SEED:#x}").start()
     [line] = poller.lines()
-    assert ": keys: expected the whole path" in line and "5ec2" not in line
+    assert ": keys: expected the whole path" in line
+    assert "5ec2" not in line.replace(str(lab.directory), "")
