@@ -29,11 +29,10 @@ static void add_entry(struct entries *entries, const struct incident *one,
 						 (double)sharers };
 }
 
-/* Every finding names the cable at its port, but not each is about that. */
+/* An incident of routing or congestion also has the label of the cable at its port. */
 static bool may_be_of_its_cable(const struct incident *one)
 {
-	return one->worst.cause >= CAUSE_MODULE &&
-	       one->worst.cause <= CAUSE_DEGRADED && one->worst.peer.name &&
+	return may_be_of_a_cable(one->worst.cause) && one->worst.peer.name &&
 	       one->outcome != WAS_DISMISSED &&
 	       !(one->closed && one->part > PART_MODULE);
 }

@@ -3,113 +3,14 @@
 
 /* A change of parts may be seen so long after a link has recovered. */
 #define LATE_STEP_MS HOUR_MS
-/* After so many more probations without it, a fault at the same place is a new one. */
-#define RELAPSE_PROBATIONS 3
 
-/* The open incident at a place, counted from 1. */
-struct entry {
-	struct place place;
-	size_t number;
-};
-
-static void enter(struct hash_table *index, struct place place, size_t number)
-{
-	((struct entry *)item_at(index, place, sizeof(struct entry)))->number =
-		number;
-}
-
-static struct hash_table index_open(const struct incidents *all)
-{
-	struct hash_table index = { PLACE_KEY_SIZE };
-
-	for_each_in(one, all) {
-		if (one->closed || !one->links.count)
-			continue;
-		enter(&index, one->place, (size_t)(one - all->list) + 1);
-		for_each_in(link, &one->links)
-			enter(&index, *link, (size_t)(one - all->list) + 1);
-	}
-	return index;
-}
-
-static size_t open_at(const struct hash_table *index, const struct symptom *s)
-{
-	const struct place own = place_of(s->port);
-	const struct entry *entry = hash_find(index, &own);
-
-	entry = entry ? entry : hash_find(index, &s->place);
-	return entry ? entry->number : 0;
-}
-
-/* A long window can show the evidence of an incident that has ended. */
-static size_t closed_at(const struct following *f, const struct symptom *s)
-{
-	for (size_t n = f->incidents->count; n && !s->is_state && s->time;
-	     n--) {
-		const struct incident *one = &f->incidents->list[n - 1];
-
-		if (s->time <= one->closed && one->closed <= f->evidence->now &&
-		    one->outcome != WAS_DISMISSED &&
-		    (one->held_for == s->cause ||
-		     one->worst.cause == s->cause) &&
-		    has_place(&one->links, place_of(s->port)))
-			return n;
-	}
-	return 0;
-}
-
-static struct incident *open_incident(struct incidents *all,
-				      struct finding_id id, int64_t time)
-{
-	/* Its id and its time are its key. */
-	for_each_in(before, all)
-		if (!strcmp(before->id.s, id.s))
-			time = later(time,
-				     later(before->opened + 1, before->closed));
-	*PUSH(all) = (struct incident){ .id = id,
-					.opened = time,
-					.held_for = NO_CAUSE,
-					.worst.cause = NO_CAUSE };
-	return &all->list[all->count - 1];
-}
-
-static void close_incident(struct incident *one, enum incident_outcome outcome,
-			   int64_t time)
+void close_incident(struct incident *one, enum incident_outcome outcome,
+		    int64_t time)
 {
 	one->closed = later(time, one->opened);
 	one->outcome = outcome;
 	one->part = part_at_fault(one);
 	one->advised = (struct task){ NO_WORK };
-}
-
-struct incident *open_or_close(struct incidents *all, struct finding_id id,
-			       bool is_open, int64_t now)
-{
-	for_each_in(one, all) {
-		if (one->closed || strcmp(one->id.s, id.s) != 0)
-			continue;
-		if (is_open)
-			return one;
-		close_incident(one, HAS_RECOVERED, now);
-	}
-	return is_open ? open_incident(all, id, now) : NULL;
-}
-
-struct incident *incident_before(const struct incidents *all,
-				 const struct incident *one)
-{
-	for (size_t n = (size_t)(one - all->list); n--;) {
-		struct incident *before = &all->list[n];
-
-		if (!before->closed || !is_held(before) ||
-		    before->outcome == WAS_DISMISSED ||
-		    before->closed < one->opened - MONTH_MS)
-			continue;
-		for_each_in(link, &one->links)
-			if (has_place(&before->links, *link))
-				return before;
-	}
-	return NULL;
 }
 
 /* The latest mark that dismisses it. Of several links, each must have one. */
@@ -179,129 +80,58 @@ static void heed_people(const struct following *f, struct incident *one)
 	}
 }
 
-static bool calls_for_proof(enum cause cause)
-{
-	return cause >= CAUSE_PHYSICAL && cause <= CAUSE_DEGRADED;
-}
-
-static bool was_open_at(const struct incidents *all, struct place link,
-			int64_t time)
-{
-	for_each_in(one, all)
-		if ((!one->closed || one->closed >= time) &&
-		    (has_place(&one->links, link) ||
-		     same_place(one->place, link)))
-			return true;
-	return false;
-}
-
-/* A repair can hide a fault before any judgement has kept it. Its mark tells what that was. */
-static void open_for_mark(const struct following *f, const struct mark *m)
-{
-	const struct evidence *e = f->evidence;
-	const struct link *link = m->kind == REPAIRED && m->severity > INFO &&
-						  calls_for_proof(m->cause) &&
-						  m->time >= e->scope.since ?
-					  link_in(e, m->place) :
-					  NULL;
-	struct incident *one;
-
-	if (!link || link->marks->latest != m ||
-	    was_open_at(f->incidents, m->place, m->time))
-		return;
-	one = open_incident(f->incidents, id_of_place(m->place), m->time);
-	one->place = *PUSH(&one->links) = m->place;
-	one->held_for = m->cause <= CAUSE_FLAPPING ? m->cause : NO_CAUSE;
-	one->last_event = m->time;
-	one->advised.work = RESEATED;
-	one->worst = (struct description){
-		.severity = m->severity,
-		.cause = m->cause,
-		.port = port_end(link->ends[0]),
-		.peer = port_end(link->ends[1]),
-		.summary = copy_text(
-			"It was marked as repaired before ibwatchd had seen it."),
-		.time = m->time,
-	};
-	one->worst.port.name = copy_text(one->worst.port.name);
-	one->worst.peer.name = copy_text(one->worst.peer.name);
-	take_steps(e, one);
-}
-
-/* A fault that is back at about its old pace was not mended, whatever its probation showed. */
-static void begin_to_hold(const struct following *f, struct incident *one,
-			  const struct symptom *s)
-{
-	struct incident *before = incident_before(f->incidents, one);
-
-	one->held_for = s->cause;
-	one->held_since = f->evidence->now;
-	one->first_event = s->first_event;
-	one->is_second_fault = before;
-	if (before && cure_of(before) && before->held_for == s->cause &&
-	    s->first_event - before->closed <=
-		    RELAPSE_PROBATIONS * time_to_recur(before)) {
-		last_step(before)->failed = s->first_event;
-		before->part = NO_PART;
-	}
-}
-
-static void open_for_symptom(const struct following *f,
-			     struct hash_table *index, const struct symptom *s)
-{
-	size_t number = open_at(index, s);
-	struct incident *one;
-
-	if (!number && closed_at(f, s))
-		return;
-	if (!number) {
-		int64_t time = s->began ? s->began : f->evidence->now;
-
-		/* What the last judgement must have known of was mere information then. */
-		if (time <
-		    f->last_judged - f->evidence->scope.status->sweep_time)
-			time = f->last_judged;
-		one = open_incident(f->incidents, id_of_place(s->place),
-				    earlier(time, f->evidence->now));
-		one->place = s->place;
-		one->first_event = s->blames_cable ? s->began : 0;
-		enter(index, s->place, number = f->incidents->count);
-	}
-	one = &f->incidents->list[number - 1];
-	add_place(&one->links, place_of(s->port));
-	if (!is_held(one) && is_held_fault(s))
-		begin_to_hold(f, one, s);
-}
-
 /* What the rules show of one incident. */
-struct shown_of {
-	const struct symptom *
-		event; /* the latest of the kind that it is held for, or NULL */
-	const struct symptom *
-		state; /* a warning that blames its link as it is now, or NULL */
+struct showing {
+	/* The latest symptom of the kind that it is held for, or NULL. */
+	const struct symptom *event;
+	/* A warning that blames its link as it is now, or NULL. */
+	const struct symptom *state;
 	bool has_warning; /* or one that maintenance has quieted */
 };
 
-static void note_symptom(const struct evidence *e, struct incident *one,
-			 struct shown_of *shown, const struct symptom *s)
+static bool is_its_fault(const struct incident *one, const struct symptom *s)
+{
+	return is_held_fault(s) ||
+	       (s->is_drop && one->held_for == CAUSE_FLAPPING);
+}
+
+static struct showing showing_of(const struct incident *one,
+				 const struct assigned *own)
+{
+	struct showing shown = { 0 };
+
+	for_each_in(each, own) {
+		const struct symptom *s = *each;
+
+		shown.has_warning |= s->severity > INFO ||
+				     (s->is_state && s->mark &&
+				      s->mark->kind == MAINTENANCE);
+		if (s->is_state && s->blames_cable && s->severity > INFO)
+			shown.state = s;
+		if (is_its_fault(one, s) &&
+		    (!shown.event || s->time > shown.event->time))
+			shown.event = s;
+	}
+	return shown;
+}
+
+/* A link that has flapped is held for that, since one drop then fails a repair. */
+static void note_worsening(const struct evidence *e, struct incident *one,
+			   const struct assigned *own)
 {
 	const struct repair_step *step = last_step(one);
 
-	shown->has_warning |=
-		s->severity > INFO ||
-		(s->is_state && s->mark && s->mark->kind == MAINTENANCE);
-	if (s->is_state && s->blames_cable && s->severity > INFO)
-		shown->state = s;
-	if (!is_held_fault(s) &&
-	    !(s->is_drop && one->held_for == CAUSE_FLAPPING))
-		return;
-	if (s->cause == CAUSE_FLAPPING)
-		one->held_for = CAUSE_FLAPPING;
-	if (!shown->event || s->time > shown->event->time)
-		shown->event = s;
-	if (s->severity == CRITICAL && !one->critical_since &&
-	    (!step || s->time > step->time))
-		one->critical_since = e->now;
+	for_each_in(each, own) {
+		const struct symptom *s = *each;
+
+		if (!is_its_fault(one, s))
+			continue;
+		if (s->cause == CAUSE_FLAPPING)
+			one->held_for = CAUSE_FLAPPING;
+		if (s->severity == CRITICAL && !one->critical_since &&
+		    (!step || s->time > step->time))
+			one->critical_since = e->now;
+	}
 }
 
 static void note_event(struct incident *one, const struct symptom *s)
@@ -328,7 +158,7 @@ static void fail_steps(struct incident *one, int64_t time)
 
 /* Fails the last step if the fault has shown since. */
 static void judge_step(const struct evidence *e, struct incident *one,
-		       const struct shown_of *shown)
+		       const struct showing *shown)
 {
 	const struct symptom *s = is_held(one) ? shown->event : shown->state;
 	struct repair_step *step = last_step(one);
@@ -426,7 +256,7 @@ static void prove(const struct evidence *e, struct incident *one)
 /* A link that was slow to come back has not failed its repair, nor has one whose drop is explained since. */
 static bool is_failure_withdrawn(const struct evidence *e,
 				 const struct incident *one,
-				 const struct shown_of *shown)
+				 const struct showing *shown)
 {
 	const struct repair_step *step = last_step(one);
 
@@ -447,7 +277,7 @@ static bool was_excused_since_proof(const struct evidence *e,
 }
 
 static void advance(const struct following *f, struct incident *one,
-		    const struct shown_of *shown)
+		    const struct showing *shown)
 {
 	const struct evidence *e = f->evidence;
 
@@ -502,56 +332,17 @@ static void close_for_returned_switches(const struct following *f,
 	}
 }
 
-static void open_new(const struct following *f, const struct symptoms *symptoms)
-{
-	struct hash_table index;
-
-	for_each_in(m, f->evidence->marks)
-		open_for_mark(f, m);
-	index = index_open(f->incidents);
-	for_each_in(s, symptoms)
-		if (s->severity > INFO)
-			open_for_symptom(f, &index, s);
-	items_free(&index);
-}
-
-/* Returns what is shown of each incident. The caller frees it. */
-static struct shown_of *assign_symptoms(const struct following *f,
-					struct symptoms *symptoms)
-{
-	struct shown_of *shown =
-		NEW_ARRAY(struct shown_of, f->incidents->count);
-	struct hash_table index = index_open(f->incidents);
-
-	for_each_in(s, symptoms) {
-		if ((s->incident = open_at(&index, s))) {
-			note_symptom(f->evidence,
-				     &f->incidents->list[s->incident - 1],
-				     &shown[s->incident - 1], s);
-		} else if (s->severity > INFO &&
-			   (s->incident = closed_at(f, s))) {
-			s->drains = s->blames_cable = false;
-			advise(s, "Nothing; this ended at %s.",
-			       time_text(f->incidents->list[s->incident - 1]
-						 .closed)
-				       .s);
-		}
-	}
-	items_free(&index);
-	return shown;
-}
-
 /* Links that failed together need not fail again together. Those that do not are mended. */
-static void keep_relapsed_links(struct incident *one, size_t number,
-				const struct symptoms *symptoms)
+static void keep_relapsed_links(struct incident *one,
+				const struct assigned *own)
 {
 	struct places links = { 0 };
 
-	for_each_in(s, symptoms)
-		if (s->incident == number && (is_held_fault(s) || s->is_drop) &&
-		    s->time > last_step(one)->time &&
-		    has_place(&one->links, place_of(s->port)))
-			add_place(&links, place_of(s->port));
+	for_each_in(s, own)
+		if ((is_held_fault(*s) || (*s)->is_drop) &&
+		    (*s)->time > last_step(one)->time &&
+		    has_place(&one->links, place_of((*s)->port)))
+			add_place(&links, place_of((*s)->port));
 	if (!links.count)
 		return;
 	free(one->links.list);
@@ -563,52 +354,77 @@ static void keep_relapsed_links(struct incident *one, size_t number,
 	one->worst.weight = 0;
 }
 
-static void note_events(const struct following *f, struct symptoms *symptoms)
+static void note_symptoms(const struct following *f, struct symptoms *symptoms)
 {
-	struct shown_of *all_shown = assign_symptoms(f, symptoms);
+	struct assigned *assigned = assign_symptoms(f, symptoms);
 
 	for_each_in(one, f->incidents) {
-		size_t i = (size_t)(one - f->incidents->list);
-		const struct shown_of *shown = &all_shown[i];
+		const struct assigned *own =
+			&assigned[one - f->incidents->list];
 		bool was_open = state_of(one) == OPEN;
+		struct showing shown;
 
-		if (shown->event)
-			note_event(one, shown->event);
+		note_worsening(f->evidence, one, own);
+		shown = showing_of(one, own);
+		if (shown.event)
+			note_event(one, shown.event);
 		if (!one->closed && one->steps.count)
-			judge_step(f->evidence, one, shown);
+			judge_step(f->evidence, one, &shown);
 		if (one->shared >= PART_SWITCH && !was_open &&
 		    state_of(one) == OPEN)
-			keep_relapsed_links(one, i + 1, symptoms);
+			keep_relapsed_links(one, own);
 	}
-	free(all_shown);
+	assigned_free(assigned, f->incidents->count);
+}
+
+/* A symptom goes to the finding of its incident, unless that has ended. */
+static void place_symptom(struct symptom *s, const struct incident *one)
+{
+	if (!one->closed) {
+		s->place = one->place;
+	} else if (s->severity == INFO) {
+		s->incident = 0;
+	} else {
+		s->drains = s->blames_cable = false;
+		advise(s, "Nothing; this ended at %s.",
+		       time_text(one->closed).s);
+	}
+}
+
+static void advance_all(const struct following *f, struct symptoms *symptoms)
+{
+	struct assigned *assigned = assign_symptoms(f, symptoms);
+	struct incidents *all = f->incidents;
+	struct symptoms added = { 0 };
+
+	for_each_in(one, all) {
+		const struct showing shown =
+			showing_of(one, &assigned[one - all->list]);
+
+		if (f->sees_all && !one->closed && one->links.count)
+			advance(f, one, &shown);
+	}
+	for_each_in(s, symptoms)
+		if (s->incident)
+			place_symptom(s, &all->list[s->incident - 1]);
+	for (size_t i = 0; i < all->count; i++)
+		if (!all->list[i].closed)
+			tell_of_incident(f->evidence, all, i + 1, &assigned[i],
+					 &added);
+	for_each_in(s, &added)
+		*PUSH(symptoms) = *s;
+	free(added.list);
+	assigned_free(assigned, all->count);
 }
 
 void follow_incidents(const struct following *f, struct symptoms *symptoms)
 {
-	struct incidents *all = f->incidents;
-	struct shown_of *shown;
-
-	for_each_in(one, all)
+	for_each_in(one, f->incidents)
 		heed_people(f, one);
 	close_for_returned_switches(f, symptoms);
-	open_new(f, symptoms);
-	note_events(f, symptoms);
-	join_incidents(f->evidence, all);
-	shown = assign_symptoms(f, symptoms);
-	for_each_in(one, all)
-		if (f->sees_all && !one->closed && one->links.count)
-			advance(f, one, &shown[one - all->list]);
-	free(shown);
-	for_each_in(s, symptoms) {
-		const struct incident *one =
-			s->incident ? &all->list[s->incident - 1] : NULL;
-
-		if (one && !one->closed)
-			s->place = one->place;
-		else if (s->severity == INFO)
-			s->incident = 0;
-	}
-	for (size_t number = 1; number <= all->count; number++)
-		if (!all->list[number - 1].closed)
-			tell_of_incident(f->evidence, all, number, symptoms);
+	open_incidents(f, symptoms);
+	note_symptoms(f, symptoms);
+	/* This changes which symptoms belong to which incident. */
+	join_incidents(f->evidence, f->incidents);
+	advance_all(f, symptoms);
 }

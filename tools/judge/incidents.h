@@ -23,12 +23,8 @@ struct following {
 /* Gives each symptom its incident, and adds a symptom for what only an incident knows. */
 void follow_incidents(const struct following *following,
 		      struct symptoms *symptoms);
-/* Opens or closes one that is about no link. Returns it while it is open. */
-struct incident *open_or_close(struct incidents *all, struct finding_id id,
-			       bool is_open, int64_t now);
-/* The link's latest incident before this one, if that was held and is under a month ago. */
-struct incident *incident_before(const struct incidents *all,
-				 const struct incident *one);
+void close_incident(struct incident *one, enum incident_outcome outcome,
+		    int64_t time);
 
 /* The link at a place, if it is still cabled so; or NULL. */
 static inline const struct link *link_in(const struct evidence *e,
@@ -38,6 +34,27 @@ static inline const struct link *link_in(const struct evidence *e,
 
 	return port ? link_at(e, port) : NULL;
 }
+
+/* opening.c: opens an incident for each warning that has none. */
+void open_incidents(const struct following *following,
+		    const struct symptoms *symptoms);
+/* Opens or closes one that is about no link. Returns it while it is open. */
+struct incident *open_or_close(struct incidents *all, struct finding_id id,
+			       bool is_open, int64_t now);
+/* The link's latest incident before this one, if that was held and is under a month ago. */
+struct incident *incident_before(const struct incidents *all,
+				 const struct incident *one);
+
+/* The symptoms of one open incident. */
+struct assigned {
+	struct symptom **list;
+	size_t count;
+};
+
+/* Sets each symptom's `incident`, and returns a list for each incident. */
+struct assigned *assign_symptoms(const struct following *following,
+				 struct symptoms *symptoms);
+void assigned_free(struct assigned *all, size_t count);
 
 /* steps.c: adds what marks, new serials and recabling tell, and follows the links. */
 void take_steps(const struct evidence *evidence, struct incident *one);
@@ -65,7 +82,7 @@ bool drains_on_probation(const struct incident *one);
 /* recall.c: adds the symptoms that tell how an incident stands. */
 void tell_of_incident(const struct evidence *evidence,
 		      const struct incidents *all, size_t number,
-		      struct symptoms *symptoms);
+		      const struct assigned *own, struct symptoms *symptoms);
 /* Keeps a finding's words in its incident, unless that has been worse. */
 void describe_incident(const struct evidence *evidence,
 		       const struct finding *finding);

@@ -156,14 +156,14 @@ static void say_probation(struct symptom *s, const struct incident *one)
 }
 
 /* The worst that the rules show of it: of its held fault, and of whatever drains. */
-static void look_at_symptoms(const struct incident *one, size_t number,
-			     struct symptoms *symptoms, enum severity *fault,
+static void look_at_symptoms(const struct incident *one,
+			     const struct assigned *own, enum severity *fault,
 			     enum severity *any)
 {
 	*fault = *any = INFO;
-	for_each_in(s, symptoms) {
-		if (s->incident != number)
-			continue;
+	for_each_in(each, own) {
+		struct symptom *s = *each;
+
 		if (is_held_fault(s))
 			*fault = MAX(*fault, s->severity);
 		if (s->drains)
@@ -175,7 +175,8 @@ static void look_at_symptoms(const struct incident *one, size_t number,
 }
 
 void tell_of_incident(const struct evidence *e, const struct incidents *all,
-		      size_t number, struct symptoms *symptoms)
+		      size_t number, const struct assigned *own,
+		      struct symptoms *symptoms)
 {
 	const struct incident *one = &all->list[number - 1];
 	enum severity fault, any,
@@ -187,7 +188,7 @@ void tell_of_incident(const struct evidence *e, const struct incidents *all,
 	if (!is_held(one) && !one->steps.count)
 		return;
 	links = ports_of(e, one);
-	look_at_symptoms(one, number, symptoms, &fault, &any);
+	look_at_symptoms(one, own, &fault, &any);
 	if (!links.count)
 		return;
 	if (state == OPEN && is_held(one) && fault < held)
@@ -195,9 +196,7 @@ void tell_of_incident(const struct evidence *e, const struct incidents *all,
 	else if (fault && one->shared >= PART_SWITCH)
 		say_together(s = add_for(e, one, &links, fault, symptoms), one,
 			     links.count);
-	else if (state == PROVING && !any &&
-		 one->worst.cause >= CAUSE_PHYSICAL &&
-		 one->worst.cause <= CAUSE_DEGRADED)
+	else if (state == PROVING && !any && calls_for_proof(one->worst.cause))
 		say_proving(e, s = add_for(e, one, &links, WARNING, symptoms),
 			    one);
 	else if (state == PROBATION && is_held(one))
@@ -252,12 +251,6 @@ static bool is_as_bad(const struct symptom *s, const struct description *worst)
 		return s->severity > worst->severity;
 	return s->cause != worst->cause ? s->cause < worst->cause :
 					  s->weight >= worst->weight;
-}
-
-static struct end end_copy(struct end end)
-{
-	end.name = copy_text(end.name);
-	return end;
 }
 
 void describe_incident(const struct evidence *e, const struct finding *f)

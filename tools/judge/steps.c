@@ -251,8 +251,7 @@ static bool has_untouched_link(const struct evidence *e,
 void take_steps(const struct evidence *e, struct incident *one)
 {
 	drop_undone_marks(e, one);
-	if (is_held(one) || (one->worst.cause >= CAUSE_MODULE &&
-			     one->worst.cause <= CAUSE_DEGRADED))
+	if (is_held(one) || may_be_of_a_cable(one->worst.cause))
 		for_each_in(place, &one->links)
 			follow_link(e, one, place);
 	if (one->shared >= PART_SWITCH && has_untouched_link(e, one))

@@ -3,6 +3,8 @@
 #ifndef IBWATCH_CAUSES_H
 #define IBWATCH_CAUSES_H
 
+#include <stdbool.h>
+
 /* A severity is also an exit status. */
 enum severity { INFO, WARNING, CRITICAL, N_SEVERITIES };
 
@@ -25,6 +27,17 @@ enum cause {
 	N_CAUSES,
 	NO_CAUSE = N_CAUSES
 };
+
+static inline bool may_be_of_a_cable(enum cause cause)
+{
+	return cause >= CAUSE_MODULE && cause <= CAUSE_DEGRADED;
+}
+
+/* Whether the link must be read clean after a repair. A module's alarm simply ends. */
+static inline bool calls_for_proof(enum cause cause)
+{
+	return may_be_of_a_cable(cause) && cause != CAUSE_MODULE;
+}
 
 enum part {
 	NO_PART,

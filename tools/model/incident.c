@@ -144,10 +144,16 @@ void incidents_free(struct incidents *all)
 	free(all->list);
 }
 
+struct end end_copy(struct end end)
+{
+	end.name = copy_text(end.name);
+	return end;
+}
+
 static struct description description_copy(struct description d)
 {
-	d.port.name = copy_text(d.port.name);
-	d.peer.name = copy_text(d.peer.name);
+	d.port = end_copy(d.port);
+	d.peer = end_copy(d.peer);
 	d.summary = copy_text(d.summary);
 	d.readings = copy_text(d.readings);
 	d.record = copy_text(d.record);

@@ -158,6 +158,8 @@ int by_place_and_time(const void *a, const void *b);
 void move_incident(struct incident *one, struct move move);
 /* Makes an incident as it was before that. */
 void undo_last_step(struct incident *one);
+/* With a name of its own, for a description. */
+struct end end_copy(struct end end);
 void description_free(struct description *description);
 void incident_free(struct incident *one);
 void incidents_free(struct incidents *all);

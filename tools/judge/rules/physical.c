@@ -41,7 +41,8 @@ struct worst_limit {
 };
 
 static struct worst_limit test_end(const struct evidence *e,
-				   const struct link *link, int end)
+				   const struct link *link, int end,
+				   int64_t exposure)
 {
 	const struct limit burst = { e->limit[ERROR_BURST], BURST_MS,
 				     BIT_ERRORS };
@@ -52,7 +53,7 @@ static struct worst_limit test_end(const struct evidence *e,
 		struct worst_limit one = { which,
 					   error_limit(e, link, end, which) };
 
-		one.excess = test_rises(rises, one.limit, exposure_of(e, link));
+		one.excess = test_rises(rises, one.limit, exposure);
 		one.times = times_limit(one.excess.worst, one.limit);
 		if (one.excess.verdict == OVER)
 			one.times = fmax(1, one.times);
@@ -86,12 +87,14 @@ void judge_physical(const struct evidence *e, const struct link *link,
 	struct worst_limit ends[2];
 	const struct worst_limit *w;
 	struct symptom *f;
+	int64_t exposure;
 	int worse;
 
 	if (!link->errors[0].count && !link->errors[1].count)
 		return;
+	exposure = exposure_of(e, link);
 	for (int end = 0; end < 2; end++)
-		ends[end] = test_end(e, link, end);
+		ends[end] = test_end(e, link, end, exposure);
 	worse = ends[1].times > ends[0].times;
 	w = &ends[worse];
 	if (w->times < 0.5)
