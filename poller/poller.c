@@ -336,8 +336,11 @@ const char *poller_pass(struct poller *p, enum effort effort)
 	uint64_t sent = wire_sent(p->wire);
 
 	p->pass_began = now_ns();
-	recording_begin_pass(&p->recording, ++p->passes);
 	apply_settings(p);
+	/* Each SMP with a wrong key would raise a trap, and start its port's lease timer. */
+	if (wire_lacks_keys(p->wire))
+		return NULL;
+	recording_begin_pass(&p->recording, ++p->passes);
 	backoff->pass = p->passes;
 	if (effort == EVERYTHING)
 		backoff_forget_all(backoff);

@@ -188,6 +188,12 @@ bool wire_has_port_keys(const struct wire *w)
 	return w->keys.directory;
 }
 
+bool wire_lacks_keys(const struct wire *w)
+{
+	return w->keys.directory &&
+	       !(w->keys.by_port.count && w->keys.neighbours.count);
+}
+
 bool wire_refresh_p_key(struct wire *w)
 {
 	struct membership membership = local_port_membership(&w->port);

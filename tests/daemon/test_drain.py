@@ -155,7 +155,7 @@ class TestDrainLimit:
         for form in "text", "csv":
             assert "drain_limit allows 15" in collector.ibwatch(
                 "diagnose", "--format", form).stdout
-        assert "drain_limit" in collector.ibwatch("job", "cn001").stdout
+        assert collector.ibwatch("job", "cn001").returncode == 2
 
     @pytest.mark.parametrize("hosts, percent, drained", [
         (3, 0, 3), (0, 10, 6), (0, 100, 20), (0, 0, 0)])

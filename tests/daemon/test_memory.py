@@ -3,6 +3,7 @@
 import pytest
 
 from harness.admin import Admin, lives
+from harness.daemon import query
 from harness.findings import by_place, on
 from harness.process import wait_for
 from harness.story import DAY, HOUR, MINUTE
@@ -300,3 +301,102 @@ def test_a_job_in_a_quiet_gap_was_not_hit(admin, collector, story, t):
     assert by_place(collector.records(
         "job", "cn001,cn004", f"--since=@{quiet}", f"--until=@{quiet + HOUR}"
     )) == {on(t.leaf1[11]): "info physical"}
+
+
+@pytest.mark.parametrize("goes_on, state", [(False, "closed"),
+                                            (True, "open")])
+def test_a_link_may_flap_until_someone_has_walked_to_it(admin, t, goes_on,
+                                                        state):
+    port = t.leaf1[2]
+    for _ in range(3):
+        admin.drop(port)
+    admin.mark("repaired", port)
+    for _ in range(4):
+        admin.drop(port)
+    admin.wait(HOUR)
+    if goes_on:
+        admin.drop(port)
+    admin.wait(3 * HOUR)
+    [incident] = admin.record()
+    assert incident["state"] == state
+    assert [bool(step["failed"]) for step in incident["steps"]] == [goes_on]
+
+
+def test_a_second_mark_in_a_probation_drains_nobody(admin, t):
+    admin.errors(t.leaf1[2])
+    admin.repair(t.leaf1[2])
+    [finding] = admin.mark("repaired", t.leaf1[2], "--did", "cleaned")
+    assert (finding["state"], finding["drain"]) == ("probation", False)
+
+
+def test_errors_that_the_history_has_lost_are_not_explained(admin, collector,
+                                                            daemon, story, t):
+    before = story.now
+    admin.wait(HOUR)
+    admin.errors(t.leaf1[2])
+    daemon.stop()
+    # The host has died before the events were stored.
+    query(daemon.db, "DELETE FROM errors")
+    query(daemon.db, "DELETE FROM totals")
+    for table in "runs", "extent":
+        query(daemon.db, f"UPDATE {table} SET end_time = ?",
+              round(1000 * before))
+    collector.restart()
+    collector.sweep()
+    daemon.start()
+    [finding] = admin.prove()
+    assert (finding["state"], finding["drain"]) == ("open", True)
+
+
+def test_two_modules_at_one_visit_blame_neither(admin, collector, story, t):
+    def plug(*serials):
+        collector.tick()
+        for end, serial in zip((port, port.peer), serials):
+            story.phy(end, vendor="NVIDIA", part="MMA4Z00", serial=serial,
+                      technology="transceiver")
+        admin.look()
+    port = t.leaf1[2]
+    plug("A", "B")
+    admin.wait(2 * HOUR)
+    admin.errors(port)
+    plug("C", "D")
+    admin.prove()
+    assert admin.wait(2 * HOUR) == []
+    assert lives(admin.record()) == [("closed", "repaired", "cable")]
+    assert [row["failed"] for row in admin.record("--by", "part")] == [0]
+
+
+def test_dismissing_one_link_of_several_says_what_is_left(admin, collector, t):
+    [finding] = admin.errors(t.leaf1[1], t.leaf1[2], t.leaf1[3])
+    admin.restart()
+    said = collector.ibwatch("mark", "dismissed", "leaf1", 2).stdout
+    assert f"{finding['id']} stays open" in said
+    assert "It closes" in collector.ibwatch("mark", "dismissed",
+                                            "leaf1").stdout
+
+
+def test_no_cable_is_safe_to_pull_without_the_history(admin, collector, daemon,
+                                                      t):
+    admin.errors(t.leaf1[11])
+    admin.wait(2 * DAY)
+    daemon.stop()
+    assert collector.ibwatch("impact", "leaf1", 12).returncode == 1
+    query(daemon.db, "DROP TABLE incidents")
+    result = collector.ibwatch("impact", "leaf1", 12)
+    assert result.returncode == 3 and "history" in result.stderr
+
+
+def test_the_record_says_how_far_back_it_reaches(admin, collector):
+    for since, has_note in ("90d", True), ("1d", False):
+        said = collector.ibwatch("incidents", "--since", since).stderr
+        assert ("nothing is known of the time before" in said) == has_note
+
+
+def test_a_bad_port_is_forgotten_with_its_incident(admin, daemon, t):
+    daemon.command += ["--keep", "3d"]
+    admin.errors(t.leaf1[2])
+    admin.move(t.leaf1[2], t.leaf1[7])
+    admin.prove()
+    assert len(admin.wait(2 * HOUR)) == 1
+    admin.collector.watch(4 * DAY)
+    wait_for(lambda: admin.look() == [])

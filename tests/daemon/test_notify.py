@@ -185,3 +185,17 @@ def test_marks_keep_it_quiet(collector, daemon, program, story, t):
     story.errors(t.leaf2[2], 0, SymbolErrorCounter=5000)
     collector.sweep()
     assert program.next() == ["opened physical"]
+
+
+def test_a_closing_tells_how_its_incident_ended(collector, daemon, program,
+                                                story, t):
+    story.unlink(t.core1[3], 0)
+    collector.sweep()
+    assert program.next() == ["opened link_down"]
+    collector.tick()
+    story.relink(t.core1[3], 0)
+    collector.read_clean()
+    assert program.next() == ["closed link_down"]
+    [closed] = json.loads(
+        (program.home / "batches").read_text().splitlines()[-1])
+    assert (closed["state"], closed["outcome"]) == ("closed", "recovered")

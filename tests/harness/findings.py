@@ -11,7 +11,7 @@ def place(*ends: Any) -> frozenset:
 
 
 def on(port: Port) -> frozenset:
-    """A cable, or with port 0 a switch."""
+    """A cable, or with port 0 a switch or a host."""
     return place(port.json, port.num and port.peer.json)
 
 

@@ -230,7 +230,7 @@ class TestRoutes:
     def test_only_the_destination_is_drained(self, story, t, num, words):
         story.route()
         self.send(story, t.cn005, t.core1[num])
-        assert diagnose(story) == {on(t.leaf2[2]): "critical routing"}
+        assert diagnose(story) == {on(t.cn005[0]): "critical routing"}
         [finding] = story.records("diagnose", "cn005")
         assert finding["drain"] and words in finding["summary"]
         assert diagnose(story, "cn00[1-4],admin1") == {}
@@ -248,6 +248,7 @@ class TestRoutes:
         story.unlink(t.core1[5], ago)
         assert [host for f in story.records("diagnose")
                 if f["cause"] == "routing" for host in f["hosts"]] == lost
+        assert (on(t.core1[0]) in diagnose(story)) == bool(lost)
 
     @pytest.mark.parametrize("status", [
         {"routes_stale": True, "routes_age": 1}, {"routes_age": 80}])

@@ -23,7 +23,7 @@ def test_states(story, t, first, second, expected, words):
     story.status["managers"] = [manager(story, t.admin1, first),
                                 manager(story, t.admin2, second)]
     assert diagnose(story) == (
-        {on(t.admin2[1]): f"{expected} manager"} if expected else {})
+        {on(t.admin2[0]): f"{expected} manager"} if expected else {})
     for finding in story.records("diagnose"):
         assert words in finding["summary"] and not finding["drain"]
         assert finding["pull"] is None
@@ -44,7 +44,7 @@ def test_a_takeover(story, t, ago, is_news):
     story.status["takeover"] = {"time": story.now - ago, "from": old["guid"],
                                 "to": new["guid"]}
     assert diagnose(story) == (
-        {on(t.admin2[1]): "warning manager"} if is_news else {})
+        {on(t.admin2[0]): "warning manager"} if is_news else {})
 
 
 @pytest.mark.parametrize("sweeps, found", [(29, 0), (30, 1)])

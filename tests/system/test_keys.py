@@ -230,3 +230,16 @@ def test_a_key_in_place_of_the_directory_is_not_logged(lab, manager, t):
     [line] = poller.lines()
     assert ": keys: expected the whole path" in line
     assert "5ec2" not in line.replace(str(lab.directory), "")
+
+
+def test_the_service_sends_nothing_until_it_has_its_keys(poller, keys):
+    file = keys / "guid2mkey"
+    text = file.read_text()
+    file.unlink()
+    poller.start(warm=False)
+    wait_for(lambda: "guid2mkey" in poller.status()["key_error"])
+    result = poller.ibwatch("diagnose")
+    assert result.returncode == 3
+    assert not (poller.directory / "packets").exists()
+    file.write_text(text)
+    assert poller.sweep()["ports"] == 44

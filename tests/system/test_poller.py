@@ -294,7 +294,7 @@ def test_a_manager_that_is_absent_returns_and_hands_over(lab, sim, t):
         manager = lab.manager(host)
         poller.sweep()
         poller.sweep()
-        takeover = {on(host[1]): "warning manager"} if handovers else {}
+        takeover = {on(host[0]): "warning manager"} if handovers else {}
         assert causes(poller) == [] and diagnose(poller) == takeover
         assert (f"on port 0x{host.guid + 1:016x}, handovers seen {handovers}"
                 in poller.ibwatch("status").stdout)

@@ -69,7 +69,7 @@ def test_a_real_loop_drains_its_destination(lab, sim, t):
     assert "loop" in sm.ibwatch("path", "cn001", "cn004").stderr
     wait_for(lambda: sm.sweep() and "routing" in daemon.check("cn004"),
              "the loop to outlast a reroute")
-    assert diagnose(sm) == {on(t.leaf3[1]): "critical routing"}
+    assert diagnose(sm) == {on(t.cn004[0]): "critical routing"}
     assert daemon.check("cn001") == daemon.check("cn005") == "ok\n"
     tables.write_text(sound)
     sm.rediscover()

@@ -52,17 +52,23 @@ static char *list_findings(const struct judgement *j)
 
 	for_each_in(f, &j->findings) {
 		const struct symptom *lead = f->symptoms.list;
-		/* An incident is worded as it was at its worst, which may have come later. */
-		char *heading = lead->is_proving || lead->is_recalled ?
-					copy_text(f->id.s) :
-					finding_heading((struct view){ f });
+		char *heading;
+
+		/* What is held is worded as it was at its worst, which may have come later. */
+		if (f->incident && !f->incident->closed &&
+		    (is_held(f->incident) || lead->is_proving)) {
+			buf_printf(&b, "    %s%s: %s, %s\n", f->id.s,
+				   f->drain ? " drains" : "",
+				   severity_names[lead->severity],
+				   incident_state_names[state_of(f->incident)]);
+			continue;
+		}
+		heading = finding_heading((struct view){ f });
 
 		buf_printf(&b, "    %s%s:", heading, f->drain ? " drains" : "");
 		for_each_in(s, &f->symptoms)
 			buf_printf(&b, " %s %s", severity_names[s->severity],
-				   s->is_proving || s->is_recalled ?
-					   "incident" :
-					   cause_names[s->cause]);
+				   cause_names[s->cause]);
 		buf_str(&b, "\n");
 		free(heading);
 	}
@@ -143,6 +149,9 @@ static void check_fault_is_found(struct week *w, const struct judgement *j)
 	for (size_t i = 0; f && i < f->symptoms.count; i++)
 		is_found |= f->symptoms.list[i].for_its_host > INFO &&
 			    f->symptoms.list[i].cause == causes[w->fault];
+	/* Once its drop counters stand full, only the noise of its drops shows. */
+	is_found |= f && f->incident && state_of(f->incident) == OPEN &&
+		    f->incident->held_for == causes[w->fault];
 	if (!is_found) {
 		char *all = list_findings(j);
 
@@ -230,7 +239,8 @@ static char *list_explanations(struct week *w, int64_t since)
 	buf_printf(&b, "%" PRId64 "\n", since);
 	for_each_in_table(struct outages, link, &outages)
 		for_each_in(o, link)
-			if (o->explanation != PENDING && o->to != ONGOING &&
+			if (o->earliest >= since && o->explanation != PENDING &&
+			    o->to != ONGOING &&
 			    !(w->suspect &&
 			      same_place(link->place,
 					 place_of_cable(w->suspect))))

@@ -295,7 +295,7 @@ static void print_load(const struct trial *t)
 		       percent_text(sum / (double)known, false).s,
 		       percent_text(least, false).s);
 	else
-		puts("Their load is not known, as ibwatchd has recorded no traffic of that time.");
+		puts("Their load is not known, as no history has the traffic of that time.");
 }
 
 static int print_rows(struct trial *t, enum form form)

@@ -239,6 +239,12 @@ static int run(struct call *call)
 	need_judgement(call, &q);
 	if (q.judgement.sight >= SEES_ITSELF)
 		die("cannot tell which links are up: %s", q.judgement.why.text);
+	if (q.judgement.sight == SEES_NO_PAST)
+		die("cannot tell which links are sound: %s",
+		    q.judgement.why.text);
+	if (q.judgement.sight != SEES_ALL)
+		note("the links that remain may have faults: %s",
+		     q.judgement.why.text);
 	status = answer(call, &q.judgement);
 	inquiry_free(&q);
 	return status;

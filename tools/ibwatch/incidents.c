@@ -47,15 +47,20 @@ static void load(struct listing *l)
 	struct window window;
 	struct incidents all;
 	struct fault fault;
+	int64_t begin;
 
 	if (!window_parse(&window, option(call, "since"), option(call, "until"),
 			  unix_ms(), 0, &fault))
 		die("%s", fault.text);
 	need_past(call, &l->intake, "incidents are kept");
 	all = incidents_load(&l->intake.db, window, false);
+	begin = extent_load(&l->intake.db).begin;
 	if (l->intake.db.failed)
 		die("%s", l->intake.db.fault.text);
 	intake_close(&l->intake);
+	if (option(call, "since") && begin > window.since)
+		note("nothing is known of the time before %s",
+		     time_text(begin).s);
 	call->snapshot.fabric.without_counters = true;
 	add_inventory(&call->snapshot, &l->intake.inventory);
 	if (!snapshot_choose(&call->snapshot, call->operands, call->n_operands,
@@ -92,7 +97,7 @@ static void add_row(struct libscols_table *table, const struct incident *one)
 			or_else(outcome_names[one->outcome],
 				incident_state_names[state_of(one)]),
 			severity_names[d->severity], cause_names[d->cause],
-			d->port.name ? end_text(d->port).s : "-",
+			d->port.name ? subject_text(d->port).s : "-",
 			d->peer.name ? end_text(d->peer).s : "-", steps,
 			or_else(part_names[one->part], "-"), d->cable.serial));
 }
@@ -181,7 +186,7 @@ static void print_story_of(const struct incident *one, const char *serial)
 	if (one->closed)
 		printf(" to %s, %s", time_text(one->closed).s,
 		       outcome_names[one->outcome]);
-	printf(": %s%s%s\n  %s\n", end_text(d->port).s,
+	printf(": %s%s%s\n  %s\n", subject_text(d->port).s,
 	       d->peer.name ? " to " : "",
 	       d->peer.name ? end_text(d->peer).s : "", d->summary);
 	if (d->readings)

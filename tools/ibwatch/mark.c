@@ -338,6 +338,14 @@ static bool is_closed(const struct finding *was, const struct judgement *after)
 		       !was->symptoms.list->is_proving);
 }
 
+static bool has_marked_link(const struct marking *m, const struct incident *one)
+{
+	for (size_t i = 0; one && one->shared && i < one->links.count; i++)
+		if (hash_find(&m->places, &one->links.list[i]))
+			return true;
+	return false;
+}
+
 /* What a mark has done at its place: the findings that it closed, and what is left to do. */
 static void tell_effect(const struct marking *m, const struct judgement *after)
 {
@@ -356,6 +364,10 @@ static void tell_effect(const struct marking *m, const struct judgement *after)
 			       f->id.s,
 			       severity_names[f->symptoms.list->severity],
 			       cause_names[f->symptoms.list->cause], heading);
+		else if (m->mark.kind == DISMISSED &&
+			 has_marked_link(m, f->incident))
+			printf("%s stays open until all of its links are dismissed: %s\n",
+			       f->id.s, heading);
 		free(heading);
 	}
 	for_each_in(s, &after->symptoms) {

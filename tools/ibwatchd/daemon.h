@@ -137,8 +137,9 @@ void watcher_destroy(struct watcher *watcher);
 /* remember.c */
 
 bool sees_enough_to_remember(const struct judgement *j);
-/* Takes over a judgement's incidents, if it does. */
-void adopt_memory(struct memory *memory, const struct judgement *j);
+/* Takes over a judgement's incidents, if it does, for no longer than the database keeps them. */
+void adopt_memory(struct memory *memory, const struct judgement *j,
+		  int64_t keep_ms);
 /* Keeps an incident open while a collector is lost. */
 void follow_collectors(struct memory *memory, const struct judgement *j,
 		       size_t n_sockets);

@@ -55,6 +55,14 @@ void number_changes(struct memory *memory, uint64_t change)
 	}
 }
 
+/* Takes over the record. */
+static void keep_record(struct incident *one, json_t *record)
+{
+	one->worst.record =
+		json_dumps(record, JSON_COMPACT | JSON_REAL_PRECISION(15));
+	json_decref(record);
+}
+
 static void keep_records(struct memory *memory, const struct judgement *j)
 {
 	for_each_in(f, &j->findings) {
@@ -63,14 +71,8 @@ static void keep_records(struct memory *memory, const struct judgement *j)
 					       .list[f->incident -
 						     j->memory.incidents.list] :
 				      NULL;
-		json_t *record;
-
-		if (!one || one->worst.time != j->time || one->worst.record)
-			continue;
-		record = finding_json((struct view){ f });
-		one->worst.record = json_dumps(
-			record, JSON_COMPACT | JSON_REAL_PRECISION(15));
-		json_decref(record);
+		if (one && one->worst.time == j->time && !one->worst.record)
+			keep_record(one, finding_json((struct view){ f }));
 	}
 }
 
@@ -84,7 +86,8 @@ bool sees_enough_to_remember(const struct judgement *j)
 	       (j->sight == SEES_CABLING && is_stale(j->snapshot.status));
 }
 
-void adopt_memory(struct memory *memory, const struct judgement *j)
+void adopt_memory(struct memory *memory, const struct judgement *j,
+		  int64_t keep_ms)
 {
 	size_t kept = 0;
 
@@ -96,7 +99,7 @@ void adopt_memory(struct memory *memory, const struct judgement *j)
 	*memory = memory_as_of(&j->memory, PRESENT);
 	keep_records(memory, j);
 	for_each_in(one, &memory->incidents) {
-		if (is_remembered(one, j->time))
+		if (is_remembered(one, j->time, keep_ms))
 			memory->incidents.list[kept++] = *one;
 		else
 			incident_free(one);
@@ -140,6 +143,7 @@ void follow_collectors(struct memory *memory, const struct judgement *j,
 				       j->why.text),
 		.time = j->snapshot.now,
 	};
+	keep_record(one, collector_json(one));
 }
 
 /* Whether a node is an adapter of a host that the judgement still has. */

@@ -285,7 +285,8 @@ static void judge_now(struct watcher *w)
 	p->sweeps = sweeps;
 	w->has_seen |= !!p->judgement.snapshot.status;
 	w->has_judged |= p->judgement.sight == SEES_ALL;
-	adopt_memory(&w->intake.memory, &p->judgement);
+	adopt_memory(&w->intake.memory, &p->judgement,
+		     w->daemon->keep.events_ms);
 	if (w->has_seen || now_ns() - w->started >= START_PATIENCE)
 		follow_collectors(&w->intake.memory, &p->judgement,
 				  w->daemon->n_sockets);

@@ -96,9 +96,9 @@ static void give_rates(struct port *port, struct phy phy)
 	*port->phy = phy;
 }
 
-static const char *field_at(char *const *fields, int n, int column)
+static const char *field_at(char *const *fields, int column)
 {
-	return column >= 0 && column < n ? fields[column] : "";
+	return column >= 0 ? fields[column] : "";
 }
 
 static bool read_row(struct capture *c, struct text_file *f,
@@ -116,13 +116,13 @@ static bool read_row(struct capture *c, struct text_file *f,
 			f,
 			"this row has %d fields, and the header has %d; is the file cut short?",
 			n, columns->count);
-	num = strtoul(field_at(fields, n, columns->num), &end, 10);
+	num = strtoul(field_at(fields, columns->num), &end, 10);
 	if (*end || num > UINT8_MAX ||
-	    !guid_parse(field_at(fields, n, columns->guid), &guid))
+	    !guid_parse(field_at(fields, columns->guid), &guid))
 		return fail_here(f,
 				 "expected a port's number and a node's GUID");
 	for (int ber = 0; ber < N_BERS; ber++) {
-		const char *text = field_at(fields, n, columns->rate[ber]);
+		const char *text = field_at(fields, columns->rate[ber]);
 
 		if (!parse_rate(text, &phy.ber[ber]))
 			return fail_here(f, "\"%.40s\" is not a bit error rate",

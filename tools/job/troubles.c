@@ -58,10 +58,14 @@ static void list_incidents(struct job *job)
 	}
 }
 
-/* The job tells of outages itself, with their times, and of a repaired fault as it was. */
+/*
+ * The job tells of outages itself, with their times, and of a repaired fault as it was.
+ * What has no port is drain_limit, which touches no traffic.
+ */
 static bool is_left_out(const struct symptom *s)
 {
-	return s->is_remark || s->is_folded || s->is_proving || s->wait_ms ||
+	return !s->port || s->is_remark || s->is_folded || s->is_proving ||
+	       s->wait_ms ||
 	       (s->severity == INFO &&
 		(s->is_drop || s->cause == CAUSE_REBOOT));
 }

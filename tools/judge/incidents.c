@@ -196,6 +196,15 @@ static bool would_still_show(const struct evidence *e,
 	return time >= later(e->scope.begin, e->scope.since + HOUR_MS);
 }
 
+/* A judgement can be stored before its events, and then a crash may lose those. */
+static bool is_in_a_gap(const struct following *f, int64_t time)
+{
+	for_each_in(gap, f->gaps)
+		if (gap->from < time && time < gap->to)
+			return true;
+	return false;
+}
+
 /* What cannot be seen cannot be called mended. */
 static bool is_in_sight(const struct evidence *e, const struct incident *one)
 {
@@ -235,7 +244,8 @@ static void wait_while_open(const struct following *f, struct incident *one)
 
 	/* Later evidence may explain it, as a restart or as one slight burst. */
 	if (is_held(one) && !one->steps.count &&
-	    would_still_show(e, one, one->first_event))
+	    would_still_show(e, one, one->first_event) &&
+	    !is_in_a_gap(f, one->held_since))
 		close_incident(one, WAS_DISMISSED, e->now);
 	else if (!is_held(one) || has_faded(f, one))
 		close_incident(one, HAS_RECOVERED, e->now);
@@ -254,14 +264,17 @@ static void prove(const struct evidence *e, struct incident *one)
 }
 
 /* A link that was slow to come back has not failed its repair, nor has one whose drop is explained since. */
-static bool is_failure_withdrawn(const struct evidence *e,
+static bool is_failure_withdrawn(const struct following *f,
 				 const struct incident *one,
 				 const struct showing *shown)
 {
+	const struct evidence *e = f->evidence;
 	const struct repair_step *step = last_step(one);
 
 	if (is_held(one))
-		return !shown->event && would_still_show(e, one, step->failed);
+		return !shown->event &&
+		       would_still_show(e, one, step->failed) &&
+		       !is_in_a_gap(f, step->failed);
 	return !shown->state && e->now < step->time + LATE_STEP_MS;
 }
 
@@ -282,7 +295,7 @@ static void advance(const struct following *f, struct incident *one,
 	const struct evidence *e = f->evidence;
 
 	if (one->steps.count && last_step(one)->failed &&
-	    is_failure_withdrawn(e, one, shown))
+	    is_failure_withdrawn(f, one, shown))
 		last_step(one)->failed = 0;
 	/* Its adapter may yet be plugged in elsewhere. */
 	if (is_held(one) && !has_a_link(e, one)) {

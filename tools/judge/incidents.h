@@ -11,10 +11,12 @@
 #define IBWATCH_INCIDENTS_H
 
 #include "marks_of_link.h"
+#include "tools/ingest/feed.h"
 
 struct following {
 	const struct evidence *evidence;
 	struct incidents *incidents;
+	const struct time_gaps *gaps; /* whose events are lost */
 	int64_t last_judged; /* or 0 */
 	bool can_hold; /* there is a database, so that repairs can be marked */
 	bool sees_all; /* or else nothing ends */

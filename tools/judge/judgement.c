@@ -290,6 +290,7 @@ static void judge(struct judgement *j, struct intake *in,
 	follow_incidents(
 		&(struct following){ .evidence = &e,
 				     .incidents = &j->memory.incidents,
+				     .gaps = &in->feed.gaps,
 				     .last_judged = j->memory.judged < e.now ?
 							    j->memory.judged :
 							    0,

@@ -199,26 +199,39 @@ static bool may_be_late_repair(const struct outage *o, int64_t marked)
 	       o->noticed.time <= marked + REPAIR_MS;
 }
 
+/* Whether a link has stayed up for as long again after the time that a repair may take. */
+static bool has_calmed(const struct evidence *e, const struct link *link,
+		       int64_t marked)
+{
+	for_each_in(o, &link->outages)
+		if (o->explanation == UNEXPLAINED &&
+		    may_be_late_repair(o, marked + REPAIR_MS))
+			return false;
+	return e->now > marked + 2 * REPAIR_MS;
+}
+
 /*
- * Someone may also mark first, and walk to the rack then. That explains one drop,
- * or one for each end if both were long enough to be seen. If the link was untouched until
- * then, the repair has the time of that work.
+ * Someone may also mark first, and walk to the rack then. That explains one drop, or
+ * one for each end if both were long enough to be seen. More are the fault's, and were
+ * before the work if the link has then calmed. The repair has the time of that work.
  */
 static void label_late_repair(const struct evidence *e, struct link *link)
 {
 	struct marks_of_link *own = link->marks;
 	int64_t marked = own->marked.time;
 	uint32_t drops = 0, seen = 0;
+	bool has_flapped;
 
 	for_each_in(o, &link->outages) {
 		if (may_be_late_repair(o, marked) &&
-		    o->explanation <= PENDING) {
+		    o->explanation == UNEXPLAINED) {
 			drops += o->count;
 			seen += o->was_seen;
 		}
 	}
 	own->was_unplugged = was_touched_before_mark(e, link);
-	if (drops > 2 || (drops == 2 && seen < 2))
+	has_flapped = drops > 2 || (drops == 2 && seen < 2);
+	if (has_flapped && !has_calmed(e, link, marked))
 		return;
 	for_each_in(o, &link->outages) {
 		/* A host may be shut down for the work. */
@@ -227,7 +240,7 @@ static void label_late_repair(const struct evidence *e, struct link *link)
 		      (!own->was_unplugged && o->explanation == HOST_REBOOT)))
 			continue;
 		label(e, link, o, REPAIR, own->latest);
-		if (!own->was_unplugged)
+		if (!own->was_unplugged || has_flapped)
 			own->marked = o->noticed;
 		own->was_unplugged = true;
 	}

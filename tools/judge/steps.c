@@ -70,6 +70,16 @@ static struct repair_step *add_change(struct incident *one, int64_t time,
 	return step;
 }
 
+/* The work was done later than it was first told. What showed before it is no failure. */
+static void postpone(struct repair_step *step, int64_t time)
+{
+	step->time = time;
+	if (step->failed <= time)
+		step->failed = 0;
+	if (step->proven)
+		step->proven = time;
+}
+
 static void add_mark(struct incident *one, const struct mark *m, int64_t time)
 {
 	struct repair_step *step = last_step(one);
@@ -79,12 +89,10 @@ static void add_mark(struct incident *one, const struct mark *m, int64_t time)
 			     !(step->mark && m->did && step->included &&
 			       !(step->included & BIT(m->did)));
 
-	if (!is_same_visit) {
+	if (!is_same_visit)
 		step = new_step(one, time);
-	} else if (!step->parts_changed) {
-		step->time = time;
-		step->proven = 0;
-	}
+	else if (!step->parts_changed)
+		postpone(step, time);
 	if (m->did) {
 		step->did.work = m->did;
 		step->included |= BIT(m->did);
@@ -196,11 +204,22 @@ static void add_serial(const struct evidence *e, struct incident *one,
 	texts_add_once(&step->came, r->serial);
 }
 
+/* Notes when the link was unplugged for a step that only a mark tells of. */
+static void note_unplugging(struct repair_step *step,
+			    const struct marks_of_link *marks)
+{
+	if (step->parts_changed || !marks->was_unplugged ||
+	    marks->latest->id != step->mark)
+		return;
+	step->unplugged = marks->marked.time;
+	if (step->unplugged > step->time)
+		postpone(step, step->unplugged);
+}
+
 static void take_repairs(const struct evidence *e, struct incident *one,
 			 const struct link *link)
 {
 	struct repairs repairs = repairs_of(e, link->ends[0]);
-	struct repair_step *step;
 
 	for_each_in(r, &repairs) {
 		if (r->time < one->opened || is_taken(one, r))
@@ -214,17 +233,8 @@ static void take_repairs(const struct evidence *e, struct incident *one,
 			add_serial(e, one, r);
 	}
 	free(repairs.list);
-	step = last_step(one);
-	if (step && !step->parts_changed && !step->failed &&
-	    link->marks->latest && link->marks->latest->id == step->mark &&
-	    link->marks->was_unplugged) {
-		step->unplugged = link->marks->marked.time;
-		/* The work may have followed its mark. */
-		if (step->unplugged > step->time) {
-			step->time = step->unplugged;
-			step->proven = 0;
-		}
-	}
+	if (one->steps.count)
+		note_unplugging(last_step(one), link->marks);
 	for (int end = 0; end < 2 && link->ends[end]; end++)
 		if (label_at(e, link->ends[end]))
 			texts_add_once(&one->serials,

@@ -70,6 +70,9 @@ const struct repair_step *bad_part_of(const struct incident *one)
 	/* It had ended before that part was touched. */
 	if (one->closed && cure->time > one->closed + NOTICE_MS)
 		return NULL;
+	/* Of two modules that left together, either may have been the one. */
+	if (cure->did.work <= NEW_MODULE && cure->left.count > 1)
+		return NULL;
 	/* Many links do not fail for one cable. */
 	if (one->shared >= PART_SWITCH && cure->did.work < NEW_ADAPTER)
 		return NULL;
@@ -81,11 +84,15 @@ const struct repair_step *bad_part_of(const struct incident *one)
 		       NULL;
 }
 
-bool is_remembered(const struct incident *one, int64_t now)
+bool is_remembered(const struct incident *one, int64_t now, int64_t keep_ms)
 {
-	return !one->closed || bad_part_of(one) ||
-	       now - one->closed <=
-		       (is_held(one) ? MONTH_MS : DAY_MS + HOUR_MS);
+	int64_t age = now - one->closed;
+
+	/* So long, its evidence may be in the window. */
+	if (!one->closed || age <= DAY_MS + HOUR_MS)
+		return true;
+	return age <= keep_ms &&
+	       (bad_part_of(one) || (is_held(one) && age <= MONTH_MS));
 }
 
 struct repeats repeats_at(const struct repeats *all, struct place place)

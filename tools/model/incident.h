@@ -149,7 +149,7 @@ enum part part_at_fault(const struct incident *one);
 /* That step, if the part that left in it was surely bad. */
 const struct repair_step *bad_part_of(const struct incident *one);
 /* Whether a later judgement may need it. Any other is only in the database. */
-bool is_remembered(const struct incident *one, int64_t now);
+bool is_remembered(const struct incident *one, int64_t now, int64_t keep_ms);
 
 /* Those of one place. They stay in the list. */
 struct repeats repeats_at(const struct repeats *all, struct place place);

@@ -11,13 +11,35 @@ static json_t *step_json(const struct repair_step *s)
 			 time_json(s->failed));
 }
 
-json_t *steps_json(const struct incident *one)
+static json_t *steps_json(const struct incident *one)
 {
 	json_t *list = json_array();
 
 	for_each_in(step, &one->steps)
 		json_array_append_new(list, step_json(step));
 	return list;
+}
+
+void set_incident_members(json_t *record, const struct incident *one)
+{
+	json_object_set_new(
+		record, "state",
+		text_json(one ? incident_state_names[state_of(one)] : NULL));
+	json_object_set_new(record, "steps",
+			    one ? steps_json(one) : json_array());
+	if (!one || !one->closed)
+		return;
+	json_object_set_new(record, "closed", time_json(one->closed));
+	json_object_set_new(record, "outcome",
+			    text_json(outcome_names[one->outcome]));
+}
+
+json_t *collector_json(const struct incident *one)
+{
+	return watching_json(one->id.s, one->worst.severity,
+			     json_string(one->worst.summary),
+			     "Run \"ibwatch status\" on the collector's host.",
+			     one->opened);
 }
 
 /* The steps once more, each in the shape of a mark. */

@@ -38,13 +38,19 @@ void print_finding_body(FILE *out, struct view view);
 
 json_t *finding_json(struct view view);
 
+/* News of the watching itself, in the shape of a finding. It takes over the summary. */
+json_t *watching_json(const char *id, enum severity severity, json_t *summary,
+		      const char *action, int64_t time);
 json_t *mark_json(const struct mark *mark);
 
 /* incident_report.c: incidents as users see them. */
 
 /* The record that ibwatch(1) describes. */
 json_t *incident_json(const struct incident *incident);
-json_t *steps_json(const struct incident *incident);
+/* Sets how it stands in a finding's record. It may be NULL. */
+void set_incident_members(json_t *record, const struct incident *incident);
+/* The incident of a lost collector, in the shape of a finding. */
+json_t *collector_json(const struct incident *incident);
 /* One line, indented. */
 void print_step(FILE *out, const struct repair_step *step);
 

@@ -13,16 +13,15 @@ char *finding_heading(struct view v)
 
 	if (!port)
 		return format("the whole fabric");
-	if (lead_of(v)->host &&
-	    (lead_of(v)->is_summary || !lead_of(v)->affected.count))
-		return format("host \"%s\"", host_name(lead_of(v)->host).s);
-	if (port->num && lead_of(v)->is_absence)
-		return lead_of(v)->affected.count ?
-			       format("%zu hosts on %s",
-				      lead_of(v)->affected.count,
-				      node_text(port->node).s) :
+	if (port->num && lead_of(v)->is_absence && lead_of(v)->affected.count)
+		return format("%zu hosts on %s", lead_of(v)->affected.count,
+			      node_text(port->node).s);
+	if (lead_of(v)->host)
+		return name_tells_host(lead_of(v)->host) ?
 			       format("host \"%s\"",
-				      host_name(port->peer->node).s);
+				      host_name(lead_of(v)->host).s) :
+			       format("adapter %s",
+				      node_text(lead_of(v)->host).s);
 	if (port->num)
 		return format("%s to %s", port_text(port).s,
 			      port_text(peer_of(port)).s);
@@ -188,7 +187,6 @@ static void add_symptom(json_t *record, struct view v, const struct symptom *s)
 static void add_repair_members(json_t *record, struct view v)
 {
 	const struct finding *f = v.finding;
-	const struct incident *one = f->incident;
 
 	json_object_set_new(record, "part", text_json(part_names[f->part]));
 	json_object_set_new(record, "next",
@@ -196,21 +194,24 @@ static void add_repair_members(json_t *record, struct view v)
 						work_names[f->work], "port",
 						port_json(f->work_at)) :
 				      json_null());
-	json_object_set_new(
-		record, "state",
-		text_json(one ? incident_state_names[state_of(one)] : NULL));
-	json_object_set_new(record, "steps",
-			    one ? steps_json(one) : json_array());
-	if (one && one->closed) {
-		json_object_set_new(record, "closed", time_json(one->closed));
-		json_object_set_new(record, "outcome",
-				    text_json(outcome_names[one->outcome]));
-	}
+	set_incident_members(record, f->incident);
 	for_each_in(s, &f->symptoms)
 		if (s->wait_ms)
 			json_object_set_new(
 				record, "wait",
 				json_real((double)s->wait_ms / 1000));
+}
+
+json_t *watching_json(const char *id, enum severity severity, json_t *summary,
+		      const char *action, int64_t time)
+{
+	return json_pack(
+		"{ss ss ss sn sn so ss so s[] s[] ss so sb sn s[] s[] sn}",
+		"type", "finding", "severity", severity_names[severity],
+		"cause", id, "port", "peer", "summary", summary, "action",
+		action, "time", time_json(time), "affected", "also", "id", id,
+		"opened", time_json(time), "drain", false, "mark", "repairs",
+		"hosts", "part");
 }
 
 json_t *finding_json(struct view v)

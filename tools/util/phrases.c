@@ -144,6 +144,11 @@ struct port_phrase end_text(struct end end)
 	return w;
 }
 
+struct port_phrase subject_text(struct end end)
+{
+	return end.name && !end.num ? name_text(end) : end_text(end);
+}
+
 struct port_phrase port_text(const struct port *port)
 {
 	return end_text(port_end(port));

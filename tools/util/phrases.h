@@ -40,6 +40,8 @@ struct port_phrase node_text(const struct node *node);
 /* The same, and "port 1". */
 struct port_phrase end_text(struct end end);
 struct port_phrase port_text(const struct port *port);
+/* The same for a finding's end, where port 0 stands for a whole switch or host. */
+struct port_phrase subject_text(struct end end);
 
 /* What the front panel calls a port, where that is not its number; or "". */
 struct phrase panel_label(const struct port *port);

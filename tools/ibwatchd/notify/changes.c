@@ -4,36 +4,33 @@
 #include "tools/client/health.h"
 #include "tools/report/report.h"
 
+/* How bad a finding is, for telling whether it has become worse. */
+struct grade {
+	enum severity severity;
+	enum cause cause;
+	bool is_down;
+	bool is_of_many_links; /* that have failed together */
+	size_t failures; /* of its repairs */
+};
+
 static bool is_news(struct grade now, struct grade told)
 {
 	if (now.is_down > told.is_down ||
-	    now.is_of_a_device > told.is_of_a_device ||
+	    now.is_of_many_links > told.is_of_many_links ||
 	    now.failures > told.failures)
 		return true;
 	return now.severity != told.severity ? now.severity > told.severity :
 					       now.cause < told.cause;
 }
 
-static struct grade grade_of(const struct finding *f)
-{
-	const struct symptom *lead = f->symptoms.list;
-	struct grade grade = { lead->severity, lead->cause,
-			       .is_of_a_device = !subject_of(lead, 1).name,
-			       .failures = count_failures(f->incident) };
-
-	for_each_in(s, &f->symptoms)
-		grade.is_down |= s->severity > INFO &&
-				 s->cause == CAUSE_LINK_DOWN && !s->is_proving;
-	return grade;
-}
-
 static bool warns_of_a_down_link(const json_t *symptom)
 {
 	return severity_named(get_text(symptom, "severity")) > INFO &&
-	       cause_named(get_text(symptom, "cause")) == CAUSE_LINK_DOWN;
+	       cause_named(get_text(symptom, "cause")) == CAUSE_LINK_DOWN &&
+	       !get_bool(symptom, "proving");
 }
 
-static struct grade grade_of_record(const json_t *record)
+static struct grade grade_of(const json_t *record)
 {
 	const json_t *also = json_object_get(record, "also"),
 		     *steps = json_object_get(record, "steps");
@@ -41,10 +38,10 @@ static struct grade grade_of_record(const json_t *record)
 		.severity = severity_named(get_text(record, "severity")),
 		.cause = cause_named(get_text(record, "cause")),
 		.is_down = warns_of_a_down_link(record),
-		.is_of_a_device =
-			!get_end(json_object_get(record, "peer")).name,
 	};
 
+	grade.is_of_many_links = may_be_of_a_cable(grade.cause) &&
+				 !get_end(json_object_get(record, "peer")).name;
 	for (size_t i = 0; i < json_array_size(also); i++)
 		grade.is_down |= warns_of_a_down_link(json_array_get(also, i));
 	for (size_t i = 0; i < json_array_size(steps); i++)
@@ -69,31 +66,28 @@ static void add_change(json_t *changes, const json_t *record,
 	json_array_append_new(changes, copy);
 }
 
-/* Takes over the record. What is back with less severity than before has opened anew. */
-static void tell(struct tracker *t, const struct incident *one,
-		 struct grade grade, json_t *record, json_t *changes)
+/*
+ * Takes over the record, and tells of it if it is worse than what was last told. So a
+ * severity that goes up and down is told once. A fault that is back with less severity
+ * than before has opened anew.
+ */
+static void tell_if_news(struct tracker *t, const struct incident *one,
+			 json_t *record, json_t *changes)
 {
 	struct told *told = find_told(t, one->id.s);
+	const struct grade now = grade_of(record),
+			   before = told ? grade_of(told->record) : now;
 
+	if (told && (get_bool(record, "proving") || !is_news(now, before))) {
+		json_decref(record);
+		return;
+	}
 	add_change(changes, record,
-		   told && grade.severity >= told->grade.severity ? "worsened" :
-								    "opened");
+		   told && now.severity >= before.severity ? "worsened" :
+							     "opened");
 	told = told ? told : PUSH(&t->told);
 	json_decref(told->record);
-	*told = (struct told){ one->id, one->opened, grade, record };
-}
-
-/* News of the watching itself, in the shape of a finding. */
-static json_t *own_record(const char *id, enum severity severity,
-			  json_t *summary, const char *action, int64_t time)
-{
-	return json_pack(
-		"{ss ss ss sn sn so ss so s[] s[] ss so sb sn s[] s[] sn}",
-		"type", "finding", "severity", severity_names[severity],
-		"cause", id, "port", "peer", "summary", summary, "action",
-		action, "time", time_json(time), "affected", "also", "id", id,
-		"opened", time_json(time), "drain", false, "mark", "repairs",
-		"hosts", "part");
+	*told = (struct told){ one->id, one->opened, record };
 }
 
 /* A poller names the master, and a plugin says whether its own OpenSM is. */
@@ -130,7 +124,7 @@ static struct master *master_at(struct tracker *t, const char *socket)
 	return &t->masters.list[t->masters.count - 1];
 }
 
-/* A poller may take a plugin's socket, and then words the same master otherwise. */
+/* A poller may take over a plugin's socket. It names the master by GUID, and that is no takeover. */
 static bool is_a_guid(const char *name)
 {
 	return !strncmp(name, "0x", 2);
@@ -145,7 +139,7 @@ static void look_for_takeover(struct tracker *t, const char *socket,
 	if (!*is || !strcmp(was->name, is))
 		return;
 	if (*was->name && is_a_guid(was->name) == is_a_guid(is)) {
-		json_t *record = own_record(
+		json_t *record = watching_json(
 			"takeover", WARNING, takeover_summary(s),
 			"Check the former master, and that both have the same configuration.",
 			s->time);
@@ -158,21 +152,27 @@ static void look_for_takeover(struct tracker *t, const char *socket,
 	t->is_unsaved = true;
 }
 
-/* On probation its hosts are back, and its finding is only information. */
-static bool is_over(const struct told *told, const struct published *p)
+/* NULL if it has been forgotten, or has become a part of another. */
+static const struct incident *incident_of(const struct told *told,
+					  const struct memory *memory)
 {
-	for_each_in(one, &p->memory.incidents) {
-		const struct finding *f;
+	for_each_in(one, &memory->incidents)
+		if (one->opened == told->opened && !one->is_absorbed &&
+		    !strcmp(one->id.s, told->id.s))
+			return one;
+	return NULL;
+}
 
-		if (one->closed || one->opened != told->opened ||
-		    strcmp(one->id.s, told->id.s) != 0)
-			continue;
-		f = finding_at(&p->judgement.findings, one->place);
-		return state_of(one) == PROBATION &&
-		       p->judgement.sight == SEES_ALL &&
-		       (!f || f->symptoms.list->severity == INFO);
-	}
-	return p->knows_history;
+/* On probation its hosts are back, and its finding is only information. */
+static bool is_over(const struct incident *one, const struct published *p)
+{
+	const struct finding *f;
+
+	if (!one || one->closed)
+		return p->knows_history;
+	f = finding_at(&p->judgement.findings, one->place);
+	return state_of(one) == PROBATION && p->judgement.sight == SEES_ALL &&
+	       (!f || f->symptoms.list->severity == INFO);
 }
 
 static void tell_closings(struct tracker *t, const struct published *p,
@@ -181,10 +181,13 @@ static void tell_closings(struct tracker *t, const struct published *p,
 	size_t kept = 0;
 
 	for_each_in(told, &t->told) {
-		if (!is_over(told, p)) {
+		const struct incident *one = incident_of(told, &p->memory);
+
+		if (!is_over(one, p)) {
 			t->told.list[kept++] = *told;
 			continue;
 		}
+		set_incident_members(told->record, one);
 		add_change(changes, told->record, "closed");
 		json_decref(told->record);
 	}
@@ -194,43 +197,20 @@ static void tell_closings(struct tracker *t, const struct published *p,
 static void tell_of_collectors(struct tracker *t, const struct memory *memory,
 			       json_t *changes)
 {
-	for_each_in(one, &memory->incidents) {
-		const struct description *d = &one->worst;
-		const struct grade grade = { d->severity, d->cause,
-					     .is_of_a_device = true };
-		const struct told *told =
-			!one->closed && d->cause == CAUSE_COLLECTOR ?
-				find_told(t, one->id.s) :
-				NULL;
-
-		if (!one->closed && d->cause == CAUSE_COLLECTOR &&
-		    (!told || is_news(grade, told->grade)))
-			tell(t, one, grade,
-			     own_record(
-				     one->id.s, d->severity,
-				     json_string(d->summary),
-				     "Run \"ibwatch status\" on the collector's host.",
-				     one->opened),
-			     changes);
-	}
+	for_each_in(one, &memory->incidents)
+		if (!one->closed && one->worst.cause == CAUSE_COLLECTOR)
+			tell_if_news(t, one, collector_json(one), changes);
 }
 
-/* Each is told at its worst, so that wavering is told only once. */
 static void tell_of_findings(struct tracker *t, const struct judgement *j,
 			     json_t *changes)
 {
-	for_each_in(f, &j->findings) {
-		const struct told *told = find_told(t, f->id.s);
-
-		if (!f->incident || f->incident->closed ||
-		    f->symptoms.list->severity == INFO || is_marked(f, KNOWN) ||
-		    is_marked(f, MAINTENANCE))
-			continue;
-		if (!told || (!f->symptoms.list->is_proving &&
-			      is_news(grade_of(f), told->grade)))
-			tell(t, f->incident, grade_of(f),
-			     finding_json((struct view){ f }), changes);
-	}
+	for_each_in(f, &j->findings)
+		if (f->incident && !f->incident->closed &&
+		    f->symptoms.list->severity > INFO && !is_marked(f, KNOWN) &&
+		    !is_marked(f, MAINTENANCE))
+			tell_if_news(t, f->incident,
+				     finding_json((struct view){ f }), changes);
 }
 
 void tracker_look(struct tracker *t, const struct published *p,
@@ -260,7 +240,6 @@ void tracker_load(struct tracker *t, const json_t *note)
 		if (!told)
 			continue;
 		*told = (struct told){ .opened = get_ms(value, "opened"),
-				       .grade = grade_of_record(value),
 				       .record = json_incref(value) };
 		snprintf(told->id.s, sizeof(told->id.s), "%s", key);
 	}

@@ -5,23 +5,13 @@
 
 #include "tools/ibwatchd/daemon.h"
 
-/* How bad a finding is, for telling whether it has become worse. */
-struct grade {
-	enum severity severity;
-	enum cause cause;
-	bool is_down;
-	bool is_of_a_device; /* and not of one link */
-	size_t failures; /* of its repairs */
-};
-
 /* A zeroed one has told nothing. */
 struct tracker {
 	struct {
 		struct told {
 			struct finding_id id;
 			int64_t opened;
-			struct grade grade;
-			json_t *record; /* to be sent again as it closes */
+			json_t *record; /* that was sent last, and is sent again as it closes */
 		} * list;
 		size_t count;
 	} told;

@@ -116,7 +116,7 @@ static void log_change(const json_t *record)
 
 	note("%s %s %s %s%s%s%s%s%s%s", change, get_text(record, "id"),
 	     get_text(record, "severity"), get_text(record, "cause"),
-	     port.name ? ": " : "", port.name ? end_text(port).s : "",
+	     port.name ? ": " : "", port.name ? subject_text(port).s : "",
 	     peer.name ? " to " : "", peer.name ? end_text(peer).s : "",
 	     closed ? "" : ": ", closed ? "" : get_text(record, "summary"));
 }

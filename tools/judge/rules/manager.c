@@ -46,6 +46,7 @@ static struct symptom *add(const struct subnet *n, enum severity severity,
 					port_of(n, m), action);
 
 	s->is_state = s->touches_only_listed = true;
+	s->host = s->port->node->info.kind == HOST ? s->port->node : NULL;
 	s->began = m ? m->since : 0;
 	return s;
 }
