@@ -400,3 +400,15 @@ def test_a_bad_port_is_forgotten_with_its_incident(admin, daemon, t):
     assert len(admin.wait(2 * HOUR)) == 1
     admin.collector.watch(4 * DAY)
     wait_for(lambda: admin.look() == [])
+
+
+def test_old_counts_do_not_follow_an_adapter(admin, collector, story, t):
+    counts = {"SymbolErrorCounter": 48000}
+    story.set(t.cn002[1], total=counts, raw=counts)
+    admin.errors(t.cn002[1], count=48000)
+    admin.move(t.leaf1[2], t.leaf1[7])
+    admin.prove()
+    story.set(t.cn002[1], total={}, baseline=counts)
+    collector.restart()
+    story.tell("baseline", t.cn002[1], 0, counters=counts)
+    assert {f["severity"] for f in admin.prove()} == {"info"}

@@ -58,3 +58,11 @@ def test_resets_stay_resets_as_they_leave_the_window(story, t):
         story.cycle(adapter, ago, 10)
         story.errors(adapter[1].peer, ago - 5, LinkDownedCounter=1)
     assert set(diagnose(story).values()) == {"info reboot"}
+
+
+def test_each_of_two_reboots_in_a_reading_has_its_noise(story, t):
+    story.cycle(t.cn002, HOUR + 80, 40)
+    story.cycle(t.cn002, HOUR, 40)
+    story.errors(t.leaf1[2], HOUR - 5, interval=180, LinkDownedCounter=2,
+                 SymbolErrorCounter=50000)
+    assert diagnose(story) == {on(t.leaf1[2]): "info reboot"}

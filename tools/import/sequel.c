@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* Makes runs a history: what a collector would have told that had looked at those times. */
+/* Turns successive runs into the events that a collector would have sent. */
 #include "sequel.h"
 
 /* From this share of its limit on, a bit error rate is an event. */

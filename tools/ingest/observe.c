@@ -157,9 +157,7 @@ static void observe_old_counts(const struct observer *o,
 			       .port = port_end(port),
 			       .peer = port_end(port->peer) };
 
-	/* What it held before this cable came says nothing of this cable. */
-	if (!port->meter->baseline || event.time < o->now - DAY_MS ||
-	    facts_at(o->timeline, place_of(port))->is_new)
+	if (!port->meter->baseline || event.time < o->now - DAY_MS)
 		return;
 	memcpy(event.amount, port->meter->baseline, sizeof(event.amount));
 	timeline_add(o->timeline, &event);

@@ -140,7 +140,7 @@ static bool is_noise(const struct link *link, const struct rises *reading)
 	    time_in_service(link, reading->list) > LONGEST_SWEEP_MS)
 		return errors < NOISE_LIMIT &&
 		       errors <= NOISE_OF_A_DROP * drops_in(o, reading);
-	return errors < NOISE_LIMIT;
+	return errors < NOISE_LIMIT * (drops_in(o, reading) - o->other_drops);
 }
 
 static void set_aside(struct link *link, const struct mark *mark, int64_t time)

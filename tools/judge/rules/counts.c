@@ -237,6 +237,17 @@ static void judge_old_drops(const struct evidence *e, const struct link *link,
 	say_age(s, age);
 }
 
+/* What a port held before this cable came says nothing of this cable. */
+static bool is_older_than_its_cable(const struct evidence *e,
+				    const struct link *link, int end)
+{
+	const struct known_node *device = inventory_node(
+		e->scope.inventory, link->ends[end]->node->info.guid);
+
+	return link->facts->is_new && device &&
+	       device->seen.first < first_seen(e, link);
+}
+
 /* They count until a repair, or until a whole window has been watched. */
 static bool old_counts_hold(const struct evidence *e, const struct link *link,
 			    int end)
@@ -247,11 +258,10 @@ static bool old_counts_hold(const struct evidence *e, const struct link *link,
 	return old && old->time >= e->scope.since &&
 	       old->time <= e->scope.until &&
 	       !(rises->count && rises->list->time <= old->time) &&
-	       old->time - inventory_cable(e->scope.inventory, link->ends[0])
-				       ->seen.first <=
+	       old->time - first_seen(e, link) <=
 		       SWEEPS_TO_FIRST_READING *
 			       longest_pause(e->scope.status) &&
-	       !last_repair(link);
+	       !last_repair(link) && !is_older_than_its_cable(e, link, end);
 }
 
 void judge_old_counts(const struct evidence *e, const struct link *link,
