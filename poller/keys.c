@@ -203,7 +203,7 @@ const char *keys_read(struct keys *keys, const struct poller_settings *settings)
 	return read_table(&keys->neighbours, directory, &neighbors, fault);
 }
 
-/* A protected port does not even name itself without its key, so `neighbors` does. */
+/* A protected port does not tell its GUID without its key, so that comes from `neighbors`. */
 uint64_t keys_find(const struct keys *keys, struct addressee to)
 {
 	const struct entry *entry;

@@ -253,8 +253,8 @@ static struct addressee addressee_of(const struct wire *w,
 				   q->last_hop };
 }
 
-/* Whether it is the query with which a talk with a node starts. */
-static bool is_greeting(const struct mad_query *q)
+/* Whether it is a NodeInfo by a directed route, which is the first SMP that a node gets. */
+static bool is_first_contact(const struct mad_query *q)
 {
 	return q->kind == BY_PATH && q->attribute == UMAD_SM_ATTR_NODE_INFO;
 }
@@ -325,7 +325,7 @@ static void send_next(struct wire *w, struct window *window, int64_t now)
 	t->first = job->next;
 	job->to = addressee_of(w, &job->query);
 	job->m_key = keys_find(&w->keys, job->to);
-	if (is_greeting(&job->query) &&
+	if (is_first_contact(&job->query) &&
 	    !backoff_allows(&w->backoff, job->to, job->m_key)) {
 		offer(w, t);
 		finish(job, NULL);
@@ -396,7 +396,7 @@ static void take_timeout(struct wire *w, struct wire_job *job)
 
 	record(w, job, NULL);
 	job->query.status = 0;
-	if (job->tries == TRIES && is_greeting(&job->query))
+	if (job->tries == TRIES && is_first_contact(&job->query))
 		backoff_note_silence(&w->backoff, job->to, job->m_key);
 	if (job->window == smps) {
 		smps->size = LEAST_SMP_WINDOW;

@@ -77,8 +77,8 @@ const char *wire_open(struct wire *wire, const struct local_port *port);
 const char *wire_configure(struct wire *wire,
 			   const struct poller_settings *settings);
 /*
- * Every talk with a node starts with a NodeInfo by a directed route. Where that gets
- * no answer, it fails without being sent for as long as this says.
+ * The first SMP to a node is a NodeInfo by a directed route. After one has had no answer,
+ * further ones to that port fail unsent until its pause is over.
  */
 struct backoff *wire_backoff(struct wire *wire);
 /* Whether an SMP must name its port to get the right M_Key. */

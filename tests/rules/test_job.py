@@ -182,3 +182,13 @@ def test_the_text_has_only_the_worst_stalls(tmp_path):
     assert text.count("info congestion") == 10
     assert ports[-1].peer.node.name in text and "22 lesser stalls" in text
     assert len(job(story, "gpu[01-16]")) == 32
+
+
+def test_a_reboot_is_about_the_host_and_none_of_its_rails(tmp_path):
+    t = railed()
+    story = Story(t, tmp_path)
+    rails = [node for node in t.nodes if node.name.startswith("gpu01 ")]
+    for adapter in rails:
+        story.cycle(adapter, HOUR, 120)
+    assert by_place(story.records("job", "gpu[01-02]", "--since=2h")) == {
+        on(rails[0][0]): "warning reboot"}

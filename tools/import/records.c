@@ -133,7 +133,7 @@ void capture_write(struct buf *out, struct capture *c)
 
 	write_status(out, c);
 	for_each_node(node, &c->fabric) {
-		/* An uptime from before the clear would make young counts look old. */
+		/* Counts since a clear must not be averaged over an uptime that began before it. */
 		if (h->began_with_clear && node->report &&
 		    node->report->booted <= h->begin)
 			node->report->booted = 0;

@@ -31,7 +31,7 @@ static uint64_t first_count(const struct port *port, int c)
 	return first_reading(meter_raw(port->meter, c), port->meter->last[c]);
 }
 
-/* What a counter that was wiped holds now is the least that it has counted. */
+/* After a clear or a restart, the new value is a lower bound of the rise. */
 static uint64_t rise_since(const struct step *step, uint64_t before,
 			   uint64_t first, uint64_t second)
 {
@@ -87,7 +87,7 @@ static void tell_rise(struct sequel *s, struct port *port,
 	port->error_time = when.to;
 }
 
-/* Each such block has at least one wrong bit that FEC has left. */
+/* Complains if uncorrectable FEC blocks reach the limit, with each taken as one wrong bit. */
 static void complain_of_blocks(struct sequel *s, const struct port *port,
 			       enum complaint_kind kind, uint64_t blocks,
 			       uint64_t drops, struct time_range when)
@@ -135,8 +135,9 @@ static void tell_baseline(struct sequel *s, const struct port *port)
 }
 
 /*
- * A peer that has restarted has counted the drops since. The others came by then, and
- * are told apart, or else one reboot would explain a whole night of flapping.
+ * Splits a port's drops if its peer has restarted between the runs. The peer's own counter
+ * has those after the restart, and the rest came before. Otherwise one reboot would
+ * explain a whole night of flapping.
  */
 static void tell_drops_around_restart(struct sequel *s, struct port *port,
 				      const struct step *step, uint64_t *drops)

@@ -284,8 +284,13 @@ static void report_outages(struct job *job, const struct outage_sum *sum)
 		"Nothing; it is up again. Run the job anew if it failed then.");
 	const struct finding *live =
 		finding_at(&job->source.judgement->findings, s->place);
+	const struct port *peer = peer_of(sum->port);
 
 	s->place = live ? live->place : s->place;
+	/* No one cable stands for a host that has several adapters. */
+	if (sum->explanation == HOST_REBOOT && peer && is_adapter(peer->node) &&
+	    job->judgement.survey.hosts[peer->node->index] != peer->node)
+		s->host = peer->node;
 	s->drains = false;
 	s->began = sum->first;
 	s->time = sum->last;

@@ -83,7 +83,7 @@ static int by_label(const void *a, const void *b)
 }
 
 /* No host gives two adapters one name, so two that are both there are in two hosts. */
-static bool has_twins(const struct group *group)
+static bool has_duplicate_label(const struct group *group)
 {
 	const char **labels = NEW_ARRAY(const char *, group->count);
 	bool found = false;
@@ -107,7 +107,7 @@ static bool is_one_host(const struct group *group)
 	for_each_in(one, group)
 		if (!same_host_name(one->node->name, last->name))
 			return false;
-	return !has_twins(group);
+	return !has_duplicate_label(group);
 }
 
 static void join_host(const struct group *group, enum likeness likeness,
@@ -131,7 +131,7 @@ static void join_host(const struct group *group, enum likeness likeness,
 	}
 }
 
-/* Where like names cannot be those of one host, their spelling tells hosts apart. */
+/* If names that match loosely cannot be of one host, it splits them by domain and then by letter case. */
 // NOLINTNEXTLINE(misc-no-recursion): it goes no deeper than there are likenesses
 static void find_hosts(struct group all, enum likeness likeness,
 		       struct node **next)

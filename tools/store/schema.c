@@ -66,6 +66,10 @@ static const char version_3[] =
 	" vendor TEXT, part TEXT, serial TEXT, repairs INTEGER NOT NULL, drained INTEGER NOT NULL,"
 	" record TEXT NOT NULL, told TEXT, PRIMARY KEY (finding, opened)) WITHOUT ROWID;";
 
+/*
+ * SQLite 3.26 cannot drop a column, so these stay unused: `told` of incidents, and
+ * failed_guid, failed_num, failed_peer_guid and failed_peer_num of modules.
+ */
 static const char version_4[] =
 	"ALTER TABLE marks ADD COLUMN did TEXT;"
 	"ALTER TABLE incidents ADD COLUMN state TEXT;"

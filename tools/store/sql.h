@@ -47,6 +47,11 @@ void schema_upgrade(struct database *db);
 /* Gives the records of schema 1 their columns. *after starts at 0. */
 bool events_convert(struct database *db, int64_t *after, int64_t limit);
 
+#define INCIDENT_ROW \
+	"SELECT finding, opened, closed, drained, outcome, at_fault, "
+/* From a row that starts so, and the JSON of its memory or of its finding. */
+struct incident column_incident(sqlite3_stmt *row, const json_t *json);
+
 /* Gives a history of schema 2 its spans, from its link events. */
 void spans_derive(struct database *db);
 /* Gives the incidents of schema 3 their memory, and a history of schema 2 its incidents. */

@@ -5,6 +5,14 @@
 #include <math.h>
 
 #include "phrases.h"
+#include "text.h"
+
+char *get_copy(const json_t *object, const char *key)
+{
+	const char *text = json_string_value(json_object_get(object, key));
+
+	return text ? text_clean(copy_text(text)) : NULL;
+}
 
 const char *get_text(const json_t *object, const char *key)
 {

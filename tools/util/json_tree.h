@@ -13,6 +13,8 @@ const char *get_text(const json_t *object, const char *key);
 uint64_t get_count(const json_t *object, const char *key);
 double get_real(const json_t *object, const char *key);
 bool get_bool(const json_t *object, const char *key);
+/* A cleaned copy for the caller to free, or NULL if it is no text. */
+char *get_copy(const json_t *object, const char *key);
 uint64_t get_guid(const json_t *object, const char *key);
 /* Seconds in the record, milliseconds here. */
 int64_t get_ms(const json_t *object, const char *key);
