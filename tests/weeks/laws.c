@@ -57,10 +57,9 @@ static char *list_findings(const struct judgement *j)
 		/* What is held is worded as it was at its worst, which may have come later. */
 		if (f->incident && !f->incident->closed &&
 		    (is_held(f->incident) || lead->is_proving)) {
-			buf_printf(&b, "    %s%s: %s, %s\n", f->id.s,
+			buf_printf(&b, "    %s%s: %s\n", f->id.s,
 				   f->drain ? " drains" : "",
-				   severity_names[lead->severity],
-				   incident_state_names[state_of(f->incident)]);
+				   severity_names[lead->severity]);
 			continue;
 		}
 		heading = finding_heading((struct view){ f });
@@ -150,7 +149,7 @@ static void check_fault_is_found(struct week *w, const struct judgement *j)
 		is_found |= f->symptoms.list[i].for_its_host > INFO &&
 			    f->symptoms.list[i].cause == causes[w->fault];
 	/* Once its drop counters stand full, only the noise of its drops shows. */
-	is_found |= f && f->incident && state_of(f->incident) == OPEN &&
+	is_found |= f && f->incident && state_of(f->incident) <= PROVING &&
 		    f->incident->held_for == causes[w->fault];
 	if (!is_found) {
 		char *all = list_findings(j);

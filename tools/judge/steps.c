@@ -70,14 +70,18 @@ static struct repair_step *add_change(struct incident *one, int64_t time,
 	return step;
 }
 
-/* The work was done later than it was first told. What showed before it is no failure. */
+/*
+ * The work was done later than it was first told, so what showed before it is no
+ * failure. That changes nothing for a link that has been clean all along.
+ */
 static void postpone(struct repair_step *step, int64_t time)
 {
+	if (step->proven && !step->failed)
+		return;
 	step->time = time;
+	step->proven = 0;
 	if (step->failed <= time)
 		step->failed = 0;
-	if (step->proven)
-		step->proven = time;
 }
 
 static void add_mark(struct incident *one, const struct mark *m, int64_t time)
