@@ -244,8 +244,7 @@ static bool is_older_than_its_cable(const struct evidence *e,
 	const struct known_node *device = inventory_node(
 		e->scope.inventory, link->ends[end]->node->info.guid);
 
-	return link->facts->is_new && device &&
-	       device->seen.first < first_seen(e, link);
+	return device && device->seen.first < first_seen(e, link);
 }
 
 /* They count until a repair, or until a whole window has been watched. */
