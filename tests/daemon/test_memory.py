@@ -412,3 +412,16 @@ def test_old_counts_do_not_follow_an_adapter(admin, collector, story, t):
     collector.restart()
     story.tell("baseline", t.cn002[1], 0, counters=counts)
     assert {f["severity"] for f in admin.prove()} == {"info"}
+
+
+def test_the_time_that_a_link_was_still_slow_proves_nothing(admin, collector,
+                                                            story, t):
+    story.narrow(t.leaf1[2], 0)
+    admin.look()
+    admin.mark("repaired", t.leaf1[2])
+    admin.wait(10 * MINUTE)
+    collector.tick()
+    story.restore(t.leaf1[2], 0)
+    [finding] = admin.look()
+    assert (finding["state"], finding["drain"]) == ("proving", True)
+    assert not any(f["drain"] for f in admin.prove())

@@ -381,6 +381,9 @@ static void note_symptoms(const struct following *f, struct symptoms *symptoms)
 		shown = showing_of(one, own);
 		if (shown.event)
 			note_event(one, shown.event);
+		/* No proof starts while its link is still down or slow. */
+		if (shown.state && !is_held(one) && one->steps.count)
+			one->last_event = f->evidence->now;
 		if (!one->closed && one->steps.count)
 			judge_step(f->evidence, one, &shown);
 		if (one->shared >= PART_SWITCH && !was_open &&
