@@ -185,6 +185,7 @@ void keys_free(struct keys *keys)
 	free_table(&keys->neighbours);
 	free(keys->directory);
 	keys->directory = NULL;
+	keys->is_complete = false;
 }
 
 const char *keys_read(struct keys *keys, const struct poller_settings *settings)
@@ -200,7 +201,9 @@ const char *keys_read(struct keys *keys, const struct poller_settings *settings)
 	if (!directory)
 		return fault;
 	fault = read_table(&keys->by_port, directory, &guid2mkey, fault);
-	return read_table(&keys->neighbours, directory, &neighbors, fault);
+	fault = read_table(&keys->neighbours, directory, &neighbors, fault);
+	keys->is_complete |= !fault;
+	return fault;
 }
 
 /* A protected port does not tell its GUID without its key, so that comes from `neighbors`. */

@@ -368,7 +368,8 @@ const char *poller_pass(struct poller *p, enum effort effort)
 /* Returns whether registers are to be read. */
 static bool begin_rest(struct poller *p)
 {
-	bool inspects = p->settings->reads_phy && !p->trouble && !p->must_stop;
+	bool inspects = p->settings->reads_phy && !p->trouble &&
+			!p->must_stop && !wire_lacks_keys(p->wire);
 
 	p->activity = RESTING;
 	if (inspects)

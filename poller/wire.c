@@ -190,8 +190,7 @@ bool wire_has_port_keys(const struct wire *w)
 
 bool wire_lacks_keys(const struct wire *w)
 {
-	return w->keys.directory &&
-	       !(w->keys.by_port.count && w->keys.neighbours.count);
+	return w->keys.directory && !w->keys.is_complete;
 }
 
 bool wire_refresh_p_key(struct wire *w)

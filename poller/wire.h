@@ -83,7 +83,7 @@ const char *wire_configure(struct wire *wire,
 struct backoff *wire_backoff(struct wire *wire);
 /* Whether an SMP must name its port to get the right M_Key. */
 bool wire_has_port_keys(const struct wire *wire);
-/* Whether it is to have such keys, and one of their files has never been read. */
+/* Whether it is to have such keys, and has never been able to read them all. */
 bool wire_lacks_keys(const struct wire *wire);
 /* Looks up the port's P_Key anew. Returns whether it is only a limited member. */
 bool wire_refresh_p_key(struct wire *wire);

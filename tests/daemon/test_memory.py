@@ -425,3 +425,26 @@ def test_the_time_that_a_link_was_still_slow_proves_nothing(admin, collector,
     [finding] = admin.look()
     assert (finding["state"], finding["drain"]) == ("proving", True)
     assert not any(f["drain"] for f in admin.prove())
+
+
+def test_a_failure_stays_when_its_evidence_ages(admin, t):
+    port = t.leaf1[2]
+    admin.errors(port)
+    admin.repair(port)
+    admin.wait(10 * MINUTE)
+    admin.errors(port)
+    admin.wait(20 * MINUTE)
+    admin.drop(port)
+    admin.wait(24 * HOUR)
+    for _ in range(6):
+        [finding] = admin.wait(10 * MINUTE)
+        assert finding["state"] == "open"
+
+
+def test_a_probation_starts_with_the_work(admin, t):
+    admin.errors(t.leaf1[2])
+    admin.mark("repaired", t.leaf1[2])
+    admin.wait(50 * MINUTE)
+    admin.drop(t.leaf1[2])
+    [finding] = admin.wait(20 * MINUTE)
+    assert finding["state"] == "probation"

@@ -74,7 +74,7 @@ def test_a_job_by_its_number(collector, daemon, story, t, home, cleanup):
         collector.tick()
         story.errors(port, ago, SymbolErrorCounter=5000)
         collector.sweep()
-        wait_for(lambda: daemon.report()["until"] >= story.now)
+        wait_for(lambda: daemon.report()["until"] > story.now)
     fail(t.leaf1[12], 3000)
     job = slurm.run("sbatch", "--parsable", "-N2", "-o", "/dev/null", "--wrap",
                     f"until [ -e {home}/go ]; do sleep 0.1; done")

@@ -18,7 +18,7 @@ class Admin:
     def look(self) -> list[dict]:
         def judged() -> Any:
             report = self.daemon.report()
-            return (report["until"] >= self.story.now
+            return (report["until"] > self.story.now
                     and report["verdict"] != "UNKNOWN" and report)
         self.collector.sweep()
         return wait_for(judged)["findings"]

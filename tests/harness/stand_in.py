@@ -59,29 +59,41 @@ class StandIn:
         time.sleep(0.002)  # times have a resolution of a millisecond
         self.story.now = round(time.time() + self.ahead, 3)
 
-    def tell(self) -> None:
-        unsent = {}
-        with self.lock:
-            self.nodes = list(self.story.node_records())
-            self.status = self.story.status_record()
-            new = b"".join(map(line, self.story.events[len(self.events):]))
-            self.events = list(self.story.events)
-            for client, follows in self.clients.items():
-                unsent[client] = new if follows else b""
-                with contextlib.suppress(OSError):
-                    sent = client.send(unsent[client], socket.MSG_DONTWAIT)
-                    unsent[client] = unsent[client][sent:]
-        # A follower whose buffer is full may be waiting for a status.
+    def _show(self) -> dict[socket.socket, bytes]:
+        """The caller holds the lock. Returns what could not be sent yet."""
+        self.nodes = list(self.story.node_records())
+        self.status = self.story.status_record()
+        new = b"".join(map(line, self.story.events[len(self.events):]))
+        self.events = list(self.story.events)
+        unsent = {client: new for client, follows in self.clients.items()
+                  if follows}
+        for client in unsent:
+            with contextlib.suppress(OSError):
+                unsent[client] = new[client.send(new, socket.MSG_DONTWAIT):]
+        return unsent
+
+    @staticmethod
+    def _send(unsent: dict[socket.socket, bytes]) -> None:
+        """Without the lock, since a follower may wait for a status before it
+        reads on."""
         for client, rest in unsent.items():
             with contextlib.suppress(OSError):
-                if rest:
-                    client.sendall(rest)
+                client.sendall(rest)
+
+    def tell(self) -> None:
+        with self.lock:
+            unsent = self._show()
+        self._send(unsent)
 
     def sweep(self) -> None:
-        self.tick()
-        self.story.events.append({"type": "sweep", "time": self.story.now,
-                                  "seq": len(self.story.events) + 1})
-        self.tell()
+        """A status is later than `story.now` only if it shows this sweep."""
+        with self.lock:
+            self.tick()
+            self.story.events.append({"type": "sweep", "time": self.story.now,
+                                      "seq": len(self.story.events) + 1})
+            time.sleep(0.002)
+            unsent = self._show()
+        self._send(unsent)
 
     def read_clean(self, sweeps: int = 3) -> None:
         """Skips ahead by sweeps that find nothing, as proves a repair."""

@@ -44,3 +44,11 @@ def test_a_clean_window_ends_them(t, tmp_path):
     story = Story(t, tmp_path, uptime=DAY + HOUR)
     story.set(t.leaf1[2], baseline={"SymbolErrorCounter": 48000})
     assert diagnose(story) == {}
+
+
+def test_they_do_not_follow_an_adapter(story, t):
+    story.set(t.cn002[1], baseline={"SymbolErrorCounter": 48000})
+    story.remove(t.leaf1[2])
+    t.cable(t.leaf1[7], t.cn002[1])
+    story.tell("link", t.leaf1[7], 60, event="up", **story.rate(t.leaf1[7]))
+    assert diagnose(story) == {}

@@ -248,7 +248,7 @@ class TestRoutes:
         story.unlink(t.core1[5], ago)
         assert [host for f in story.records("diagnose")
                 if f["cause"] == "routing" for host in f["hosts"]] == lost
-        assert (on(t.core1[0]) in diagnose(story)) == bool(lost)
+        assert (on(t.cn004[0]) in diagnose(story)) == bool(lost)
 
     @pytest.mark.parametrize("status", [
         {"routes_stale": True, "routes_age": 1}, {"routes_age": 80}])

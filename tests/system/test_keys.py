@@ -232,10 +232,11 @@ def test_a_key_in_place_of_the_directory_is_not_logged(lab, manager, t):
     assert "5ec2" not in line.replace(str(lab.directory), "")
 
 
-def test_the_service_sends_nothing_until_it_has_its_keys(poller, keys):
+@pytest.mark.parametrize("size", [0, 60])
+def test_the_service_sends_nothing_until_it_has_its_keys(poller, keys, size):
     file = keys / "guid2mkey"
     text = file.read_text()
-    file.unlink()
+    file.write_text(text[:size])
     poller.start(warm=False)
     wait_for(lambda: "guid2mkey" in poller.status()["key_error"])
     result = poller.ibwatch("diagnose")

@@ -253,13 +253,16 @@ static bool status_is_news(const struct status *then, const struct status *now)
 	       (then->topology_age == NO_AGE) != (now->topology_age == NO_AGE);
 }
 
-/* The tables of a large fabric take as much memory as its ports, so old ones go before new ones come. */
+/*
+ * The tables of a large fabric take as much memory as its ports, so the old ones go before
+ * new ones come. Meanwhile a job reads them from the database.
+ */
 static void drop_old_routes(struct watcher *w, const struct status *now)
 {
 	const struct status *then =
 		w->published ? w->published->judgement.snapshot.status : NULL;
 
-	if (then && now && then->routings != now->routings)
+	if (w->daemon->db && then && now && then->routings != now->routings)
 		daemon_set_routing(w->daemon, NULL);
 }
 

@@ -157,7 +157,9 @@ static void observe_old_counts(const struct observer *o,
 			       .port = port_end(port),
 			       .peer = port_end(port->peer) };
 
-	if (!port->meter->baseline || event.time < o->now - DAY_MS)
+	/* A cable that has come since the start is younger than these counts. */
+	if (!port->meter->baseline || event.time < o->now - DAY_MS ||
+	    facts_at(o->timeline, place_of(port))->is_new)
 		return;
 	memcpy(event.amount, port->meter->baseline, sizeof(event.amount));
 	timeline_add(o->timeline, &event);

@@ -208,16 +208,26 @@ static void add_serial(const struct evidence *e, struct incident *one,
 	texts_add_once(&step->came, r->serial);
 }
 
-/* Notes when the link was unplugged for a step that only a mark tells of. */
-static void note_unplugging(struct repair_step *step,
+/*
+ * Notes when the link was unplugged for a step that only a mark tells of. Once that mark
+ * has left the window, the drops around it are no longer all known.
+ */
+static void note_unplugging(const struct evidence *e, struct incident *one,
 			    const struct marks_of_link *marks)
 {
-	if (step->parts_changed || !marks->was_unplugged ||
-	    marks->latest->id != step->mark)
+	struct repair_step *step = last_step(one);
+
+	if (!step || step->parts_changed || !marks->was_unplugged ||
+	    marks->latest->id != step->mark ||
+	    marks->latest->time < e->scope.since ||
+	    marks->marked.time <= step->unplugged)
 		return;
 	step->unplugged = marks->marked.time;
-	if (step->unplugged > step->time)
-		postpone(step, step->unplugged);
+	if (step->unplugged <= step->time)
+		return;
+	postpone(step, step->unplugged);
+	one->clean_ms = 0;
+	one->counted_until = step->unplugged;
 }
 
 static void take_repairs(const struct evidence *e, struct incident *one,
@@ -237,8 +247,7 @@ static void take_repairs(const struct evidence *e, struct incident *one,
 			add_serial(e, one, r);
 	}
 	free(repairs.list);
-	if (one->steps.count)
-		note_unplugging(last_step(one), link->marks);
+	note_unplugging(e, one, link->marks);
 	for (int end = 0; end < 2 && link->ends[end]; end++)
 		if (label_at(e, link->ends[end]))
 			texts_add_once(&one->serials,

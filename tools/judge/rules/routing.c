@@ -167,13 +167,12 @@ static void report_lost(const struct lost_hosts *group,
 {
 	const struct lost_host *first = group->list;
 	bool blames_switch = strands_senders(group);
-	bool is_of_one_host = !blames_switch && group->count == 1;
 	struct symptom *s = symptom_add(symptoms, CAUSE_ROUTING, CRITICAL,
-					is_of_one_host ? first->host->peer :
-							 first->at->node->ports,
+					blames_switch ? first->at->node->ports :
+							first->host->peer,
 					LOOK_AT_THE_MANAGER);
 
-	s->host = is_of_one_host ? first->host->node : NULL;
+	s->host = blames_switch ? NULL : first->host->node;
 	s->is_state = true;
 	s->began = first->fault->since;
 	s->weight = (double)group->count;
@@ -189,9 +188,8 @@ static void report_lost(const struct lost_hosts *group,
 		    first->fault->senders, first->fault->all_senders);
 	say(s, " run into ");
 	say_end(s, first);
-	if (blames_switch || is_of_one_host)
+	if (blames_switch || group->count == 1)
 		return;
-	s->touches_only_listed = true;
 	for_each_in(l, group) {
 		*PUSH(&s->affected) = l->host;
 		*PUSH(&s->also_touched) = l->host->node;
