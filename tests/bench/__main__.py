@@ -17,7 +17,7 @@ def main() -> None:
                         choices=["plugin", "tools", "daemon", "poller",
                                  "survey", "weeks", "score"])
     parser.add_argument("--sweeps", type=int, default=15)
-    parser.add_argument("--weeks", type=int, default=2000)
+    parser.add_argument("--weeks", type=int, default=10000)
     parser.add_argument("--seasons", type=int, default=100)
     args = parser.parse_args()
     fabric = args.fabric or topology.fat_tree(120, 16, 32)
