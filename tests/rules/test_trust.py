@@ -130,7 +130,8 @@ def test_reboots_are_never_drained(story, t, read):
     story.status["perfmgr_ignore_cas"] = not read
     for hours in 20, 9, 5, 1:
         reboot(story, adapters, hours * HOUR, SymbolErrorCounter=900)
-    assert diagnose(story) == {on(adapters[0][1 if read else 0]): "info reboot"}
+    subject = adapters[0][1 if len(adapters) == 1 else 0]
+    assert diagnose(story) == {on(subject): "info reboot"}
     assert "4 times" in story.records("diagnose")[0]["summary"]
     assert not drained(story, adapters[0].name)
 
