@@ -149,8 +149,10 @@ static void check_fault_is_found(struct week *w, const struct judgement *j)
 		is_found |= f->symptoms.list[i].for_its_host > INFO &&
 			    f->symptoms.list[i].cause == causes[w->fault];
 	/* Once its drop counters stand full, only the noise of its drops shows. */
-	is_found |= f && f->incident && state_of(f->incident) <= PROVING &&
-		    f->incident->held_for == causes[w->fault];
+	is_found |= w->fault == FLAPS_OFTEN &&
+		    w->suspect->ends[0]->counters.drops == UINT8_MAX && f &&
+		    f->incident && state_of(f->incident) <= PROVING &&
+		    f->incident->held_for == CAUSE_FLAPPING;
 	if (!is_found) {
 		char *all = list_findings(j);
 
