@@ -19,7 +19,7 @@ struct keys {
 	uint64_t common;
 	char *directory; /* that the two tables are from, or NULL */
 	struct hash_table by_port, neighbours;
-	bool is_complete; /* both files have once been read without a fault */
+	bool is_complete; /* all of them have once been read without a fault */
 };
 
 /*
