@@ -92,6 +92,18 @@ def test_a_bad_cable_brings_its_record(collector, daemon, plug, fail, t):
     assert "failed in two places" in fail(t.leaf2[1])["action"]
 
 
+def test_the_judgement_that_proves_a_repair_knows_the_bad_cable(
+        collector, daemon, plug, fail, t):
+    plug(t.leaf1[1], "BAD")
+    fail(t.leaf1[1])
+    plug(t.leaf1[1], "NEW")
+    plug(t.leaf2[1], "BAD")
+    daemon.stop()  # so that the command's judgement is the first
+    collector.read_clean()
+    assert diagnose(collector) == {on(t.leaf1[1]): "info physical",
+                                   on(t.leaf2[1]): "warning physical"}
+
+
 @pytest.mark.parametrize("errors, rises", [
     ([100, 200, 400, 800], True), ([800, 700, 900, 800], False),
     ([1, 2, 4, 8], False)])

@@ -289,14 +289,27 @@ static bool was_excused_since_proof(const struct evidence *e,
 	return false;
 }
 
-static void advance(const struct following *f, struct incident *one,
-		    const struct showing *shown)
+static void weigh_repair(const struct following *f, struct incident *one,
+			 const struct showing *shown)
 {
 	const struct evidence *e = f->evidence;
 
-	if (one->steps.count && last_step(one)->failed &&
-	    is_failure_withdrawn(f, one, shown))
+	if (is_held(one) && !has_a_link(e, one))
+		return;
+	if (last_step(one)->failed && is_failure_withdrawn(f, one, shown))
 		last_step(one)->failed = 0;
+	if (state_of(one) == PROBATION && was_excused_since_proof(e, one))
+		last_step(one)->proven = 0;
+	if (state_of(one) == PROVING && !shown->event && !shown->state &&
+	    is_in_sight(e, one))
+		prove(e, one);
+}
+
+static void close_if_ended(const struct following *f, struct incident *one,
+			   const struct showing *shown)
+{
+	const struct evidence *e = f->evidence;
+
 	/* Its adapter may yet be plugged in elsewhere. */
 	if (is_held(one) && !has_a_link(e, one)) {
 		if (e->now - one->last_event >
@@ -304,11 +317,6 @@ static void advance(const struct following *f, struct incident *one,
 			close_incident(one, WAS_DISMISSED, e->now);
 		return;
 	}
-	if (state_of(one) == PROBATION && was_excused_since_proof(e, one))
-		last_step(one)->proven = 0;
-	if (state_of(one) == PROVING && !shown->event && !shown->state &&
-	    is_in_sight(e, one))
-		prove(e, one);
 	if (is_held(one) && state_of(one) != PROVING)
 		count_clean_time(e, one,
 				 state_of(one) == PROBATION &&
@@ -407,30 +415,24 @@ static void place_symptom(struct symptom *s, const struct incident *one)
 	}
 }
 
-static void advance_all(const struct following *f, struct symptoms *symptoms)
+/* Only one that is about links can be repaired or end here, and only while all is seen. */
+static bool can_advance(const struct following *f, const struct incident *one)
+{
+	return f->sees_all && !one->closed && one->links.count;
+}
+
+static void weigh_repairs(const struct following *f, struct symptoms *symptoms)
 {
 	struct assigned *assigned = assign_symptoms(f, symptoms);
-	struct incidents *all = f->incidents;
-	struct symptoms added = { 0 };
 
-	for_each_in(one, all) {
+	for_each_in(one, f->incidents) {
 		const struct showing shown =
-			showing_of(one, &assigned[one - all->list]);
+			showing_of(one, &assigned[one - f->incidents->list]);
 
-		if (f->sees_all && !one->closed && one->links.count)
-			advance(f, one, &shown);
+		if (can_advance(f, one) && one->steps.count)
+			weigh_repair(f, one, &shown);
 	}
-	for_each_in(s, symptoms)
-		if (s->incident)
-			place_symptom(s, &all->list[s->incident - 1]);
-	for (size_t i = 0; i < all->count; i++)
-		if (!all->list[i].closed)
-			tell_of_incident(f->evidence, all, i + 1, &assigned[i],
-					 &added);
-	for_each_in(s, &added)
-		*PUSH(symptoms) = *s;
-	free(added.list);
-	assigned_free(assigned, all->count);
+	assigned_free(assigned, f->incidents->count);
 }
 
 void follow_incidents(const struct following *f, struct symptoms *symptoms)
@@ -442,5 +444,29 @@ void follow_incidents(const struct following *f, struct symptoms *symptoms)
 	note_symptoms(f, symptoms);
 	/* This changes which symptoms belong to which incident. */
 	join_incidents(f->evidence, f->incidents);
-	advance_all(f, symptoms);
+	weigh_repairs(f, symptoms);
+}
+
+void settle_incidents(const struct following *f, struct symptoms *symptoms)
+{
+	struct assigned *assigned = assign_symptoms(f, symptoms);
+	struct incidents *all = f->incidents;
+	struct symptoms added = { 0 };
+
+	for_each_in(one, all) {
+		const struct showing shown =
+			showing_of(one, &assigned[one - all->list]);
+
+		if (can_advance(f, one))
+			close_if_ended(f, one, &shown);
+	}
+	for_each_in(s, symptoms)
+		if (s->incident)
+			place_symptom(s, &all->list[s->incident - 1]);
+	for (size_t i = 0; i < all->count; i++)
+		if (!all->list[i].closed)
+			tell_of_incident(f->evidence, all, i + 1, &assigned[i],
+					 &added);
+	symptoms_move(symptoms, &added);
+	assigned_free(assigned, all->count);
 }

@@ -22,8 +22,14 @@ struct following {
 	bool sees_all; /* or else nothing ends */
 };
 
-/* Gives each symptom its incident, and adds a symptom for what only an incident knows. */
+/* Opens incidents for the symptoms, and notes each repair that is made, has failed or is proven. */
 void follow_incidents(const struct following *following,
+		      struct symptoms *symptoms);
+/*
+ * Then closes those that have ended, gives each symptom its incident, and adds a symptom
+ * for what only an incident knows.
+ */
+void settle_incidents(const struct following *following,
 		      struct symptoms *symptoms);
 void close_incident(struct incident *one, enum incident_outcome outcome,
 		    int64_t time);

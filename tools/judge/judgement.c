@@ -21,6 +21,18 @@ static void spare_inner_link(struct symptom *s)
 	s->first_event = 0;
 }
 
+static void complete_symptoms(const struct evidence *e,
+			      struct symptoms *symptoms)
+{
+	add_hosts_of_stand_ins(e, symptoms);
+	for_each_in(s, symptoms) {
+		spare_inner_link(s);
+		add_down_reason(e, s);
+		mark_symptom(e, s);
+		join_planes(e, s);
+	}
+}
+
 static void apply_rules(const struct evidence *e,
 			const struct plan_check *check,
 			struct symptoms *symptoms)
@@ -32,9 +44,9 @@ static void apply_rules(const struct evidence *e,
 		judge_planes,
 	};
 	static fabric_rule *const fabric_rules[] = {
-		find_restarts,	 find_lost_switches,   find_silent_peers,
-		find_congestion, find_manager_trouble, find_misshapen,
-		find_bad_parts,	 judge_complaints,
+		find_restarts,	  find_lost_switches,	find_silent_peers,
+		find_congestion,  find_manager_trouble, find_misshapen,
+		judge_complaints,
 	};
 
 	for_each_link(link, e)
@@ -46,13 +58,35 @@ static void apply_rules(const struct evidence *e,
 	find_miscabled(e, check, symptoms);
 	add_spoiled_packets(e, symptoms);
 	add_dark_hosts(e, symptoms);
-	add_hosts_of_stand_ins(e, symptoms);
-	for_each_in(s, symptoms) {
-		spare_inner_link(s);
-		add_down_reason(e, s);
-		mark_symptom(e, s);
-		join_planes(e, s);
-	}
+	complete_symptoms(e, symptoms);
+}
+
+/* A repair that has just been proven shows a part to be bad, wherever that is now. */
+static void add_bad_parts(const struct following *f, struct symptoms *symptoms)
+{
+	struct symptoms found = { 0 };
+
+	find_bad_parts(f->evidence, &found);
+	complete_symptoms(f->evidence, &found);
+	open_incidents(f, &found);
+	symptoms_move(symptoms, &found);
+}
+
+static void judge_incidents(struct judgement *j, const struct evidence *e,
+			    const struct intake *in)
+{
+	const struct following f = {
+		.evidence = e,
+		.incidents = &j->memory.incidents,
+		.gaps = &in->feed.gaps,
+		.last_judged = j->memory.judged < e->now ? j->memory.judged : 0,
+		.can_hold = in->has_database,
+		.sees_all = j->sight == SEES_ALL,
+	};
+
+	follow_incidents(&f, &j->symptoms);
+	add_bad_parts(&f, &j->symptoms);
+	settle_incidents(&f, &j->symptoms);
 }
 
 static void complete_finding(const struct evidence *e,
@@ -287,16 +321,7 @@ static void judge(struct judgement *j, struct intake *in,
 		find_bad_routes(&e, routes, &j->symptoms, &j->caveats);
 	}
 	apply_rules(&e, &j->plan_check, &j->symptoms);
-	follow_incidents(
-		&(struct following){ .evidence = &e,
-				     .incidents = &j->memory.incidents,
-				     .gaps = &in->feed.gaps,
-				     .last_judged = j->memory.judged < e.now ?
-							    j->memory.judged :
-							    0,
-				     .can_hold = in->has_database,
-				     .sees_all = j->sight == SEES_ALL },
-		&j->symptoms);
+	judge_incidents(j, &e, in);
 	if (scope->until == PRESENT)
 		count_pairs(&e, routes, &j->symptoms);
 	if (j->sight == SEES_ALL)

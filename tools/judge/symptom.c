@@ -117,6 +117,14 @@ struct symptom symptom_copy(const struct symptom *s)
 	return copy;
 }
 
+void symptoms_move(struct symptoms *to, struct symptoms *from)
+{
+	for_each_in(s, from)
+		*PUSH(to) = *s;
+	free(from->list);
+	*from = (struct symptoms){ 0 };
+}
+
 void symptoms_free(struct symptoms *symptoms)
 {
 	for_each_in(f, symptoms) {

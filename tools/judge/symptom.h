@@ -92,6 +92,8 @@ enum severity severity_of(double amount, double limit);
 /* For qsort(). */
 int worst_first(const void *a, const void *b);
 struct symptom symptom_copy(const struct symptom *symptom);
+/* Appends those of `from`, which is then empty. */
+void symptoms_move(struct symptoms *to, struct symptoms *from);
 void symptoms_free(struct symptoms *symptoms);
 
 /* "s", unless there is one. */

@@ -100,17 +100,6 @@ static void report_serial(const struct evidence *e,
 	    time_text(bad->cure->time).s);
 }
 
-/* The incidents are as the last judgement left them, and this one may end a probation. */
-static bool has_shown_again(const struct incident *one,
-			    const struct symptoms *symptoms)
-{
-	for_each_in(s, symptoms)
-		if (!one->closed && (is_held_fault(s) || s->is_drop) &&
-		    has_place(&one->links, s->place))
-			return true;
-	return false;
-}
-
 void find_bad_parts(const struct evidence *e, struct symptoms *symptoms)
 {
 	struct {
@@ -121,7 +110,7 @@ void find_bad_parts(const struct evidence *e, struct symptoms *symptoms)
 	for_each_in(one, e->incidents) {
 		const struct repair_step *cure = bad_part_of(one);
 
-		if (!cure || has_shown_again(one, symptoms))
+		if (!cure)
 			continue;
 		if (cure->did.work == NEW_PORT && cure->left.count)
 			report_port(e, cure, symptoms);

@@ -15,12 +15,14 @@ link_rule judge_drops, judge_commands, judge_physical, judge_signal,
 	judge_full_counters, judge_old_counts, judge_link_down, judge_degraded,
 	judge_configuration, judge_planes;
 fabric_rule find_restarts, find_lost_switches, find_silent_peers,
-	find_congestion, find_manager_trouble, find_misshapen, find_bad_parts,
-	judge_complaints;
+	find_congestion, find_manager_trouble, find_misshapen, judge_complaints;
 
 /* These come after all of those, and add to what they have found. */
 fabric_rule add_spoiled_packets, add_dark_hosts, add_hosts_of_stand_ins;
 void add_down_reason(const struct evidence *evidence, struct symptom *symptom);
+
+/* This one reads the incidents, and so comes after they have been followed. */
+fabric_rule find_bad_parts;
 
 /* For rules that share a notion. */
 
