@@ -277,6 +277,8 @@ def test_only_the_link_that_fails_again_stays_in_its_incident(admin, t):
     admin.wait(20 * MINUTE)
     [finding] = admin.errors(t.leaf1[2])
     assert (finding["hosts"], finding["part"]) == (["cn002"], "cable")
+    assert [again["id"] for again in admin.look()] == [finding["id"]]
+    assert len(admin.record()) == 1
 
 
 def test_a_port_that_was_found_bad_is_the_first_suspect(admin, t):
@@ -320,6 +322,21 @@ def test_a_link_may_flap_until_someone_has_walked_to_it(admin, t, goes_on,
     [incident] = admin.record()
     assert incident["state"] == state
     assert [bool(step["failed"]) for step in incident["steps"]] == [goes_on]
+
+
+def test_a_link_has_not_calmed_while_nobody_watched(admin, collector, t):
+    port = t.leaf1[2]
+    for _ in range(3):
+        admin.drop(port)
+    admin.mark("repaired", port)
+    for _ in range(4):
+        admin.drop(port)
+    collector.ahead += 3 * HOUR  # with no sweep
+    admin.look()
+    admin.restart()
+    [finding] = admin.prove()
+    assert (finding["state"], finding["drain"]) == ("open", True)
+    assert not any(finding["drain"] for finding in admin.wait(HOUR))
 
 
 def test_a_second_mark_in_a_probation_drains_nobody(admin, t):

@@ -192,3 +192,13 @@ def test_a_reboot_is_about_the_host_and_none_of_its_rails(tmp_path):
         story.cycle(adapter, HOUR, 120)
     assert by_place(story.records("job", "gpu[01-02]", "--since=2h")) == {
         on(rails[0][0]): "warning reboot"}
+
+
+def test_a_reboot_is_about_neither_port_of_a_hosts_one_card(t, tmp_path):
+    t.cn002.ports = 2
+    t.cable(t.leaf2[7], t.cn002[2])
+    story = Story(t, tmp_path)
+    story.cycle(t.cn002, HOUR, 120)
+    found = by_place(story.records("job", "cn00[1-2]", "--since=2h"))
+    assert found == {on(t.cn002[0]): "warning reboot"}
+    assert list(by_place(story.records("diagnose"))) == list(found)

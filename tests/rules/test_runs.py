@@ -256,3 +256,12 @@ def test_captures_of_ibnetdiscover_show_what_has_gone(site, t, tmp_path):
     site.ibwatch = lambda *words: ibwatch(
         *(f"--from={run.directory}/topo" for run in runs), *words)
     assert diagnose(site, status=3) == {place: "warning link_down"}
+
+
+def test_what_is_left_out_of_an_earlier_run_is_not_passed_over(site, t):
+    site.run(0, {t.leaf1[2]: {"PortRcvErrors": 65535,
+                              "PortRcvErrorsExt": 2**62}})
+    site.run(HOUR)
+    site.run(2 * HOUR)
+    assert ("1 earlier run has remarks of its own"
+            in site.ibwatch("diagnose").stdout)

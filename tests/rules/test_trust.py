@@ -89,6 +89,16 @@ def test_a_counter_that_noise_has_filled_is_no_all_clear(story, t):
     assert diagnose(story) == {on(t.core1[3]): "warning configuration"}
 
 
+def test_the_noise_of_two_reboots_in_one_reading_drains_nobody(story, t):
+    story.cycle(t.cn002, HOUR + 150, 100)
+    story.cycle(t.cn002, HOUR + 10, 100)
+    story.errors(t.leaf1[2], HOUR, ["saturated"], interval=300,
+                 SymbolErrorCounter=60000, LinkDownedCounter=2)
+    story.set(t.leaf1[2], full=["SymbolErrorCounter"])
+    [finding] = story.records("diagnose")
+    assert (finding["cause"], finding["drain"]) == ("configuration", False)
+
+
 @pytest.mark.parametrize("errors, found", [(3000, "info link_down"),
                                            (30000, "critical physical")])
 def test_a_drop_without_a_restart_explains_less_noise(story, t, errors, found):

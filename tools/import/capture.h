@@ -24,6 +24,8 @@ struct history {
 	bool began_with_clear;
 	struct time_ranges
 		unwatched; /* a later run cleared what was counted then */
+	size_t runs_with_remarks; /* before the last run */
+	int64_t last_with_remarks;
 	struct buf events; /* as records */
 	uint64_t seq; /* of the last */
 };

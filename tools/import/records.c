@@ -48,6 +48,21 @@ static void put_census(struct buf *b, const struct fabric *fabric)
 	put_number(b, "silent_peers", without_peer);
 }
 
+/* Thirty nights would repeat most of theirs thirty times. */
+static void put_earlier_remarks(struct buf *b, const struct history *h)
+{
+	size_t n = h->runs_with_remarks;
+	char *text = format(
+		"%zu earlier %s, %s of %s; give that run alone to see them", n,
+		n > 1 ? "runs have remarks of their own" :
+			"run has remarks of its own",
+		n > 1 ? "the last being that" : "that",
+		time_text(h->last_with_remarks).s);
+
+	put_element(b, text);
+	free(text);
+}
+
 static void put_remarks(struct buf *b, const struct capture *c)
 {
 	const struct time_ranges *lost = &c->history.unwatched;
@@ -69,6 +84,8 @@ static void put_remarks(struct buf *b, const struct capture *c)
 		put_element(b, text);
 	for_each_in(remark, &c->remarks)
 		put_element(b, *remark);
+	if (c->history.runs_with_remarks)
+		put_earlier_remarks(b, &c->history);
 	buf_str(b, "]");
 	free(text);
 }

@@ -113,6 +113,10 @@ void capture_follow(struct capture *c, struct capture *before)
 		h->begin = s.start;
 		h->began_with_clear = c->has_cleared;
 	}
+	if (before && before->n_remarks) {
+		h->runs_with_remarks++;
+		h->last_with_remarks = before->time;
+	}
 	if (before && c->has_cleared)
 		*PUSH(&h->unwatched) =
 			(struct time_range){ before->time, s.start };

@@ -71,7 +71,8 @@ static bool came_with_a_drop(const struct rises *all, const struct rise *r)
 
 	for_each_in(other, &reading)
 		if (other->counter == LINK_DOWNED)
-			return r->amount < NOISE_LIMIT;
+			return r->amount <
+			       (uint64_t)NOISE_LIMIT * other->amount;
 	return false;
 }
 

@@ -287,9 +287,8 @@ static void report_outages(struct job *job, const struct outage_sum *sum)
 	const struct port *peer = peer_of(sum->port);
 
 	s->place = live ? live->place : s->place;
-	/* No one cable stands for a host that has several adapters. */
 	if (sum->explanation == HOST_REBOOT && peer && is_adapter(peer->node) &&
-	    job->judgement.survey.hosts[peer->node->index] != peer->node)
+	    has_several_cables(peer->node, job->judgement.survey.hosts))
 		s->host = peer->node;
 	s->drains = false;
 	s->began = sum->first;

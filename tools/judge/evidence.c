@@ -63,6 +63,24 @@ int64_t exposure_of(const struct evidence *e, const struct link *link)
 	       time_in_spans(&all->spans[IS_BLIND], from, e->now);
 }
 
+/* Lapses can overlap, so this is the least that it can have been. */
+int64_t time_watched(const struct evidence *e, const struct link *link,
+		     int64_t from, int64_t to)
+{
+	const struct spans *spans = link->facts->spans;
+	int64_t lost = time_in_spans(
+		&facts_at(e->scope.timeline, WHOLE_FABRIC)->spans[IS_BLIND],
+		from, to);
+
+	lost += time_in_spans(&spans[IS_DOWN], from, to) +
+		time_in_spans(&spans[IS_HIDDEN], from, to);
+	lost += earlier(time_in_spans(&spans[IS_UNREAD], from, to),
+			time_in_spans(&spans[IS_UNREAD + 1], from, to));
+	lost += later(time_in_spans(&spans[IS_FULL], from, to),
+		      time_in_spans(&spans[IS_FULL + 1], from, to));
+	return later(0, to - from - lost);
+}
+
 /* No history is kept of this, so it is known only of the present. */
 bool has_unknown_peer(const struct evidence *e, const struct port *port)
 {

@@ -56,7 +56,7 @@ struct evidence {
 	const struct snapshot *snapshot;
 	const struct marks *marks;
 	const struct digest *digest;
-	const struct incidents *incidents; /* as the last judgement left them */
+	const struct incidents *incidents; /* which this judgement moves on */
 	struct repeats repeats; /* of the month up to now */
 	const struct survey *survey;
 	struct node **hosts; /* the survey's; see group_hosts() */
@@ -104,6 +104,9 @@ bool is_read(const struct evidence *evidence, const struct link *link, int end);
 
 /* The time that a link's errors come from. */
 int64_t exposure_of(const struct evidence *evidence, const struct link *link);
+/* For how much of a stretch of time it was up and read, and its counters could count. */
+int64_t time_watched(const struct evidence *evidence, const struct link *link,
+		     int64_t from, int64_t to);
 /* When its cable was first in sight, or 0. */
 int64_t first_seen(const struct evidence *e, const struct link *link);
 /* The same, as far as the window reaches. */

@@ -440,6 +440,7 @@ void follow_incidents(const struct following *f, struct symptoms *symptoms)
 	for_each_in(one, f->incidents)
 		heed_people(f, one);
 	close_for_returned_switches(f, symptoms);
+	open_for_marks(f);
 	open_incidents(f, symptoms);
 	note_symptoms(f, symptoms);
 	/* This changes which symptoms belong to which incident. */

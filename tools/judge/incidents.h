@@ -46,6 +46,8 @@ static inline const struct link *link_in(const struct evidence *e,
 /* opening.c: opens an incident for each warning that has none. */
 void open_incidents(const struct following *following,
 		    const struct symptoms *symptoms);
+/* The same for each repair that was marked before any judgement had kept its fault. */
+void open_for_marks(const struct following *following);
 /* Opens or closes one that is about no link. Returns it while it is open. */
 struct incident *open_or_close(struct incidents *all, struct finding_id id,
 			       bool is_open, int64_t now);

@@ -199,15 +199,16 @@ static bool may_be_late_repair(const struct outage *o, int64_t marked)
 	       o->noticed.time <= marked + REPAIR_MS;
 }
 
-/* Whether a link has stayed up for as long again after the time that a repair may take. */
+/* Whether a link was seen to stay up for as long again after the time that a repair may take. */
 static bool has_calmed(const struct evidence *e, const struct link *link,
 		       int64_t marked)
 {
+	int64_t from = marked + REPAIR_MS, to = e->now;
+
 	for_each_in(o, &link->outages)
-		if (o->explanation == UNEXPLAINED &&
-		    may_be_late_repair(o, marked + REPAIR_MS))
-			return false;
-	return e->now > marked + 2 * REPAIR_MS;
+		if (o->explanation == UNEXPLAINED && o->noticed.time > from)
+			to = earlier(to, o->earliest);
+	return to > from && time_watched(e, link, from, to) > REPAIR_MS;
 }
 
 /*

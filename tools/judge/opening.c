@@ -113,6 +113,17 @@ static bool was_open_at(const struct incidents *all, struct place link,
 	return false;
 }
 
+/* An incident whose fault is back may have let go of the links that this mark has mended. */
+static bool was_weighed(const struct incidents *all, const struct mark *m)
+{
+	for_each_in(one, all)
+		for_each_in(step, &one->steps)
+			if (step->mark == m->id &&
+			    (step->failed || step->proven))
+				return true;
+	return false;
+}
+
 /* A repair can hide a fault before any judgement has kept it. Its mark tells what that was. */
 static void open_for_mark(const struct following *f, const struct mark *m)
 {
@@ -124,7 +135,8 @@ static void open_for_mark(const struct following *f, const struct mark *m)
 	struct incident *one;
 
 	if (!link || link->marks->latest != m ||
-	    was_open_at(f->incidents, m->place, m->time))
+	    was_open_at(f->incidents, m->place, m->time) ||
+	    was_weighed(f->incidents, m))
 		return;
 	one = open_incident(f->incidents, id_of_place(m->place), m->time);
 	one->place = *PUSH(&one->links) = m->place;
@@ -188,13 +200,15 @@ static void open_for_symptom(const struct following *f,
 		begin_to_hold(f, one, s);
 }
 
-void open_incidents(const struct following *f, const struct symptoms *symptoms)
+void open_for_marks(const struct following *f)
 {
-	struct hash_table index;
-
 	for_each_in(m, f->evidence->marks)
 		open_for_mark(f, m);
-	index = index_open(f->incidents);
+}
+
+void open_incidents(const struct following *f, const struct symptoms *symptoms)
+{
+	struct hash_table index = index_open(f->incidents);
 	for_each_in(s, symptoms)
 		if (s->severity > INFO)
 			open_for_symptom(f, &index, s);

@@ -122,24 +122,6 @@ static bool has_traffic(const struct link *link)
 		       LEAST_TRAFFIC_BYTES_A_SECOND * m->interval_ms[DATA_BANK];
 }
 
-/* Lapses can overlap, so this is the least that it can have been. */
-static int64_t time_watched(const struct evidence *e, const struct link *link,
-			    int64_t from, int64_t to)
-{
-	const struct spans *spans = link->facts->spans;
-	int64_t lost = time_in_spans(
-		&facts_at(e->scope.timeline, WHOLE_FABRIC)->spans[IS_BLIND],
-		from, to);
-
-	lost += time_in_spans(&spans[IS_DOWN], from, to) +
-		time_in_spans(&spans[IS_HIDDEN], from, to);
-	lost += earlier(time_in_spans(&spans[IS_UNREAD], from, to),
-			time_in_spans(&spans[IS_UNREAD + 1], from, to));
-	lost += later(time_in_spans(&spans[IS_FULL], from, to),
-		      time_in_spans(&spans[IS_FULL + 1], from, to));
-	return later(0, to - from - lost);
-}
-
 void count_clean_time(const struct evidence *e, struct incident *one,
 		      bool only_with_traffic)
 {

@@ -169,3 +169,13 @@ struct node **group_hosts(const struct fabric *fabric)
 	free(all.list);
 	return next;
 }
+
+bool has_several_cables(struct node *one, struct node *const *hosts)
+{
+	size_t cables = 0;
+
+	for_each_adapter(adapter, one, hosts)
+		for_each_port(port, adapter)
+			cables += port_is_cabled(port);
+	return cables > 1;
+}

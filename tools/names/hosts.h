@@ -23,6 +23,9 @@ bool is_adapter(const struct node *node);
  */
 struct node **group_hosts(const struct fabric *fabric);
 
+/* Whether an adapter's host has more than one cable, so that none can stand for it. */
+bool has_several_cables(struct node *one, struct node *const *hosts);
+
 static inline bool name_tells_host(const struct node *node)
 {
 	return node->host;

@@ -309,8 +309,7 @@ static struct symptom *add_for_host(const struct evidence *e,
 	s->part = is_often ? PART_HOST : NO_PART;
 	for_each_adapter(adapter, first->node, e->hosts)
 		*PUSH(&s->also_touched) = adapter;
-	/* No one cable stands for a host that has several. */
-	if (count_rails(e, first->node).cabled > 1)
+	if (has_several_cables(first->node, e->hosts))
 		s->host = first->node;
 	if (s->also_touched.count > 1)
 		say(s, "the host \"%s\"", host_name(first->node).s);
