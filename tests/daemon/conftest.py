@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from harness.admin import Admin
 from harness.daemon import Daemon, query
 from harness.process import wait_for
 from harness.stand_in import StandIn
-from harness.story import Story
+from harness.story import HOUR, Story
 
 EDR_BYTES = 30 * 10**11 // 8  # in a sweep; a tick is 8 of them
 
@@ -68,3 +69,12 @@ def sweep(collector, daemon, story):
                                " to_time >= ?", int(1000 * story.now)))
         return story.now
     return half_a_minute
+
+
+@pytest.fixture
+def admin(collector, daemon, story, t):
+    for num in 1, 2, 3:
+        story.plug(t.leaf1[num], f"S{num}", since=story.start)
+    made = Admin(collector, daemon)
+    made.wait(HOUR)
+    return made

@@ -84,6 +84,7 @@ def test_an_alert_reaches_those_who_look_after_its_host(home, cleanup):
                         ("/fabric", "firing", "north", "leaf1"),
                         ("/fabric", "firing", "south", "leaf2")}
     collector.ibwatch("mark", "repaired", "cn002")
+    collector.read_clean(4)
     wait_for(lambda: ("/other-hosts", "resolved", "north", "cn002") in told)
 
     dashboard = json.loads((SOURCE / "conf/grafana/ibwatch.json").read_text())

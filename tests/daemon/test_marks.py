@@ -313,3 +313,12 @@ def test_marks_outlive_their_database(collector, daemon, mark, home,
         daemon.start()
     wait_for(lambda: collector.ibwatch("mark", "--list").stdout)
     assert collector.records("mark", "--list") == before != []
+
+
+def test_a_sweep_that_has_yet_to_come_proves_nothing(new_daemon, collector,
+                                                     story, t):
+    story.errors(t.leaf1[2], SymbolErrorCounter=5000)
+    new_daemon().wait_until_said("recording to")
+    assert not collector.ibwatch("mark", "repaired", "cn002").returncode
+    [finding] = collector.records("diagnose")
+    assert (finding["state"], finding["drain"]) == ("proving", True)

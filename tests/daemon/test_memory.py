@@ -2,20 +2,11 @@
 """A fault is remembered until it is mended, and the record names its part."""
 import pytest
 
-from harness.admin import Admin, lives
+from harness.admin import lives
 from harness.daemon import query
 from harness.findings import by_place, on
 from harness.process import wait_for
 from harness.story import DAY, HOUR, MINUTE
-
-
-@pytest.fixture
-def admin(collector, daemon, story, t):
-    for num in 1, 2, 3:
-        story.plug(t.leaf1[num], f"S{num}", since=story.start)
-    made = Admin(collector, daemon)
-    made.wait(HOUR)
-    return made
 
 
 def test_a_critical_fault_waits_until_someone_acts(admin, daemon, t):
@@ -465,3 +456,12 @@ def test_a_probation_starts_with_the_work(admin, t):
     admin.drop(t.leaf1[2])
     [finding] = admin.wait(20 * MINUTE)
     assert finding["state"] == "probation"
+
+
+def test_an_incident_that_has_ended_is_no_work(admin, collector, t):
+    admin.errors(t.leaf1[2], count=400)
+    assert admin.wait(26 * HOUR) == []
+    [finding] = collector.records("diagnose", "--since=7d")
+    assert finding["outcome"] == "recovered"
+    rows = collector.ibwatch("diagnose", "--since=7d", "--format=csv").stdout
+    assert len(rows.splitlines()) == 1

@@ -84,8 +84,7 @@ def test_a_bad_cable_brings_its_record(collector, daemon, plug, fail, t):
     on_probation = {on(t.leaf1[1]): "info physical"}
     finding, _ = daemon.finds({on(t.leaf2[1]): "warning physical",
                                **on_probation})["findings"]
-    assert "serial BAD was found bad" in finding["summary"]
-    assert finding["drain"]
+    assert "serial BAD may be bad" in finding["summary"]
     assert collector.ibwatch("mark", "dismissed", "leaf2", 1).returncode == 0
     collector.read_clean()
     daemon.finds(on_probation)

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """Someone who looks after a story's fabric, with a daemon beside it."""
-from typing import Any
+from typing import Any, Union
 
 from .daemon import Daemon
 from .process import wait_for
 from .stand_in import StandIn
-from .topology import Port
+from .topology import Node, Port
 
 
 class Admin:
@@ -67,12 +67,25 @@ class Admin:
 
     def move(self, old: Port, new: Port) -> None:
         far = old.peer
-        self.collector.tick()
-        self.story.unlink(old, 0)
-        self.look()
+        self.unplug(old)
         self.story.remove(old)
         self.story.fabric.cable(new, far)
         self.story.tell("link", new, 0, event="up", **self.story.rate(new))
+
+    def unplug(self, where: Union[Node, Port]) -> list[dict]:
+        self.collector.tick()
+        self.story.unlink(where, 0)
+        return self.look()
+
+    def plug_in(self, where: Union[Node, Port]) -> list[dict]:
+        self.collector.tick()
+        self.story.relink(where, 0)
+        return self.look()
+
+    def replace(self, node: Node) -> list[dict]:
+        """A new device takes the name and the cables of one that is off."""
+        node.guid += 0x7000
+        return self.plug_in(node)
 
     def swap(self, port: Port, serial: str) -> list[dict]:
         self.collector.tick()

@@ -279,8 +279,11 @@ void learn_from_whole(struct snapshot *s, struct inventory *inv)
 			uncable(&s->fabric, &c->place);
 		check_rate(s, c, ruled);
 	}
-	for_each_node(node, &s->fabric)
-		if (node_is_gone(node))
-			inventory_end(inv, seen_of(inv, node));
+	for_each_node(node, &s->fabric) {
+		if (!node_is_gone(node))
+			continue;
+		inventory_end(inv, seen_of(inv, node));
+		modules_leave(inv, node);
+	}
 	free(ruled);
 }

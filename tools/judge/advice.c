@@ -17,6 +17,7 @@ struct suspect {
 	enum work work;
 	const struct port *at; /* NULL for the whole link */
 	const char *why; /* or NULL */
+	bool is_known_bad; /* and still there, whatever was tried before it came */
 };
 
 struct inquest {
@@ -144,6 +145,12 @@ static void suspect_shared(struct inquest *q, const struct symptom *lead)
 	}
 }
 
+static void suspect_for_sure(struct inquest *q, enum work work,
+			     const struct port *at, const char *why)
+{
+	q->list[q->count++] = (struct suspect){ work, at, why, true };
+}
+
 /* Whether an earlier fault ended when this serial or port was given up. */
 static bool was_found_bad(const struct inquest *q, const char *name)
 {
@@ -160,12 +167,13 @@ static void suspect_known_parts(struct inquest *q, const struct port *end)
 	char *port = port_name(end->node->info.guid, end->num);
 
 	if (label && was_found_bad(q, label->serial))
-		suspect(q,
-			label->medium == TRANSCEIVER ? NEW_MODULE : NEW_CABLE,
-			end, "it has failed in two places");
+		suspect_for_sure(q,
+				 label->medium == TRANSCEIVER ? NEW_MODULE :
+								NEW_CABLE,
+				 end, "it has failed in two places");
 	if (was_found_bad(q, port))
-		suspect(q, NEW_PORT, end,
-			"this is the second link to fail in it");
+		suspect_for_sure(q, NEW_PORT, end,
+				 "this is the second link to fail in it");
 	free(port);
 }
 
@@ -222,6 +230,8 @@ static size_t times_tried(const struct inquest *q, const struct suspect *s)
 	const struct incident *both[] = { q->incident, q->before };
 	size_t n = 0;
 
+	if (s->is_known_bad)
+		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(both); i++)
 		for (size_t k = 0; both[i] && k < both[i]->steps.count; k++)
 			n += both[i]->steps.list[k].failed &&

@@ -41,16 +41,20 @@ static bool has_successor(const struct incidents *all,
 	return false;
 }
 
-/* Whether it was closed on the word of a mark that has since been taken back. */
+/* Whether it was closed on the word of a mark that is undone, or whose retired link is back. */
 static bool has_lost_its_mark(const struct evidence *e,
 			      const struct incident *one)
 {
 	const struct repair_step *step = last_step(one);
-	int64_t mark = one->dismissal;
+	int64_t id = one->dismissal;
+	const struct mark *mark;
 
 	if (one->outcome == WAS_REPAIRED && step && !step->parts_changed)
-		mark = step->mark;
-	return mark && !mark_exists(e->marks, mark, e->scope.until);
+		id = step->mark;
+	if (!id)
+		return false;
+	mark = mark_with_id(e->marks, id, e->scope.until);
+	return !mark || (mark->kind == RETIRED && !dismissal_of(e, one));
 }
 
 /* What people have done since the last judgement. */
@@ -458,6 +462,8 @@ void settle_incidents(const struct following *f, struct symptoms *symptoms)
 		const struct showing shown =
 			showing_of(one, &assigned[one - all->list]);
 
+		if (!one->closed)
+			note_serials(f->evidence, one);
 		if (can_advance(f, one))
 			close_if_ended(f, one, &shown);
 	}

@@ -69,6 +69,9 @@ void assigned_free(struct assigned *all, size_t count);
 /* steps.c: adds what marks, new serials and recabling tell, and follows the links. */
 void take_steps(const struct evidence *evidence, struct incident *one);
 
+/* Adds the serials that are in its links now. */
+void note_serials(const struct evidence *evidence, struct incident *one);
+
 /* together.c: gives the links of an XDR cable, or the chips of a switch, one place. */
 void join_planes(const struct evidence *evidence, struct symptom *symptom);
 /* Makes one incident of those that began together on one switch, host or module. */

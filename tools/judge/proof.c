@@ -40,7 +40,7 @@ static int64_t counters_prove(const struct evidence *e, const struct link *link,
 						 from.time + needed) });
 		struct standing standing;
 
-		if (to > e->scope.until)
+		if (to > e->now)
 			break;
 		standing = standing_of(e, link, from.time, to, true);
 		if (standing.verdict == WITHIN)

@@ -43,13 +43,13 @@ static struct symptom *add_for(const struct evidence *e,
 
 	s->place = one->place;
 	s->began = one->opened;
-	s->is_summary = links->count > 1;
+	s->is_summary = links->count > 1 || one->shared >= PART_SWITCH;
 	s->touches_only_listed = node;
 	if (one->shared == PART_HOST && port_is_cabled(first))
 		s->host = (first->node->info.kind == HOST ? first : first->peer)
 				  ->node;
 	for_each_in(port, links) {
-		if (links->count == 1 || !port_is_cabled(*port))
+		if (!s->is_summary || !port_is_cabled(*port))
 			continue;
 		*PUSH(&s->also_touched) = (*port)->node;
 		*PUSH(&s->also_touched) = (*port)->peer->node;
@@ -106,17 +106,20 @@ static void say_recalled(struct symptom *s, const struct incident *one)
 			    .s);
 }
 
-static void say_together(struct symptom *s, const struct incident *one,
-			 size_t links)
+static void say_together(struct symptom *s, const struct incident *one)
 {
+	size_t links = s->affected.count;
 	s->blames_cable = true;
 	s->time = one->last_event;
 	s->weight = (double)links;
-	say(s,
-	    one->shared == PART_SWITCH ?
-		    "%zu links of this switch began to fail together, at %s" :
-		    "all %zu rails of this host began to fail together, at %s",
-	    links, time_text(one->first_event).s);
+	if (links == 1)
+		say(s, "it has one link left of those that");
+	else
+		say(s,
+		    one->shared == PART_SWITCH ? "%zu links of this switch" :
+						 "all %zu rails of this host",
+		    links);
+	say(s, " began to fail together, at %s", time_text(one->first_event).s);
 	say_failure(s, one);
 }
 
@@ -194,8 +197,7 @@ void tell_of_incident(const struct evidence *e, const struct incidents *all,
 	if (state == OPEN && is_held(one) && fault < held)
 		say_recalled(s = add_for(e, one, &links, held, symptoms), one);
 	else if (fault && one->shared >= PART_SWITCH)
-		say_together(s = add_for(e, one, &links, fault, symptoms), one,
-			     links.count);
+		say_together(s = add_for(e, one, &links, fault, symptoms), one);
 	else if (state == PROVING && !any && calls_for_proof(one->worst.cause))
 		say_proving(e, s = add_for(e, one, &links, WARNING, symptoms),
 			    one);
@@ -292,11 +294,4 @@ void describe_incident(const struct evidence *e, const struct finding *f)
 		if (s->is_summary && port_is_cabled(*port))
 			*PUSH(&worst->nodes) =
 				place_of_node((*port)->peer->node->info.guid);
-	for (int i = 0; i < 2 && s->port; i++) {
-		const struct port *port = i ? peer_of(s->port) : s->port;
-
-		if (port && label_at(e, port))
-			texts_add_once(&f->incident->serials,
-				       label_at(e, port)->serial);
-	}
 }

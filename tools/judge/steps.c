@@ -113,7 +113,7 @@ static void drop_undone_marks(const struct evidence *e, struct incident *one)
 	const struct repair_step *step;
 
 	while ((step = last_step(one)) && step->mark && !step->parts_changed &&
-	       !mark_exists(e->marks, step->mark, e->scope.until))
+	       !mark_with_id(e->marks, step->mark, e->scope.until))
 		undo_last_step(one);
 }
 
@@ -135,8 +135,8 @@ static void add_new_end(const struct evidence *e, struct incident *one,
 	struct repair_step *step;
 	char *left, *came;
 
-	if (one->shared >= PART_SWITCH && work != NEW_SWITCH &&
-	    work != one->advised.work)
+	if (one->shared >= PART_SWITCH && one->links.count > 1 &&
+	    work != NEW_SWITCH && work != one->advised.work)
 		return;
 	step = add_change(one, time,
 			  (struct task){ work, new->node->info.guid });
@@ -181,6 +181,63 @@ static void follow_link(const struct evidence *e, struct incident *one,
 	move_incident(one, (struct move){ time, *place, place_of(next.port) });
 }
 
+/* The incident of a dead switch has none of its links, so its old cables tell what has come. */
+static void follow_dead_switch(const struct evidence *e, struct incident *one)
+{
+	const struct inventory *inv = e->scope.inventory;
+	const struct end old = { .guid = one->place.guid[0] };
+	const struct known_node *known = inventory_node(inv, old.guid);
+
+	if (!known || !known->seen.ended)
+		return;
+	for_each_in(c, &inv->cables) {
+		int end = c->place.guid[1] == old.guid;
+		struct successor next;
+
+		if (c->place.guid[end] != old.guid)
+			continue;
+		next = find_successor(inv, &e->snapshot->fabric, c->place);
+		if (!next.kinship)
+			continue;
+		add_new_end(e, one, old,
+			    end == next.end ? next.port : next.port->peer,
+			    later(inventory_cable(inv, next.port)->seen.first,
+				  one->opened));
+		return;
+	}
+}
+
+/* Whether a link now goes past a switch that is still there. */
+static bool has_left_switch(const struct evidence *e, struct place link,
+			    struct node *device)
+{
+	const struct port *port =
+		link_in(e, link) ? NULL :
+				   find_successor(e->scope.inventory,
+						  &e->snapshot->fabric, link)
+					   .port;
+
+	if (!port || !device || !device->present)
+		return false;
+	for_each_adapter(chip, device, e->survey->chips)
+		if (chip == port->node || chip == port->peer->node)
+			return false;
+	return true;
+}
+
+/* The switch's fault is no longer theirs. The last to be moved is a step, so that it can end. */
+static void release_moved_links(const struct evidence *e, struct incident *one)
+{
+	struct node *device =
+		fabric_find(&e->snapshot->fabric, one->place.guid[0]);
+	size_t kept = 0;
+
+	for_each_in(link, &one->links)
+		if (!has_left_switch(e, *link, device))
+			one->links.list[kept++] = *link;
+	one->links.count = MAX(kept, 1);
+}
+
 static bool is_taken(const struct incident *one, const struct repair *r)
 {
 	for_each_in(step, &one->steps)
@@ -191,11 +248,26 @@ static bool is_taken(const struct incident *one, const struct repair *r)
 	return false;
 }
 
+/* Whether all parts that came were there before, as when two modules have changed ends. */
+static bool has_nothing_new(const struct repair_step *step)
+{
+	for_each_in(part, &step->came)
+		if (!texts_have(&step->left, *part))
+			return false;
+	for_each_in(part, &step->left)
+		if (!texts_have(&step->came, *part))
+			return false;
+	return true;
+}
+
 static void add_serial(const struct evidence *e, struct incident *one,
 		       const struct repair *r)
 {
 	struct repair_step *step;
 
+	/* A bad part opens an incident when it comes, and that is no repair. */
+	if (r->time == one->opened)
+		return;
 	/* A port that a cable is moved to has had other cables before. */
 	if (!texts_have(&one->serials, r->old_serial) &&
 	    inventory_cable(e->scope.inventory, r->port)->seen.first >=
@@ -206,6 +278,10 @@ static void add_serial(const struct evidence *e, struct incident *one,
 					 r->port->node->info.guid });
 	texts_add_once(&step->left, r->old_serial);
 	texts_add_once(&step->came, r->serial);
+	if (has_nothing_new(step)) {
+		step->did = (struct task){ RESEATED };
+		step->included = BIT(RESEATED);
+	}
 }
 
 /*
@@ -248,10 +324,19 @@ static void take_repairs(const struct evidence *e, struct incident *one,
 	}
 	free(repairs.list);
 	note_unplugging(e, one, link->marks);
-	for (int end = 0; end < 2 && link->ends[end]; end++)
-		if (label_at(e, link->ends[end]))
-			texts_add_once(&one->serials,
-				       label_at(e, link->ends[end])->serial);
+}
+
+void note_serials(const struct evidence *e, struct incident *one)
+{
+	for_each_in(place, &one->links) {
+		const struct link *link = link_in(e, *place);
+
+		for (int end = 0; link && end < 2 && link->ends[end]; end++)
+			if (label_at(e, link->ends[end]))
+				texts_add_once(
+					&one->serials,
+					label_at(e, link->ends[end])->serial);
+	}
 }
 
 /* Work on some links of a switch or a host leaves the others as they were. */
@@ -274,6 +359,10 @@ static bool has_untouched_link(const struct evidence *e,
 void take_steps(const struct evidence *e, struct incident *one)
 {
 	drop_undone_marks(e, one);
+	if (one->shared == PART_SWITCH)
+		release_moved_links(e, one);
+	else if (one->worst.cause == CAUSE_SWITCH_DOWN)
+		follow_dead_switch(e, one);
 	if (is_held(one) || may_be_of_a_cable(one->worst.cause))
 		for_each_in(place, &one->links)
 			follow_link(e, one, place);

@@ -113,5 +113,7 @@ static inline struct known_module *last_module(struct modules modules)
 }
 
 void modules_learn(struct inventory *inv, const struct fabric *fabric);
+/* Ends the stays in a node that is gone, as of when that was last seen. */
+void modules_leave(struct inventory *inv, struct node *node);
 
 #endif

@@ -51,12 +51,13 @@ struct marks marks_at(const struct marks *marks, struct place place)
 			       end - first };
 }
 
-bool mark_exists(const struct marks *marks, int64_t id, int64_t time)
+const struct mark *mark_with_id(const struct marks *marks, int64_t id,
+				int64_t time)
 {
 	for_each_in(m, marks)
 		if (m->id == id)
-			return m->time <= time;
-	return false;
+			return m->time <= time ? m : NULL;
+	return NULL;
 }
 
 const struct mark *retirement_of(const struct marks *marks, struct place place,

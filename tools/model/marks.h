@@ -45,8 +45,9 @@ bool marks_equal(const struct marks *a, const struct marks *b);
 /* The marks at exactly this place. They stay in the list. */
 struct marks marks_at(const struct marks *marks, struct place place);
 
-/* Whether a mark with this id was made by a time, and has not been undone. */
-bool mark_exists(const struct marks *marks, int64_t id, int64_t time);
+/* A mark with this id, if that was made by a time and has not been undone; or NULL. */
+const struct mark *mark_with_id(const struct marks *marks, int64_t id,
+				int64_t time);
 /* The latest mark, made by a time, that calls a link or either of its nodes gone; or NULL. */
 const struct mark *retirement_of(const struct marks *marks, struct place place,
 				 int64_t time);

@@ -79,3 +79,10 @@ void modules_learn(struct inventory *inv, const struct fabric *fabric)
 		SORT(inv->modules.list, n, by_stay);
 	inv->modules.count = n;
 }
+
+void modules_leave(struct inventory *inv, struct node *node)
+{
+	for_each_port(port, node)
+		set_last(inv, last_module(modules_at(inv, port, PRESENT)),
+			 inventory_node(inv, node->info.guid)->seen.last);
+}

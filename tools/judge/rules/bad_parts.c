@@ -22,7 +22,13 @@ static bool is_acquitted(const struct evidence *e, const struct port *port,
 	return false;
 }
 
-static void report_port(const struct evidence *e,
+/* On probation, the fault may yet be back. */
+static const char *fate_of_fault(const struct incident *one)
+{
+	return one->closed ? "ended when" : "has not shown since";
+}
+
+static void report_port(const struct evidence *e, const struct incident *one,
 			const struct repair_step *cure,
 			struct symptoms *symptoms)
 {
@@ -49,8 +55,9 @@ static void report_port(const struct evidence *e,
 	if (is_used)
 		*PUSH(&s->also_touched) = port->peer->node;
 	say(s,
-	    "%s is probably bad: a fault ended when its cable was moved to another port at %s",
-	    port_text(port).s, time_text(cure->time).s);
+	    "%s %s bad: a fault %s its cable was moved to another port at %s",
+	    port_text(port).s, one->closed ? "is probably" : "may be",
+	    fate_of_fault(one), time_text(cure->time).s);
 }
 
 /* A serial that was taken out with a fault. */
@@ -92,11 +99,13 @@ static void report_serial(const struct evidence *e,
 		"Replace it; or if it is sound after all, mark this link dismissed.");
 	s->part = is_module ? PART_MODULE : PART_CABLE;
 	s->is_state = true;
+	s->drains = bad->incident->closed;
 	s->began = stay->seen.first;
 	say(s,
-	    "the %s with serial %s was found bad: a fault at %s ended when it was taken out at %s",
+	    "the %s with serial %s %s bad: a fault at %s %s it was taken out at %s",
 	    is_module ? "module" : "cable", bad->serial,
-	    end_text(bad->incident->worst.port).s,
+	    bad->incident->closed ? "was found" : "may be",
+	    end_text(bad->incident->worst.port).s, fate_of_fault(bad->incident),
 	    time_text(bad->cure->time).s);
 }
 
@@ -113,7 +122,7 @@ void find_bad_parts(const struct evidence *e, struct symptoms *symptoms)
 		if (!cure)
 			continue;
 		if (cure->did.work == NEW_PORT && cure->left.count)
-			report_port(e, cure, symptoms);
+			report_port(e, one, cure, symptoms);
 		else if (cure->did.work <= NEW_MODULE)
 			for_each_in(serial, &cure->left)
 				*PUSH(&serials) = (struct bad_serial){ *serial,
