@@ -227,7 +227,8 @@ def small_disk(new_daemon, home, db, spare, *options):
 def test_migration_with_little_room(collector, new_daemon, home, story, t):
     db = schema_1(collector.db, story, t, 5000)
     before = events(db)
-    daemon, inside = small_disk(new_daemon, home, db, 200 << 10)
+    daemon, inside = small_disk(new_daemon, home, db, 200 << 10,
+                                "--keep=9999d")
 
     def copy_is_converted():
         with contextlib.suppress(sqlite3.DatabaseError):

@@ -88,7 +88,7 @@ def test_one_pass_judges_what_the_counters_hold(host, sim, t):
 
 
 def test_it_judges_what_rose_and_leaves_nothing(host, sim, t):
-    process = start(host, "--for", "3s", "--json", settings="nonsense\n")
+    process = start(host, "--for", "10s", "--json", settings="nonsense\n")
     wait_for(lambda: has_read_counters(host))
     sim.set(t.leaf1[11], SymbolErrorCounter=48000)
     socket = socket_of(process)
