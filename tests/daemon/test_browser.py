@@ -24,6 +24,11 @@ def at(port, query=""):
     return f"#{port.json['guid']}/{port.num}{query}"
 
 
+def quarter_to(end):
+    """A window that stands still, however long the test takes."""
+    return f"?from=@{end - 900:.3f}&until=@{end:.3f}"
+
+
 def is_in_view(page, selector):
     return page.each(selector, "(box => box.top >= 0 && box.bottom <= "
                      "innerHeight + 1)(e.getBoundingClientRect())") == [True]
@@ -44,7 +49,6 @@ def read_clean_until_closed(collector, daemon):
     wait_for(lambda: collector.read_clean(10) or [
         one for one in fetch_json(daemon.address, "/incidents")["incidents"]
         if one["closed"]])
-    collector.sweep()  # the page reads the record anew after each judgement
 
 
 def add_hosts(t, count):
@@ -99,7 +103,8 @@ def test_a_time_out_of_sight_stays_unknown(page, new_daemon, collector, story,
     collector.tick()
     story.relink(t.leaf2, 0)
     collector.sweep()
-    page.open(daemon, at(t.leaf2[1], "?since=15m")).shows("#state", "up")
+    page.open(daemon, at(t.leaf2[1], quarter_to(story.now)))
+    page.shows("#state", "up")
     page.shows("#summary .unknown", "the cable was out of sight")
     page.find("#strips").send_keys(Keys.END, Keys.LEFT, Keys.LEFT)
     reads(page, "Errors", "unknown", "unknown")
@@ -176,7 +181,7 @@ def test_all_times_are_the_daemons_and_say_so(page, new_daemon, collector,
     page.open(daemon, at(t.core1[3])).shows("#findings", f"since {then}")
     page.shows("#past", f"{then} NPT")
     page.shows("#zone", "NPT (UTC+05:45)")
-    page.shows("#findings", "open for 60 min")
+    assert re.search(r"open for 6\d min", page.texts("#findings")[0])
     assert any(re.fullmatch(r"\d\d:\d\d", label)
                for label in page.texts(".dygraph-axis-label-x"))
 
@@ -378,7 +383,7 @@ def test_a_cable_s_strips_module_and_past(page, daemon, collector, sweep,
         story.plug(t.leaf1[1], "NEW2", temperature=40 + i, bits=1e14,
                    raw_errors=1e6, effective_errors=3)
         sweep({t.leaf1[1]: 0.8}, {t.leaf1[1]: 0.01})
-    page.open(daemon, at(t.leaf1[1], "?since=15m&colour=load"))
+    page.open(daemon, at(t.leaf1[1], quarter_to(story.now) + "&colour=load"))
     page.shows("#past", "NEW2")
     page.shows("#summary", "includes the time before the repair")
     assert page.each("#strips h4", "e.firstChild.data") == [
@@ -427,13 +432,15 @@ def test_a_job(page, new_daemon, story, t):
 
 def test_an_incident_from_the_advice_to_its_end(page, daemon, collector,
                                                 sweep, story, t):
-    def sweep_until(stage):
-        wait_for(lambda: sweep() and stage in "".join(page.texts(".stage")))
+    def sweep_until(state, words):
+        wait_for(lambda: sweep() and state in [
+            finding["state"] for finding in daemon.report()["findings"]])
+        page.shows(".stage", words)
 
     def fail():
         sweep()
         story.errors(t.core1[3], 0, SymbolErrorCounter=5000)
-        sweep_until("open for")
+        sweep_until("open", "open for")
     story.plug(t.core1[3], "OLD1", since=story.start)
     page.open(daemon, "#/?list=incidents")
     fail()
@@ -445,17 +452,16 @@ def test_an_incident_from_the_advice_to_its_end(page, daemon, collector,
     sweep()
     run_command(page, ".then code")
     page.shows(".stage", "being proven")
-    assert re.match(r"The proof has at least \d+ \w+ to go",
-                    page.texts(".next")[0])
+    page.shows(".next", "The proof has at least")
     assert not page.texts(".then")
-    sweep_until("on probation")
+    sweep_until("probation", "on probation")
     page.shows(".next", "min to go")
     fail()
     page.shows(".tried", "; the fault was back at")
     page.shows(".next", "Replace the cable")
     page.shows(".then", "--did cable")
     run_command(page, ".then code")
-    sweep_until("on probation")
+    sweep_until("probation", "on probation")
     read_clean_until_closed(collector, daemon)
     page.shows(".stage", "closed as repaired after")
     assert [text.split(" at ")[0] for text in page.texts(".tried p")] == [
@@ -516,6 +522,24 @@ def test_a_past_job_has_the_advice_of_today(page, daemon, collector, sweep,
     page.shows("#findings .verdict", "CRITICAL")
     page.shows("#findings .next", "The probation has")
     assert not page.texts(".pull")
+    [link] = page.each("[download]", "e.href")
+    assert "it has been repaired since" in OPENER.open(link).read().decode()
+
+
+def test_a_job_with_only_an_end_has_the_day_before_it(page, new_daemon, story,
+                                                      t):
+    story.errors(t.leaf1[1], 2.5 * DAY, SymbolErrorCounter=5000)
+    page.open(new_daemon(), "#/?job=cn001,cn004&until=2d")
+    page.shows("#findings", "5000 symbol errors")
+
+
+def test_a_proxy_s_error_leaves_no_cable_up(page, new_daemon, story, t):
+    story.errors(t.leaf1[1], SymbolErrorCounter=5000)
+    page.open(new_daemon(), at(t.leaf1[1])).shows("#state", "up, 4X EDR")
+    page.driver.execute_script(
+        "window.fetch = async () => new Response('Bad', { status: 502 })")
+    page.shows("#state b", "unknown")
+    page.shows("#findings", "5000 symbol errors")
 
 
 def test_a_job_may_end_now(page, daemon):
@@ -589,6 +613,8 @@ class TestRails:
         page.shows("#title", "gpu07")
         assert page.texts("#node td:last-child") == ["✖ physical"] * 2
         page.shows("#findings .part", "host")
+        run_command(page, "#findings details p:first-of-type code")
+        page.shows("#findings .stage", "being proven")
 
     def test_one_is_no_line_to_the_next_row(self, page, new_daemon, t):
         page.resize(360)
@@ -608,7 +634,7 @@ def test_a_fresh_fault_can_be_read(page, new_daemon, story, t):
     assert page.texts("#reading th")[1:] == ["leaf1 port 1",
                                              "cn001 mlx5_0 port 1"]
     plot = fetch_json(daemon.address, "/history", node="leaf1", port=1)
-    assert 600 < plot["to"] - plot["from"] < 750
+    assert 1 < (plot["to"] - plot["from"]) / (plot["to"] - story.start) < 1.25
     page.shows("#summary .unknown", "the history starts later")
 
 

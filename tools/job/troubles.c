@@ -37,6 +37,21 @@ static void spare_if_missed(const struct job *job, struct symptom *s)
 		s->severity = s->for_its_host = INFO;
 }
 
+/* What is to be done about a fault of the job's time follows from how its incident stands today. */
+static void advise_on_past(struct symptom *s, const struct incident *one)
+{
+	if (one->closed)
+		advise(s, "Nothing; it %s at %s.",
+		       one->outcome == WAS_REPAIRED ? "was closed as repaired" :
+		       one->outcome == WAS_DISMISSED ? "was dismissed" :
+						       "had ended by itself",
+		       time_text(one->closed).s);
+	else if (state_of(one) == OPEN)
+		advise(s, "It is still open; see \"ibwatch diagnose\".");
+	else
+		advise(s, "Nothing; it has been repaired since.");
+}
+
 /* Each incident as it is today. Those of the judgement keep their places, by which its symptoms know them. */
 static void list_incidents(struct job *job)
 {
@@ -124,9 +139,10 @@ static void copy_symptoms(struct job *job, bool *is_told)
 		copy = PUSH(&job->symptoms);
 		*copy = symptom_copy(s);
 		spare_if_missed(job, copy);
-		if (one && one->closed)
-			advise(copy, "Nothing; this ended at %s.",
-			       time_text(one->closed).s);
+		/* A link that is still down or slow after a mark keeps its advice. */
+		if (one && (one->closed || state_of(one) == PROBATION ||
+			    (state_of(one) == PROVING && !s->is_state)))
+			advise_on_past(copy, one);
 		if (one && s->severity > INFO)
 			is_told[s->incident - 1] = true;
 	}
@@ -144,6 +160,8 @@ static const struct port *port_of_incident(const struct fabric *fabric,
 
 	if (port && same_place(place_of(port), place_of_ends(d->port, d->peer)))
 		return port;
+	if (link_at_place(fabric, one->place))
+		return link_at_place(fabric, one->place);
 	for_each_in(link, &one->links)
 		if (link_at_place(fabric, *link))
 			return link_at_place(fabric, *link);
@@ -173,10 +191,7 @@ static void add_incident(struct job *job, size_t number)
 
 	if (!port || !d->summary || !touches_job(job, one, port))
 		return;
-	s = symptom_add(&job->symptoms, d->cause, d->severity, port,
-			state_of(one) == OPEN ?
-				"It is still open; see \"ibwatch diagnose\"." :
-				"Nothing; it has been repaired since.");
+	s = symptom_add(&job->symptoms, d->cause, d->severity, port, "");
 	s->incident = number;
 	s->place = one->closed ? s->place : one->place;
 	s->drains = false;
@@ -191,12 +206,7 @@ static void add_incident(struct job *job, size_t number)
 			*PUSH(&s->also_touched) =
 				fabric_find(fabric, place->guid[0]);
 	say(s, "%.*s", (int)strlen(d->summary) - !!*d->summary, d->summary);
-	if (one->closed)
-		advise(s, "Nothing; it %s at %s.",
-		       one->outcome == WAS_REPAIRED ? "was closed as repaired" :
-		       one->outcome == WAS_DISMISSED ? "was dismissed" :
-						       "had ended by itself",
-		       time_text(one->closed).s);
+	advise_on_past(s, one);
 	spare_if_missed(job, s);
 }
 

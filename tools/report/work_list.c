@@ -63,6 +63,8 @@ static int by_turn(const void *x, const void *y)
 
 static bool has_work(struct view v)
 {
+	if (v.finding->incident && v.finding->incident->closed)
+		return false;
 	return v.finding->part ||
 	       (severity_of_view(v) > INFO && !lead_of(v)->is_proving);
 }

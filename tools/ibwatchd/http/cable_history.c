@@ -325,13 +325,12 @@ static json_t *history_json(struct cable_history *c)
 
 	for (int end = 0; end < 2 && c->ends[end]; end++)
 		json_array_append_new(ends, end_details(c, end));
-	json = json_pack("{so so so so sO sO sO sO so ss}", "port",
+	json = json_pack("{so so so sO sO sO sO so ss}", "port",
 			 port_json(c->ends[0]), "peer",
-			 port_json(c->ends[0]->peer), "known_from",
-			 time_json(later(c->intake.feed.begin, c->plot.since)),
-			 "caveats", texts_json(&c->caveats), "unknown",
-			 c->unknown, "outages", c->outages, "links", c->links,
-			 "marks", c->marks, "ends", ends, "why_no_phy",
+			 port_json(c->ends[0]->peer), "caveats",
+			 texts_json(&c->caveats), "unknown", c->unknown,
+			 "outages", c->outages, "links", c->links, "marks",
+			 c->marks, "ends", ends, "why_no_phy",
 			 why_no_phy(snapshot));
 	plot_members(json, &c->plot);
 	return json;

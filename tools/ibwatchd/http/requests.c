@@ -350,17 +350,41 @@ static void serve_history(struct request *r, const struct published *published)
 	}
 }
 
-static json_t *latest_incidents(struct database *db, struct window window)
+static bool is_among(const struct incidents *all, const struct incident *one)
 {
-	struct incidents all = incidents_load(db, window, false);
+	for_each_in(other, all)
+		if (other->opened == one->opened &&
+		    !strcmp(other->id.s, one->id.s))
+			return true;
+	return false;
+}
+
+static int newest_first(const void *a, const void *b)
+{
+	return COMPARE(((const struct incident *)b)->opened,
+		       ((const struct incident *)a)->opened);
+}
+
+/* The database may be a judgement behind, so it gives only those that memory lacks. */
+static json_t *latest_incidents(struct database *db,
+				const struct incidents *remembered,
+				struct window window)
+{
+	struct incidents stored = incidents_load(db, window, false),
+			 all = { 0 }; /* shallow copies */
 	json_t *latest = json_array();
 
-	for (size_t i = all.count; i--;) {
-		if (json_array_size(latest) < INCIDENT_LIMIT)
-			json_array_append_new(latest,
-					      incident_json(&all.list[i]));
-		incident_free(&all.list[i]);
-	}
+	for_each_in(one, &stored)
+		if (!is_among(remembered, one))
+			*PUSH(&all) = *one;
+	for_each_in(one, remembered)
+		if (!one->is_absorbed && one->worst.summary &&
+		    (!one->closed || one->closed >= window.since))
+			*PUSH(&all) = *one;
+	SORT(all.list, all.count, newest_first);
+	for (size_t i = 0; i < MIN(all.count, INCIDENT_LIMIT); i++)
+		json_array_append_new(latest, incident_json(&all.list[i]));
+	incidents_free(&stored);
 	free(all.list);
 	return json_pack("{so sI}", "incidents", latest, "left_out",
 			 (json_int_t)(all.count - json_array_size(latest)));
@@ -385,7 +409,8 @@ static void serve_incidents(struct request *r,
 		return;
 	}
 	if (database_open(&db, r->daemon->db, READER))
-		reply = latest_incidents(&db, window);
+		reply = latest_incidents(&db, &published->memory.incidents,
+					 window);
 	if (reply && !db.failed) {
 		r->type = JSON;
 		emit_to(r->out, reply);

@@ -26,11 +26,11 @@ export const hrefOf = ({ guid }, num = 0, base = address()) =>
 
 export const go = changes => { location.hash = href(changes); };
 
-// A job's times, or else the window, as the daemon's routes take them.
+// A job's times, or else the window, as the daemon's routes take them. An end alone gives the day before it.
 export function times() {
   const { since, from, until } = address();
 
-  return { since: from || since, ...until && { until } };
+  return until ? { ...from && { since: from }, until } : { since: from || since };
 }
 
 const TIMEOUT_MS = 30000;

@@ -20,8 +20,8 @@ export function cableHead(end, withFinding, listed) {
          nodeLink(end.peer.node), ` port ${end.peer.num}: `,
          html("b", {}, stateText(end)), fabric.file && ", when the file was made"),
     withFinding && (finding ? findingList([finding]) : !fabric.file && markCommands(named(end))),
-    then && html("p", {}, "No finding is open, but in the chosen time it had ", badge(then),
-                 `: ${then.summary}`),
+    then && html("p", {}, fabric.isCurrent ? "No finding is open, but in" : "In",
+                 " the chosen time it had ", badge(then), `: ${then.summary}`),
   ];
 }
 

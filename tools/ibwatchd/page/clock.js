@@ -32,11 +32,11 @@ export function zoneText() {
   return offset ? `${name} (UTC${offset < 0 ? "−" : "+"}${hours})` : name;
 }
 
-export function durationText(seconds, round = Math.floor) {
-  if (seconds < 120) return `${round(seconds)} s`;
-  if (seconds < 7200) return `${round(seconds / 60)} min`;
-  if (seconds < 172800) return `${round(seconds / 3600)} h`;
-  return `${round(seconds / 86400)} d`;
+export function durationText(seconds) {
+  if (seconds < 120) return `${Math.floor(seconds)} s`;
+  if (seconds < 7200) return `${Math.floor(seconds / 60)} min`;
+  if (seconds < 172800) return `${Math.floor(seconds / 3600)} h`;
+  return `${Math.floor(seconds / 86400)} d`;
 }
 
 // For what is known, or drawn anew, only once in a sweep.

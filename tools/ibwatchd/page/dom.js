@@ -8,8 +8,8 @@ export const element = id => document.getElementById(id);
 const tidy = children => children.flat(Infinity).filter(Boolean);
 
 function fill(node, attributes, children) {
-  for (const [key, value] of Object.entries(attributes)) {
-    if (value || value === 0) node.setAttribute(key, value);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value || value === 0) node.setAttribute(name, value);
   }
   node.append(...tidy(children));
   return node;
@@ -25,6 +25,8 @@ export const svg = (tag, attributes, ...children) =>
 export const classes = (...names) => tidy(names).join(" ");
 
 export const quiet = (...text) => html("p", { class: "quiet" }, text);
+
+export const legendKey = (kind, text) => html("span", { class: `key ${kind}` }, text);
 
 export const table = (headings, rows) => html("table", {},
   html("thead", {}, html("tr", {}, headings.map(heading => html("th", {}, heading)))),

@@ -106,7 +106,7 @@ export function placeFindings(findings) {
 
 export const findingAt = end => fabric.findingsAt(end)[0];
 
-export const severityRank = finding =>
+const severityRank = finding =>
   finding ? Object.keys(SIGNS).indexOf(finding.severity) : 3;
 
 // The link to show first: the one with the worst finding, or one that is not up.

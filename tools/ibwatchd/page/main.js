@@ -3,7 +3,7 @@
 import { NoAnswer, address, get, href, times } from "./address.js";
 import { cableDetails, cableHead, cableSummary } from "./cable.js";
 import { now, roughDuration, timeText, zoneText } from "./clock.js";
-import { SIGNS, count, element, html, show } from "./dom.js";
+import { SIGNS, count, element, html, legendKey, show } from "./dom.js";
 import {
   adaptersOf, endAt, endText, endsOf, fabric, isSwitch, loadFabric, named, nodeAt, placeFindings,
   titleOf, worstEnd,
@@ -29,7 +29,8 @@ let silence = "", lastCurrent = 0;
 // A sentence for each part that could not be drawn the last time.
 let faults = [];
 
-const blame = error => error instanceof NoAnswer ?
+// A proxy's error in place of the findings is no answer either.
+const blame = error => error instanceof NoAnswer || error instanceof RangeError ?
   `ibwatchd does not answer (${error.message})` :
   `the page could not use the answer of ibwatchd (${error.message})`;
 
@@ -141,11 +142,14 @@ function showList() {
   else show("findings", differsFromHeader(shown) && verdictLine(shown), reportBody(shown));
 }
 
-// It takes the place of all else on paper, unless past incidents are listed.
+// It takes the place of all else on paper, unless past incidents are listed. Those are then unfolded.
 function showSheet() {
   const report = listed();
 
   show("sheet", report && report.work_list && workSheet(report, address().job));
+  if (report && report.incidents) {
+    element("findings").querySelectorAll(".more").forEach(more => { more.open = true; });
+  }
 }
 
 // What the address names, but the fabric lacks.
@@ -170,12 +174,11 @@ function showDetail() {
   show("past", history && cableDetails(history));
 }
 
-// A job's picture marks what touched the job, and nothing of the present.
+// A job's picture marks what lay on its routes then, and nothing of the present.
 function showPicture() {
   const at = address(), { cables, findings = [] } = answerOf("list") || {};
   const { node, end, isCable } = choice();
   const nodes = [...fabric.nodes.values()], switches = nodes.filter(isSwitch).length;
-  const key = (kind, text) => html("span", { class: `key ${kind}` }, text);
 
   drawPicture({
     node, end: isCable && end, findingsAt: at.job ? placeFindings(findings) : fabric.findingsAt,
@@ -185,11 +188,11 @@ function showPicture() {
   show("census", fabric.edition && `${count(switches, "switch", "switches")}, ` +
        `${count(nodes.filter(n => !isSwitch(n) && !n.inner).length, "adapter")}, ` +
        count(fabric.cables.filter(e => !e.peer.node.inner).length, "cable"));
-  show("legend", at.job && "What touched the job: ",
+  show("legend", at.job && "On the job's routes: ",
        Object.entries(SIGNS).map(([name, sign]) => html("span", { class: name }, `${sign} ${name} `)),
        at.colour === "load" && ["· Busiest link in the last sweep, from ",
-                                LOAD_STEPS.map((step, i) => key(`load${i}`, `${step}%`))],
-       cables && [key("route", "the job's routes"), key("route possible", "possible routes")]);
+                                LOAD_STEPS.map((step, i) => legendKey(`load${i}`, `${step}%`))],
+       cables && [legendKey("route", "the job's routes"), legendKey("route possible", "possible routes")]);
 }
 
 function prepareFabric() {
@@ -250,7 +253,7 @@ function impatiently(request) {
 
 // The fabric is fetched after the findings, so that it is never older than they.
 async function refresh() {
-  const report = await impatiently(get("diagnose", { format: "report" }).catch(refusal));
+  const report = await impatiently(get("diagnose", { format: "report" }));
   const isNew = await impatiently(loadFabric().catch(error => !refusal(error)));
   const changed = isNew || silence || JSON.stringify(report) !== JSON.stringify(present);
 

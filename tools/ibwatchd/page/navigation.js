@@ -50,12 +50,13 @@ function follow() {
 // One search is one step in the browser's history, however many keys it took.
 // It opens a sole result, and else closes the view. Only typing on takes the place of that view.
 async function followTyping() {
-  const q = element("search").value.trim();
+  const q = element("search").value.trim(), from = location.hash;
   const matches = q ? matchesOf(await search(q).catch(() => ({}))) : [];
   const [{ node, num }] = matches.length === 1 ? matches : [{ node: { guid: "" }, num: 0 }];
   const to = href(q ? { q, guid: node.guid, num } : { q });
 
-  if (q !== element("search").value.trim() || to === href({})) return;
+  // The user may have typed on, or opened something else, while the search was under way.
+  if (q !== element("search").value.trim() || location.hash !== from || to === href({})) return;
   const goesOn = isTyping && (!shown.guid || q.startsWith(shown.q));
 
   history[goesOn ? "replaceState" : "pushState"](null, "", to);
@@ -91,6 +92,7 @@ addEventListener("keydown", event => {
   close();
 });
 addEventListener("hashchange", () => {
+  clearTimeout(typingTimer);
   isTyping = false;
   follow();
 });

@@ -3,7 +3,7 @@
 /* global Dygraph */
 import { RATE_NAMES, repairsIn } from "./cable.js";
 import { timeText, zoneAt } from "./clock.js";
-import { element, html, quiet, show, table } from "./dom.js";
+import { element, html, legendKey, quiet, show, table } from "./dom.js";
 import { endText } from "./fabric.js";
 
 const STRIP_HEIGHT = 62, AXIS_HEIGHT = 20, DIGIT_WIDTH = 7, DOT_RADIUS = 3.5;
@@ -153,10 +153,8 @@ function drawStrip(history, strip, hasAxis, labelWidth) {
 }
 
 function legend({ port, peer, to }) {
-  const key = (kind, text) => html("span", { class: `key ${kind}` }, text);
-
-  return quiet(key("port", endText(port)), peer && key("peer", endText(peer)),
-               key("outage", "outage"), key("gap", "unknown"), key("repair", "repair"),
+  return quiet(legendKey("port", endText(port)), peer && legendKey("peer", endText(peer)),
+               legendKey("outage", "outage"), legendKey("gap", "unknown"), legendKey("repair", "repair"),
                html("span", { class: "zone" }, `Times are ${zoneAt(to).name}.`));
 }
 

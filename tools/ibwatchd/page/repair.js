@@ -2,7 +2,7 @@
 // A repair in words, for the screen and for paper: the part, what was tried, and what comes next.
 import { durationText, now, timeText } from "./clock.js";
 import { html, joined } from "./dom.js";
-import { endText, fabric } from "./fabric.js";
+import { adaptersOf, endText, fabric, isOfAHost } from "./fabric.js";
 
 const DEEDS = {
   reseated: "Reseated", cleaned: "Cleaned", cable: "New cable", module: "New module",
@@ -48,7 +48,7 @@ export const otherMarkText = ({ mark, steps }) =>
 // `wait` is the whole length of a proof, but what is left of a probation.
 export function waitText({ state, wait, steps }) {
   if (!wait || !steps.length || !["proving", "probation"].includes(state)) return null;
-  if (state === "probation") return `The probation has ${durationText(wait, Math.round)} to go.`;
+  if (state === "probation") return `The probation has at least ${durationText(wait)} to go.`;
   const left = steps[steps.length - 1].time + wait - now();
 
   return `The proof has at least ${left >= 1 ? durationText(left) : "a clean sweep"} to go.`;
@@ -62,11 +62,17 @@ export function pullText({ part, pull, closed, drain_first: hosts }) {
     html("b", { class: pull === "safe" ? "safe" : "warning" }, PULL_TEXTS[pull]);
 }
 
-const forShell = word => /^[\w./-]+$/.test(word) ? word : `'${word.replace(/'/g, "'\\''")}'`;
+const forShell = word => /^[\w.,/-]+$/.test(word) ? word : `'${word.replace(/'/g, "'\\''")}'`;
 
-// Only the GUID names the place, so that no node's name reaches a shell. No line breaks in a word.
-export const markCommand = (kind, { guid, num }, ...more) => fabric.markOptions && html("code", {},
-  joined(["ibwatch", "mark", kind, guid, ...num ? [String(num)] : [], ...more, ...fabric.markOptions]
+// Only GUIDs name the place, so that no node's name reaches a shell. A host has one for each adapter.
+function placeWords(port) {
+  if (isOfAHost({ port })) return [adaptersOf(fabric.nodes.get(port.guid)).map(a => a.guid).join()];
+  return port.num ? [port.guid, String(port.num)] : [port.guid];
+}
+
+// No line breaks in a word.
+export const markCommand = (kind, port, ...more) => fabric.markOptions && html("code", {},
+  joined(["ibwatch", "mark", kind, ...placeWords(port), ...more, ...fabric.markOptions]
     .map(word => html("span", {}, forShell(word))), " "));
 
 // What tells ibwatch that the next step is done; or null.
