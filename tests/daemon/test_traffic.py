@@ -105,8 +105,10 @@ def test_old_traffic_and_routes_are_pruned(collector, new_daemon, story, t):
     wait_for(lambda: count("samples"))
     for exits in [], [t.leaf1[12]]:
         story.route(*exits, ago=0)
+        changed = round(1000 * story.now)
         collector.sweep()
-        wait_for(lambda: count("routes") == 4 + len(exits))
+        wait_for(lambda: query(daemon.db, "SELECT max(time) FROM routes")
+                 == [(changed,)])
     wait_for(lambda: collector.sweep() or (
         count("routes"), count("samples")) == (4, 0))
 

@@ -37,11 +37,20 @@ static bool db_failed(struct recorder *r)
 	return false;
 }
 
+/* The other threads know it before it is said, so that /metrics never contradicts the log. */
+static bool set_recording(struct recorder *r, bool is_recording)
+{
+	bool is_news = r->state.is_recording != is_recording;
+
+	r->state.is_recording = is_recording;
+	daemon_set_recorder_state(r->daemon, r->state);
+	return is_news;
+}
+
 static void tell_fault(struct recorder *r)
 {
-	if (r->state.is_recording || strcmp(r->told.text, r->fault.text) != 0)
+	if (set_recording(r, false) || strcmp(r->told.text, r->fault.text) != 0)
 		note("not recording, and trying again: %s", r->fault.text);
-	r->state.is_recording = false;
 	r->told = r->fault;
 }
 
@@ -213,9 +222,8 @@ static bool save_batch(struct recorder *r, const struct batch *b)
 	r->fault = b->unfollowed;
 	if (*r->fault.text)
 		tell_fault(r);
-	else if (!r->state.is_recording)
+	else if (set_recording(r, true))
 		note("recording to %s", r->db.path);
-	r->state.is_recording = !*r->fault.text;
 	return true;
 }
 

@@ -26,7 +26,8 @@ export const hrefOf = ({ guid }, num = 0, base = address()) =>
 
 export const go = changes => { location.hash = href(changes); };
 
-// A job's times, or else the window, as the daemon's routes take them. An end alone gives the day before it.
+// A job's times, or else the window, as the daemon's routes take them.
+// An end alone gives the day before it.
 export function times() {
   const { since, from, until } = address();
 

@@ -192,7 +192,8 @@ function showPicture() {
        Object.entries(SIGNS).map(([name, sign]) => html("span", { class: name }, `${sign} ${name} `)),
        at.colour === "load" && ["· Busiest link in the last sweep, from ",
                                 LOAD_STEPS.map((step, i) => legendKey(`load${i}`, `${step}%`))],
-       cables && [legendKey("route", "the job's routes"), legendKey("route possible", "possible routes")]);
+       cables && [legendKey("route", "the job's routes"),
+                  legendKey("route possible", "possible routes")]);
 }
 
 function prepareFabric() {
