@@ -2,7 +2,8 @@
 """Incidents and their record, while parts are moved, tried and replaced."""
 import pytest
 
-from harness.admin import lives
+from harness.admin import Admin, lives
+from harness.railed import railed
 from harness.story import DAY, HOUR, MINUTE
 
 
@@ -55,29 +56,69 @@ def test_a_spare_that_is_taken_out_again_is_no_new_cable(admin, t):
     assert finding["next"]["did"] == "cable"
 
 
-def test_a_retired_link_comes_back_with_its_fault(admin, daemon, t):
+def test_reseating_acquits_no_bad_cable(admin, daemon, t):
     admin.errors(t.leaf1[2])
+    admin.swap(t.leaf1[2], "NEW")
+    admin.prove()
+    admin.wait(DAY)
+    admin.swap(t.leaf1[3], "S2")
+    admin.repair(t.leaf1[3], "--did", "reseated")
+    assert daemon.check("cn003").startswith("drain")
+
+
+@pytest.mark.parametrize("num, state", [(2, "open"), (7, "proving")])
+def test_a_retired_link_comes_back_with_its_fault(admin, t, num, state):
+    [before] = admin.errors(t.leaf1[2])
     admin.unplug(t.leaf1[2])
     admin.mark("retired", t.leaf1[2])
     assert admin.wait(2 * DAY) == []
-    admin.plug_in(t.leaf1[2])
-    assert daemon.check("cn002").startswith("drain")
-    assert lives(admin.record()) == [("open", None, "cable")]
+    admin.plug_in_at(t.leaf1[2], t.leaf1[num])
+    [finding] = admin.look()
+    assert (finding["opened"], finding["state"], finding["drain"]) == (
+        before["opened"], state, True)
 
 
-def test_hosts_that_are_moved_off_a_bad_switch_are_free(admin, t):
+def test_a_bad_switch_keeps_only_the_hosts_that_are_on_it(admin, collector,
+                                                          story, t):
     admin.errors(t.leaf1[1], t.leaf1[2], t.leaf1[3])
+    admin.wait(HOUR)
+    before = f"--until=@{story.now}"
+    admin.wait(HOUR)
     admin.move(t.leaf1[2], t.leaf2[7])
     [finding] = admin.prove()
-    assert (finding["hosts"], finding["part"]) == (["cn001", "cn003"],
-                                                   "switch")
-    admin.move(t.leaf1[1], t.leaf2[8])
-    assert "one link left" in admin.prove()[0]["summary"]
+    assert finding["hosts"] == ["cn001", "cn003"]
+    assert "3 links of this switch" in finding["summary"]
+    assert collector.ibwatch("diagnose", "cn002", before).returncode == 2
+    admin.unplug(t.leaf1)
+    assert admin.daemon.check("cn002") == "ok\n"
+    admin.plug_in(t.leaf1)
+    for num in 1, 3:
+        admin.move(t.leaf1[num], t.leaf2[7 + num])
     [finding] = admin.wait(2 * DAY)
-    assert (finding["hosts"], finding["drain"]) == (["cn003"], True)
-    admin.move(t.leaf1[3], t.leaf2[9])
+    assert (finding["hosts"], finding["part"]) == ([], "switch")
+    admin.move(t.leaf2[7], t.leaf1[2])
+    [finding] = admin.look()
+    assert (finding["hosts"], finding["drain"]) == (["cn002"], True)
+
+
+@pytest.mark.parametrize("end, outcome", [
+    (lambda admin, t: admin.mark("dismissed", t.leaf1[0]), "dismissed"),
+    (lambda admin, t: admin.mark("repaired", t.leaf1[0]), "repaired"),
+    (lambda admin, t: (admin.unplug(t.leaf1), admin.replace(t.leaf1)),
+     "repaired")])
+@pytest.mark.parametrize("moved", [1, 3])
+def test_a_bad_switch_that_hosts_have_left_can_end(admin, t, moved, end,
+                                                   outcome):
+    admin.errors(t.leaf1[1], t.leaf1[2], t.leaf1[3])
+    admin.wait(20 * MINUTE)
+    for num in range(1, moved + 1):
+        admin.move(t.leaf1[num], t.leaf2[6 + num])
     admin.prove()
-    assert admin.wait(8 * DAY) == []
+    admin.restart()
+    end(admin, t)
+    admin.prove()
+    admin.wait(3 * HOUR)
+    assert admin.record()[0]["outcome"] == outcome
 
 
 def test_a_job_names_a_switch_that_has_been_replaced(admin, collector, story,
@@ -108,6 +149,16 @@ def test_a_dead_switch_that_is_replaced_has_not_just_recovered(admin, t):
         ([old], [t.leaf1[0].json["guid"]])]
 
 
+def test_a_neighbour_that_takes_its_hosts_is_no_new_switch(admin, t):
+    admin.unplug(t.leaf1)
+    admin.wait(HOUR)
+    for num in 1, 2, 3:
+        admin.plug_in_at(t.leaf1[num], t.leaf2[6 + num])
+    admin.prove()
+    [incident] = admin.record()
+    assert (incident["outcome"], incident["steps"]) == ("dismissed", [])
+
+
 def test_each_cable_of_a_group_has_the_incident_in_its_story(admin, t):
     admin.errors(t.leaf1[1], t.leaf1[2], t.leaf1[3])
     for serial in "S1", "S2", "S3":
@@ -121,3 +172,63 @@ def test_a_cable_s_stay_in_an_adapter_ends_with_that(admin, t):
     admin.replace(t.cn002)
     assert [bool(stay["to"]) for stay in admin.record("S2")
             if stay["port"] == old] == [True]
+
+
+class TestModules:
+    @pytest.fixture
+    def fit(self, admin, collector, story, t):
+        def module(port, serial, **readings):
+            collector.tick()
+            story.phy(port, **{
+                "vendor": "NVIDIA", "part": "MMA4Z00", "serial": serial,
+                "technology": "transceiver", "tx_power": [0] * 4,
+                "rx_power": [-1] * 4, "tx_power_limits": [-5, 4],
+                "rx_power_limits": [-8, 4], "temperature": 40,
+                "temperature_limits": [0, 80], **readings})
+            return admin.look()
+        module(t.leaf2[1], "NEAR")
+        module(t.cn004[1], "FAR")
+        admin.wait(2 * HOUR)
+        return module
+
+    def test_the_serial_is_that_of_the_one_to_blame(self, admin, fit, t):
+        fit(t.cn004[1], "FAR", tx_power=[-4.5] * 4)
+        [finding] = admin.errors(t.leaf2[1])
+        assert (finding["part"], finding["cable"]["serial"]) == ("module",
+                                                                 "FAR")
+        fit(t.cn004[1], "NEW")
+        admin.prove()
+        admin.wait(2 * HOUR)
+        [incident] = admin.record()
+        assert (incident["part"], incident["cable"]["serial"]) == ("module",
+                                                                   "FAR")
+
+    @pytest.mark.parametrize("alarm", [{"temperature": 85},
+                                       {"rx_power": [-8.2] * 4}])
+    def test_an_alarm_outlasts_the_repair_of_errors(self, admin, fit, t,
+                                                    alarm):
+        fit(t.leaf2[1], "NEAR", **alarm)
+        admin.errors(t.leaf2[1])
+        [finding] = admin.repair(t.leaf2[1], "--did", "cleaned")
+        assert (finding["state"], finding["drain"]) == ("probation", False)
+        [finding] = admin.wait(2 * HOUR)
+        assert (finding["cause"], finding["state"]) == ("module", "open")
+        assert [one["outcome"] for one in admin.record()] == ["repaired", None]
+
+
+class TestRails:
+    @pytest.fixture
+    def t(self):
+        return railed()
+
+    def test_one_that_is_back_was_still_retired_before(self, collector, daemon,
+                                                       story, t):
+        admin = Admin(collector, daemon)
+        admin.unplug(t.leaf1a[2])
+        admin.mark("retired", t.leaf1a[2])
+        admin.wait(2 * DAY)
+        then = f"--until=@{story.now}"
+        admin.wait(HOUR)
+        admin.plug_in(t.leaf1a[2])
+        admin.restart()
+        assert collector.records("diagnose", then) == []

@@ -66,8 +66,13 @@ class Admin:
         return self.prove()
 
     def move(self, old: Port, new: Port) -> None:
-        far = old.peer
         self.unplug(old)
+        self.plug_in_at(old, new)
+
+    def plug_in_at(self, old: Port, new: Port) -> None:
+        """For a cable that is out already."""
+        far = old.peer
+        self.collector.tick()
         self.story.remove(old)
         self.story.fabric.cable(new, far)
         self.story.tell("link", new, 0, event="up", **self.story.rate(new))

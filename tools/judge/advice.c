@@ -374,6 +374,8 @@ static void find_next_step(struct inquest *q, struct finding *f,
 	f->part = next->work == NO_WORK		    ? PART_HOST :
 		  next->at && next->work <= CLEANED ? PART_MODULE :
 						      part_of_work(next->work);
+	if (f->part == PART_MODULE && label_at(q->evidence, next->at))
+		f->cable = *label_at(q->evidence, next->at);
 	/* A link that is down or slow has first words of its own. */
 	if (lead->is_state && !next->why && !last_failure(q))
 		return;

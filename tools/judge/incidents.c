@@ -13,7 +13,7 @@ void close_incident(struct incident *one, enum incident_outcome outcome,
 	one->advised = (struct task){ NO_WORK };
 }
 
-/* The latest mark that dismisses it. Of several links, each must have one. */
+/* A mark that dismisses it. Of several links, each that is still there must have one. */
 static const struct mark *dismissal_of(const struct evidence *e,
 				       const struct incident *one)
 {
@@ -21,11 +21,13 @@ static const struct mark *dismissal_of(const struct evidence *e,
 
 	for_each_in(place, &one->links) {
 		const struct link *link = link_in(e, *place);
-
-		found = link ? link->marks->latest :
+		const struct mark *m =
+			link ? link->marks->latest :
 			       retirement_of(e->marks, *place, e->scope.until);
-		if (!found || found->kind == REPAIRED ||
-		    found->time < one->opened)
+
+		if (m && m->kind != REPAIRED && m->time >= one->opened)
+			found = m;
+		else if (link)
 			return NULL;
 	}
 	return found;
@@ -38,6 +40,21 @@ static bool has_successor(const struct incidents *all,
 	     next < all->list + all->count; next++)
 		if (same_place(next->place, one->place))
 			return true;
+	return false;
+}
+
+/* Whether the adapter or the cable of one of its links is now in another. */
+static bool has_moved(const struct evidence *e, const struct incident *one)
+{
+	for_each_in(place, &one->links) {
+		enum kinship kinship = find_successor(e->scope.inventory,
+						      &e->snapshot->fabric,
+						      *place)
+					       .kinship;
+
+		if (kinship == SAME_ADAPTER || kinship == SAME_MODULE)
+			return true;
+	}
 	return false;
 }
 
@@ -54,7 +71,8 @@ static bool has_lost_its_mark(const struct evidence *e,
 	if (!id)
 		return false;
 	mark = mark_with_id(e->marks, id, e->scope.until);
-	return !mark || (mark->kind == RETIRED && !dismissal_of(e, one));
+	return !mark || (mark->kind == RETIRED &&
+			 (!dismissal_of(e, one) || has_moved(e, one)));
 }
 
 /* What people have done since the last judgement. */
@@ -107,6 +125,9 @@ static struct showing showing_of(const struct incident *one,
 	for_each_in(each, own) {
 		const struct symptom *s = *each;
 
+		/* A state that drains nobody, such as a hot module, may outlast a held fault. */
+		if (is_held(one) && s->is_state && !s->drains)
+			continue;
 		shown.has_warning |= s->severity > INFO ||
 				     (s->is_state && s->mark &&
 				      s->mark->kind == MAINTENANCE);
@@ -224,14 +245,6 @@ static bool is_in_sight(const struct evidence *e, const struct incident *one)
 	return true;
 }
 
-static bool has_a_link(const struct evidence *e, const struct incident *one)
-{
-	for_each_in(place, &one->links)
-		if (link_in(e, *place))
-			return true;
-	return false;
-}
-
 /* Whether it has been clean for a day, and was slight enough for that to end it. */
 static bool has_faded(const struct following *f, const struct incident *one)
 {
@@ -309,6 +322,17 @@ static void weigh_repair(const struct following *f, struct incident *one,
 		prove(e, one);
 }
 
+/* Its record names the serial that was at fault, which may have been at the far end. */
+static void close_as_repaired(const struct evidence *e, struct incident *one)
+{
+	const struct repair_step *cure = bad_part_of(one);
+
+	close_incident(one, WAS_REPAIRED, e->now);
+	for_each_in(m, &e->scope.inventory->modules)
+		if (cure && texts_have(&cure->left, m->label.serial))
+			one->worst.cable = m->label;
+}
+
 static void close_if_ended(const struct following *f, struct incident *one,
 			   const struct showing *shown)
 {
@@ -332,7 +356,7 @@ static void close_if_ended(const struct following *f, struct incident *one,
 	else if (state_of(one) == PROBATION &&
 		 one->clean_ms >= earlier(length_of_probation(one),
 					  f->can_hold ? ONGOING : DAY_MS))
-		close_incident(one, WAS_REPAIRED, e->now);
+		close_as_repaired(e, one);
 }
 
 /* If a switch that has come back has another fault, that is a new incident. */
@@ -352,7 +376,9 @@ static void close_for_returned_switches(const struct following *f,
 		if (!is_lost)
 			close_incident(one,
 				       one->steps.count ? WAS_REPAIRED :
-							  HAS_RECOVERED,
+				       has_a_link(f->evidence, one) ?
+							  HAS_RECOVERED :
+							  WAS_DISMISSED,
 				       f->evidence->now);
 	}
 }
@@ -452,28 +478,39 @@ void follow_incidents(const struct following *f, struct symptoms *symptoms)
 	weigh_repairs(f, symptoms);
 }
 
-void settle_incidents(const struct following *f, struct symptoms *symptoms)
+static void close_ended(const struct following *f, struct symptoms *symptoms)
 {
 	struct assigned *assigned = assign_symptoms(f, symptoms);
-	struct incidents *all = f->incidents;
-	struct symptoms added = { 0 };
 
-	for_each_in(one, all) {
+	for_each_in(one, f->incidents) {
 		const struct showing shown =
-			showing_of(one, &assigned[one - all->list]);
+			showing_of(one, &assigned[one - f->incidents->list]);
 
-		if (!one->closed)
-			note_serials(f->evidence, one);
 		if (can_advance(f, one))
 			close_if_ended(f, one, &shown);
 	}
+	assigned_free(assigned, f->incidents->count);
+}
+
+void settle_incidents(const struct following *f, struct symptoms *symptoms)
+{
+	struct incidents *all = f->incidents;
+	struct symptoms added = { 0 };
+	struct assigned *assigned;
+
+	close_ended(f, symptoms);
+	/* A warning may be new since, or have outlasted its incident. */
+	open_incidents(f, symptoms);
+	assigned = assign_symptoms(f, symptoms);
 	for_each_in(s, symptoms)
 		if (s->incident)
 			place_symptom(s, &all->list[s->incident - 1]);
-	for (size_t i = 0; i < all->count; i++)
-		if (!all->list[i].closed)
-			tell_of_incident(f->evidence, all, i + 1, &assigned[i],
-					 &added);
+	for (size_t i = 0; i < all->count; i++) {
+		if (all->list[i].closed)
+			continue;
+		note_serials(f->evidence, &all->list[i]);
+		tell_of_incident(f->evidence, all, i + 1, &assigned[i], &added);
+	}
 	symptoms_move(symptoms, &added);
 	assigned_free(assigned, all->count);
 }

@@ -43,6 +43,15 @@ static inline const struct link *link_in(const struct evidence *e,
 	return port ? link_at(e, port) : NULL;
 }
 
+static inline bool has_a_link(const struct evidence *e,
+			      const struct incident *one)
+{
+	for_each_in(place, &one->links)
+		if (link_in(e, *place))
+			return true;
+	return false;
+}
+
 /* opening.c: opens an incident for each warning that has none. */
 void open_incidents(const struct following *following,
 		    const struct symptoms *symptoms);

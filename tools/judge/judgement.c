@@ -62,13 +62,12 @@ static void apply_rules(const struct evidence *e,
 }
 
 /* A repair that has just been proven shows a part to be bad, wherever that is now. */
-static void add_bad_parts(const struct following *f, struct symptoms *symptoms)
+static void add_bad_parts(const struct evidence *e, struct symptoms *symptoms)
 {
 	struct symptoms found = { 0 };
 
-	find_bad_parts(f->evidence, &found);
-	complete_symptoms(f->evidence, &found);
-	open_incidents(f, &found);
+	find_bad_parts(e, &found);
+	complete_symptoms(e, &found);
 	symptoms_move(symptoms, &found);
 }
 
@@ -85,7 +84,7 @@ static void judge_incidents(struct judgement *j, const struct evidence *e,
 	};
 
 	follow_incidents(&f, &j->symptoms);
-	add_bad_parts(&f, &j->symptoms);
+	add_bad_parts(e, &j->symptoms);
 	settle_incidents(&f, &j->symptoms);
 }
 

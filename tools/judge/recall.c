@@ -85,7 +85,7 @@ static void say_recalled(struct symptom *s, const struct incident *one)
 	const char *summary = one->worst.summary ? one->worst.summary : ".";
 
 	s->is_recalled = true;
-	s->blames_cable = s->port->num || one->shared;
+	s->blames_cable = s->port->num || s->affected.count;
 	s->time = one->last_event;
 	s->part = s->blames_cable ? NO_PART : PART_SWITCH;
 	advise(s,
@@ -108,18 +108,18 @@ static void say_recalled(struct symptom *s, const struct incident *one)
 
 static void say_together(struct symptom *s, const struct incident *one)
 {
-	size_t links = s->affected.count;
+	size_t links = 0;
+
+	for_each_in(link, &one->links)
+		links += link->num[0] != 0;
 	s->blames_cable = true;
 	s->time = one->last_event;
 	s->weight = (double)links;
-	if (links == 1)
-		say(s, "it has one link left of those that");
-	else
-		say(s,
-		    one->shared == PART_SWITCH ? "%zu links of this switch" :
-						 "all %zu rails of this host",
-		    links);
-	say(s, " began to fail together, at %s", time_text(one->first_event).s);
+	say(s,
+	    one->shared == PART_SWITCH ?
+		    "%zu links of this switch began to fail together, at %s" :
+		    "all %zu rails of this host began to fail together, at %s",
+	    links, time_text(one->first_event).s);
 	say_failure(s, one);
 }
 

@@ -121,11 +121,19 @@ static void drop_undone_marks(const struct evidence *e, struct incident *one)
 static enum work work_of_change(const struct evidence *e, uint64_t old,
 				const struct port *new)
 {
+	const struct inventory *inv = e->scope.inventory;
 	const struct node *before = fabric_find(&e->snapshot->fabric, old);
+	const struct known_node *known = inventory_node(inv, old);
 
 	if (new->node->info.guid == old || (before && before->present))
 		return NEW_PORT;
-	return new->node->info.kind == SWITCH ? NEW_SWITCH : NEW_ADAPTER;
+	if (new->node->info.kind != SWITCH)
+		return NEW_ADAPTER;
+	/* A switch that was there beside the old one has only taken over a cable. */
+	return known && inventory_node(inv, new->node->info.guid)->seen.first <
+				       known->seen.last ?
+		       NEW_PORT :
+		       NEW_SWITCH;
 }
 
 static void add_new_end(const struct evidence *e, struct incident *one,
@@ -135,8 +143,8 @@ static void add_new_end(const struct evidence *e, struct incident *one,
 	struct repair_step *step;
 	char *left, *came;
 
-	if (one->shared >= PART_SWITCH && one->links.count > 1 &&
-	    work != NEW_SWITCH && work != one->advised.work)
+	if (one->shared >= PART_SWITCH && work != NEW_SWITCH &&
+	    work != one->advised.work)
 		return;
 	step = add_change(one, time,
 			  (struct task){ work, new->node->info.guid });
@@ -156,6 +164,29 @@ static void add_new_end(const struct evidence *e, struct incident *one,
 	free(came);
 }
 
+/* The port that has taken the place of one end of a link. */
+static const struct port *new_end(struct successor next, int end)
+{
+	return end == next.end ? next.port : next.port->peer;
+}
+
+/* Whether a link has been moved from its incident's switch to another, where the fault is not. */
+static bool has_left_switch(const struct evidence *e,
+			    const struct incident *one, struct place old,
+			    struct successor next)
+{
+	for (int end = 0; end < 2; end++) {
+		if (work_of_change(e, old.guid[end], new_end(next, end)) ==
+		    NEW_SWITCH)
+			return false;
+		for_each_adapter(chip, new_end(next, end)->node,
+				 e->survey->chips)
+			if (chip->info.guid == one->place.guid[0])
+				return false;
+	}
+	return true;
+}
+
 static void follow_link(const struct evidence *e, struct incident *one,
 			const struct place *place)
 {
@@ -165,13 +196,14 @@ static void follow_link(const struct evidence *e, struct incident *one,
 	const struct link *still = link_in(e, *place);
 	int64_t time;
 
-	if (!next.kinship || (still && port_is_up(still->ends[0])))
+	if (!next.kinship || (still && port_is_up(still->ends[0])) ||
+	    (one->shared == PART_SWITCH &&
+	     has_left_switch(e, one, *place, next)))
 		return;
 	time = later(inventory_cable(inv, next.port)->seen.first,
 		     inventory_cable_at(inv, *place)->seen.last);
 	for (int end = 0; end < 2; end++) {
-		const struct port *new = end == next.end ? next.port :
-							   next.port->peer;
+		const struct port *new = new_end(next, end);
 		const struct end old = { .guid = place->guid[end],
 					 .num = place->num[end] };
 
@@ -181,8 +213,8 @@ static void follow_link(const struct evidence *e, struct incident *one,
 	move_incident(one, (struct move){ time, *place, place_of(next.port) });
 }
 
-/* The incident of a dead switch has none of its links, so its old cables tell what has come. */
-static void follow_dead_switch(const struct evidence *e, struct incident *one)
+/* An incident may have no link of its switch, whose other cables then tell what has replaced it. */
+static void follow_switch(const struct evidence *e, struct incident *one)
 {
 	const struct inventory *inv = e->scope.inventory;
 	const struct end old = { .guid = one->place.guid[0] };
@@ -197,45 +229,15 @@ static void follow_dead_switch(const struct evidence *e, struct incident *one)
 		if (c->place.guid[end] != old.guid)
 			continue;
 		next = find_successor(inv, &e->snapshot->fabric, c->place);
-		if (!next.kinship)
+		if (!next.kinship ||
+		    work_of_change(e, old.guid, new_end(next, end)) !=
+			    NEW_SWITCH)
 			continue;
-		add_new_end(e, one, old,
-			    end == next.end ? next.port : next.port->peer,
+		add_new_end(e, one, old, new_end(next, end),
 			    later(inventory_cable(inv, next.port)->seen.first,
 				  one->opened));
 		return;
 	}
-}
-
-/* Whether a link now goes past a switch that is still there. */
-static bool has_left_switch(const struct evidence *e, struct place link,
-			    struct node *device)
-{
-	const struct port *port =
-		link_in(e, link) ? NULL :
-				   find_successor(e->scope.inventory,
-						  &e->snapshot->fabric, link)
-					   .port;
-
-	if (!port || !device || !device->present)
-		return false;
-	for_each_adapter(chip, device, e->survey->chips)
-		if (chip == port->node || chip == port->peer->node)
-			return false;
-	return true;
-}
-
-/* The switch's fault is no longer theirs. The last to be moved is a step, so that it can end. */
-static void release_moved_links(const struct evidence *e, struct incident *one)
-{
-	struct node *device =
-		fabric_find(&e->snapshot->fabric, one->place.guid[0]);
-	size_t kept = 0;
-
-	for_each_in(link, &one->links)
-		if (!has_left_switch(e, *link, device))
-			one->links.list[kept++] = *link;
-	one->links.count = MAX(kept, 1);
 }
 
 static bool is_taken(const struct incident *one, const struct repair *r)
@@ -359,13 +361,14 @@ static bool has_untouched_link(const struct evidence *e,
 void take_steps(const struct evidence *e, struct incident *one)
 {
 	drop_undone_marks(e, one);
-	if (one->shared == PART_SWITCH)
-		release_moved_links(e, one);
-	else if (one->worst.cause == CAUSE_SWITCH_DOWN)
-		follow_dead_switch(e, one);
 	if (is_held(one) || may_be_of_a_cable(one->worst.cause))
 		for_each_in(place, &one->links)
 			follow_link(e, one, place);
+	/* A switch that all of its bad links have left is still bad. */
+	if (one->shared == PART_SWITCH && !has_a_link(e, one))
+		add_place(&one->links, one->place);
+	if (one->shared == PART_SWITCH || one->worst.cause == CAUSE_SWITCH_DOWN)
+		follow_switch(e, one);
 	if (one->shared >= PART_SWITCH && has_untouched_link(e, one))
 		return;
 	for_each_in(place, &one->links)

@@ -4,7 +4,7 @@
 
 #include "tools/judge/marks_of_link.h"
 
-/* Whether a mark has since said that the port is sound, or has been mended. */
+/* Whether a mark has since said that what is at this port is sound. */
 static bool is_acquitted(const struct evidence *e, const struct port *port,
 			 int64_t since)
 {
@@ -13,8 +13,8 @@ static bool is_acquitted(const struct evidence *e, const struct port *port,
 	for_each_in(m, e->marks) {
 		int at = end_of_place(&m->place, end);
 
-		if ((m->kind == DISMISSED || m->kind == REPAIRED) &&
-		    m->time > since && m->time <= e->scope.until &&
+		if (m->kind == DISMISSED && m->time > since &&
+		    m->time <= e->scope.until &&
 		    m->place.guid[at] == end.guid &&
 		    m->place.num[at] == end.num)
 			return true;

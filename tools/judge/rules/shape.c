@@ -36,11 +36,13 @@ static bool is_accepted_at(const struct evidence *e, const struct port *port)
 	return false;
 }
 
-/* A cable that the inventory still has and the fabric lacks has been retired. */
+/* A cable that the inventory had then and the fabric lacks has been retired. */
 static bool is_retired(const struct evidence *e, const struct known_cable *c)
 {
-	return c->seen.last && !c->seen.ended &&
-	       !cable_end(&e->snapshot->fabric, c, 0);
+	return c->seen.first <= e->scope.until &&
+	       (!c->seen.ended || c->seen.ended > e->scope.until) &&
+	       !cable_end(&e->snapshot->fabric, c, 0) &&
+	       retirement_of(e->marks, c->place, e->scope.until);
 }
 
 static bool is_of_host(const struct known_node *known,
