@@ -3,6 +3,7 @@
 import pytest
 
 from harness.admin import Admin, lives
+from harness.daemon import query
 from harness.railed import railed
 from harness.story import DAY, HOUR, MINUTE
 
@@ -34,6 +35,18 @@ def test_a_cable_is_only_a_suspect_until_the_probation_ends(admin, t):
     assert "S2 was found bad" in found["summary"] and found["drain"]
 
 
+def test_the_judgement_that_ends_a_probation_drains_for_the_bad_cable(
+        admin, collector, daemon, t):
+    admin.errors(t.leaf1[2])
+    admin.swap(t.leaf1[2], "NEW")
+    admin.swap(t.leaf1[3], "S2")
+    admin.prove()
+    daemon.stop()  # so that the command's judgement is the first
+    collector.watch(2 * HOUR)
+    [finding] = collector.records("diagnose")
+    assert "S2 was found bad" in finding["summary"] and finding["drain"]
+
+
 def test_a_suspect_that_is_cleared_was_not_repaired(admin, t):
     admin.errors(t.leaf1[2])
     admin.swap(t.leaf1[2], "NEW")
@@ -56,6 +69,22 @@ def test_a_spare_that_is_taken_out_again_is_no_new_cable(admin, t):
     assert finding["next"]["did"] == "cable"
 
 
+@pytest.mark.parametrize("then, did", [
+    (lambda admin, t: admin.swap(t.leaf1[2], "SPARE"), "cable"),
+    (lambda admin, t: admin.move(t.leaf1[2], t.leaf1[7]), "port")])
+def test_work_after_the_trial_of_a_spare_blames_no_cable(admin, daemon, t,
+                                                         then, did):
+    admin.errors(t.leaf1[2])
+    admin.swap(t.leaf1[2], "SPARE")
+    admin.swap(t.leaf1[2], "S2")
+    then(admin, t)
+    admin.prove()
+    admin.wait(2 * HOUR)
+    [incident] = admin.record()
+    assert [step["did"] for step in incident["steps"]] == [did]
+    assert query(daemon.db, "SELECT serial FROM modules WHERE failed") == []
+
+
 def test_reseating_acquits_no_bad_cable(admin, daemon, t):
     admin.errors(t.leaf1[2])
     admin.swap(t.leaf1[2], "NEW")
@@ -64,6 +93,9 @@ def test_reseating_acquits_no_bad_cable(admin, daemon, t):
     admin.swap(t.leaf1[3], "S2")
     admin.repair(t.leaf1[3], "--did", "reseated")
     assert daemon.check("cn003").startswith("drain")
+    [finding] = [f for f in admin.collector.records("job", "cn003")
+                 if "found bad" in f["summary"]]
+    assert finding["action"].startswith("Replace it")
 
 
 @pytest.mark.parametrize("num, state", [(2, "open"), (7, "proving")])
@@ -119,6 +151,16 @@ def test_a_bad_switch_that_hosts_have_left_can_end(admin, t, moved, end,
     admin.prove()
     admin.wait(3 * HOUR)
     assert admin.record()[0]["outcome"] == outcome
+
+
+def test_a_retired_switch_stays_closed_though_a_host_has_moved(admin, t):
+    admin.errors(t.leaf1[1], t.leaf1[2], t.leaf1[3])
+    admin.move(t.leaf1[2], t.leaf2[7])
+    admin.unplug(t.leaf1)
+    admin.mark("retired", t.leaf1[0])
+    closed = admin.record()[0]["closed"]
+    admin.wait(3 * DAY)
+    assert closed and admin.record()[0]["closed"] == closed
 
 
 def test_a_job_names_a_switch_that_has_been_replaced(admin, collector, story,
@@ -202,6 +244,15 @@ class TestModules:
         [incident] = admin.record()
         assert (incident["part"], incident["cable"]["serial"]) == ("module",
                                                                    "FAR")
+
+    def test_two_that_change_ends_undo_no_cleaning(self, admin, fit, t):
+        admin.errors(t.leaf2[1])
+        admin.mark("repaired", t.leaf2[1], "--did", "cleaned")
+        fit(t.leaf2[1], "FAR")
+        [finding] = fit(t.cn004[1], "NEAR")
+        assert [step["did"] for step in finding["steps"]] == ["cleaned"]
+        [finding] = fit(t.cn004[1], "NEW")
+        assert [step["did"] for step in finding["steps"]] == ["module"]
 
     @pytest.mark.parametrize("alarm", [{"temperature": 85},
                                        {"rx_power": [-8.2] * 4}])

@@ -139,9 +139,9 @@ static void copy_symptoms(struct job *job, bool *is_told)
 		copy = PUSH(&job->symptoms);
 		*copy = symptom_copy(s);
 		spare_if_missed(job, copy);
-		/* A link that is still down or slow after a mark keeps its advice. */
-		if (one && (one->closed || state_of(one) == PROBATION ||
-			    (state_of(one) == PROVING && !s->is_state)))
+		/* A state that goes on after a repair keeps its advice. */
+		if (one &&
+		    (one->closed || (state_of(one) != OPEN && !s->is_state)))
 			advise_on_past(copy, one);
 		if (one && s->severity > INFO)
 			is_told[s->incident - 1] = true;

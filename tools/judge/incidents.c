@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "incidents.h"
 
-/* A change of parts may be seen so long after a link has recovered. */
-#define LATE_STEP_MS HOUR_MS
-
 void close_incident(struct incident *one, enum incident_outcome outcome,
 		    int64_t time)
 {
@@ -11,95 +8,6 @@ void close_incident(struct incident *one, enum incident_outcome outcome,
 	one->outcome = outcome;
 	one->part = part_at_fault(one);
 	one->advised = (struct task){ NO_WORK };
-}
-
-/* A mark that dismisses it. Of several links, each that is still there must have one. */
-static const struct mark *dismissal_of(const struct evidence *e,
-				       const struct incident *one)
-{
-	const struct mark *found = NULL;
-
-	for_each_in(place, &one->links) {
-		const struct link *link = link_in(e, *place);
-		const struct mark *m =
-			link ? link->marks->latest :
-			       retirement_of(e->marks, *place, e->scope.until);
-
-		if (m && m->kind != REPAIRED && m->time >= one->opened)
-			found = m;
-		else if (link)
-			return NULL;
-	}
-	return found;
-}
-
-static bool has_successor(const struct incidents *all,
-			  const struct incident *one)
-{
-	for (const struct incident *next = one + 1;
-	     next < all->list + all->count; next++)
-		if (same_place(next->place, one->place))
-			return true;
-	return false;
-}
-
-/* Whether the adapter or the cable of one of its links is now in another. */
-static bool has_moved(const struct evidence *e, const struct incident *one)
-{
-	for_each_in(place, &one->links) {
-		enum kinship kinship = find_successor(e->scope.inventory,
-						      &e->snapshot->fabric,
-						      *place)
-					       .kinship;
-
-		if (kinship == SAME_ADAPTER || kinship == SAME_MODULE)
-			return true;
-	}
-	return false;
-}
-
-/* Whether it was closed on the word of a mark that is undone, or whose retired link is back. */
-static bool has_lost_its_mark(const struct evidence *e,
-			      const struct incident *one)
-{
-	const struct repair_step *step = last_step(one);
-	int64_t id = one->dismissal;
-	const struct mark *mark;
-
-	if (one->outcome == WAS_REPAIRED && step && !step->parts_changed)
-		id = step->mark;
-	if (!id)
-		return false;
-	mark = mark_with_id(e->marks, id, e->scope.until);
-	return !mark || (mark->kind == RETIRED &&
-			 (!dismissal_of(e, one) || has_moved(e, one)));
-}
-
-/* What people have done since the last judgement. */
-static void heed_people(const struct following *f, struct incident *one)
-{
-	const struct evidence *e = f->evidence;
-	const struct mark *dismissal;
-
-	if (is_held(one) && one->closed <= e->now &&
-	    has_lost_its_mark(e, one) && !has_successor(f->incidents, one)) {
-		one->closed = one->dismissal = 0;
-		one->outcome = NO_OUTCOME;
-	}
-	if (one->closed &&
-	    (is_held(one) || one->outcome != HAS_RECOVERED ||
-	     one->steps.count || e->now - one->closed > LATE_STEP_MS))
-		return;
-	take_steps(e, one);
-	if (one->closed && one->steps.count) {
-		last_step(one)->proven = one->closed;
-		close_incident(one, WAS_REPAIRED, one->closed);
-	} else if (!one->closed && (dismissal = dismissal_of(e, one))) {
-		one->dismissal = dismissal->id;
-		/* What ended longer ago would be forgotten before it is stored. */
-		close_incident(one, WAS_DISMISSED,
-			       later(dismissal->time, e->now - DAY_MS));
-	}
 }
 
 /* What the rules show of one incident. */
@@ -254,18 +162,12 @@ static bool has_faded(const struct following *f, const struct incident *one)
 	       !one->is_second_fault && !one->steps.count;
 }
 
-/* Nobody has acted, or that has failed, and the rules show no warning. */
-static void wait_while_open(const struct following *f, struct incident *one)
+/* Whether later evidence has explained it, as a restart or as one slight burst. */
+static bool is_explained(const struct following *f, const struct incident *one)
 {
-	const struct evidence *e = f->evidence;
-
-	/* Later evidence may explain it, as a restart or as one slight burst. */
-	if (is_held(one) && !one->steps.count &&
-	    would_still_show(e, one, one->first_event) &&
-	    !is_in_a_gap(f, one->held_since))
-		close_incident(one, WAS_DISMISSED, e->now);
-	else if (!is_held(one) || has_faded(f, one))
-		close_incident(one, HAS_RECOVERED, e->now);
+	return !one->steps.count &&
+	       would_still_show(f->evidence, one, one->first_event) &&
+	       !is_in_a_gap(f, one->held_since);
 }
 
 static void prove(const struct evidence *e, struct incident *one)
@@ -311,8 +213,6 @@ static void weigh_repair(const struct following *f, struct incident *one,
 {
 	const struct evidence *e = f->evidence;
 
-	if (is_held(one) && !has_a_link(e, one))
-		return;
 	if (last_step(one)->failed && is_failure_withdrawn(f, one, shown))
 		last_step(one)->failed = 0;
 	if (state_of(one) == PROBATION && was_excused_since_proof(e, one))
@@ -333,29 +233,57 @@ static void close_as_repaired(const struct evidence *e, struct incident *one)
 			one->worst.cable = m->label;
 }
 
-static void close_if_ended(const struct following *f, struct incident *one,
-			   const struct showing *shown)
+static void advance_held(const struct following *f, struct incident *one,
+			 const struct showing *shown)
 {
 	const struct evidence *e = f->evidence;
 
 	/* Its adapter may yet be plugged in elsewhere. */
-	if (is_held(one) && !has_a_link(e, one)) {
+	if (!has_a_link(e, one)) {
 		if (e->now - one->last_event >
 		    (f->can_hold ? MONTH_MS : DAY_MS))
 			close_incident(one, WAS_DISMISSED, e->now);
 		return;
 	}
-	if (is_held(one) && state_of(one) != PROVING)
+	if (one->steps.count)
+		weigh_repair(f, one, shown);
+	if (state_of(one) != PROVING)
 		count_clean_time(e, one,
 				 state_of(one) == PROBATION &&
 					 one->needs_traffic);
 	if (shown->has_warning || !is_in_sight(e, one))
 		return;
-	if (state_of(one) == OPEN)
-		wait_while_open(f, one);
+	if (state_of(one) == OPEN && is_explained(f, one))
+		close_incident(one, WAS_DISMISSED, e->now);
+	else if (state_of(one) == OPEN && has_faded(f, one))
+		close_incident(one, HAS_RECOVERED, e->now);
 	else if (state_of(one) == PROBATION &&
 		 one->clean_ms >= earlier(length_of_probation(one),
 					  f->can_hold ? ONGOING : DAY_MS))
+		close_as_repaired(e, one);
+}
+
+static void advance(const struct following *f, struct incident *one,
+		    const struct showing *shown)
+{
+	if (is_held(one))
+		advance_held(f, one, shown);
+	else if (one->steps.count)
+		weigh_repair(f, one, shown);
+}
+
+/* A state has no probation to serve. */
+static void close_if_state_has_ended(const struct following *f,
+				     struct incident *one,
+				     const struct showing *shown)
+{
+	const struct evidence *e = f->evidence;
+
+	if (is_held(one) || shown->has_warning || !is_in_sight(e, one))
+		return;
+	if (state_of(one) == OPEN)
+		close_incident(one, HAS_RECOVERED, e->now);
+	else if (state_of(one) == PROBATION)
 		close_as_repaired(e, one);
 }
 
@@ -445,13 +373,12 @@ static void place_symptom(struct symptom *s, const struct incident *one)
 	}
 }
 
-/* Only one that is about links can be repaired or end here, and only while all is seen. */
-static bool can_advance(const struct following *f, const struct incident *one)
-{
-	return f->sees_all && !one->closed && one->links.count;
-}
+typedef void incident_rule(const struct following *f, struct incident *one,
+			   const struct showing *shown);
 
-static void weigh_repairs(const struct following *f, struct symptoms *symptoms)
+/* Applies a rule to each open incident that is about links, but only while all is seen. */
+static void apply_to_open(const struct following *f, struct symptoms *symptoms,
+			  incident_rule *rule)
 {
 	struct assigned *assigned = assign_symptoms(f, symptoms);
 
@@ -459,8 +386,8 @@ static void weigh_repairs(const struct following *f, struct symptoms *symptoms)
 		const struct showing shown =
 			showing_of(one, &assigned[one - f->incidents->list]);
 
-		if (can_advance(f, one) && one->steps.count)
-			weigh_repair(f, one, &shown);
+		if (f->sees_all && !one->closed && one->links.count)
+			rule(f, one, &shown);
 	}
 	assigned_free(assigned, f->incidents->count);
 }
@@ -475,21 +402,7 @@ void follow_incidents(const struct following *f, struct symptoms *symptoms)
 	note_symptoms(f, symptoms);
 	/* This changes which symptoms belong to which incident. */
 	join_incidents(f->evidence, f->incidents);
-	weigh_repairs(f, symptoms);
-}
-
-static void close_ended(const struct following *f, struct symptoms *symptoms)
-{
-	struct assigned *assigned = assign_symptoms(f, symptoms);
-
-	for_each_in(one, f->incidents) {
-		const struct showing shown =
-			showing_of(one, &assigned[one - f->incidents->list]);
-
-		if (can_advance(f, one))
-			close_if_ended(f, one, &shown);
-	}
-	assigned_free(assigned, f->incidents->count);
+	apply_to_open(f, symptoms, advance);
 }
 
 void settle_incidents(const struct following *f, struct symptoms *symptoms)
@@ -498,7 +411,7 @@ void settle_incidents(const struct following *f, struct symptoms *symptoms)
 	struct symptoms added = { 0 };
 	struct assigned *assigned;
 
-	close_ended(f, symptoms);
+	apply_to_open(f, symptoms, close_if_state_has_ended);
 	/* A warning may be new since, or have outlasted its incident. */
 	open_incidents(f, symptoms);
 	assigned = assign_symptoms(f, symptoms);

@@ -13,6 +13,9 @@
 #include "marks_of_link.h"
 #include "tools/ingest/feed.h"
 
+/* A change of parts may be seen so long after a link has recovered. */
+#define LATE_STEP_MS HOUR_MS
+
 struct following {
 	const struct evidence *evidence;
 	struct incidents *incidents;
@@ -22,12 +25,12 @@ struct following {
 	bool sees_all; /* or else nothing ends */
 };
 
-/* Opens incidents for the symptoms, and notes each repair that is made, has failed or is proven. */
+/* Opens incidents for the symptoms, weighs their repairs, and closes the held ones that have ended. */
 void follow_incidents(const struct following *following,
 		      struct symptoms *symptoms);
 /*
- * Then closes those that have ended, gives each symptom its incident, and adds a symptom
- * for what only an incident knows.
+ * When the bad parts that follow from that are among the symptoms: closes the incidents of
+ * states that have ended, gives each symptom its incident, and adds one for what only that knows.
  */
 void settle_incidents(const struct following *following,
 		      struct symptoms *symptoms);
@@ -74,6 +77,9 @@ struct assigned {
 struct assigned *assign_symptoms(const struct following *following,
 				 struct symptoms *symptoms);
 void assigned_free(struct assigned *all, size_t count);
+
+/* people.c: takes in what people have done since the last judgement. */
+void heed_people(const struct following *following, struct incident *one);
 
 /* steps.c: adds what marks, new serials and recabling tell, and follows the links. */
 void take_steps(const struct evidence *evidence, struct incident *one);

@@ -56,7 +56,7 @@ static struct repair_step *add_change(struct incident *one, int64_t time,
 	    step->parts_changed && step->did.node != did.node)
 		did = (struct task){ NEW_CABLE };
 	/* What was seen replaces what was only advised, and a larger part a smaller one. */
-	if (!step->included ||
+	if (!step->included || step->did.work <= CLEANED ||
 	    (step->parts_changed && part_of_work(did.work) != PART_MODULE &&
 	     (did.work > step->did.work || step->did.work == NEW_MODULE)))
 		step->did = did;
@@ -250,16 +250,17 @@ static bool is_taken(const struct incident *one, const struct repair *r)
 	return false;
 }
 
-/* Whether all parts that came were there before, as when two modules have changed ends. */
-static bool has_nothing_new(const struct repair_step *step)
+/* A part that is put back, or two modules that have changed ends, are only reseated. */
+static void note_return(struct repair_step *step, const char *serial)
 {
+	if (!step->left.count || strcmp(step->left.list[0], serial) != 0)
+		return;
 	for_each_in(part, &step->came)
 		if (!texts_have(&step->left, *part))
-			return false;
-	for_each_in(part, &step->left)
-		if (!texts_have(&step->came, *part))
-			return false;
-	return true;
+			return;
+	step->included &= ~(BIT(NEW_CABLE) | BIT(NEW_MODULE));
+	step->did = (struct task){ step->included & BIT(CLEANED) ? CLEANED :
+								   RESEATED };
 }
 
 static void add_serial(const struct evidence *e, struct incident *one,
@@ -280,10 +281,7 @@ static void add_serial(const struct evidence *e, struct incident *one,
 					 r->port->node->info.guid });
 	texts_add_once(&step->left, r->old_serial);
 	texts_add_once(&step->came, r->serial);
-	if (has_nothing_new(step)) {
-		step->did = (struct task){ RESEATED };
-		step->included = BIT(RESEATED);
-	}
+	note_return(step, r->serial);
 }
 
 /*

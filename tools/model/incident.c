@@ -70,8 +70,8 @@ const struct repair_step *bad_part_of(const struct incident *one)
 	/* It had ended before that part was touched. */
 	if (one->closed && cure->time > one->closed + NOTICE_MS)
 		return NULL;
-	/* Of two modules that left together, either may have been the one. */
-	if (cure->did.work <= NEW_MODULE && cure->left.count > 1)
+	/* Of two modules or ports that were left together, either may have been the one. */
+	if (cure->left.count > 1)
 		return NULL;
 	/* Many links do not fail for one cable. */
 	if (one->shared >= PART_SWITCH && cure->did.work < NEW_ADAPTER)

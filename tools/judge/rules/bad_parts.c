@@ -22,10 +22,15 @@ static bool is_acquitted(const struct evidence *e, const struct port *port,
 	return false;
 }
 
-/* On probation, the fault may yet be back. */
+/* A held fault may yet be back, until its probation has ended. */
+static bool is_certain(const struct incident *one)
+{
+	return one->closed || !is_held(one);
+}
+
 static const char *fate_of_fault(const struct incident *one)
 {
-	return one->closed ? "ended when" : "has not shown since";
+	return is_certain(one) ? "ended when" : "has not shown since";
 }
 
 static void report_port(const struct evidence *e, const struct incident *one,
@@ -56,7 +61,7 @@ static void report_port(const struct evidence *e, const struct incident *one,
 		*PUSH(&s->also_touched) = port->peer->node;
 	say(s,
 	    "%s %s bad: a fault %s its cable was moved to another port at %s",
-	    port_text(port).s, one->closed ? "is probably" : "may be",
+	    port_text(port).s, is_certain(one) ? "is probably" : "may be",
 	    fate_of_fault(one), time_text(cure->time).s);
 }
 
@@ -99,12 +104,12 @@ static void report_serial(const struct evidence *e,
 		"Replace it; or if it is sound after all, mark this link dismissed.");
 	s->part = is_module ? PART_MODULE : PART_CABLE;
 	s->is_state = true;
-	s->drains = bad->incident->closed;
+	s->drains = is_certain(bad->incident);
 	s->began = stay->seen.first;
 	say(s,
 	    "the %s with serial %s %s bad: a fault at %s %s it was taken out at %s",
 	    is_module ? "module" : "cable", bad->serial,
-	    bad->incident->closed ? "was found" : "may be",
+	    is_certain(bad->incident) ? "was found" : "may be",
 	    end_text(bad->incident->worst.port).s, fate_of_fault(bad->incident),
 	    time_text(bad->cure->time).s);
 }
