@@ -6,6 +6,7 @@ from urllib.parse import unquote
 import pytest
 
 from harness import topology
+from harness.admin import Admin
 from harness.daemon import Daemon, query
 from harness.process import wait_for
 from harness.story import HOUR
@@ -170,3 +171,16 @@ class TestDrainLimit:
             story.unlink(getattr(t, f"cn{n:03}"))
         self.spoil(story, [50])
         assert len(series(new_daemon())) == 25
+
+    def test_a_reboot_frees_no_place(self, collector, daemon, story, t):
+        admin = Admin(collector, daemon)
+        hosts = [getattr(t, f"cn{n:03}") for n in range(1, 18)]
+        for host in hosts:
+            story.narrow(host[1], 0)
+        admin.look()
+        first = series(daemon)
+        assert len(first) == 15
+        for change in admin.unplug, admin.plug_in:
+            for host in hosts[0], hosts[1], hosts[-1]:
+                change(host)
+                assert series(daemon) == first

@@ -3,6 +3,8 @@
 
 #include "judgement.h"
 
+#define LONGEST_REBOOT_MS HOUR_MS
+
 /* In the order of an answer's findings. */
 static bool comes_first(struct view a, struct view b)
 {
@@ -76,8 +78,24 @@ static int drain_order(const struct finding *a, const struct finding *b)
 	return COMPARE(a->opened, b->opened);
 }
 
+/*
+ * A host that is merely off or booting has no incident, and does not count. One with a
+ * fault counts through a reboot too, or else each reboot would drain one more.
+ */
+static bool counts_toward_limit(const struct host *host,
+				const struct finding *f, int64_t now)
+{
+	if (!f->incident || f->incident->closed)
+		return false;
+	for_each_in(s, &f->symptoms)
+		if (s->cause == CAUSE_LINK_DOWN && s->is_state &&
+		    s->began > now - LONGEST_REBOOT_MS)
+			return true;
+	return host->is_in_sight;
+}
+
 static void add_finding(struct host *host, const struct finding *f,
-			const struct node *node)
+			const struct node *node, int64_t now)
 {
 	const struct view view = { f, node->info.kind == HOST };
 	struct host one = { 0 };
@@ -85,9 +103,11 @@ static void add_finding(struct host *host, const struct finding *f,
 	one.unknowns.doubt = is_adapter(node) ? f->doubt : NULL;
 	if (f->drains_since) {
 		one.drain = view;
-		host->is_out_anyway |= f->symptoms.list->severity == INFO;
-		if (!host->oldest_drain ||
-		    drain_order(f, host->oldest_drain) < 0)
+		host->is_in_maintenance |= f->symptoms.list->severity == INFO &&
+					   is_marked(f, MAINTENANCE);
+		if (counts_toward_limit(host, f, now) &&
+		    (!host->oldest_drain ||
+		     drain_order(f, host->oldest_drain) < 0))
 			host->oldest_drain = f;
 	}
 	add_host(host, &one);
@@ -100,7 +120,8 @@ static void add_findings(const struct host_table *table,
 
 	for_each_in(f, &j->findings) {
 		for_each_in(node, &f->nodes) {
-			add_finding(table->of_node[(*node)->index], f, *node);
+			add_finding(table->of_node[(*node)->index], f, *node,
+				    j->time);
 			is_touched[(*node)->index] = true;
 		}
 	}
@@ -169,7 +190,7 @@ static void report_limit(const struct evidence *e,
 
 	s->is_state = true;
 	say(s,
-	    "%zu hosts that are up should take no job, and drain_limit allows %zu; the other %zu are not drained",
+	    "%zu hosts should take no job, and drain_limit allows %zu; the other %zu are not drained",
 	    count, limit, count - limit);
 	doubt_hosts(
 		s,
@@ -189,8 +210,7 @@ bool add_drain_limit(const struct host_table *table, const struct evidence *e,
 		if (!is_adapter(host->node))
 			continue;
 		all++;
-		if (host->drain.finding && host->is_in_sight &&
-		    !host->is_out_anyway)
+		if (host->oldest_drain && !host->is_in_maintenance)
 			*APPEND(drained, count) = host;
 	}
 	limit = hosts_to_drain(e->scope.status->drain_limit, all);

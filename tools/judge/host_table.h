@@ -25,9 +25,9 @@ struct host {
 	struct view drain; /* the worst finding that drains it, if any does */
 	struct unknowns unknowns;
 	bool is_in_sight;
-	/* It is drained for its own maintenance or boot, which no limit concerns. */
-	bool is_out_anyway;
-	const struct finding *oldest_drain; /* or NULL */
+	bool is_in_maintenance;
+	const struct finding
+		*oldest_drain; /* that counts toward drain_limit, or NULL */
 };
 
 struct host_table {
