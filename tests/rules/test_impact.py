@@ -206,3 +206,22 @@ def test_invisible_controls_reach_neither_text_nor_csv(story, t, code):
     blanks = " " * len(chr(code).encode())
     for words in ["impact", "cn002"], ["diagnose", "--format", "csv"]:
         assert f"cn002 é{blanks}‰" in story.ibwatch(*words).stdout
+
+
+def test_nothing_is_safe_for_a_leaf_that_is_silent(story, t):
+    story.silence(t.leaf3)
+    result = story.ibwatch("impact", t.leaf3[3].peer.node.name)
+    assert result.returncode == 3 and "out of sight" in result.stderr
+
+
+def test_nothing_is_safe_beyond_a_cut(story, t):
+    for num in range(3, 11):
+        story.unlink(t.leaf1[num])
+    result = story.ibwatch("impact", t.leaf1[3].peer.node.name)
+    assert result.returncode == 3 and "out of sight" in result.stderr
+
+
+def test_a_dead_leaf_is_no_reason_to_refuse(story, t):
+    story.unlink(t.leaf3)
+    assert impact(story, t.leaf3[3].peer.node.name)["pull"] == "safe"
+    assert impact(story, "leaf3")["pull"] == "safe"

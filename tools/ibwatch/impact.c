@@ -5,6 +5,7 @@
 /* What the user asks about, and the answer. */
 struct subject {
 	const struct survey *survey;
+	struct lost_parts lost;
 	struct bundle bundle;
 	struct nodes switches;
 	struct impact impact;
@@ -19,9 +20,11 @@ static void add_switch(struct subject *s, struct node *node)
 	*PUSH(&s->switches) = node;
 }
 
-/* A node that is out of sight may be at work, unless a link to it is seen to be down. */
-static bool is_known(struct node *node)
+/* A node that is out of sight may be at work, unless all links to it are seen to be down. */
+static bool is_known(const struct subject *s, struct node *node)
 {
+	if (node->info.kind == SWITCH)
+		return node->present || loss_of(&s->lost, node) == IS_DEAD;
 	for_each_port(port, node)
 		if (port_is_cabled(port) && port->state != LINK_UNREACHABLE)
 			return true;
@@ -31,8 +34,14 @@ static bool is_known(struct node *node)
 /* A switch is turned off with all its chips, and a host loses all its cables. */
 static void add_node(struct subject *s, struct node *node)
 {
-	if (!is_known(node))
+	if (!is_known(s, node))
 		die("%s is out of sight", node_text(node).s);
+	for_each_port(port, node)
+		if (port_is_cabled(port) && port->state == LINK_UNREACHABLE &&
+		    port->peer->node->info.kind == SWITCH &&
+		    !is_known(s, port->peer->node))
+			die("the link at %s is out of sight",
+			    port_text(port).s);
 	if (node->info.kind == SWITCH) {
 		for_each_adapter(chip, node, s->survey->chips)
 			add_switch(s, chip);
@@ -72,6 +81,7 @@ static void choose(struct subject *s, const struct call *call,
 
 	if (!snapshot_choose(snapshot, call->operands, 1, &fault))
 		die("%s", fault.text);
+	s->lost = find_lost_parts(&snapshot->fabric);
 	if (call->n_operands == 1) {
 		for (size_t i = 0; i < snapshot->n_nodes; i++)
 			add_node(s, snapshot->nodes[i]);
@@ -228,6 +238,7 @@ static int answer(const struct call *call, struct judgement *j)
 	pull_plan_destroy(plan);
 	free(s.bundle.links.list);
 	free(s.switches.list);
+	lost_parts_free(&s.lost);
 	return (int)s.impact.pull;
 }
 
