@@ -40,7 +40,8 @@ def test_a_missing_rail_drains_its_host(story, t):
 def test_a_new_host_has_time_to_bring_its_rails_up(story, t):
     take_away(story, t.leaf2b[3])
     story.tell("link", t.leaf2a[3], 30, event="up", **story.rate(t.leaf2a[3]))
-    assert diagnose(story) == {}
+    [finding] = story.records("diagnose")
+    assert (finding["severity"], finding["drain"]) == ("info", True)
     story.now += 2 * MINUTE
     assert diagnose(story) == {on(t.leaf2a[3].peer.node[0]): "warning shape"}
 

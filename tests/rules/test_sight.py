@@ -109,3 +109,11 @@ def test_a_host_that_keeps_leaving(tmp_path, t, is_read, times, lasting):
     for n in range(times, 0, -1):
         story.cycle(t.cn004, n * 14 * MINUTE, lasting)
     assert diagnose(story) == {on(t.cn004[1]): "warning reboot"}
+
+
+def test_a_rail_that_was_dead_before_a_reboot_gets_no_time(tmp_path):
+    t = railed()
+    story = Story(t, tmp_path)
+    story.unlink(t.leaf2b[3], 5 * HOUR)
+    story.cycle(t.leaf2a[3], 30, 120)
+    assert diagnose(story)[on(t.leaf2b[3])] == "warning link_down"

@@ -33,16 +33,22 @@ struct rail_count count_rails(const struct evidence *e, struct node *node)
 	return rails;
 }
 
-/* Whether all of a host's rails that are up have only just come up. */
-static bool is_booting(const struct evidence *e, struct node *node)
+/* Whether all of a host's rails that are up went down at about that time too, and have just come up. */
+static bool is_booting(const struct evidence *e, struct node *node,
+		       int64_t since)
 {
-	for_each_adapter(adapter, node, e->hosts)
-		for_each_port(port, adapter)
+	for_each_adapter(adapter, node, e->hosts) {
+		for_each_port(port, adapter) {
+			const struct outage *o =
+				outages_from(&link_at(e, port)->outages,
+					     e->now - HOST_BOOT_MS)
+					.list;
+
 			if (port_is_up(port) &&
-			    !outages_from(&link_at(e, port)->outages,
-					  e->now - HOST_BOOT_MS)
-				     .count)
+			    (!o || o->earliest > since + HOST_BOOT_MS))
 				return false;
+		}
+	}
 	return true;
 }
 
@@ -52,7 +58,7 @@ static void say_of_host(const struct evidence *e, struct symptom *f,
 	struct rail_count rails = count_rails(e, node);
 
 	if (rails.in_sight && e->now - f->began >= SHUTDOWN_MS &&
-	    !is_booting(e, node)) {
+	    !is_booting(e, node, f->began)) {
 		say(f, "; %zu of the host's %zu rails %s dead", rails.dead,
 		    rails.cabled, rails.dead > 1 ? "are" : "is");
 		return;

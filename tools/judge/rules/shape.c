@@ -74,18 +74,23 @@ static bool has_retired_link(const struct evidence *e, const struct node *node)
 	return false;
 }
 
-static bool has_just_arrived(const struct evidence *e, const struct port *port)
+static bool has_just_arrived(const struct evidence *e,
+			     const struct railed_host *host)
 {
-	const struct facts *facts = facts_at(e->scope.timeline, place_of(port));
+	for_each_rail(rail, host) {
+		const struct facts *facts =
+			facts_at(e->scope.timeline, place_of(rail->port));
 
-	return facts->is_new && facts->first_news > e->now - HOST_BOOT_MS;
+		if (facts->is_new && facts->first_news > e->now - HOST_BOOT_MS)
+			return true;
+	}
+	return false;
 }
 
 static bool is_excused(const struct evidence *e, const struct railed_host *host)
 {
 	for_each_rail(rail, host)
-		if (is_accepted_at(e, rail->port) ||
-		    has_just_arrived(e, rail->port))
+		if (is_accepted_at(e, rail->port))
 			return true;
 	return has_retired_link(e, host->rails->port->node);
 }
@@ -175,6 +180,7 @@ static void report_short_hosts(const struct evidence *e, size_t leader,
 	const struct shape *shape = &e->survey->shape;
 	const struct short_host *first = NULL;
 	struct symptom *s = NULL;
+	bool are_all_new = true;
 
 	for (size_t i = leader; i < shape->n_short_hosts; i++) {
 		const struct short_host *h = &shape->short_hosts[i];
@@ -192,6 +198,7 @@ static void report_short_hosts(const struct evidence *e, size_t leader,
 			s->host = h->host->rails->port->node;
 			s->part = PART_HOST;
 		}
+		are_all_new &= has_just_arrived(e, h->host);
 		*PUSH(&s->affected) = h->host->rails->port;
 		for_each_rail(rail, h->host)
 			*PUSH(&s->also_touched) = rail->port->node;
@@ -201,6 +208,13 @@ static void report_short_hosts(const struct evidence *e, size_t leader,
 	word_short_hosts(s, first);
 	if (!s->affected.count && cable_with_gaps(e, first))
 		blame_cable(s, cable_with_gaps(e, first));
+	/* Rails come up one after another, but the host takes no job meanwhile. */
+	if (are_all_new) {
+		s->severity = INFO;
+		s->part = NO_PART;
+		advise(s,
+		       "Wait; this becomes a warning if no other rail comes up.");
+	}
 }
 
 static void report_crossed(const struct shape *shape, struct symptoms *symptoms)
