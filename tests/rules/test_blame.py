@@ -5,7 +5,8 @@ import csv
 import pytest
 
 from harness.findings import diagnose
-from harness.story import HOUR
+from harness.railed import railed
+from harness.story import HOUR, Story
 
 
 def spoil(story, ports, apart=1):
@@ -72,3 +73,14 @@ def test_the_work_list_has_only_work_and_goes_by_switch(story, t):
         "diagnose", "--format", "csv").stdout.splitlines())
     assert [(row["node"], row["act_on"]) for row in rows] == [
         ("leaf1", "cable"), ("leaf1", "cable"), ("leaf2", "cable")]
+
+
+def test_three_bad_spines_are_not_their_leaves(tmp_path):
+    t = railed()
+    story = Story(t, tmp_path)
+    spines = t.spine2, t.spine3, t.spine4
+    for spine in spines:
+        spine.guid += 0x1000  # so that the leaves come first
+    spoil(story, [spine[n] for spine in spines for n in range(1, 9)])
+    assert sorted(f["port"]["name"] for f in story.records("diagnose")) == [
+        "spine2", "spine3", "spine4"]

@@ -67,10 +67,10 @@ def test_spoiled_packets_are_listed_and_never_blamed(story, t):
         "port": t.leaf1[2].json, "peer": t.cn002[1].json, "also": [],
         "time": story.now - MINUTE,
         "affected": [t.cn005[1].json, t.core1[3].json, t.leaf2[11].json],
-        "summary": '"leaf1" port 2 counted at least 65535 symbol errors (65535'
-        ' in the worst hour, where 4X EDR allows 360), and "cn002 mlx5_0" port'
-        " 1 counted 3 receive errors; 3 other ports received packets that were"
-        " probably spoiled here."}.items()
+        "summary": '"leaf1" port 2 counted at least 65535 symbol errors (at'
+        " least 65535 in the worst hour, where 4X EDR allows 360), and"
+        ' "cn002 mlx5_0" port 1 counted 3 receive errors; 3 other ports'
+        " received packets that were probably spoiled here."}.items()
     assert diagnose(story, "cn005") == {}
     assert diagnose(story, "cn00[1-2]") == {
         on(t.cn002[1]): "critical physical"}

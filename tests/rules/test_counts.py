@@ -52,3 +52,10 @@ def test_they_do_not_follow_an_adapter(story, t):
     t.cable(t.leaf1[7], t.cn002[1])
     story.tell("link", t.leaf1[7], 60, event="up", **story.rate(t.leaf1[7]))
     assert diagnose(story) == {}
+
+
+def test_a_full_counter_is_cleared_before_it_is_watched(story, t):
+    story.set(t.leaf1[2], baseline={"SymbolErrorCounter": 65535},
+              full=["SymbolErrorCounter"])
+    [finding] = story.records("diagnose")
+    assert "clear the counter" in finding["action"]

@@ -265,3 +265,55 @@ def test_what_is_left_out_of_an_earlier_run_is_not_passed_over(site, t):
     site.run(2 * HOUR)
     assert ("1 earlier run has remarks of its own"
             in site.ibwatch("diagnose").stdout)
+
+
+def test_a_switch_s_restart_explains_no_night_of_flapping(site, t):
+    site.run(0)
+    site.run(DAY - HOUR, {t.core1[3]: drops(40), t.core1[4]: drops(1)}).set(
+        "NODES_INFO", t.leaf1, HWInfo_UpTime=HOUR)
+    assert diagnose(site)[on(t.core1[3])] == "critical flapping"
+
+
+def test_a_host_s_reboot_explains_no_night_of_flapping(site, t):
+    rail = t.host("cn001 mlx5_1", t.leaf2[5])
+    site.run(0)
+    run = site.run(DAY - HOUR, {t.leaf1[1]: drops(40), t.leaf2[5]: drops(1)})
+    for adapter in t.cn001, rail:
+        run.set("NODES_INFO", adapter, HWInfo_UpTime=HOUR)
+    assert diagnose(site)[on(t.leaf1[1])] == "critical flapping"
+
+
+def test_a_night_does_not_show_that_links_failed_together(site, t):
+    for day in range(5):
+        site.run(day * DAY, {t.leaf1[n]: symbols(9000 * max(0, day - n))
+                             for n in (1, 2, 3)})
+    assert [f["part"] for f in site.records("diagnose")] == ["cable"] * 3
+
+
+def test_a_night_s_mean_is_only_the_least_of_its_worst_hour(site, t):
+    site.run(0)
+    site.run(DAY, {t.cn001[1]: symbols(8000)})
+    [finding] = site.records("diagnose")
+    assert "(at least 334 in the worst hour" in finding["summary"]
+    assert "not yet known" in finding["action"]
+
+
+def test_errors_that_have_stopped_are_dated(site, t):
+    for day in range(5):
+        site.run(day * DAY, {t.cn001[1]: symbols(20000 * min(day, 2))})
+    [finding] = site.records("diagnose", "--since=30d")
+    assert "last over the limit at 2026-03-0" in finding["summary"]
+
+
+def test_errors_around_a_move_are_not_passed_over(site, t):
+    site.run(0)
+    del t.leaf1.cables[1]
+    t.cable(t.leaf1[5], t.cn001[1])
+    site.run(DAY, {t.cn001[1]: symbols(30000)})
+    assert "30000 errors" in site.ibwatch("diagnose").stdout
+
+
+def test_errors_does_not_deny_what_ibdiagnet_has_flagged(site, t):
+    site.run(0).flag("WARNINGS_BER", t.leaf1[1], "BER_THRESHOLD_ERROR", "bad")
+    said = site.ibwatch("errors").stdout
+    assert "No errors." not in said and "diagnose" in said

@@ -62,9 +62,10 @@ static void add_row(struct libscols_table *table, const struct suspect *s)
 	buf_free(&errors);
 }
 
-/* What the options leave out. */
+/* What is not listed. */
 struct left_out {
 	size_t peers, baselines;
+	bool has_complaints; /* of a file, on its error rates or FEC blocks */
 };
 
 static bool keep(struct suspect *s, const struct call *call,
@@ -98,6 +99,10 @@ static void tell_left_out(struct left_out out, bool alone)
 			&notes,
 			"%zu port%s had errors already at the first reading; --all shows them",
 			out.baselines, out.baselines > 1 ? "s" : "");
+	if (out.has_complaints)
+		texts_add(
+			&notes,
+			"error rates and FEC blocks are not listed here; see \"ibwatch diagnose\"");
 	if (alone)
 		puts(notes.count ? "No new errors here, but:" : "No errors.");
 	for (size_t i = 0; alone && i < notes.count; i++)
@@ -137,8 +142,11 @@ static int run(struct call *call)
 		status = EXIT_UNKNOWN;
 	else if (call->snapshot.status)
 		status = exit_status(call, counters_are_current);
-	if (call->snapshot.status)
+	if (call->snapshot.status) {
 		texts_note(&call->snapshot.status->remarks);
+		for_each_in(c, &call->snapshot.status->complaints)
+			out.has_complaints |= c->kind != INVALID_LID;
+	}
 	tell_left_out(out, !shown && !call->json && status == EXIT_FINE);
 	suspects_free(&all);
 	return status;

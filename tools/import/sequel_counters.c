@@ -5,6 +5,10 @@
  */
 #include "sequel.h"
 
+#include <inttypes.h>
+
+#include "tools/util/phrases.h"
+
 /* For a link whose effective error rate has no limit: the laxest of any that has. */
 #define LAXEST_LIMIT 1e-11
 
@@ -176,6 +180,13 @@ static void tell_between_runs(struct sequel *s, struct port *port,
 							    notes->new_blocks),
 					      notes->blocks),
 				   amount[LINK_DOWNED], when);
+	if (has_new_peer(s, port) && amount[SYMBOL_ERRORS] + amount[RCV_ERRORS])
+		capture_remark(
+			s->run,
+			"%s counted %" PRIu64
+			" errors while its peer changed, which count for neither cable",
+			port_text(port).s,
+			amount[SYMBOL_ERRORS] + amount[RCV_ERRORS]);
 	tell_drops_around_restart(s, port, &step, &amount[LINK_DOWNED]);
 	tell_rise(s, port, amount, when, step.flags);
 }

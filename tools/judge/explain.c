@@ -15,6 +15,8 @@
 /* Firmware tools come to the next adapter within this time. */
 #define IN_TURN_MS 300000
 #define UPTIME_SLACK_MS 2000
+/* The most drops of one link that a restart of its device makes. */
+#define DROPS_IN_A_RESTART 4
 
 /* The other adapters of a host, also those that have been replaced since. */
 #define for_each_sibling(other, inv, one)                      \
@@ -213,11 +215,20 @@ static enum answer has_restarted(const struct explainer *x, struct suspect *s)
 	return read == NO ? CANNOT_TELL : read;
 }
 
+/* Whether a long reading has far more drops than the device's other links had. */
+static bool has_flapped_besides(const struct suspect *s)
+{
+	return s->most_drops &&
+	       s->outage->count > DROPS_IN_A_RESTART * s->most_drops;
+}
+
 static enum answer switch_has_restarted(const struct explainer *x,
 					struct suspect *s)
 {
 	enum answer answer = has_restarted(x, s);
 
+	if (has_flapped_besides(s))
+		return NO;
 	if (answer <= NOT_YET || s->has_started || s->witnesses > 1)
 		return answer > NOT_YET ? YES : answer;
 	/* With one link alone, only the count at its other end shows a wipe. */
@@ -264,6 +275,8 @@ static void explain_by_host(const struct explainer *x, struct suspect *s,
 	o->device = s->device->info.guid;
 	for_each_sibling(other, x->scope->inventory, s->device)
 		is_alone |= another_link_stayed_up(x, s, other);
+	if (has_flapped_besides(s))
+		return;
 	if (s->has_started || reason == DOWN_BY_RESTART)
 		o->explanation = is_alone ? ADAPTER_RESET : HOST_REBOOT;
 	else if (answer == NOT_YET)

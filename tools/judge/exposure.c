@@ -131,8 +131,9 @@ struct excess test_rises(const struct rises *rises, struct limit limit,
 		while (oldest < r && oldest->time <= r->time - limit.period)
 			sum -= share_of(oldest++, limit);
 		x.worst.events = fmax(x.worst.events, sum);
-		x.worst.is_lower_bound |=
-			r->flags & (BIT(FLAG_SATURATED) | BIT(FLAG_CLEARED));
+		x.worst.is_lower_bound |= (r->flags & (BIT(FLAG_SATURATED) |
+						       BIT(FLAG_CLEARED))) ||
+					  r->interval_ms > limit.period;
 		if (sum >= too_many)
 			note_over(&x, r);
 	}

@@ -141,6 +141,19 @@ static struct members list_members(const struct evidence *e,
 	return members;
 }
 
+/* Whether it was found by a reading that covers too long a time, such as a night between two runs. */
+static bool is_vaguely_dated(const struct link *link, int64_t began)
+{
+	for (int end = 0; end < 2; end++) {
+		const struct rises reading =
+			rises_between(&link->facts->rises[end], began, began);
+
+		if (reading.count && reading.list->interval_ms > TOGETHER_MS)
+			return true;
+	}
+	return false;
+}
+
 /* Faults that were there at the first reading may have begun at any time. */
 static bool was_seen_to_begin(const struct evidence *e, const struct member *m)
 {
@@ -150,7 +163,9 @@ static bool was_seen_to_begin(const struct evidence *e, const struct member *m)
 		time = end_of_sweep_after(e->scope.timeline,
 					  (struct stamp){ time },
 					  e->scope.status->sweep_time);
-	return m->incident->shared || time < m->began;
+	return m->incident->shared ||
+	       (time < m->began &&
+		!is_vaguely_dated(link_at(e, m->port), m->began));
 }
 
 static bool are_many_of_a_switch(const struct evidence *e, struct members group)
@@ -228,7 +243,9 @@ static void join(const struct evidence *e, struct members group, enum part kind)
 
 	for_each_in(m, &group) {
 		/* A trunk may have been joined at its other switch. */
-		if (m->incident->is_absorbed)
+		if (m->incident->is_absorbed ||
+		    (m->incident->shared == PART_SWITCH &&
+		     !same_place(m->incident->place, m->part)))
 			return;
 		has_several |= m->incident != group.list->incident;
 		oldest = MIN(oldest, m->incident);
@@ -246,28 +263,42 @@ static void join(const struct evidence *e, struct members group, enum part kind)
 		oldest->place = group.list->part;
 }
 
+static int largest_first(const void *x, const void *y)
+{
+	const struct members *a = x, *b = y;
+
+	return a->count != b->count ? COMPARE(b->count, a->count) :
+				      COMPARE(a->list, b->list);
+}
+
+/* A trunk has two switches, and goes to the one at which more links have failed with it. */
+static void join_at(const struct evidence *e, struct incidents *all,
+		    enum part kind)
+{
+	int64_t within = kind == PART_MODULE ? MODULE_TOGETHER_MS : TOGETHER_MS;
+	struct members members = list_members(e, all, kind);
+	struct members *groups = NEW_ARRAY(struct members, members.count);
+
+	for (size_t first = 0, end = 0; first < members.count; first++) {
+		const struct member *m = &members.list[first];
+
+		while (end < members.count &&
+		       same_place(members.list[end].part, m->part) &&
+		       members.list[end].began - m->began <= within)
+			end++;
+		groups[first] =
+			(struct members){ members.list + first, end - first };
+	}
+	SORT(groups, members.count, largest_first);
+	for (size_t i = 0; i < members.count; i++)
+		join(e, groups[i], kind);
+	free(groups);
+	free(members.list);
+}
+
 void join_incidents(const struct evidence *e, struct incidents *all)
 {
-	static const enum part kinds[] = { PART_SWITCH, PART_HOST,
-					   PART_MODULE };
-
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		int64_t within = kinds[i] == PART_MODULE ? MODULE_TOGETHER_MS :
-							   TOGETHER_MS;
-		struct members members = list_members(e, all, kinds[i]);
-
-		for_each_in(first, &members) {
-			struct members group = { first };
-
-			while (first + group.count <
-				       members.list + members.count &&
-			       same_place(first[group.count].part,
-					  first->part) &&
-			       first[group.count].began - first->began <=
-				       within)
-				group.count++;
-			join(e, group, kinds[i]);
-		}
-		free(members.list);
-	}
+	join_at(e, all, PART_SWITCH);
+	join_at(e, all, PART_HOST);
+	join_at(e, all, PART_MODULE);
 }

@@ -51,7 +51,7 @@ static void report_full(const struct evidence *e, const struct link *link,
 	if (span->onset == UNWATCHED)
 		say(s, " stood full already at the first reading");
 	else
-		say(s, " filled up at %s%s", time_text(span->from.time).s,
+		say(s, " had filled up by %s%s", time_text(span->from.time).s,
 		    is_guilty ? "" : " with the drops of its link");
 	if (port->meter->full)
 		say(s, "; \"%s\" clears that", clear_command(port).s);
@@ -142,6 +142,10 @@ static struct symptom *add_old(struct symptoms *symptoms, enum cause cause,
 			"Watch whether the counts still rise; nothing tells whether they came slowly or all at once." :
 			"Reseat the cable at both ends, and then watch whether the counts still rise.");
 
+	if (times >= 1 &&
+	    ((port->meter->full | port->peer->meter->full) & CABLE_COUNTERS))
+		advise(s,
+		       "Reseat the cable at both ends, and then clear the counter that is full, so that new errors can be seen.");
 	s->part = times < 1 ? NO_PART : PART_CABLE;
 	s->drains = false;
 	s->began = s->time = old->time;

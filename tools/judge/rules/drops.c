@@ -128,7 +128,7 @@ static void say_excused(struct symptom *s, const struct link *link)
 	if (link && link->excused)
 		say(s,
 		    "; %" PRIu64
-		    " error%s that came with this at %s %s not counted",
+		    " error%s that came with this on the cable at %s %s not counted",
 		    link->excused, plural(link->excused),
 		    port_text(link->ends[0]).s,
 		    link->excused > 1 ? "are" : "is");

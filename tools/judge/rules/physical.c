@@ -71,10 +71,12 @@ static void say_limit(struct symptom *f, const struct worst_limit *w,
 {
 	const struct count *count = &w->excess.worst;
 
+	say(f, " (%s%.0f", count->is_lower_bound ? "at least " : "",
+	    count->events);
 	if (count->events >= w->limit.events || w->times < 1)
-		say(f, " (%.0f in the worst hour", count->events);
+		say(f, " in the worst hour");
 	else
-		say(f, " (%.0f in only %s", count->events,
+		say(f, " in only %s",
 		    duration_text((double)count->exposure / 1000).s);
 	say(f, ", where %s allows %.0f%s)", rate_text(rate).s, w->limit.events,
 	    count->events < w->limit.events && w->times >= 1 ? " in an hour" :
@@ -120,6 +122,9 @@ void judge_physical(const struct evidence *e, const struct link *link,
 	f->blames_cable = true;
 	f->first_event = w->excess.first;
 	f->time = later(w->excess.last, ends[!worse].excess.last);
+	if (f->time < e->now - DAY_MS)
+		say(f, "; it was last over the limit at %s",
+		    time_text(f->time).s);
 	f->longest_gap = w->excess.longest_gap;
 	f->when = w->excess.when;
 	moments_add_all(&f->when, &ends[!worse].excess.when);
