@@ -184,3 +184,15 @@ class TestDrainLimit:
             for host in hosts[0], hosts[1], hosts[-1]:
                 change(host)
                 assert series(daemon) == first
+
+    def test_an_incident_that_drained_nobody_keeps_no_place(
+            self, collector, daemon, story, t):
+        admin = Admin(collector, daemon)
+        hosts = [getattr(t, f"cn{n:03}") for n in range(1, 60, 3)]
+        for host in hosts:
+            story.phy(host[1], temperature=85, temperature_limits=[0, 80])
+        admin.look()
+        for host in hosts:
+            admin.unplug(host)
+        admin.errors(t.cn002[1])
+        assert "cn002" in series(daemon)

@@ -84,3 +84,12 @@ def test_three_bad_spines_are_not_their_leaves(tmp_path):
     spoil(story, [spine[n] for spine in spines for n in range(1, 9)])
     assert sorted(f["port"]["name"] for f in story.records("diagnose")) == [
         "spine2", "spine3", "spine4"]
+
+
+def test_a_trunk_in_two_groups_keeps_neither_apart(tmp_path):
+    t = railed()
+    story = Story(t, tmp_path)
+    spoil(story, [t.leaf1a[n] for n in (1, 2, 3)]
+          + [t.spine2[n] for n in range(1, 7)])
+    assert sorted(f["port"]["name"] for f in story.records("diagnose")
+                  ) == ["leaf1a", "spine2"]

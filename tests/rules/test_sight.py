@@ -117,3 +117,12 @@ def test_a_rail_that_was_dead_before_a_reboot_gets_no_time(tmp_path):
     story.unlink(t.leaf2b[3], 5 * HOUR)
     story.cycle(t.leaf2a[3], 30, 120)
     assert diagnose(story)[on(t.leaf2b[3])] == "warning link_down"
+
+
+def test_a_rail_may_come_up_twice_in_one_boot(tmp_path):
+    t = railed()
+    story = Story(t, tmp_path)
+    story.unlink(t.leaf2b[3], 420)
+    story.cycle(t.leaf2a[3], 240, 180)  # for the network's boot loader
+    story.cycle(t.leaf2a[3], 30, 180)
+    assert diagnose(story)[on(t.leaf2b[3])] == "info link_down"

@@ -79,8 +79,8 @@ static int drain_order(const struct finding *a, const struct finding *b)
 }
 
 /*
- * A host that is merely off or booting has no incident, and does not count. One with a
- * fault counts through a reboot too, or else each reboot would drain one more.
+ * A host that is merely off or booting has no incident, and does not count. One that a
+ * fault had drained counts through a reboot too, or else each reboot would drain one more.
  */
 static bool counts_toward_limit(const struct host *host,
 				const struct finding *f, int64_t now)
@@ -89,7 +89,7 @@ static bool counts_toward_limit(const struct host *host,
 		return false;
 	for_each_in(s, &f->symptoms)
 		if (s->cause == CAUSE_LINK_DOWN && s->is_state &&
-		    s->began > now - LONGEST_REBOOT_MS)
+		    s->began > later(f->drains_since, now - LONGEST_REBOOT_MS))
 			return true;
 	return host->is_in_sight;
 }

@@ -235,8 +235,8 @@ static void absorb(struct incident *into, struct incident *one, int64_t now)
 	one->links.count = 0;
 }
 
-/* The oldest takes in the others, and keeps its id. */
-static void join(const struct evidence *e, struct members group, enum part kind)
+/* The oldest takes in the others, and keeps its id. Returns whether there were any to join. */
+static bool join(const struct evidence *e, struct members group, enum part kind)
 {
 	struct incident *oldest = group.list->incident;
 	bool has_several = false;
@@ -246,14 +246,14 @@ static void join(const struct evidence *e, struct members group, enum part kind)
 		if (m->incident->is_absorbed ||
 		    (m->incident->shared == PART_SWITCH &&
 		     !same_place(m->incident->place, m->part)))
-			return;
+			return false;
 		has_several |= m->incident != group.list->incident;
 		oldest = MIN(oldest, m->incident);
 	}
 	if (!has_several ||
 	    (kind == PART_SWITCH && !are_many_of_a_switch(e, group)) ||
 	    (kind == PART_HOST && !are_all_of_a_host(e, group)))
-		return;
+		return false;
 	for_each_in(m, &group)
 		if (m->incident != oldest && !m->incident->is_absorbed)
 			absorb(oldest, m->incident, e->now);
@@ -261,6 +261,7 @@ static void join(const struct evidence *e, struct members group, enum part kind)
 	oldest->worst.weight = 0;
 	if (kind != PART_MODULE)
 		oldest->place = group.list->part;
+	return true;
 }
 
 static int largest_first(const void *x, const void *y)
@@ -272,12 +273,13 @@ static int largest_first(const void *x, const void *y)
 }
 
 /* A trunk has two switches, and goes to the one at which more links have failed with it. */
-static void join_at(const struct evidence *e, struct incidents *all,
+static bool join_at(const struct evidence *e, struct incidents *all,
 		    enum part kind)
 {
 	int64_t within = kind == PART_MODULE ? MODULE_TOGETHER_MS : TOGETHER_MS;
 	struct members members = list_members(e, all, kind);
 	struct members *groups = NEW_ARRAY(struct members, members.count);
+	bool has_joined = false;
 
 	for (size_t first = 0, end = 0; first < members.count; first++) {
 		const struct member *m = &members.list[first];
@@ -291,14 +293,19 @@ static void join_at(const struct evidence *e, struct incidents *all,
 	}
 	SORT(groups, members.count, largest_first);
 	for (size_t i = 0; i < members.count; i++)
-		join(e, groups[i], kind);
+		has_joined |= join(e, groups[i], kind);
 	free(groups);
 	free(members.list);
+	return has_joined;
 }
 
 void join_incidents(const struct evidence *e, struct incidents *all)
 {
-	join_at(e, all, PART_SWITCH);
-	join_at(e, all, PART_HOST);
-	join_at(e, all, PART_MODULE);
+	static const enum part kinds[] = { PART_SWITCH, PART_HOST,
+					   PART_MODULE };
+
+	/* A group that has lost a member to another may still be one. */
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		while (join_at(e, all, kinds[i]))
+			;
 }

@@ -33,22 +33,25 @@ struct rail_count count_rails(const struct evidence *e, struct node *node)
 	return rails;
 }
 
-/* Whether all of a host's rails that are up went down at about that time too, and have just come up. */
+/* Whether a rail went down at about that time too, and has only just come up. */
+static bool has_just_returned(const struct evidence *e, const struct port *port,
+			      int64_t since)
+{
+	const struct outages *all = &link_at(e, port)->outages;
+	const struct outage *first = outages_from(all, since).list;
+
+	return outages_from(all, e->now - HOST_BOOT_MS).count &&
+	       (!first || first->earliest <= since + HOST_BOOT_MS);
+}
+
 static bool is_booting(const struct evidence *e, struct node *node,
 		       int64_t since)
 {
-	for_each_adapter(adapter, node, e->hosts) {
-		for_each_port(port, adapter) {
-			const struct outage *o =
-				outages_from(&link_at(e, port)->outages,
-					     e->now - HOST_BOOT_MS)
-					.list;
-
+	for_each_adapter(adapter, node, e->hosts)
+		for_each_port(port, adapter)
 			if (port_is_up(port) &&
-			    (!o || o->earliest > since + HOST_BOOT_MS))
+			    !has_just_returned(e, port, since))
 				return false;
-		}
-	}
 	return true;
 }
 
