@@ -62,14 +62,10 @@ static void list_incidents(struct job *job)
 	for (size_t i = 0;
 	     job->source.incidents && i < job->source.incidents->count; i++) {
 		const struct incident *today = &job->source.incidents->list[i];
-		size_t n = 0;
+		const struct incident *then = find_incident(judged, today);
 
-		while (n < judged->count &&
-		       (judged->list[n].opened != today->opened ||
-			strcmp(judged->list[n].id.s, today->id.s) != 0))
-			n++;
-		*(n < judged->count ? &job->incidents.list[n] :
-				      PUSH(&job->incidents)) = *today;
+		*(then ? &job->incidents.list[then - judged->list] :
+			 PUSH(&job->incidents)) = *today;
 	}
 }
 

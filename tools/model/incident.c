@@ -95,6 +95,16 @@ bool is_remembered(const struct incident *one, int64_t now, int64_t keep_ms)
 	       (bad_part_of(one) || (is_held(one) && age <= MONTH_MS));
 }
 
+struct incident *find_incident(const struct incidents *all,
+			       const struct incident *one)
+{
+	for_each_in(other, all)
+		if (other->opened == one->opened &&
+		    !strcmp(other->id.s, one->id.s))
+			return other;
+	return NULL;
+}
+
 struct repeats repeats_at(const struct repeats *all, struct place place)
 {
 	size_t first = LOWER_BOUND(&place, all->list, all->count, by_place),

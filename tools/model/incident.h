@@ -151,6 +151,10 @@ const struct repair_step *bad_part_of(const struct incident *one);
 /* Whether a later judgement may need it. Any other is only in the database. */
 bool is_remembered(const struct incident *one, int64_t now, int64_t keep_ms);
 
+/* The same incident in another list, as its id and its opening tell; or NULL. */
+struct incident *find_incident(const struct incidents *all,
+			       const struct incident *one);
+
 /* Those of one place. They stay in the list. */
 struct repeats repeats_at(const struct repeats *all, struct place place);
 int by_place_and_time(const void *a, const void *b);

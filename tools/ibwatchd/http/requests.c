@@ -350,15 +350,6 @@ static void serve_history(struct request *r, const struct published *published)
 	}
 }
 
-static bool is_among(const struct incidents *all, const struct incident *one)
-{
-	for_each_in(other, all)
-		if (other->opened == one->opened &&
-		    !strcmp(other->id.s, one->id.s))
-			return true;
-	return false;
-}
-
 static int newest_first(const void *a, const void *b)
 {
 	return COMPARE(((const struct incident *)b)->opened,
@@ -375,7 +366,7 @@ static json_t *latest_incidents(struct database *db,
 	json_t *latest = json_array();
 
 	for_each_in(one, &stored)
-		if (!is_among(remembered, one))
+		if (!find_incident(remembered, one))
 			*PUSH(&all) = *one;
 	for_each_in(one, remembered)
 		if (!one->is_absorbed && one->worst.summary &&
