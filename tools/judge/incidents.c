@@ -228,8 +228,10 @@ static void close_as_repaired(const struct evidence *e, struct incident *one)
 	const struct repair_step *cure = bad_part_of(one);
 
 	close_incident(one, WAS_REPAIRED, e->now);
+	if (!cure)
+		return;
 	for_each_in(m, &e->scope.inventory->modules)
-		if (cure && texts_have(&cure->left, m->label.serial))
+		if (texts_have(&cure->left, m->label.serial))
 			one->worst.cable = m->label;
 }
 

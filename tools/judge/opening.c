@@ -209,6 +209,7 @@ void open_for_marks(const struct following *f)
 void open_incidents(const struct following *f, const struct symptoms *symptoms)
 {
 	struct hash_table index = index_open(f->incidents);
+
 	for_each_in(s, symptoms)
 		if (s->severity > INFO)
 			open_for_symptom(f, &index, s);

@@ -39,6 +39,9 @@ static bool is_accepted_at(const struct evidence *e, const struct port *port)
 /* A cable that the inventory had then and the fabric lacks has been retired. */
 static bool is_retired(const struct evidence *e, const struct known_cable *c)
 {
+	/* This is asked of every cable for each odd host, and nearly all are up. */
+	if (!c->seen.last && e->scope.until == PRESENT)
+		return false;
 	return c->seen.first <= e->scope.until &&
 	       (!c->seen.ended || c->seen.ended > e->scope.until) &&
 	       !cable_end(&e->snapshot->fabric, c, 0) &&
