@@ -296,16 +296,20 @@ def test_a_job_in_a_quiet_gap_was_not_hit(admin, collector, story, t):
     )) == {on(t.leaf1[11]): "info physical"}
 
 
-@pytest.mark.parametrize("goes_on, state", [(False, "closed"),
-                                            (True, "open")])
-def test_a_link_may_flap_until_someone_has_walked_to_it(admin, t, goes_on,
-                                                        state):
-    port = t.leaf1[2]
+def flap_around_a_mark(admin, port):
     for _ in range(3):
         admin.drop(port)
     admin.mark("repaired", port)
     for _ in range(4):
         admin.drop(port)
+
+
+@pytest.mark.parametrize("goes_on, state", [(False, "closed"),
+                                            (True, "open")])
+def test_a_link_may_flap_until_someone_has_walked_to_it(admin, t, goes_on,
+                                                        state):
+    port = t.leaf1[2]
+    flap_around_a_mark(admin, port)
     admin.wait(HOUR)
     if goes_on:
         admin.drop(port)
@@ -316,12 +320,7 @@ def test_a_link_may_flap_until_someone_has_walked_to_it(admin, t, goes_on,
 
 
 def test_a_link_has_not_calmed_while_nobody_watched(admin, collector, t):
-    port = t.leaf1[2]
-    for _ in range(3):
-        admin.drop(port)
-    admin.mark("repaired", port)
-    for _ in range(4):
-        admin.drop(port)
+    flap_around_a_mark(admin, t.leaf1[2])
     collector.ahead += 3 * HOUR  # with no sweep
     admin.look()
     admin.restart()

@@ -85,6 +85,7 @@ def test_a_bad_cable_brings_its_record(collector, daemon, plug, fail, t):
     finding, _ = daemon.finds({on(t.leaf2[1]): "warning physical",
                                **on_probation})["findings"]
     assert "serial BAD may be bad" in finding["summary"]
+    assert not finding["drain"]
     assert collector.ibwatch("mark", "dismissed", "leaf2", 1).returncode == 0
     collector.read_clean()
     daemon.finds(on_probation)
