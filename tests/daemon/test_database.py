@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.daemon import from_sql, query
+from harness.daemon import from_sql, query, stalled
 from harness.findings import diagnose, on
 from harness.opensm import ibwatch, records
 from harness.process import BUILD, wait_for
@@ -385,6 +385,21 @@ def test_a_reader_does_not_stall_recording(collector, daemon, story, t):
         collector.sweep()
         daemon.has_stored(story.status_record())
     assert "not recording" not in daemon.output.read_text()
+
+
+def test_what_has_waited_is_stored_in_few_commits(collector, daemon, story, t):
+    """With a commit for each sweep, a slow disk would never catch up."""
+    query(daemon.db, "CREATE TABLE commits (seq)")
+    query(daemon.db, "CREATE TRIGGER note_commit AFTER UPDATE ON extent"
+          " BEGIN INSERT INTO commits VALUES (new.seq); END")
+    with stalled(daemon.db):
+        for _ in range(12):
+            story.errors(t.leaf1[1], 0, SymbolErrorCounter=1)
+            collector.sweep()
+            wait_for(lambda: daemon.report()["until"] > story.now)
+    daemon.has_stored(story.status_record())
+    assert len(events(daemon.db)) == 12
+    assert len(query(daemon.db, "SELECT DISTINCT seq FROM commits")) < 6
 
 
 def test_a_moved_file_is_opened_anew(collector, daemon, story, t, home):

@@ -7,7 +7,7 @@ import signal
 import sqlite3
 import subprocess
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, Iterator, Optional
 
 from .findings import by_place
 from .process import BUILD, PATIENCE, SOURCE, spawn, stop, wait_for
@@ -18,6 +18,14 @@ def query(db: Path, text: str, *parameters: object) -> list[tuple]:
     with contextlib.closing(sqlite3.connect(db, timeout=PATIENCE)) as opened:
         with opened:
             return opened.execute(text, parameters).fetchall()
+
+
+@contextlib.contextmanager
+def stalled(db: Path) -> Iterator[None]:
+    """Nothing is stored meanwhile, as on a disk that is slow or full."""
+    with contextlib.closing(sqlite3.connect(db, timeout=PATIENCE)) as opened:
+        opened.execute("BEGIN IMMEDIATE")
+        yield
 
 
 def from_sql(path: Path, version: int) -> Path:
@@ -87,6 +95,11 @@ class Daemon:
         """Waits until the database has all events up to this status."""
         wait_for(lambda: query(self.db, "SELECT run, seq FROM extent")
                  == [(status["run"], status["seq"])], "the recorder")
+
+    def has_stored_judgement(self, after: float) -> None:
+        wait_for(lambda: query(self.db, "SELECT 1 FROM extent WHERE"
+                               " findings_time > ?", round(1000 * after)),
+                 "the recorder")
 
     def stop(self, how: int = signal.SIGTERM) -> int:
         process, self.process = self.process, None

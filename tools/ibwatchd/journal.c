@@ -6,6 +6,8 @@
 /* While the database takes nothing, so many events wait, or about 200 MB. */
 #define WEIGHT_LIMIT 400000
 #define EMPTY_BATCH_WEIGHT 16
+/* Small batches share a commit up to this weight, or a slow disk would never catch up. */
+#define COMMIT_WEIGHT 1000
 
 void journal_init(struct journal *j)
 {
@@ -153,10 +155,11 @@ size_t journal_length(struct journal *j)
 	return n;
 }
 
-const struct batch *journal_first(struct journal *j, int wait_ms)
+struct batches journal_lend(struct journal *j, int wait_ms)
 {
 	int64_t deadline = now_ns() + wait_ms * MS;
-	const struct batch *first;
+	struct batches lent = { 0 };
+	size_t weight = 0;
 
 	pthread_mutex_lock(&j->lock);
 	while (STAILQ_EMPTY(&j->queue) &&
@@ -166,15 +169,20 @@ const struct batch *journal_first(struct journal *j, int wait_ms)
 
 	pthread_mutex_lock(&j->storing);
 	pthread_mutex_lock(&j->lock);
-	first = STAILQ_FIRST(&j->queue);
+	for (const struct batch *b = STAILQ_FIRST(&j->queue);
+	     b && weight < COMMIT_WEIGHT; b = STAILQ_NEXT(b, link)) {
+		*PUSH(&lent) = b;
+		weight += weight_of(b);
+	}
 	pthread_mutex_unlock(&j->lock);
-	return first;
+	return lent;
 }
 
-void journal_done(struct journal *j, bool was_stored)
+void journal_take_back(struct journal *j, struct batches lent, bool were_stored)
 {
+	free(lent.list);
 	pthread_mutex_lock(&j->lock);
-	if (was_stored)
+	while (were_stored && lent.count--)
 		drop_first(j);
 	pthread_mutex_unlock(&j->lock);
 	pthread_mutex_unlock(&j->storing);

@@ -33,10 +33,15 @@ struct batch {
 	STAILQ_ENTRY(batch) link;
 };
 
+struct batches {
+	const struct batch **list;
+	size_t count;
+};
+
 struct journal {
 	struct batch *open; /* only the watcher's */
 
-	pthread_mutex_t storing; /* held from journal_first() to journal_done() */
+	pthread_mutex_t storing; /* held while batches are lent */
 	pthread_mutex_t lock; /* for all below */
 	pthread_cond_t has_batch;
 	STAILQ_HEAD(, batch) queue;
@@ -55,9 +60,10 @@ bool journal_needs_restart(struct journal *j);
 /* Drops all that waits. When it returns, the database's end no longer moves. */
 void journal_restart(struct journal *j);
 
-/* For the recorder: the oldest batch or NULL, and then whether that was stored. */
-const struct batch *journal_first(struct journal *j, int wait_ms);
-void journal_done(struct journal *j, bool was_stored);
+/* For the recorder: as many of the oldest batches as one commit should take, or none. */
+struct batches journal_lend(struct journal *j, int wait_ms);
+void journal_take_back(struct journal *j, struct batches lent,
+		       bool were_stored);
 /* Drops all that waits, as it does not follow on from a new database. */
 void journal_break(struct journal *j);
 /* How many batches wait. */

@@ -200,13 +200,10 @@ static void save_progress(struct recorder *r, const struct batch *b,
 	extent->end = b->end;
 }
 
-static bool save_batch(struct recorder *r, const struct batch *b)
+static void save_batch(struct recorder *r, const struct batch *b,
+		       struct extent *extent)
 {
-	struct extent extent;
-
-	database_begin(&r->db, OWNER);
-	extent = extent_load(&r->db);
-	save_progress(r, b, &extent);
+	save_progress(r, b, extent);
 	for_each_in(event, &b->events) {
 		steady_time(&r->clock, event->time);
 		(event->type == EVENT_SWEEP ? sweep_store : event_store)(&r->db,
@@ -214,12 +211,22 @@ static bool save_batch(struct recorder *r, const struct batch *b)
 	}
 	for_each_in(span, &b->spans)
 		span_store(&r->db, span);
+}
+
+static bool commit(struct recorder *r, const struct batches *batches)
+{
+	struct extent extent;
+
+	database_begin(&r->db, OWNER);
+	extent = extent_load(&r->db);
+	for_each_in(b, batches)
+		save_batch(r, *b, &extent);
 	extent.steady = r->clock.time;
 	extent_save(&r->db, &extent);
 	database_keep_reserve(&r->db);
 	if (!database_end(&r->db))
 		return db_failed(r);
-	r->fault = b->unfollowed;
+	r->fault = batches->list[batches->count - 1]->unfollowed;
 	if (*r->fault.text)
 		tell_fault(r);
 	else if (set_recording(r, true))
@@ -227,25 +234,20 @@ static bool save_batch(struct recorder *r, const struct batch *b)
 	return true;
 }
 
-/* Returns whether a batch was stored, and sets *ok unless something failed. */
-static bool save_next_batch(struct recorder *r, int wait_ms, bool *ok)
-{
-	const struct batch *b = journal_first(&r->daemon->journal, wait_ms);
-
-	*ok = !b || save_batch(r, b);
-	journal_done(&r->daemon->journal, b && *ok);
-	return b && *ok;
-}
-
-/* Stores those that wait now, or else the first that comes in time. */
+/* Stores those that wait now, or else the first that come in time. */
 static bool save_batches(struct recorder *r, int wait_ms)
 {
-	size_t n = journal_length(&r->daemon->journal);
+	struct journal *journal = &r->daemon->journal;
+	size_t left = journal_length(journal);
 	bool ok;
 
-	while (save_next_batch(r, n ? 0 : wait_ms, &ok) && n-- > 1 &&
-	       !daemon_is_stopping(r->daemon))
-		;
+	do {
+		struct batches lent = journal_lend(journal, left ? 0 : wait_ms);
+
+		ok = !lent.count || commit(r, &lent);
+		left -= lent.count ? MIN(left, lent.count) : left;
+		journal_take_back(journal, lent, ok);
+	} while (ok && left);
 	return ok;
 }
 
@@ -292,12 +294,10 @@ void *recorder_run(void *context)
 
 void recorder_flush(struct recorder *r)
 {
-	bool ok = have_database(r) && save_latest_judgement(r);
-
-	if (ok)
+	if (have_database(r) && save_latest_judgement(r)) {
 		look_for_edits(r);
-	while (ok && save_next_batch(r, 0, &ok))
-		;
+		save_batches(r, 0);
+	}
 	daemon_set_recorder_state(r->daemon, r->state);
 }
 
