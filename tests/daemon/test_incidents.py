@@ -1,14 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """What broke stays on record after its repair."""
-import contextlib
 import csv
 import io
 import json
-import sqlite3
 
 import pytest
 
-from harness.daemon import query
+from harness.daemon import query, stalled
 from harness.findings import on
 from harness.process import wait_for
 from harness.story import DAY, HOUR
@@ -310,10 +308,18 @@ def test_what_has_ended_goes_after_keep(collector, daemon, new_daemon,
 
 def test_the_page_s_record_does_not_wait_for_the_database(collector, daemon,
                                                           story, t):
-    with contextlib.closing(sqlite3.connect(daemon.db, timeout=60)) as db:
-        db.execute("BEGIN IMMEDIATE")
+    with stalled(daemon.db):
         story.errors(t.leaf1[1], 0, SymbolErrorCounter=5000)
         collector.sweep()
         daemon.finds({on(t.leaf1[1]): "critical physical"})
         [incident] = fetch_json(daemon.address, "/incidents")["incidents"]
     assert incident["port"] == t.leaf1[1].json
+
+
+def test_a_short_window_does_not_wait_for_the_database(collector, daemon,
+                                                       story, t):
+    with stalled(daemon.db):
+        story.errors(t.leaf1[1], HOUR, SymbolErrorCounter=5000)
+        collector.sweep()
+        daemon.finds({on(t.leaf1[1]): "critical physical"})
+        assert daemon.report(since="15m")["verdict"] == "CRITICAL"

@@ -274,12 +274,12 @@ void daemon_inquire(struct daemon *d, const struct published *published,
 		    struct inquiry *q, struct client clients[SOURCE_LIMIT])
 {
 	q->db = d->db;
+	q->remembered = published->knows_history ? &published->memory : NULL;
 	clients_open(d, published, clients);
 	inquiry_init(q, clients, d->n_sockets);
+	q->intake.plans = plans_share(published->plans);
 	if (!d->db) {
 		inventory_copy(&q->intake.inventory, &published->inventory);
-		q->intake.memory = memory_as_of(&published->memory, PRESENT);
-		q->intake.plans = plans_share(published->plans);
 		texts_add_all(&q->intake.troubles, &published->troubles);
 	}
 	inquire(q);

@@ -46,6 +46,15 @@ static void read_database(struct inquiry *q, const struct status *status)
 	intake_close(in);
 }
 
+static void recall(struct inquiry *q)
+{
+	struct memory stored = q->intake.memory;
+
+	q->intake.memory = memory_as_of(q->remembered, PRESENT);
+	memory_add_stored(&q->intake.memory, &stored.incidents);
+	memory_free(&stored);
+}
+
 static bool load(struct inquiry *q)
 {
 	struct status *status = first_status(&q->intake.feed);
@@ -69,6 +78,8 @@ static bool load(struct inquiry *q)
 		judgement_fail(&q->judgement, &fault);
 	else if (q->db)
 		read_database(q, status);
+	if (q->remembered)
+		recall(q);
 	status_free(status);
 	return !q->misasked;
 }

@@ -16,6 +16,7 @@ struct inquiry {
 	bool is_about_traffic; /* so that it needs all counters */
 
 	bool is_of_a_job;
+	const struct memory *remembered; /* by the daemon that asks */
 
 	/* What is found. */
 	struct window asked, window; /* the second is what is judged */

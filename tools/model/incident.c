@@ -269,6 +269,19 @@ struct memory memory_as_of(const struct memory *memory, int64_t time)
 	return copy;
 }
 
+void memory_add_stored(struct memory *memory, const struct incidents *stored)
+{
+	struct incidents all = { 0 };
+
+	for_each_in(one, stored)
+		if (!find_incident(&memory->incidents, one))
+			*PUSH(&all) = incident_copy(*one);
+	for_each_in(one, &memory->incidents)
+		*PUSH(&all) = *one;
+	free(memory->incidents.list);
+	memory->incidents = all;
+}
+
 void memory_free(struct memory *memory)
 {
 	incidents_free(&memory->incidents);

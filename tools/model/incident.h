@@ -169,6 +169,8 @@ void incident_free(struct incident *one);
 void incidents_free(struct incidents *all);
 /* A copy, as it was at a time. What is known to have ended later is open in it. */
 struct memory memory_as_of(const struct memory *memory, int64_t time);
+/* A database may be behind a daemon, so this adds only the incidents that the memory lacks. */
+void memory_add_stored(struct memory *memory, const struct incidents *stored);
 void memory_free(struct memory *memory);
 
 /* A port as a step has it among what left and came, and the reverse or NULL. */

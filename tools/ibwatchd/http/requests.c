@@ -356,29 +356,26 @@ static int newest_first(const void *a, const void *b)
 		       ((const struct incident *)a)->opened);
 }
 
-/* The database may be a judgement behind, so it gives only those that memory lacks. */
 static json_t *latest_incidents(struct database *db,
-				const struct incidents *remembered,
+				const struct memory *remembered,
 				struct window window)
 {
-	struct incidents stored = incidents_load(db, window, false),
-			 all = { 0 }; /* shallow copies */
+	struct memory memory = memory_as_of(remembered, PRESENT);
+	struct incidents stored = incidents_load(db, window, false);
 	json_t *latest = json_array();
+	size_t count = 0;
 
-	for_each_in(one, &stored)
-		if (!find_incident(remembered, one))
-			*PUSH(&all) = *one;
-	for_each_in(one, remembered)
+	memory_add_stored(&memory, &stored);
+	SORT(memory.incidents.list, memory.incidents.count, newest_first);
+	for_each_in(one, &memory.incidents)
 		if (!one->is_absorbed && one->worst.summary &&
-		    (!one->closed || one->closed >= window.since))
-			*PUSH(&all) = *one;
-	SORT(all.list, all.count, newest_first);
-	for (size_t i = 0; i < MIN(all.count, INCIDENT_LIMIT); i++)
-		json_array_append_new(latest, incident_json(&all.list[i]));
+		    (!one->closed || one->closed >= window.since) &&
+		    count++ < INCIDENT_LIMIT)
+			json_array_append_new(latest, incident_json(one));
 	incidents_free(&stored);
-	free(all.list);
+	memory_free(&memory);
 	return json_pack("{so sI}", "incidents", latest, "left_out",
-			 (json_int_t)(all.count - json_array_size(latest)));
+			 (json_int_t)(count - json_array_size(latest)));
 }
 
 static void serve_incidents(struct request *r,
@@ -400,8 +397,7 @@ static void serve_incidents(struct request *r,
 		return;
 	}
 	if (database_open(&db, r->daemon->db, READER))
-		reply = latest_incidents(&db, &published->memory.incidents,
-					 window);
+		reply = latest_incidents(&db, &published->memory, window);
 	if (reply && !db.failed) {
 		r->type = JSON;
 		emit_to(r->out, reply);
