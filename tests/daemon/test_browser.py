@@ -392,7 +392,8 @@ def test_a_cable_s_strips_module_and_past(page, daemon, collector, sweep,
     page.find("#strips").send_keys(Keys.END, *[Keys.LEFT] * 20)
     reads(page, "Errors a bit after FEC", "3e-14", "3e-14")
     assert "61 °C" not in page.texts("#reading")[0]
-    page.press(*[Keys.LEFT] * 21)
+    wait_for(lambda: page.press(Keys.LEFT) or page.texts("#reading")[0].count(
+        "2e-9") == 2)
     reads(page, "Errors a bit after FEC", "2e-9", "2e-9")
     reads(page, "Temperature", "61 °C", "61 °C")
     assert "serial OLD1" in page.texts("#past")[0]

@@ -9,7 +9,8 @@ from .topology import Node, Port
 
 
 class Admin:
-    """Each action returns the findings once the daemon has judged it."""
+    """Each action returns the findings once the daemon has judged it, and has
+    stored that judgement for the command to read."""
 
     def __init__(self, collector: StandIn, daemon: Daemon) -> None:
         self.collector, self.daemon = collector, daemon
@@ -21,7 +22,10 @@ class Admin:
             return (report["until"] > self.story.now
                     and report["verdict"] != "UNKNOWN" and report)
         self.collector.sweep()
-        return wait_for(judged)["findings"]
+        findings = wait_for(judged)["findings"]
+        if self.daemon.db:
+            self.daemon.has_stored_judgement(after=self.story.now)
+        return findings
 
     def restart(self) -> list[dict]:
         self.daemon.stop()
