@@ -6,6 +6,7 @@ import json
 
 import pytest
 
+from harness.admin import Admin
 from harness.daemon import query, stalled
 from harness.findings import on
 from harness.process import wait_for
@@ -323,3 +324,18 @@ def test_a_short_window_does_not_wait_for_the_database(collector, daemon,
         collector.sweep()
         daemon.finds({on(t.leaf1[1]): "critical physical"})
         assert daemon.report(since="15m")["verdict"] == "CRITICAL"
+
+
+def test_dark_hosts_do_not_recover_when_more_go_dark(collector, new_daemon,
+                                                     story, t):
+    racks = {leaf: [t.host(f"{leaf.name}n{num} mlx5_0", leaf[num])
+                    for num in range(4, 11)] for leaf in (t.leaf1, t.leaf2)}
+    daemon = new_daemon()
+    for hosts in racks[t.leaf2][:5], racks[t.leaf1]:
+        collector.tick()
+        for host in hosts:
+            story.unlink(host, 0)
+        Admin(collector, daemon).look()
+    [incident] = collector.records("incidents")
+    assert incident["state"] == "open"
+    assert len(daemon.report()["findings"][0]["hosts"]) == 12

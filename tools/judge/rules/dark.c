@@ -67,6 +67,20 @@ struct leaf_count {
 	size_t dark, all; /* of its links to hosts */
 };
 
+static struct leaf_count count_at(struct node *node, const bool *is_member)
+{
+	struct leaf_count c = { node };
+
+	for_each_port(port, node) {
+		if (node->info.kind != SWITCH || !node->present ||
+		    !port_is_cabled(port) || !is_adapter(port->peer->node))
+			continue;
+		c.all++;
+		c.dark += is_member[port->peer->node->index];
+	}
+	return c;
+}
+
 /* The switch of whose hosts the largest share is among these. */
 static struct leaf_count darkest_leaf(const struct evidence *e,
 				      const bool *is_member)
@@ -74,17 +88,9 @@ static struct leaf_count darkest_leaf(const struct evidence *e,
 	struct leaf_count most = { .all = 1 };
 
 	for_each_node(node, &e->snapshot->fabric) {
-		struct leaf_count c = { node };
+		struct leaf_count c = count_at(node, is_member);
 
-		for_each_port(port, node) {
-			if (node->info.kind != SWITCH ||
-			    !port_is_cabled(port) ||
-			    !is_adapter(port->peer->node))
-				continue;
-			c.all++;
-			c.dark += is_member[port->peer->node->index];
-		}
-		if (node->present && c.dark &&
+		if (c.dark &&
 		    (!most.leaf ||
 		     (c.dark >= FEWEST_HOSTS && most.dark < FEWEST_HOSTS) ||
 		     (c.dark >= FEWEST_HOSTS &&
@@ -92,6 +98,24 @@ static struct leaf_count darkest_leaf(const struct evidence *e,
 			most = c;
 	}
 	return most;
+}
+
+/* An incident stays at its switch while any of these hosts is there, or it would seem to have ended. */
+static struct leaf_count leaf_to_name(const struct evidence *e,
+				      const bool *is_member,
+				      struct leaf_count darkest)
+{
+	for_each_in(one, e->incidents) {
+		struct node *node =
+			fabric_find(&e->snapshot->fabric, one->place.guid[0]);
+
+		if (node && !one->closed &&
+		    one->worst.cause == CAUSE_LINK_DOWN &&
+		    same_place(one->place, place_of_node(node->info.guid)) &&
+		    count_at(node, is_member).dark)
+			return count_at(node, is_member);
+	}
+	return darkest;
 }
 
 static void report(const struct evidence *e, struct dark_hosts group,
@@ -147,7 +171,8 @@ static bool judge_group(const struct evidence *e, struct dark_hosts group,
 		    (leaf.dark >= FEWEST_HOSTS &&
 		     (double)leaf.dark >= limit.of_leaf * (double)leaf.all));
 	if (is_large)
-		report(e, group, all, is_member, leaf, symptoms);
+		report(e, group, all, is_member,
+		       leaf_to_name(e, is_member, leaf), symptoms);
 	free(is_member);
 	return is_large;
 }
