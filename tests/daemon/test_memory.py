@@ -66,6 +66,18 @@ def test_after_two_failures_probation_drains(admin, t):
         "reseated", "cable", "port"]
 
 
+@pytest.mark.parametrize("words, part", [([], None),
+                                         (["--did", "port"], "port")])
+def test_a_port_that_was_only_advised_is_not_at_fault(admin, t, words, part):
+    admin.errors(t.leaf1[2])
+    admin.repair(t.leaf1[2], "--did", "cable")
+    [finding] = admin.errors(t.leaf1[2])
+    assert finding["next"]["did"] == "port"
+    admin.repair(t.leaf1[2], *words)
+    admin.wait(2 * HOUR)
+    assert lives(admin.record()) == [("closed", "repaired", part)]
+
+
 def test_a_fault_follows_its_adapter(admin, t):
     admin.errors(t.leaf1[2])
     admin.repair(t.leaf1[2], "--did", "cable")

@@ -51,7 +51,8 @@ enum part part_at_fault(const struct incident *one)
 	const struct repair_step *cure = cure_of(one);
 	unsigned int kinds;
 
-	if (!cure)
+	/* A new port or device would have been seen, so one that was only advised is still there. */
+	if (!cure || (cure->did.work >= NEW_PORT && !cure->included))
 		return NO_PART;
 	/* Of several parts that were changed at one visit, any may have been the one. */
 	kinds = !!(cure->included & (BIT(NEW_CABLE) | BIT(NEW_MODULE)));
