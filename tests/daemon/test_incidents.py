@@ -183,6 +183,8 @@ def set_waiting(daemon, batches, **more):
 
 def test_a_stuck_program_stops_no_record(collector, daemon, new_daemon,
                                          fail_for, story, t):
+    wait_for(lambda: query(daemon.db,
+                           "SELECT 1 FROM notes WHERE subject = 'notices'"))
     daemon.stop()
     set_waiting(daemon, [[{"id": f"f{n % 150}", "n": n}] for n in range(1000)])
     stuck = new_daemon("--notify", "false")

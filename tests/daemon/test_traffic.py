@@ -109,8 +109,11 @@ def test_old_traffic_and_routes_are_pruned(collector, new_daemon, story, t):
         collector.sweep()
         wait_for(lambda: query(daemon.db, "SELECT max(time) FROM routes")
                  == [(changed,)])
-    wait_for(lambda: collector.sweep() or (
-        count("routes"), count("samples")) == (4, 0))
+    # Each judgement stores the latest step again, so the sweeps must end.
+    wait_for(lambda: collector.sweep() or query(
+        daemon.db, "SELECT 1 FROM extent WHERE min(steady_time, end_time) > ?",
+        changed + 2000))
+    wait_for(lambda: (count("routes"), count("samples")) == (4, 0))
 
 
 def test_tables_that_did_not_come_are_asked_for_again(
