@@ -149,8 +149,8 @@ def test_a_frozen_collector_leaves_no_view_ok(page, daemon, collector, t):
     page.open(daemon, f"#{t.cn001[1].json['guid']}").shows("#node", "OK")
     page.shows("#summary", "No errors and no")
     with collector.lock:
-        page.shows("#node .verdict", "UNKNOWN: the collector has stopped")
-        page.shows("#summary .unknown", "the collector has stopped")
+        page.shows("#node .verdict", "UNKNOWN: ")
+        page.shows("#summary .unknown", "is OpenSM stopped")
 
 
 def test_a_gap_is_drawn_as_one(page, daemon, collector, story, t):

@@ -62,6 +62,12 @@ def asleep(*children: subprocess.Popen) -> bool:
     return all(thread[0] == "S" for thread in first) and first == look()
 
 
+def freeze(child: subprocess.Popen) -> None:
+    """Returns when all its threads have stopped."""
+    child.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, child.pid, os.WSTOPPED)
+
+
 def spawn(command: list, **options: Any) -> subprocess.Popen:
     """Starts a child that dies with us, and that Ctrl-C leaves to us."""
     return subprocess.Popen(

@@ -2,7 +2,7 @@
 """What the plugin's status says of the subnet managers."""
 import signal
 
-from harness.process import wait_for
+from harness.process import freeze, wait_for
 
 
 def port_guid(host):
@@ -62,7 +62,7 @@ def test_a_standby_tells_of_a_frozen_master(lab, sm, t):
     standby = lab.opensm(t.admin2, sminfo_polling_timeout=200,
                          polling_retry_number=10000).start_beside(sm)
     sees(standby, admin1="master", admin2="standby")
-    sm.process.send_signal(signal.SIGSTOP)
+    freeze(sm.process)
     try:
         sees(standby, admin1="silent", admin2="standby")
     finally:

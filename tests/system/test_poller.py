@@ -11,7 +11,7 @@ from expect import SYMBOL, error_totals, errors, link, port_record, swept, told
 from harness import topology
 from harness.findings import diagnose, on
 from harness.opensm import records
-from harness.process import wait_for
+from harness.process import freeze, wait_for
 from harness.replay import Replay
 from harness.simulator import NODE_INFO
 
@@ -262,7 +262,7 @@ def test_beside_a_plugin_that_clears(lab, sm, sim, t):
     # If the plugin's exact amount came first, there would be no "at least".
     wait_for(lambda: "least 50009 symbol" in str(daemon.report()))
     sm.sweep()
-    sm.process.send_signal(signal.SIGSTOP)
+    freeze(sm.process)
     try:
         sim.set(port, SymbolErrorCounter=10)
         poller.sweep()
@@ -422,7 +422,7 @@ def test_all_managers_are_found(lab, manager, t):
     poller.sweep()
     poller.sweep()
     assert managers() == {"admin1": ("master", 0), "admin2": ("standby", 0)}
-    manager.process.send_signal(signal.SIGSTOP)
+    freeze(manager.process)
     try:
         poller.sweep()
     finally:
