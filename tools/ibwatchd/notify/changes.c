@@ -11,13 +11,15 @@ struct grade {
 	bool is_down;
 	bool is_of_many_links; /* that have failed together */
 	size_t failures; /* of its repairs */
+	size_t hosts;
 };
 
 static bool is_news(struct grade now, struct grade told)
 {
 	if (now.is_down > told.is_down ||
 	    now.is_of_many_links > told.is_of_many_links ||
-	    now.failures > told.failures)
+	    now.failures > told.failures ||
+	    (now.is_down && now.hosts > 2 * told.hosts))
 		return true;
 	return now.severity != told.severity ? now.severity > told.severity :
 					       now.cause < told.cause;
@@ -38,6 +40,7 @@ static struct grade grade_of(const json_t *record)
 		.severity = severity_named(get_text(record, "severity")),
 		.cause = cause_named(get_text(record, "cause")),
 		.is_down = warns_of_a_down_link(record),
+		.hosts = json_array_size(json_object_get(record, "hosts")),
 	};
 
 	grade.is_of_many_links = may_be_of_a_cable(grade.cause) &&
