@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.daemon import from_sql, query, stalled
+from harness.daemon import from_sql, query, small_disk, stalled
 from harness.findings import diagnose, on
 from harness.opensm import ibwatch, records
 from harness.process import BUILD, wait_for
@@ -211,17 +211,6 @@ def test_migration_survives_kills(collector, new_daemon, story, t):
         daemon.start()
     wait_for(lambda: is_converted(db, but=1) and db.stat().st_size < size / 4)
     assert events(db) == before
-
-
-def small_disk(new_daemon, home, db, spare, *options):
-    """A daemon with its own file system, and a path to that from outside."""
-    disk = home / "disk"
-    disk.mkdir()
-    daemon = new_daemon(*options, db=disk / db.name, before=(
-        "unshare", "-m" if os.geteuid() == 0 else "-Urm", "sh", "-c",
-        f'mount -t tmpfs -o size={db.stat().st_size + spare} disk "$0" && '
-        'cp "$1" "$0" && shift && exec "$@"', disk, db))
-    return daemon, Path(f"/proc/{daemon.process.pid}/root{disk}") / db.name
 
 
 def test_migration_with_little_room(collector, new_daemon, home, story, t):

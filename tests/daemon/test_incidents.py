@@ -340,4 +340,32 @@ def test_dark_hosts_do_not_recover_when_more_go_dark(collector, new_daemon,
         Admin(collector, daemon).look()
     [incident] = collector.records("incidents")
     assert incident["state"] == "open"
-    assert len(daemon.report()["findings"][0]["hosts"]) == 12
+    daemon.wait_until_said("worsened .* 12 of the fabric's 22 hosts are dark")
+
+
+def test_a_short_window_has_the_cables_that_are_not_stored(collector, daemon,
+                                                           story, t):
+    with stalled(daemon.db):
+        t.cable(t.core1[7], t.leaf1[10])
+        collector.sweep()
+        wait_for(lambda: daemon.report()["until"] > story.now)
+        expected = {on(t.core1[7]): "warning link_down"}
+        story.remove(t.core1[7])
+        collector.restart()
+        daemon.finds(expected)
+        assert daemon.report(since="15m")["verdict"] == "WARNING"
+
+
+def test_no_incident_is_forgotten_before_it_is_stored(collector, daemon, story,
+                                                      t):
+    story.unlink(t.core1[3], 0)
+    collector.sweep()
+    wait_for(lambda: count(daemon, "closed IS NULL"))
+    with stalled(daemon.db):
+        story.relink(t.core1[3], 0)
+        collector.sweep()
+        wait_for(lambda: fetch_json(daemon.address, "/incidents")[
+            "incidents"][0]["closed"])
+        collector.watch(26 * HOUR)
+        wait_for(lambda: daemon.report()["until"] > story.now)
+    wait_for(lambda: count(daemon, "outcome = 'recovered'"))

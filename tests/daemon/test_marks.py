@@ -5,9 +5,9 @@ import signal
 
 import pytest
 
-from harness.daemon import query
+from harness.daemon import query, stalled
 from harness.findings import diagnose, on
-from harness.process import wait_for
+from harness.process import freeze, wait_for
 from harness.story import HOUR
 
 
@@ -302,7 +302,7 @@ def test_marks_outlive_their_database(collector, daemon, mark, home,
     mark("maintenance", "leaf1", "--for", "1h", "-m", "new fans")
     before = collector.records("mark", "--list")
     if is_running:  # so that all its files move at once
-        daemon.process.send_signal(signal.SIGSTOP)
+        freeze(daemon.process)
     else:
         daemon.stop()
     for file in list(home.glob("history.db*")):
@@ -322,3 +322,18 @@ def test_a_sweep_that_has_yet_to_come_proves_nothing(new_daemon, collector,
     assert not collector.ibwatch("mark", "repaired", "cn002").returncode
     [finding] = collector.records("diagnose")
     assert (finding["state"], finding["drain"]) == ("proving", True)
+
+
+def test_a_mark_lapses_though_nothing_can_be_stored(collector, daemon, mark,
+                                                    story, t):
+    story.narrow(t.cn001[1], 0)
+    mark("retired", "cn001")
+    daemon.finds({})
+    with stalled(daemon.db):
+        story.restore(t.cn001[1], 0)
+        collector.sweep()
+        wait_for(lambda: daemon.report()["until"] > story.now)
+        story.narrow(t.cn001[1], 0)
+        collector.sweep()
+        daemon.finds({on(t.cn001[1]): "warning degraded"})
+    wait_for(lambda: query(daemon.db, "SELECT ended FROM marks") != [(None,)])

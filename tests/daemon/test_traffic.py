@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from harness.daemon import query
+from harness.daemon import query, small_disk
 from harness.findings import by_place, diagnose, on
 from harness.process import wait_for
 from harness.story import DAY
@@ -176,3 +176,36 @@ def test_jobs_that_end_together(collector, daemon, sweep, story, t, seed,
         for job, report in zip(jobs[-30:], reports[-30:]):
             of_the_moment = {"until": 0, "caveats": []}
             assert report | of_the_moment == alone(**job) | of_the_moment
+
+
+def test_routes_that_found_no_room_are_unknown(collector, new_daemon, home,
+                                               story, t):
+    def reroute(*exits):
+        collector.tick()
+        story.route(*exits, ago=0)
+        collector.sweep()
+        wait_for(lambda: daemon.report()["until"] > story.now)
+        return story.now
+
+    def hit(**window):
+        return list(by_place(fetch_json(
+            daemon.address, "/job", node="cn00[1,4]", format="report",
+            **window)["findings"]))
+
+    def lacks_room():
+        return "routes are not recorded" in str(daemon.report()["caveats"])
+    collector.db.touch()
+    daemon, inside = small_disk(new_daemon, home, collector.db, 80 << 20)
+    reroute()
+    daemon.wait_until_said("recording to")
+    inside.with_name("filler").write_bytes(bytes(32 << 20))
+    wait_for(lambda: collector.sweep() or lacks_room())
+    began = reroute(t.leaf1[12], t.core1[4])
+    story.errors(t.leaf1[12], 0, interval=0.001, SymbolErrorCounter=5000)
+    collector.sweep()
+    window = {"since": f"@{began}", "until": f"@{story.now}"}
+    reroute()
+    assert hit(**window) == [on(t.leaf1[12])]
+    inside.with_name("filler").unlink()
+    wait_for(lambda: collector.sweep() or not lacks_room())
+    assert hit(**window) == [on(t.leaf1[12])]

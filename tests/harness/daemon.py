@@ -7,7 +7,7 @@ import signal
 import sqlite3
 import subprocess
 from pathlib import Path
-from typing import Any, Iterator, Optional
+from typing import Any, Callable, Iterator, Optional
 
 from .findings import by_place
 from .process import BUILD, PATIENCE, SOURCE, spawn, stop, wait_for
@@ -108,3 +108,15 @@ class Daemon:
     def close(self) -> None:
         if self.process and self.stop():
             raise RuntimeError(self.output.read_text())
+
+
+def small_disk(new_daemon: Callable, home: Path, db: Path, spare: int,
+               *options: str) -> tuple[Daemon, Path]:
+    """A daemon with its own file system, and a path to that from outside."""
+    disk = home / "disk"
+    disk.mkdir()
+    daemon = new_daemon(*options, db=disk / db.name, before=(
+        "unshare", "-m" if os.geteuid() == 0 else "-Urm", "sh", "-c",
+        f'mount -t tmpfs -o size={db.stat().st_size + spare} disk "$0" && '
+        'cp "$1" "$0" && shift && exec "$@"', disk, db))
+    return daemon, Path(f"/proc/{daemon.process.pid}/root{disk}") / db.name

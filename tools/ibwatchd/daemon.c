@@ -188,6 +188,7 @@ void published_release(struct daemon *d, struct published *published)
 		return;
 	judgement_free(&published->judgement);
 	memory_free(&published->memory);
+	marks_free(&published->lapsed);
 	free(published->gaps.list);
 	inventory_free(&published->inventory);
 	plans_release(published->plans);
@@ -274,14 +275,13 @@ void daemon_inquire(struct daemon *d, const struct published *published,
 		    struct inquiry *q, struct client clients[SOURCE_LIMIT])
 {
 	q->db = d->db;
-	q->remembered = published->knows_history ? &published->memory : NULL;
+	if (published->knows_history)
+		q->known = (struct knowledge){ &published->memory,
+					       &published->inventory,
+					       &published->troubles };
 	clients_open(d, published, clients);
 	inquiry_init(q, clients, d->n_sockets);
 	q->intake.plans = plans_share(published->plans);
-	if (!d->db) {
-		inventory_copy(&q->intake.inventory, &published->inventory);
-		texts_add_all(&q->intake.troubles, &published->troubles);
-	}
 	inquire(q);
 }
 

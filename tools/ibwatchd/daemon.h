@@ -20,6 +20,7 @@ struct published {
 	struct memory memory; /* as it was adopted */
 	uint64_t changes; /* see number_changes() */
 	struct inventory inventory;
+	struct marks lapsed; /* whose ends the database has yet to show */
 	struct steps steps;
 	struct placed_spans spans; /* of the watcher's timeline */
 	struct plans *plans; /* or NULL */
@@ -39,7 +40,9 @@ struct published {
 struct recorder_state {
 	bool is_recording; /* the database is keeping up with the socket */
 	bool is_damaged; /* and so is not written to */
+	bool lacks_room; /* for traffic and routes */
 	bool is_outdated; /* its schema is, so it takes no marks */
+	uint64_t first_unsaved; /* change of an incident; see number_changes() */
 	unsigned int files; /* how many databases have been opened */
 	unsigned int edits; /* rises whenever the stored marks may have changed */
 };
@@ -137,9 +140,17 @@ void watcher_destroy(struct watcher *watcher);
 /* remember.c */
 
 bool sees_enough_to_remember(const struct judgement *j);
-/* Takes over a judgement's incidents, if it does, for no longer than the database keeps them. */
+/*
+ * Takes over a judgement's incidents, if it does, for no longer than the database keeps
+ * them. None is forgotten sooner while it has a change from `first_unsaved` on.
+ */
 void adopt_memory(struct memory *memory, const struct judgement *j,
-		  int64_t keep_ms);
+		  int64_t keep_ms, uint64_t first_unsaved);
+/* Ends the marks that a judgement of them has found lapsed, and adds those to a list. */
+void end_lapsed_marks(struct marks *marks, struct marks *lapsed,
+		      const struct judgement *j);
+/* Ends them again in marks that were just read. The list keeps only those that needed it. */
+void end_marks_again(struct marks *marks, struct marks *lapsed);
 /* Keeps an incident open while a collector is lost. */
 void follow_collectors(struct memory *memory, const struct judgement *j,
 		       size_t n_sockets);

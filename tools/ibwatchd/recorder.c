@@ -13,7 +13,6 @@
 
 #define IDLE_MS 100
 #define RETRY_MS 500
-#define SERIES_RESERVE (64 << 20)
 
 struct recorder {
 	struct daemon *daemon;
@@ -24,7 +23,8 @@ struct recorder {
 	struct steady_clock clock;
 	int64_t version;
 	uint64_t recorded; /* the serial of the last judgement that is stored */
-	uint64_t saved_incidents, saved_changes, saved_routing;
+	uint64_t saved_changes, saved_routing;
+	int64_t unsaved_routes_since; /* for want of room; or 0 */
 	bool is_last; /* the daemon is stopping */
 	struct plans *saved_plans;
 	struct fault fault, told;
@@ -61,8 +61,9 @@ static bool open_database(struct recorder *r)
 	r->prepared = false;
 	r->version = -1;
 	r->house = (struct housekeeping){ 0 };
-	r->recorded = r->saved_incidents = r->saved_changes = r->saved_routing =
-		0;
+	r->unsaved_routes_since = 0;
+	r->recorded = r->state.first_unsaved = r->saved_changes =
+		r->saved_routing = 0;
 	plans_release(r->saved_plans);
 	r->saved_plans = NULL;
 	if (r->open)
@@ -105,29 +106,41 @@ static bool have_database(struct recorder *r)
 	return (r->prepared && !r->db.damaged) || db_failed(r);
 }
 
-/* Events come first on a disk that is nearly full. Returns the routing's serial. */
-static uint64_t save_traffic(struct recorder *r, const struct published *p)
+/* Returns the serial of the routing that is then stored. */
+static uint64_t save_routes(struct recorder *r, int64_t now)
 {
+	static const struct routing unknown;
+	struct shared_routing *shared = daemon_routing(r->daemon);
 	uint64_t serial = r->saved_routing;
-	struct shared_routing *shared;
 
-	if (database_room(&r->db) < SERIES_RESERVE)
-		return serial;
-	for (int series = 0; series < N_SERIES; series++)
-		for (int i = 0; i < 2; i++)
-			step_save(&r->db, &p->steps.of[series][i]);
-	shared = daemon_routing(r->daemon);
-	if (shared && shared->serial != serial) {
-		routing_save(&shared->routing, &r->db, p->judgement.time);
+	if (shared && shared->serial != serial && r->state.lacks_room) {
+		if (!r->unsaved_routes_since)
+			r->unsaved_routes_since =
+				routing_since(&shared->routing);
+	} else if (shared && shared->serial != serial) {
+		/* Or the stored ones would seem to have held until these came. */
+		if (r->unsaved_routes_since)
+			routing_save(&unknown, &r->db, r->unsaved_routes_since);
+		routing_save(&shared->routing, &r->db, now);
 		serial = shared->serial;
 	}
 	routing_release(shared);
 	return serial;
 }
 
+/* Returns as save_routes() does. */
+static uint64_t save_traffic(struct recorder *r, const struct published *p)
+{
+	r->state.lacks_room = database_lacks_room(&r->db);
+	for (int series = 0; !r->state.lacks_room && series < N_SERIES;
+	     series++)
+		for (int i = 0; i < 2; i++)
+			step_save(&r->db, &p->steps.of[series][i]);
+	return save_routes(r, p->judgement.time);
+}
+
 static bool save_judgement(struct recorder *r, const struct published *p)
 {
-	const struct judgement *j = &p->judgement;
 	struct extent extent;
 	uint64_t routing;
 
@@ -138,7 +151,7 @@ static bool save_judgement(struct recorder *r, const struct published *p)
 	extent_save(&r->db, &extent);
 	inventory_save(&p->inventory, &r->db, r->saved_changes);
 	for_each_in(one, &p->memory.incidents)
-		if (one->change >= r->saved_incidents ||
+		if (one->change >= r->state.first_unsaved ||
 		    (r->is_last && !one->closed))
 			incident_store(&r->db, one);
 	repeats_save(&p->memory.repeats, &r->db);
@@ -146,18 +159,20 @@ static bool save_judgement(struct recorder *r, const struct published *p)
 	if (p->plans != r->saved_plans)
 		plans_save(p->plans, &r->db);
 	routing = save_traffic(r, p);
-	for_each_in(m, &j->lapsed)
-		mark_end(&r->db, (*m)->row, (*m)->id, j->time);
+	for_each_in(m, &p->lapsed)
+		mark_end(&r->db, m->row, m->id, m->ended);
 	database_keep_reserve(&r->db);
 	if (!database_end(&r->db))
 		return db_failed(r);
-	if (j->lapsed.count) {
+	if (p->lapsed.count) {
 		marks_back_up(&r->db);
 		r->state.edits++;
 	}
 	r->recorded = p->serial;
-	r->saved_incidents = p->changes + 1;
+	r->state.first_unsaved = p->changes + 1;
 	r->saved_changes = p->inventory.changes + 1;
+	if (routing != r->saved_routing)
+		r->unsaved_routes_since = 0;
 	r->saved_routing = routing;
 	plans_release(r->saved_plans);
 	r->saved_plans = plans_share(p->plans);

@@ -87,7 +87,7 @@ bool sees_enough_to_remember(const struct judgement *j)
 }
 
 void adopt_memory(struct memory *memory, const struct judgement *j,
-		  int64_t keep_ms)
+		  int64_t keep_ms, uint64_t first_unsaved)
 {
 	size_t kept = 0;
 
@@ -99,12 +99,44 @@ void adopt_memory(struct memory *memory, const struct judgement *j,
 	*memory = memory_as_of(&j->memory, PRESENT);
 	keep_records(memory, j);
 	for_each_in(one, &memory->incidents) {
-		if (is_remembered(one, j->time, keep_ms))
+		if (is_remembered(one, j->time, keep_ms) ||
+		    (one->change >= first_unsaved &&
+		     j->time - one->closed <= keep_ms))
 			memory->incidents.list[kept++] = *one;
 		else
 			incident_free(one);
 	}
 	memory->incidents.count = kept;
+}
+
+void end_lapsed_marks(struct marks *marks, struct marks *lapsed,
+		      const struct judgement *j)
+{
+	for_each_in(judged, &j->lapsed) {
+		struct mark *m = &marks->list[*judged - j->marks.list];
+
+		m->ended = j->time;
+		*PUSH(lapsed) = (struct mark){ m->place, m->row, m->id,
+					       .ended = m->ended };
+	}
+}
+
+void end_marks_again(struct marks *marks, struct marks *lapsed)
+{
+	size_t kept = 0;
+
+	for_each_in(known, lapsed) {
+		struct marks here = marks_at(marks, known->place);
+
+		for_each_in(m, &here) {
+			if (m->row != known->row || m->id != known->id ||
+			    m->ended)
+				continue;
+			m->ended = known->ended;
+			lapsed->list[kept++] = *known;
+		}
+	}
+	lapsed->count = kept;
 }
 
 /* One that is only starting is not lost. */

@@ -23,6 +23,7 @@ struct watcher {
 	double digest_limit; /* with which the digest was made */
 	struct checked_routes routes;
 	struct steady_clock clock;
+	struct marks lapsed; /* as in struct published */
 	int64_t forgotten; /* the time before this is not in memory */
 
 	/* As they were for the last judgement. */
@@ -192,6 +193,10 @@ static void list_troubles(struct watcher *w)
 		texts_add(
 			troubles,
 			"the history is damaged, so nothing is recorded; move it aside or restore a copy");
+	if (daemon_recorder_state(w->daemon).lacks_room)
+		texts_add(
+			troubles,
+			"the history's disk is nearly full, so load, stalls and routes are not recorded");
 	if ((w->stuck_since = daemon_notifier_state(w->daemon).stuck_since))
 		texts_add(
 			troubles,
@@ -222,6 +227,7 @@ static void publish(struct watcher *w, struct published *p, int64_t start)
 	p->gaps = (struct time_gaps){ COPY_LIST(&w->intake.feed.gaps),
 				      w->intake.feed.gaps.count };
 	inventory_copy(&p->inventory, &w->intake.inventory);
+	p->lapsed = marks_copy(&w->lapsed);
 	p->spans = spans_copy(&w->intake.timeline);
 	p->plans = plans_share(w->intake.plans);
 	daemon_set_routing(w->daemon, w->intake.routing);
@@ -289,7 +295,12 @@ static void judge_now(struct watcher *w)
 	w->has_seen |= !!p->judgement.snapshot.status;
 	w->has_judged |= p->judgement.sight == SEES_ALL;
 	adopt_memory(&w->intake.memory, &p->judgement,
-		     w->daemon->keep.events_ms);
+		     w->daemon->keep.events_ms,
+		     w->daemon->db ?
+			     daemon_recorder_state(w->daemon).first_unsaved :
+			     UINT64_MAX);
+	end_lapsed_marks(&w->intake.marks, &w->lapsed, &p->judgement);
+	w->has_news |= p->judgement.lapsed.count > 0;
 	if (w->has_seen || now_ns() - w->started >= START_PATIENCE)
 		follow_collectors(&w->intake.memory, &p->judgement,
 				  w->daemon->n_sockets);
@@ -322,6 +333,8 @@ static void look_at_marks(struct watcher *w)
 		marks_load(&fresh, &db);
 	if (!db.failed)
 		w->edits = recorder.edits;
+	if (db.version && !db.failed)
+		end_marks_again(&fresh, &w->lapsed);
 	if (db.version && !db.failed && !marks_equal(&fresh, marks)) {
 		marks_free(marks);
 		*marks = marks_copy(&fresh);
@@ -428,6 +441,7 @@ void watcher_destroy(struct watcher *w)
 {
 	clients_close(w->daemon, w->clients);
 	sampler_free(&w->sampler);
+	marks_free(&w->lapsed);
 	intake_free(&w->intake);
 	checked_routes_free(&w->routes);
 	free(w);

@@ -45,7 +45,9 @@ static void follow_routes(struct job *job)
 		flows_add(job->flows, present, NULL);
 		return;
 	}
-	if (job->source.db && database_open(&opened, job->source.db, READER))
+	/* On a disk that lacks room, other routes may have come after the stored ones. */
+	if (job->source.db && database_open(&opened, job->source.db, READER) &&
+	    !database_lacks_room(&opened))
 		database_begin(db = &opened, READER);
 	for (routing = routing_with_stored(present, db);;
 	     routing = routing_before(&after, db)) {

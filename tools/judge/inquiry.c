@@ -21,6 +21,21 @@ static struct status *first_status(const struct feed *feed)
 	return status;
 }
 
+static void prefer_knowledge(struct intake *in, const struct knowledge *known)
+{
+	struct memory stored = in->memory;
+
+	if (!known->memory)
+		return;
+	in->memory = memory_as_of(known->memory, PRESENT);
+	memory_add_stored(&in->memory, &stored.incidents);
+	memory_free(&stored);
+	inventory_free(&in->inventory);
+	inventory_copy(&in->inventory, known->inventory);
+	texts_free(&in->troubles);
+	texts_add_all(&in->troubles, known->troubles);
+}
+
 static void read_database(struct inquiry *q, const struct status *status)
 {
 	struct intake *in = &q->intake;
@@ -33,6 +48,7 @@ static void read_database(struct inquiry *q, const struct status *status)
 	if (intake_open(in, q->db)) {
 		intake_load(in, dump);
 		intake_load_memory(in, q->window, dump);
+		prefer_knowledge(in, &q->known);
 		intake_load_window(in, loaded, dump);
 		intake_load_digest(
 			in,
@@ -44,15 +60,6 @@ static void read_database(struct inquiry *q, const struct status *status)
 				 tolerances[STALL_PERCENT].standard);
 	}
 	intake_close(in);
-}
-
-static void recall(struct inquiry *q)
-{
-	struct memory stored = q->intake.memory;
-
-	q->intake.memory = memory_as_of(q->remembered, PRESENT);
-	memory_add_stored(&q->intake.memory, &stored.incidents);
-	memory_free(&stored);
 }
 
 static bool load(struct inquiry *q)
@@ -78,8 +85,8 @@ static bool load(struct inquiry *q)
 		judgement_fail(&q->judgement, &fault);
 	else if (q->db)
 		read_database(q, status);
-	if (q->remembered)
-		recall(q);
+	else
+		prefer_knowledge(&q->intake, &q->known);
 	status_free(status);
 	return !q->misasked;
 }

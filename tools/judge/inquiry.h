@@ -8,6 +8,13 @@
 /* It loads so much more than its window, to know what came just after. */
 #define INQUIRY_MARGIN_MS 30000
 
+/* What a daemon knows, and its database may not have yet. */
+struct knowledge {
+	const struct memory *memory;
+	const struct inventory *inventory;
+	const struct texts *troubles;
+};
+
 struct inquiry {
 	/* What is asked. Each may be NULL. */
 	const char *since, *until; /* as the user typed them */
@@ -16,7 +23,7 @@ struct inquiry {
 	bool is_about_traffic; /* so that it needs all counters */
 
 	bool is_of_a_job;
-	const struct memory *remembered; /* by the daemon that asks */
+	struct knowledge known; /* zeroed unless a daemon asks */
 
 	/* What is found. */
 	struct window asked, window; /* the second is what is judged */

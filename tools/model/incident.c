@@ -270,17 +270,22 @@ struct memory memory_as_of(const struct memory *memory, int64_t time)
 	return copy;
 }
 
+static int oldest_first(const void *a, const void *b)
+{
+	return COMPARE(((const struct incident *)a)->opened,
+		       ((const struct incident *)b)->opened);
+}
+
 void memory_add_stored(struct memory *memory, const struct incidents *stored)
 {
-	struct incidents all = { 0 };
+	struct incidents *all = &memory->incidents;
+	size_t remembered = all->count;
 
 	for_each_in(one, stored)
-		if (!find_incident(&memory->incidents, one))
-			*PUSH(&all) = incident_copy(*one);
-	for_each_in(one, &memory->incidents)
-		*PUSH(&all) = *one;
-	free(memory->incidents.list);
-	memory->incidents = all;
+		if (!find_incident(&(struct incidents){ all->list, remembered },
+				   one))
+			*PUSH(all) = incident_copy(*one);
+	SORT(all->list, all->count, oldest_first);
 }
 
 void memory_free(struct memory *memory)

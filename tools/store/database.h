@@ -43,6 +43,11 @@ bool database_is_in_place(const struct database *db);
 bool database_is_cut_short(struct database *db);
 /* The bytes that are free on its disk. */
 int64_t database_room(const struct database *db);
+/* Events come first, so traffic and routes are then not stored. */
+static inline bool database_lacks_room(const struct database *db)
+{
+	return database_room(db) < 64 << 20;
+}
 
 /* Deleting needs room too, so this fails a transaction that takes the last of the disk. */
 void database_keep_reserve(struct database *db);

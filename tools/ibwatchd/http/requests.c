@@ -350,12 +350,6 @@ static void serve_history(struct request *r, const struct published *published)
 	}
 }
 
-static int newest_first(const void *a, const void *b)
-{
-	return COMPARE(((const struct incident *)b)->opened,
-		       ((const struct incident *)a)->opened);
-}
-
 static json_t *latest_incidents(struct database *db,
 				const struct memory *remembered,
 				struct window window)
@@ -366,12 +360,14 @@ static json_t *latest_incidents(struct database *db,
 	size_t count = 0;
 
 	memory_add_stored(&memory, &stored);
-	SORT(memory.incidents.list, memory.incidents.count, newest_first);
-	for_each_in(one, &memory.incidents)
+	for (size_t n = memory.incidents.count; n--;) {
+		const struct incident *one = &memory.incidents.list[n];
+
 		if (!one->is_absorbed && one->worst.summary &&
 		    (!one->closed || one->closed >= window.since) &&
 		    count++ < INCIDENT_LIMIT)
 			json_array_append_new(latest, incident_json(one));
+	}
 	incidents_free(&stored);
 	memory_free(&memory);
 	return json_pack("{so sI}", "incidents", latest, "left_out",
