@@ -6,7 +6,6 @@ import json
 
 import pytest
 
-from harness.admin import Admin
 from harness.daemon import query, stalled
 from harness.findings import on
 from harness.process import wait_for
@@ -333,14 +332,16 @@ def test_dark_hosts_do_not_recover_when_more_go_dark(collector, new_daemon,
     racks = {leaf: [t.host(f"{leaf.name}n{num} mlx5_0", leaf[num])
                     for num in range(4, 11)] for leaf in (t.leaf1, t.leaf2)}
     daemon = new_daemon()
-    for hosts in racks[t.leaf2][:5], racks[t.leaf1]:
+    for hosts, told in [(racks[t.leaf2][:5], "opened .*: 5"),
+                        (racks[t.leaf1], "worsened .*: 12")]:
         collector.tick()
         for host in hosts:
             story.unlink(host, 0)
-        Admin(collector, daemon).look()
+        collector.sweep()
+        daemon.wait_until_said(f"{told} of the fabric's 22 hosts are dark")
+    daemon.stop()
     [incident] = collector.records("incidents")
     assert incident["state"] == "open"
-    daemon.wait_until_said("worsened .* 12 of the fabric's 22 hosts are dark")
 
 
 def test_a_short_window_has_the_cables_that_are_not_stored(collector, daemon,

@@ -204,6 +204,7 @@ def test_routes_that_found_no_room_are_unknown(collector, new_daemon, home,
     story.errors(t.leaf1[12], 0, interval=0.001, SymbolErrorCounter=5000)
     collector.sweep()
     window = {"since": f"@{began}", "until": f"@{story.now}"}
+    wait_for(lambda: b"counted 5000 symbol" in inside.read_bytes())
     reroute()
     assert hit(**window) == [on(t.leaf1[12])]
     inside.with_name("filler").unlink()
