@@ -194,9 +194,9 @@ def test_routes_that_found_no_room_are_unknown(collector, new_daemon, home,
 
     def lacks_room():
         return "routes are not recorded" in str(daemon.report()["caveats"])
+    story.route()
     collector.db.touch()
     daemon, inside = small_disk(new_daemon, home, collector.db, 80 << 20)
-    reroute()
     daemon.wait_until_said("recording to")
     inside.with_name("filler").write_bytes(bytes(32 << 20))
     wait_for(lambda: collector.sweep() or lacks_room())
@@ -204,7 +204,6 @@ def test_routes_that_found_no_room_are_unknown(collector, new_daemon, home,
     story.errors(t.leaf1[12], 0, interval=0.001, SymbolErrorCounter=5000)
     collector.sweep()
     window = {"since": f"@{began}", "until": f"@{story.now}"}
-    wait_for(lambda: b"counted 5000 symbol" in inside.read_bytes())
     reroute()
     assert hit(**window) == [on(t.leaf1[12])]
     inside.with_name("filler").unlink()

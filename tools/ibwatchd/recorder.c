@@ -24,7 +24,7 @@ struct recorder {
 	int64_t version;
 	uint64_t recorded; /* the serial of the last judgement that is stored */
 	uint64_t saved_changes, saved_routing;
-	int64_t unsaved_routes_since; /* for want of room; or 0 */
+	int64_t routes_held; /* when that routing was last seen in force, or 0 */
 	bool is_last; /* the daemon is stopping */
 	struct plans *saved_plans;
 	struct fault fault, told;
@@ -61,7 +61,7 @@ static bool open_database(struct recorder *r)
 	r->prepared = false;
 	r->version = -1;
 	r->house = (struct housekeeping){ 0 };
-	r->unsaved_routes_since = 0;
+	r->routes_held = 0;
 	r->recorded = r->state.first_unsaved = r->saved_changes =
 		r->saved_routing = 0;
 	plans_release(r->saved_plans);
@@ -113,14 +113,12 @@ static uint64_t save_routes(struct recorder *r, int64_t now)
 	struct shared_routing *shared = daemon_routing(r->daemon);
 	uint64_t serial = r->saved_routing;
 
-	if (shared && shared->serial != serial && r->state.lacks_room) {
-		if (!r->unsaved_routes_since)
-			r->unsaved_routes_since =
-				routing_since(&shared->routing);
-	} else if (shared && shared->serial != serial) {
-		/* Or the stored ones would seem to have held until these came. */
-		if (r->unsaved_routes_since)
-			routing_save(&unknown, &r->db, r->unsaved_routes_since);
+	if (shared && shared->serial == serial) {
+		r->routes_held = now;
+	} else if (shared && !r->state.lacks_room) {
+		/* If some were missed, the stored ones must not seem to have held until these came. */
+		if (r->routes_held && shared->serial > serial + 1)
+			routing_save(&unknown, &r->db, r->routes_held);
 		routing_save(&shared->routing, &r->db, now);
 		serial = shared->serial;
 	}
@@ -172,7 +170,7 @@ static bool save_judgement(struct recorder *r, const struct published *p)
 	r->state.first_unsaved = p->changes + 1;
 	r->saved_changes = p->inventory.changes + 1;
 	if (routing != r->saved_routing)
-		r->unsaved_routes_since = 0;
+		r->routes_held = p->judgement.time;
 	r->saved_routing = routing;
 	plans_release(r->saved_plans);
 	r->saved_plans = plans_share(p->plans);
