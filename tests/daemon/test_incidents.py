@@ -327,21 +327,26 @@ def test_a_short_window_does_not_wait_for_the_database(collector, daemon,
         assert daemon.report(since="15m")["verdict"] == "CRITICAL"
 
 
-def test_dark_hosts_do_not_recover_when_more_go_dark(collector, new_daemon,
-                                                     story, t):
-    racks = {leaf: [t.host(f"{leaf.name}n{num} mlx5_0", leaf[num])
-                    for num in range(4, 11)] for leaf in (t.leaf1, t.leaf2)}
-    daemon = new_daemon()
-    for hosts, told in [(racks[t.leaf2][:5], "opened .*: 5"),
-                        (racks[t.leaf1], "worsened .*: 12")]:
+@pytest.mark.parametrize("apart, change, incidents", [
+    (0, "worsened .*: 11", 1), (HOUR, "opened .*: 6", 2)])
+def test_dark_hosts_do_not_recover_when_more_go_dark(
+        collector, new_daemon, story, t, apart, change, incidents):
+    def go_dark(hosts, told):
         collector.tick()
         for host in hosts:
             story.unlink(host, 0)
         collector.sweep()
-        daemon.wait_until_said(f"{told} of the fabric's 22 hosts are dark")
+        daemon.wait_until_said(f"{told} of the fabric's 26 hosts are dark")
+    t.cable(t.core1[7], (leaf3 := t.switch("leaf3", 12))[12])
+    first = [t.host(f"a{n} mlx5_0", leaf3[n]) for n in range(1, 12)]
+    second = [t.host(f"b{n} mlx5_0", t.leaf1[n]) for n in range(4, 11)]
+    daemon = new_daemon()
+    go_dark(first[:5], "opened .*: 5")
+    collector.watch(apart)
+    go_dark(second[:5] + first[5:6] if apart else second[:6], change)
     daemon.stop()
-    [incident] = collector.records("incidents")
-    assert incident["state"] == "open"
+    assert [one["state"] for one in collector.records("incidents")] == [
+        "open"] * incidents
 
 
 def test_a_short_window_has_the_cables_that_are_not_stored(collector, daemon,

@@ -100,8 +100,9 @@ static struct leaf_count darkest_leaf(const struct evidence *e,
 	return most;
 }
 
-/* An incident stays at its switch while any of these hosts is there, or it would seem to have ended. */
+/* A group's incident stays at its switch while any of its hosts is there, or it would seem to have ended. */
 static struct leaf_count leaf_to_name(const struct evidence *e,
+				      struct dark_hosts group,
 				      const bool *is_member,
 				      struct leaf_count darkest)
 {
@@ -111,6 +112,7 @@ static struct leaf_count leaf_to_name(const struct evidence *e,
 
 		if (node && !one->closed &&
 		    one->worst.cause == CAUSE_LINK_DOWN &&
+		    one->opened >= group.list->since - TOGETHER_MS &&
 		    same_place(one->place, place_of_node(node->info.guid)) &&
 		    count_at(node, is_member).dark)
 			return count_at(node, is_member);
@@ -172,7 +174,7 @@ static bool judge_group(const struct evidence *e, struct dark_hosts group,
 		     (double)leaf.dark >= limit.of_leaf * (double)leaf.all));
 	if (is_large)
 		report(e, group, all, is_member,
-		       leaf_to_name(e, is_member, leaf), symptoms);
+		       leaf_to_name(e, group, is_member, leaf), symptoms);
 	free(is_member);
 	return is_large;
 }
