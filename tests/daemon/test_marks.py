@@ -327,6 +327,8 @@ def test_a_sweep_that_has_yet_to_come_proves_nothing(new_daemon, collector,
 def test_a_mark_lapses_though_nothing_can_be_stored(collector, daemon, mark,
                                                     story, t):
     story.narrow(t.cn001[1], 0)
+    collector.sweep()
+    daemon.finds({on(t.cn001[1]): "warning degraded"})
     mark("retired", "cn001")
     daemon.finds({})
     with stalled(daemon.db):
@@ -336,4 +338,5 @@ def test_a_mark_lapses_though_nothing_can_be_stored(collector, daemon, mark,
         story.narrow(t.cn001[1], 0)
         collector.sweep()
         daemon.finds({on(t.cn001[1]): "warning degraded"})
+        assert daemon.report(since="15m")["verdict"] == "WARNING"
     wait_for(lambda: query(daemon.db, "SELECT ended FROM marks") != [(None,)])

@@ -278,6 +278,7 @@ void daemon_inquire(struct daemon *d, const struct published *published,
 	if (published->knows_history)
 		q->known = (struct knowledge){ &published->memory,
 					       &published->inventory,
+					       &published->lapsed,
 					       &published->troubles };
 	clients_open(d, published, clients);
 	inquiry_init(q, clients, d->n_sockets);

@@ -149,8 +149,6 @@ void adopt_memory(struct memory *memory, const struct judgement *j,
 /* Ends the marks that a judgement of them has found lapsed, and adds those to a list. */
 void end_lapsed_marks(struct marks *marks, struct marks *lapsed,
 		      const struct judgement *j);
-/* Ends them again in marks that were just read. The list keeps only those that needed it. */
-void end_marks_again(struct marks *marks, struct marks *lapsed);
 /* Keeps an incident open while a collector is lost. */
 void follow_collectors(struct memory *memory, const struct judgement *j,
 		       size_t n_sockets);

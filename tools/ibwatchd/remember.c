@@ -121,24 +121,6 @@ void end_lapsed_marks(struct marks *marks, struct marks *lapsed,
 	}
 }
 
-void end_marks_again(struct marks *marks, struct marks *lapsed)
-{
-	size_t kept = 0;
-
-	for_each_in(known, lapsed) {
-		struct marks here = marks_at(marks, known->place);
-
-		for_each_in(m, &here) {
-			if (m->row != known->row || m->id != known->id ||
-			    m->ended)
-				continue;
-			m->ended = known->ended;
-			lapsed->list[kept++] = *known;
-		}
-	}
-	lapsed->count = kept;
-}
-
 /* One that is only starting is not lost. */
 static bool is_lost(const struct status *s)
 {

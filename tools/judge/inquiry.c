@@ -24,6 +24,7 @@ static struct status *first_status(const struct feed *feed)
 static void prefer_knowledge(struct intake *in, const struct knowledge *known)
 {
 	struct memory stored = in->memory;
+	struct marks lapsed;
 
 	if (!known->memory)
 		return;
@@ -32,6 +33,9 @@ static void prefer_knowledge(struct intake *in, const struct knowledge *known)
 	memory_free(&stored);
 	inventory_free(&in->inventory);
 	inventory_copy(&in->inventory, known->inventory);
+	lapsed = marks_copy(known->lapsed);
+	end_marks_again(&in->marks, &lapsed);
+	marks_free(&lapsed);
 	texts_free(&in->troubles);
 	texts_add_all(&in->troubles, known->troubles);
 }

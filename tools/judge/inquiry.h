@@ -12,6 +12,7 @@
 struct knowledge {
 	const struct memory *memory;
 	const struct inventory *inventory;
+	const struct marks *lapsed;
 	const struct texts *troubles;
 };
 

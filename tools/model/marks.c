@@ -51,6 +51,24 @@ struct marks marks_at(const struct marks *marks, struct place place)
 			       end - first };
 }
 
+void end_marks_again(struct marks *marks, struct marks *lapsed)
+{
+	size_t kept = 0;
+
+	for_each_in(known, lapsed) {
+		struct marks here = marks_at(marks, known->place);
+
+		for_each_in(m, &here) {
+			if (m->row != known->row || m->id != known->id ||
+			    m->ended)
+				continue;
+			m->ended = known->ended;
+			lapsed->list[kept++] = *known;
+		}
+	}
+	lapsed->count = kept;
+}
+
 const struct mark *mark_with_id(const struct marks *marks, int64_t id,
 				int64_t time)
 {

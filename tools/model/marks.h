@@ -45,6 +45,9 @@ bool marks_equal(const struct marks *a, const struct marks *b);
 /* The marks at exactly this place. They stay in the list. */
 struct marks marks_at(const struct marks *marks, struct place place);
 
+/* Gives marks that were just read the ends of those that have lapsed. That list keeps only those that were missing. */
+void end_marks_again(struct marks *marks, struct marks *lapsed);
+
 /* A mark with this id, if that was made by a time and has not been undone; or NULL. */
 const struct mark *mark_with_id(const struct marks *marks, int64_t id,
 				int64_t time);
