@@ -10,6 +10,17 @@
 #define USUAL_WEEKS 200
 #define STEPS_IN_A_WEEK 8
 
+/* Most work comes in a busy day or two, where it can be confused. */
+static int pause_in_minutes(struct cluster *dice)
+{
+	int has_pause;
+
+	if (!roll(dice, 0, 5))
+		return roll(dice, 600, 4000);
+	has_pause = roll(dice, 0, 1);
+	return has_pause * roll(dice, 0, 300);
+}
+
 static struct story make_story(unsigned long seed)
 {
 	static const unsigned int sweep_times[] = { 10, 30, 60, 180 };
@@ -23,10 +34,7 @@ static struct story make_story(unsigned long seed)
 	s.setup.tells_uptimes = s.setup.is_poller && roll(&dice, 0, 1);
 	for (struct story_step *step = s.steps; step < s.steps + s.n_steps;
 	     step++) {
-		/* Most work comes in a busy day or two, where it can be confused. */
-		int minutes = roll(&dice, 0, 5) ?
-				      roll(&dice, 0, 1) * roll(&dice, 0, 300) :
-				      roll(&dice, 600, 4000);
+		int minutes = pause_in_minutes(&dice);
 
 		step->task = (unsigned int)roll(&dice, 0, (int)n_tasks - 1);
 		step->seed = (unsigned int)roll(&dice, 0, UINT16_MAX);

@@ -145,9 +145,9 @@ static void lose_power(struct week *w)
 static void add_uplink(struct week *w)
 {
 	struct cluster *c = &w->site.cluster;
-	struct cable *cable =
-		add_cable(c, &c->devices[dice(w, 0, SPINES - 1)],
-			  &c->devices[dice(w, SPINES, SWITCHES - 1)]);
+	struct device *leaf = &c->devices[dice(w, SPINES, SWITCHES - 1)];
+	struct device *spine = &c->devices[dice(w, 0, SPINES - 1)];
+	struct cable *cable = add_cable(c, spine, leaf);
 	char *before;
 
 	if (!cable)
