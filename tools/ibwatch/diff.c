@@ -63,7 +63,7 @@ static void need_layout(struct layout *layout, const struct plan *plan,
 	lay_out(layout, plan, fabric, is_sketch);
 	texts_note(&layout->faults);
 	if (layout->n_faults)
-		exit(EXIT_UNKNOWN);
+		quit(EXIT_UNKNOWN);
 }
 
 /* Either file may have the GUIDs that the other's names stand for. */

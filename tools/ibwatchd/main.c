@@ -106,7 +106,7 @@ static const char *read_options(struct daemon *d, int argc, char **argv)
 		case 'h':
 		case 'V':
 			puts(key == 'h' ? usage : "ibwatchd " PACKAGE_VERSION);
-			exit(EXIT_FINE);
+			quit(EXIT_FINE);
 		default:
 			die("see --help");
 		}

@@ -36,6 +36,22 @@ void note(const char *format, ...)
 	va_end(args);
 }
 
+static bool has_quit;
+
+#ifdef __SANITIZE_ADDRESS__
+/* The leak checker asks this at exit. What quit()'s callers held is no leak. */
+__attribute__((visibility("default"))) int __lsan_is_turned_off(void)
+{
+	return has_quit;
+}
+#endif
+
+void quit(int status)
+{
+	has_quit = true;
+	exit(status);
+}
+
 void die(const char *format, ...)
 {
 	va_list args;
@@ -43,7 +59,7 @@ void die(const char *format, ...)
 	va_start(args, format);
 	vnote(format, args);
 	va_end(args);
-	exit(EXIT_UNKNOWN);
+	quit(EXIT_UNKNOWN);
 }
 
 void *must(void *allocated)

@@ -20,7 +20,10 @@ struct fault {
 /* Sets the text and returns false. */
 bool fail(struct fault *fault, const char *format, ...) PRINTF(2, 3);
 
-/* A line on standard error. die() then exits with EXIT_UNKNOWN. */
+/* Ends the program early, without freeing what the callers hold. */
+_Noreturn void quit(int status);
+
+/* A line on standard error. die() then quits with EXIT_UNKNOWN. */
 void note(const char *format, ...) PRINTF(1, 2);
 _Noreturn void die(const char *format, ...) PRINTF(1, 2);
 
