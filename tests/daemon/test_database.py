@@ -216,7 +216,9 @@ def test_migration_survives_kills(collector, new_daemon, story, t):
 def test_migration_with_little_room(collector, new_daemon, home, story, t):
     db = schema_1(collector.db, story, t, 5000)
     before = events(db)
-    daemon, inside = small_disk(new_daemon, home, db, 200 << 10,
+    # The new tables leave 96 KiB: too little for a step that has grown, so it
+    # must shrink again, and well over the 64 KiB that one row can take.
+    daemon, inside = small_disk(new_daemon, home, db, 240 << 10,
                                 "--keep=9999d")
 
     def copy_is_converted():
@@ -237,7 +239,8 @@ def test_a_lower_keep_frees_a_nearly_full_disk(collector, new_daemon, home,
         first = new_daemon()
         wait_for(lambda: query(db, "PRAGMA auto_vacuum") == [(2,)])
         first.stop()
-    daemon, inside = small_disk(new_daemon, home, db, 500 << 10, "--keep=1h")
+    # If a reader puts the shrinking off, it comes a quarter of --keep later.
+    daemon, inside = small_disk(new_daemon, home, db, 500 << 10, "--keep=1m")
     wait_for(lambda: inside.stat().st_size < db.stat().st_size / 4)
     daemon.wait_until_said("recording to")
 
